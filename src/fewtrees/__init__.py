@@ -1,0 +1,53 @@
+"""The dependency parser for languages with few trees. What `__all__` lists is public; the rest is not."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from fewtrees.corpus.conllu import read, write
+from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word
+from fewtrees.errors import InputError, InputWarning
+
+if TYPE_CHECKING:
+    from fewtrees.metrics.calibration import Calibration
+    from fewtrees.metrics.evaluation import Evaluation, Score, evaluate
+    from fewtrees.metrics.significance import Comparison
+    from fewtrees.pipeline.model import Model, load
+    from fewtrees.training.run import train
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Calibration",
+    "Comparison",
+    "Evaluation",
+    "InputError",
+    "InputWarning",
+    "Model",
+    "MultiwordToken",
+    "Score",
+    "Sentence",
+    "Word",
+    "evaluate",
+    "load",
+    "read",
+    "train",
+    "write",
+]
+
+# These wait until they are used, because torch takes seconds to import.
+_LAZY = {
+    "Calibration": "metrics.calibration",
+    "Comparison": "metrics.significance",
+    "Evaluation": "metrics.evaluation",
+    "Score": "metrics.evaluation",
+    "evaluate": "metrics.evaluation",
+    "Model": "pipeline.model",
+    "load": "pipeline.model",
+    "train": "training.run",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'fewtrees' has no attribute '{name}'")
+    return getattr(import_module(f"fewtrees.{_LAZY[name]}"), name)

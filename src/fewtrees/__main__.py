@@ -1,0 +1,3 @@
+from fewtrees.cli import main
+
+main()

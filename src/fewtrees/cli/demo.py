@@ -1,0 +1,34 @@
+"""`fewtrees demo`."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import ThreadsOption, emit
+from fewtrees.cli.train import train
+from fewtrees.render.terminal import format_trees
+
+SAMPLE = Path(__file__).parent.parent / "sample" / "english.conllu"
+
+_NEW_TEXT = """
+    My sister didn't find the old map. Will the students record the story before the rain starts?
+    We watched the man with the telescope. Colourless green ideas sleep furiously.
+"""
+
+
+def demo(
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Keep the model here.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Fewer are quicker, and worse.")] = None,
+    threads: ThreadsOption = None,
+) -> None:
+    """Train on 200 bundled English sentences, and parse a few new ones."""
+    from fewtrees.pipeline.model import load
+
+    typer.echo("The sample is model-labelled: it shows how fewtrees works, and is no gold standard.", err=True)
+    with TemporaryDirectory() as scratch:
+        folder = output or Path(scratch) / "english"
+        train([SAMPLE], folder, epochs=epochs, threads=threads)
+        sentences = load(folder).parse(_NEW_TEXT)
+    emit(["\nNew sentences, with the probability that each arc is right:\n\n", *format_trees(sentences)])

@@ -1,0 +1,27 @@
+"""`fewtrees evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import EncodingOption, JsonOption, emit
+
+
+def evaluate(
+    gold: Annotated[Path, typer.Argument(metavar="GOLD", help="The right trees, in CoNLL-U.")],
+    system: Annotated[Path, typer.Argument(metavar="SYSTEM", help="A parser's trees for the same text.")],
+    as_json: JsonOption = False,
+    no_punct: Annotated[bool, typer.Option("--no-punct", help="Leave punctuation's arcs out.")] = False,
+    against: Annotated[Path | None, typer.Option(metavar="OTHER", help="Test the difference from these trees.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the scores as a page.")] = None,
+    encoding: EncodingOption = None,
+) -> None:
+    """Score trees by the CoNLL 2018 metrics."""
+    from fewtrees.metrics import evaluation
+    from fewtrees.render.scores import scores_html, scores_json, scores_text
+
+    result = evaluation.evaluate(gold, system, against=against, punctuation=not no_punct, encoding=encoding)
+    if report:
+        emit(scores_html(result, f"{system.name}, scored on {gold.name}"), report)
+    emit([scores_json(result) if as_json else scores_text(result)])

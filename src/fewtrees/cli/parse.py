@@ -1,0 +1,88 @@
+"""`fewtrees parse`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import Device, DeviceOption, EncodingOption, ModelArgument, ThreadsOption, emit
+from fewtrees.corpus.conllu import format_sentence
+from fewtrees.corpus.drafts import columns_to_keep
+from fewtrees.corpus.files import STANDARD_STREAM
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.errors import InputError
+from fewtrees.render.json_format import format_json
+from fewtrees.render.pages import format_html
+from fewtrees.render.terminal import format_trees
+
+
+class InputFormat(StrEnum):
+    TEXT = "text"
+    LINES = "lines"
+    HORIZONTAL = "horizontal"
+    VERTICAL = "vertical"
+    CONLLU = "conllu"
+
+
+class OutputFormat(StrEnum):
+    CONLLU = "conllu"
+    JSON = "json"
+    TREE = "tree"
+    HTML = "html"
+
+
+_WRITERS: dict[OutputFormat, Callable[[Iterable[Sentence]], Iterator[str]]] = {
+    OutputFormat.CONLLU: partial(map, format_sentence),
+    OutputFormat.JSON: format_json,
+    OutputFormat.TREE: format_trees,
+    OutputFormat.HTML: format_html,
+}
+
+
+def parse(
+    model: ModelArgument,
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="By default, standard input.")] = None,
+    output: Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")] = STANDARD_STREAM,
+    input_format: Annotated[
+        InputFormat | None, typer.Option(help="By default, conllu for .conllu files and text for others.")
+    ] = None,
+    output_format: Annotated[OutputFormat, typer.Option(help="What to write.")] = OutputFormat.CONLLU,
+    keep: Annotated[
+        str, typer.Option(metavar="COLUMNS", help="Hold the input's lemma,upos,xpos,feats,arc, or what is checked.")
+    ] = "",
+    fast: Annotated[bool, typer.Option("--fast", help="Use one averaged network.")] = False,
+    samples: Annotated[int | None, typer.Option(min=1, metavar="K", help="Use only K samples.")] = None,
+    no_confidence: Annotated[bool, typer.Option("--no-confidence", help="Leave the probabilities out.")] = False,
+    ranges: Annotated[bool, typer.Option("--ranges", help="Give each token's offsets in the text.")] = False,
+    id_prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put this before new sentence IDs.")] = "",
+    threads: ThreadsOption = None,
+    device: DeviceOption = Device.CPU,
+    encoding: EncodingOption = None,
+) -> None:
+    """Turn text into trees, with the probability of each arc."""
+    if fast and samples:
+        raise typer.BadParameter("--fast uses no samples. Give one or the other.", param_hint="--samples")
+    try:
+        kept = columns_to_keep(keep)
+    except InputError as error:
+        raise typer.BadParameter(str(error), param_hint="--keep") from None
+
+    import torch
+
+    from fewtrees.pipeline.model import load
+    from fewtrees.render.progress import Reporter
+
+    if threads:
+        torch.set_num_threads(threads)
+    sentences = load(model, fast=fast, samples=samples, device=device).parse_files(
+        *(files or [STANDARD_STREAM]),
+        input_format=input_format,
+        encoding=encoding,
+        keep=kept,
+        confidence=not no_confidence,
+        ranges=ranges,
+        id_prefix=id_prefix,
+    )
+    emit(_WRITERS[output_format](Reporter().counted(sentences, output == STANDARD_STREAM)), output)

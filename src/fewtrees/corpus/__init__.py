@@ -1,0 +1,1 @@
+"""Sentence types, and reading and writing them."""

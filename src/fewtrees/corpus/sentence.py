@@ -1,0 +1,175 @@
+"""Sentences and their words. An unknown value is None, so raw, partial and full trees share one type."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from fewtrees.errors import InputError, locate
+
+TAG_COLUMNS = ("lemma", "upos", "xpos", "feats")
+# "arc" is HEAD and DEPREL together.
+COLUMNS = (*TAG_COLUMNS, "arc")
+# Decoding takes time cubic in a sentence's length.
+MAX_WORDS = 1000
+
+
+def misc_value(misc: list[str], name: str) -> str | None:
+    prefix = name + "="
+    return next((item[len(prefix) :] for item in misc if item.startswith(prefix)), None)
+
+
+def misc_without(misc: list[str], *names: str) -> list[str]:
+    return [item for item in misc if item.partition("=")[0] not in names]
+
+
+@dataclass(slots=True)
+class Word:
+    """One syntactic word. `feats` is "" for a word with no features, and `misc` holds MISC's items."""
+
+    id: int
+    form: str
+    lemma: str | None = None
+    upos: str | None = None
+    xpos: str | None = None
+    feats: str | None = None
+    head: int | None = None
+    deprel: str | None = None
+    deps: str | None = None
+    misc: list[str] = field(default_factory=list)
+
+    @property
+    def head_prob(self) -> float | None:
+        """The probability that the head is right."""
+        return _probability(misc_value(self.misc, "HeadProb"))
+
+    @property
+    def arc_prob(self) -> float | None:
+        """The probability that the head and the whole relation are right."""
+        return _probability(misc_value(self.misc, "ArcProb"))
+
+    @property
+    def alt_arc(self) -> tuple[int, float, str] | None:
+        """The runner-up head, its probability and its relation, where it is a serious rival."""
+        head, _, rest = (misc_value(self.misc, "AltArc") or "").partition(":")
+        number, _, relation = rest.partition(":")
+        probability = _probability(number)
+        return (int(head), probability, relation) if head.isdecimal() and probability is not None else None
+
+
+@dataclass(slots=True)
+class MultiwordToken:
+    """A token that stands for the words `first` to `last`."""
+
+    first: int
+    last: int
+    form: str
+    misc: list[str] = field(default_factory=list)
+    # LEMMA to DEPS, as written. UD allows only Typo=Yes here.
+    cells: tuple[str, ...] = ("_",) * 7
+
+
+Token = Word | MultiwordToken
+
+
+@dataclass(slots=True)
+class Sentence:
+    """`comments` are whole lines, and `empty_nodes` maps a word's ID to the rows that follow that word."""
+
+    words: list[Word]
+    comments: list[str] = field(default_factory=list)
+    multiwords: list[MultiwordToken] = field(default_factory=list)
+    empty_nodes: dict[int, list[str]] = field(default_factory=dict)
+    source: str | None = field(default=None, compare=False, repr=False)
+    line: int | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def sent_id(self) -> str | None:
+        return self.comment("sent_id")
+
+    @property
+    def confidence(self) -> float | None:
+        """The expected share of right arcs."""
+        return _probability(self.comment("confidence"))
+
+    @property
+    def text(self) -> str:
+        """The sentence as its tokens and their spacing spell it."""
+        return "".join(token.form + " " * has_space_after(token) for token in self.tokens()).rstrip(" ")
+
+    def tokens(self) -> Iterator[Token]:
+        """What the text shows: multiword tokens, and the words outside them."""
+        starts = {token.first: token for token in self.multiwords}
+        covered = 0
+        for word in self.words:
+            if word.id in starts:
+                covered = starts[word.id].last
+                yield starts[word.id]
+            elif word.id > covered:
+                yield word
+
+    def comment(self, key: str) -> str | None:
+        """The value of `# key = value`."""
+        return next((line.partition("=")[2].strip() for line in self.comments if _key(line) == key), None)
+
+    def set_comment(self, key: str, value: str | None) -> None:
+        """Replace `# key = ...` where it stands, add it, or with None remove it."""
+        place = next((i for i, line in enumerate(self.comments) if _key(line) == key), len(self.comments))
+        self.comments = [line for line in self.comments if _key(line) != key]
+        if value is not None:
+            self.comments.insert(place, f"# {key} = {value}")
+
+
+def copied(sentence: Sentence) -> Sentence:
+    """A copy whose words and comments can be changed."""
+    words = [replace(word, misc=word.misc.copy()) for word in sentence.words]
+    return replace(sentence, words=words, comments=sentence.comments.copy())
+
+
+def about(sentence: Sentence, message: str, line: int | None = None) -> str:
+    """The message, led by the sentence's file, line and sent_id."""
+    named = f"sentence {sentence.sent_id}: {message}" if sentence.sent_id else message
+    return locate(named, sentence.source, line or sentence.line)
+
+
+def check_length(sentence: Sentence) -> None:
+    if len(sentence.words) > MAX_WORDS:
+        start = " ".join(word.form[:20] for word in sentence.words[:5])
+        message = f"'{start} ...' has more than {MAX_WORDS:,} words, the limit for a sentence. Split it."
+        raise InputError(about(sentence, message))
+
+
+def count_words(sentences: list[Sentence]) -> int:
+    return sum(len(sentence.words) for sentence in sentences)
+
+
+def has_space_after(token: Token) -> bool:
+    return "SpaceAfter=No" not in token.misc
+
+
+def words_of(token: Token, sentence: Sentence) -> list[Word]:
+    return [token] if isinstance(token, Word) else sentence.words[token.first - 1 : token.last]
+
+
+def is_known(word: Word, column: str) -> bool:
+    if column == "arc":
+        return word.head is not None or word.deprel is not None
+    return getattr(word, column) is not None
+
+
+def forget(word: Word, column: str) -> None:
+    if column == "arc":
+        word.head = word.deprel = None
+    else:
+        setattr(word, column, None)
+
+
+def _key(comment: str) -> str | None:
+    key, equals, _ = comment[1:].partition("=")
+    return key.strip() if equals else None
+
+
+def _probability(text: str | None) -> float | None:
+    try:
+        value = float(text or "")
+    except ValueError:
+        return None
+    return value if 0 <= value <= 1 else None

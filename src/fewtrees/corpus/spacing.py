@@ -1,0 +1,31 @@
+"""White space in plain text, and the MISC items that record it, under UDPipe's names."""
+
+import unicodedata
+
+_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def line_ends(space: str) -> int:
+    """How many lines end in this white space. A paragraph separator counts as a blank line."""
+    if len(space) <= 1 and space in " ":
+        return 0
+    return len(f"{space}.".splitlines()) - 1 + space.count("\u2029")
+
+
+def escape(text: str) -> str:
+    """Unusual spaces are escaped too, since many programs take some of them for line ends."""
+    return "".join(_ESCAPES.get(c) or (f"\\u{ord(c):04X}" if c.isspace() else c) for c in text)
+
+
+def space_after_items(space: str) -> list[str]:
+    if space == " ":
+        return []
+    return [f"SpacesAfter={escape(space)}" if space else "SpaceAfter=No"]
+
+
+def range_item(start: int, end: int) -> str:
+    return f"TokenRange={start}:{end}"

@@ -1,0 +1,38 @@
+"""Whether heads, some of them perhaps unknown, can be part of a single-rooted tree."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class TreeFault(NamedTuple):
+    word: int
+    message: str
+
+
+def tree_fault(heads: Sequence[int | None]) -> TreeFault | None:
+    for word, head in enumerate(heads, 1):
+        if head is not None and not 0 <= head <= len(heads):
+            cause = f"word {word} has head {head}, but the sentence ends at word {len(heads)}"
+            return TreeFault(word, f"{cause}. Correct the head.")
+    roots = [word for word, head in enumerate(heads, 1) if head == 0]
+    if len(roots) > 1:
+        cause = f"words {roots[0]} and {roots[1]} are both roots (HEAD 0)"
+        return TreeFault(roots[1], f"{cause}. Attach one to the other, or split the sentence.")
+    if cycle := _cycle(heads):
+        path = " -> ".join(map(str, [*cycle, cycle[0]]))
+        return TreeFault(cycle[0], f"the heads form a cycle ({path}). Attach one of these words elsewhere.")
+    return None
+
+
+def _cycle(heads: Sequence[int | None]) -> list[int]:
+    reached_from: dict[int, int] = {}
+    for start in range(1, len(heads) + 1):
+        path = []
+        word: int | None = start
+        while word and word not in reached_from:
+            reached_from[word] = start
+            path.append(word)
+            word = heads[word - 1]
+        if word and word in path:
+            return path[path.index(word) :]
+    return []

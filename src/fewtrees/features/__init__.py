@@ -1,0 +1,1 @@
+"""Sentences and text to tensors."""

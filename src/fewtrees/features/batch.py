@@ -1,0 +1,70 @@
+"""Sentences of like length, padded into tensors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.features.forms import FEATURES
+from fewtrees.features.vocabulary import UNKNOWN, Vocabularies
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """B sentences of up to N words, with D distinct forms among them.
+
+    lengths: [B]. forms: [B, N], each word's row in the tables of `features`, which are [D, items].
+    heads, and each of `labels`: [B, N], UNKNOWN where there is no value or no word.
+    """
+
+    lengths: Tensor
+    forms: Tensor
+    features: dict[str, Tensor]
+    heads: Tensor
+    labels: dict[str, Tensor]
+
+
+def make_batch(
+    sentences: Sequence[Sentence],
+    vocabularies: Vocabularies,
+    columns: Iterable[str] = (),
+    device: torch.device | str = "cpu",
+) -> Batch:
+    """`columns` names the labels to encode, which only training needs."""
+
+    def padded(rows: list[list[int]], padding: int) -> Tensor:
+        table = np.full((len(rows), max(map(len, rows))), padding, np.int64)
+        for number, row in enumerate(rows):
+            table[number, : len(row)] = row
+        return torch.from_numpy(table).to(device)
+
+    distinct: dict[str, int] = {}
+    rows = [sentence.words for sentence in sentences]
+    forms = [[distinct.setdefault(word.form, len(distinct)) for word in row] for row in rows]
+    return Batch(
+        lengths=torch.tensor([len(row) for row in rows], device=device),
+        forms=padded(forms, 0),
+        features={
+            feature: padded([vocabularies.feature_numbers(feature, form) for form in distinct], 0)
+            for feature in FEATURES
+            if feature in vocabularies.items
+        },
+        heads=padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),
+        labels={
+            column: padded([[vocabularies.label_number(word, column) for word in row] for row in rows], UNKNOWN)
+            for column in columns
+        },
+    )
+
+
+def group_by_length(lengths: Sequence[float], words: int) -> list[list[int]]:
+    """Indices in groups of like length, each filling about this many padded positions."""
+    groups: list[list[int]] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if not groups or (len(groups[-1]) + 0.5) * lengths[index] > words:
+            groups.append([])
+        groups[-1].append(index)
+    return groups

@@ -1,0 +1,43 @@
+"""Edit rules, which turn a form into its lemma and carry over to forms never seen."""
+
+from collections.abc import Callable
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from fewtrees.corpus.spacing import nfc
+from fewtrees.features.forms import lower
+
+_CASINGS: dict[str, Callable[[str], str]] = {
+    "lower": lower,
+    "same": lambda form: form,
+    "title": lambda form: form[:1].upper() + lower(form[1:]),
+}
+
+
+@lru_cache(maxsize=1 << 17)
+def lemma_rule(form: str, lemma: str) -> str:
+    """Five tab-separated fields: casing; how much to cut and what to add in front; the same behind."""
+    form, lemma = nfc(form), nfc(lemma)
+    candidates = [(name, common_stem(recase(form), lemma), len(recase(form))) for name, recase in _CASINGS.items()]
+    casing, (in_form, in_lemma, size), length = max(candidates, key=lambda candidate: candidate[1][2])
+    fields = casing, in_form, lemma[:in_lemma], length - in_form - size, lemma[in_lemma + size :]
+    return "\t".join(map(str, fields))
+
+
+def apply_lemma_rule(rule: str, form: str) -> str | None:
+    """The lemma, or None where the rule would leave nothing of the form or cut it at a space."""
+    casing, cut_front, front, cut_back, back = rule.split("\t")
+    form = _CASINGS[casing](nfc(form))
+    stem = form[int(cut_front) : max(len(form) - int(cut_back), 0)]
+    lemma = nfc(front + stem + back)
+    return lemma if stem and lemma == " ".join(lemma.split()) else None
+
+
+def lemma_rule_parts(rule: str) -> list[str]:
+    casing, cut_front, front, cut_back, back = rule.split("\t")
+    return [casing, f"front {cut_front} {front}", f"cut {cut_back}", f"add {back}", f"back {cut_back} {back}"]
+
+
+def common_stem(first: str, second: str) -> tuple[int, int, int]:
+    """The longest shared substring: its start in each, and its length."""
+    return SequenceMatcher(None, first, second, autojunk=False).find_longest_match()

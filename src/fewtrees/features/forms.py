@@ -1,0 +1,50 @@
+"""What a network may know about a word from its spelling."""
+
+import unicodedata
+from collections.abc import Callable
+from itertools import groupby
+from typing import Literal
+
+from fewtrees.corpus.spacing import nfc
+
+Feature = Literal["word", "characters", "affixes", "shape"]
+
+_PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"'))
+_FIRST_CHARACTERS, _LAST_CHARACTERS = 6, 10
+
+
+def lower(text: str) -> str:
+    """Lower case of the same length, so that positions carry over. Only İ would grow."""
+    return text.replace("İ", "i").lower()
+
+
+def fold(form: str) -> str:
+    """The form without what typists vary: case, the style of quotes, and how accents are encoded."""
+    return lower(nfc(form)).translate(_PLAIN_QUOTES)
+
+
+def shape(form: str) -> str:
+    """The classes of the first runs of characters: "Lu Ll" for "Dublin", "Nd Po Nd" for "3.14"."""
+    categories = map(unicodedata.category, nfc(form).translate(_PLAIN_QUOTES))
+    runs = [category for category, _ in groupby(c for c in categories if c[0] not in "MC")]
+    return " ".join(runs[:3])
+
+
+def _characters(form: str) -> list[str]:
+    characters = list(fold(form))
+    del characters[_FIRST_CHARACTERS:-_LAST_CHARACTERS]
+    return ["<w>", *characters, "</w>"]
+
+
+def _affixes(form: str) -> list[str]:
+    folded = fold(form)
+    prefixes = [f"{folded[:size]}-" for size in range(1, 5) if size <= len(folded)]
+    return prefixes + [f"-{folded[-size:]}" for size in range(1, 6) if size <= len(folded)]
+
+
+FEATURES: dict[Feature, Callable[[str], list[str]]] = {
+    "word": lambda form: [fold(form)],
+    "characters": _characters,
+    "affixes": _affixes,
+    "shape": lambda form: [shape(form), f"length {min(len(fold(form)), 20)}"],
+}

@@ -1,0 +1,90 @@
+"""Hashed features of each gap between atoms, from a small window and a list of known tokens."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from zlib import crc32
+
+import numpy as np
+
+from fewtrees.features.atoms import Atom
+from fewtrees.features.forms import fold, shape
+from fewtrees.features.gap_rules import Gap, kind_of
+from fewtrees.trees.arrays import Ints
+
+LONGEST_ENTRY = 5
+# No decision depends on an atom further than this from its gap.
+REACH = 8
+
+# What is known at each position. The last five describe the gap before the atom.
+_PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans")
+# A feature joins some properties. -1 is the atom before the gap, and 0 the atom after it.
+_TEMPLATES = """
+    rule0, rule0 kind-1, rule0 kind0, rule0 word-1, rule0 word0, space-1 space1, rule-1 rule0 rule1,
+    word-3, word-2 space-1, word-1, word0, word1 space1, word2,
+    word-2 word-1, word-1 word0, word0 word1, word-2 word0, word-1 word1,
+    word-2 word-1 word0, word-1 word0 word1, word-3 word-2 word-1,
+    kind-1 kind0, shape-1 shape0, kind-2 space-1 kind-1 kind0, kind-1 kind0 space1 kind1,
+    kind-2 space-1 kind-1 kind0 space1 kind1, kind-3 space-2 kind-2 space-1 kind-1 kind0,
+    word-1 kind0, kind-1 word0, word-2 word-1 kind0, shape-2 word-1 kind0, shape-1 word0 space1 kind1,
+    word-1 word0 space1 kind1, kind-1 word0 word1, space-1 word-1 kind0 space1,
+    last-1, first0, first-1 first0, last-1 last0, last-2 word-1, last-1 word0,
+    ends0, starts0, spans0, ends0 starts0 spans0, spans-1 spans0 spans1, spans0 kind-1 kind0,
+    spans0 word-1, spans0 word0, alone-1 spans0, alone0 spans0, alone-1 alone0 spans-1 spans0 spans1,
+    alone-2 word-1 kind0, alone-1 alone0 kind-1 kind0, word-1 alone0, alone-1 word0,
+    word-1 spans-1, word0 spans1, word-1 spans1, word0 spans-1
+"""
+
+
+def _parse_part(part: str) -> tuple[int, int]:
+    name = part.rstrip("-0123456789")
+    return _PROPERTIES.index(name), int(part.removeprefix(name))
+
+
+# Every feature knows whether its gap holds a space, so what is learned of one kind never touches the other.
+_FEATURES = [[_parse_part(part) for part in ["space0", *text.split()]] for text in _TEMPLATES.split(",")]
+
+
+def entry_key(atoms: list[Atom]) -> str:
+    return "".join(_describe(atom.text)[0] for atom in atoms)
+
+
+def hash_text(text: str) -> int:
+    return crc32(text.encode(errors="surrogatepass"))
+
+
+def gap_features(atoms: list[Atom], rules: list[Gap], lexicon: Mapping[str, int]) -> Ints:
+    """[atoms, features], for the gap before each atom. `lexicon` counts tokens by their `entry_key`."""
+    folded, hashes = zip(*(_describe(atom.text) for atom in atoms), strict=True)
+    spaces = [bool(atom.space) for atom in atoms]
+    alone = [min(lexicon.get(text, 0).bit_length(), 5) for text in folded]
+    table = np.column_stack([hashes, alone, spaces, rules, *_known_spans(folded, lexicon)])
+    padded = np.pad(table, ((REACH, REACH), (0, 0)), constant_values=-1).T.copy()
+    features = np.empty((len(_FEATURES), len(atoms)), np.int64)
+    for number, parts in enumerate(_FEATURES):
+        key = features[number]
+        key[:] = number + 1
+        for column, offset in parts:
+            key *= 0x100000001B3
+            key ^= padded[column, REACH + offset : REACH + offset + len(atoms)]
+    return features.T
+
+
+@lru_cache(maxsize=1 << 16)
+def _describe(text: str) -> tuple[str, tuple[int, ...]]:
+    folded = fold(text)
+    properties = folded, kind_of(text), f"{shape(text)} {min(len(text), 5)}", folded[:2], folded[-2:]
+    return folded, tuple(map(hash_text, properties))
+
+
+def _known_spans(folded: tuple[str, ...], lexicon: Mapping[str, int]) -> tuple[list[int], ...]:
+    """For each gap, the longest known token that ends at it, that starts at it, and that spans it."""
+    ends, starts, spans = ([0] * (len(folded) + 1) for _ in range(3))
+    for start, key in enumerate(folded):
+        for end, text in enumerate(folded[start + 1 : start + LONGEST_ENTRY], start + 2):
+            key += text
+            if key in lexicon:
+                starts[start] = size = end - start
+                ends[end] = max(ends[end], size)
+                for gap in range(start + 1, end):
+                    spans[gap] = max(spans[gap], 2 * size + (lexicon[key] > 1))
+    return ends[:-1], starts[:-1], spans[:-1]

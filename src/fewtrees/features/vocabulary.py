@@ -1,0 +1,68 @@
+"""The strings that a model knows, and their numbers."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Literal
+
+from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.features.edits import lemma_rule, lemma_rule_parts
+from fewtrees.features.forms import FEATURES, Feature
+
+TagColumn = Literal["lemma", "upos", "xpos", "feats"]
+
+# The number of a label that is not given, or not in the vocabulary.
+UNKNOWN = -1
+
+
+def label_of(word: Word, column: str) -> str | None:
+    """What a network predicts for this column. For a lemma, that is its edit rule."""
+    if column == "lemma":
+        return lemma_rule(word.form, word.lemma) if word.lemma else None
+    label: str | None = getattr(word, column)
+    return label
+
+
+def label_parts(label: str, column: str) -> list[str]:
+    """The parts whose scores add up to the label's, so that rare labels learn from their relatives."""
+    if column == "lemma":
+        return lemma_rule_parts(label)
+    if column == "feats":
+        return label.split("|")
+    if column == "deprel":
+        return [label, label.partition(":")[0] + ":"]
+    return [label]
+
+
+class Vocabularies:
+    """A list of strings for each input feature and each predicted column, the most frequent first."""
+
+    def __init__(self, items: Mapping[str, list[str]]):
+        self.items = dict(items)
+        self._numbers = {name: {item: i for i, item in enumerate(known)} for name, known in items.items()}
+        self.feature_numbers: Callable[[Feature, str], list[int]] = lru_cache(1 << 17)(self._feature_numbers)
+
+    @classmethod
+    def collect(
+        cls, sentences: list[Sentence], min_counts: Mapping[Feature, int], columns: Iterable[str]
+    ) -> "Vocabularies":
+        """A column that holds no value anywhere gets no vocabulary."""
+        words = [word for sentence in sentences for word in sentence.words]
+        items: dict[str, list[str]] = {}
+        for feature, min_count in min_counts.items():
+            counts = Counter(item for word in words for item in FEATURES[feature](word.form))
+            items[feature] = [item for item, count in counts.most_common() if count >= min_count]
+        for column in columns:
+            counts = Counter(label for word in words if (label := label_of(word, column)) is not None)
+            if any(counts):
+                items[column] = [label for label, _ in counts.most_common()]
+        return cls(items)
+
+    def label_number(self, word: Word, column: str) -> int:
+        label = label_of(word, column)
+        return UNKNOWN if label is None else self._numbers[column].get(label, UNKNOWN)
+
+    def _feature_numbers(self, feature: Feature, form: str) -> list[int]:
+        """Numbers from 1, for 0 stands for padding and for whatever is not known."""
+        numbers = self._numbers[feature]
+        return [numbers.get(item, UNKNOWN) + 1 for item in FEATURES[feature](form)]

@@ -1,0 +1,75 @@
+"""What each CoNLL 2018 metric asks of an aligned pair of words."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from fewtrees.corpus.sentence import Word
+from fewtrees.corpus.spacing import nfc
+from fewtrees.metrics.alignment import ROOT, Document, align
+
+_CONTENT_RELATIONS = frozenset(
+    "acl advcl advmod amod appos ccomp compound conj csubj dep discourse dislocated expl fixed flat goeswith "  # noqa: SIM905
+    "iobj list nmod nsubj nummod obj obl orphan parataxis reparandum root vocative xcomp".split()
+)
+_FUNCTION_RELATIONS = frozenset(["aux", "case", "cc", "clf", "cop", "det", "mark"])
+_UNIVERSAL_FEATURES = frozenset(
+    "Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood NumType Number Person Polarity "  # noqa: SIM905
+    "Polite Poss PronType Reflex Tense VerbForm Voice".split()
+)
+
+
+def relation(word: Word) -> str:
+    """The universal relation, without its subtype."""
+    return (word.deprel or "_").partition(":")[0]
+
+
+def is_content(word: Word) -> bool:
+    return relation(word) in _CONTENT_RELATIONS
+
+
+class AlignedPairs:
+    """Each test takes a gold word's index and that of the system word aligned with it."""
+
+    def __init__(self, gold: Document, system: Document):
+        self.gold, self.system = gold, system
+        self.pairs = align(gold, system)
+        self._in_gold = {ROOT: ROOT} | {s: g for g, s in self.pairs}
+        self._function_words = _function_words(gold), _function_words(system)
+
+    def same(self, value: Callable[[Word], object]) -> Callable[[int, int], bool]:
+        return lambda g, s: value(self.gold.words[g].word) == value(self.system.words[s].word)
+
+    def lemma(self, g: int, s: int) -> bool:
+        gold_lemma = self.gold.words[g].word.lemma
+        return gold_lemma is None or nfc(gold_lemma) == nfc(self.system.words[s].word.lemma or "")
+
+    def head(self, g: int, s: int) -> bool:
+        return self.gold.words[g].head == self._in_gold.get(self.system.words[s].head)
+
+    def arc(self, g: int, s: int) -> bool:
+        return self.head(g, s) and self.same(relation)(g, s)
+
+    def whole_arc(self, g: int, s: int) -> bool:
+        return self.head(g, s) and self.same(lambda word: word.deprel)(g, s)
+
+    def morphosyntax(self, g: int, s: int) -> bool:
+        """The arc, UPOS and features of the word, and of each function word that depends on it."""
+        ours, theirs = self._function_words[0][g], self._function_words[1][s]
+        tags = self.same(lambda word: (relation(word), word.upos, universal_features(word)))
+        return (
+            self.head(g, s)
+            and ours == [self._in_gold.get(child) for child in theirs]
+            and all(map(tags, [g, *ours], [s, *theirs]))
+        )
+
+
+def universal_features(word: Word) -> list[str]:
+    return sorted(item for item in (word.feats or "").split("|") if item.partition("=")[0] in _UNIVERSAL_FEATURES)
+
+
+def _function_words(document: Document) -> dict[int, list[int]]:
+    children = defaultdict(list)
+    for index, placed in enumerate(document.words):
+        if relation(placed.word) in _FUNCTION_RELATIONS:
+            children[placed.head].append(index)
+    return children

@@ -1,0 +1,173 @@
+"""The CoNLL 2018 metrics, scores by relation, calibration, and the comparison of two systems."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fewtrees.corpus.conllu import read
+from fewtrees.corpus.files import StrPath
+from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.errors import InputError
+from fewtrees.metrics.alignment import NO_HEAD, Document, Span
+from fewtrees.metrics.calibration import Calibration, measure_calibration
+from fewtrees.metrics.criteria import AlignedPairs, is_content, relation, universal_features
+from fewtrees.metrics.significance import Comparison, Tally, f1_interval, paired_bootstrap
+
+Test = Callable[[int, int], bool]
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counts of right, gold and system items. The ratios are between 0 and 1."""
+
+    correct: int
+    gold: int
+    system: int
+
+    @property
+    def precision(self) -> float:
+        return self.correct / max(self.system, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.correct / max(self.gold, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / max(self.gold + self.system, 1)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`evaluation["LAS"].f1` is the usual figure. `calibration` is keyed by "ArcProb" and "HeadProb"."""
+
+    metrics: dict[str, Score]
+    las_interval: tuple[float, float]
+    relations: dict[str, Score]
+    calibration: dict[str, Calibration]
+    against: dict[str, Comparison]
+
+    def __getitem__(self, metric: str) -> Score:
+        return self.metrics[metric]
+
+
+def evaluate(
+    gold: StrPath | Iterable[Sentence],
+    system: StrPath | Iterable[Sentence],
+    *,
+    against: StrPath | Iterable[Sentence] | None = None,
+    punctuation: bool = True,
+    encoding: str | None = None,
+) -> Evaluation:
+    """Score a system's sentences against gold ones of the same text. Each is a path or sentences.
+
+    With `against`, also test whether the system differs from that other one.
+    Without `punctuation`, the attachment scores and calibration leave punctuation out.
+    """
+
+    def document(source: StrPath | Iterable[Sentence]) -> Document:
+        return Document(read(source, encoding=encoding) if isinstance(source, str | os.PathLike) else source)
+
+    truth = document(gold)
+    if not truth.words:
+        name = gold if isinstance(gold, str | os.PathLike) else None
+        raise InputError("there are no gold sentences to score against. Check the gold file.", name)
+    scorer = _Scorer(AlignedPairs(truth, document(system)), punctuation)
+    tallies = scorer.attachment_tallies()
+    comparisons = {}
+    if against is not None:
+        others = _Scorer(AlignedPairs(truth, document(against)), punctuation).attachment_tallies()
+        comparisons = {name: paired_bootstrap(tally, others[name]) for name, tally in tallies.items()}
+    metrics = scorer.word_scores() | {name: Score(*tally.sum(0).tolist()) for name, tally in tallies.items()}
+    return Evaluation(metrics, f1_interval(tallies["LAS"]), scorer.by_relation(), scorer.calibration(), comparisons)
+
+
+class _Scorer:
+    def __init__(self, aligned: AlignedPairs, punctuation: bool):
+        self.aligned = aligned
+        self.gold, self.system = aligned.gold, aligned.system
+        # The arcs that are scored. Gold decides for aligned words, and gold words without a head are left out.
+        self.gold_arcs = {
+            g: placed.word
+            for g, placed in enumerate(self.gold.words)
+            if placed.head != NO_HEAD and (punctuation or not _is_punctuation(placed.word))
+        }
+        in_gold = {s: g for g, s in aligned.pairs}
+        self.system_arcs = {
+            s: placed.word
+            for s, placed in enumerate(self.system.words)
+            if (in_gold[s] in self.gold_arcs if s in in_gold else punctuation or not _is_punctuation(placed.word))
+        }
+        self.arc_pairs = [(g, s) for g, s in aligned.pairs if g in self.gold_arcs]
+
+    def word_scores(self) -> dict[str, Score]:
+        same = self.aligned.same
+        tests: dict[str, Test] = {
+            "Words": lambda g, s: True,
+            "UPOS": same(lambda word: word.upos),
+            "XPOS": same(lambda word: word.xpos),
+            "UFeats": same(universal_features),
+            "AllTags": same(lambda word: (word.upos, word.xpos, universal_features(word))),
+            "Lemmas": self.aligned.lemma,
+        }
+        scores = {
+            "Tokens": _span_score(self.gold.token_spans, self.system.token_spans),
+            "Sentences": _span_score(self.gold.sentence_spans, self.system.sentence_spans),
+        }
+        for name, test in tests.items():
+            correct = sum(test(g, s) for g, s in self.aligned.pairs)
+            scores[name] = Score(correct, len(self.gold.words), len(self.system.words))
+        return scores
+
+    def attachment_tallies(self) -> dict[str, Tally]:
+        aligned = self.aligned
+        return {
+            "UAS": self._tally(aligned.head),
+            "LAS": self._tally(aligned.arc),
+            "CLAS": self._tally(aligned.arc, is_content),
+            "MLAS": self._tally(aligned.morphosyntax, is_content),
+            "BLEX": self._tally(lambda g, s: aligned.arc(g, s) and aligned.lemma(g, s), is_content),
+        }
+
+    def by_relation(self) -> dict[str, Score]:
+        gold, system = (
+            Counter(map(relation, self.gold_arcs.values())),
+            Counter(map(relation, self.system_arcs.values())),
+        )
+        right = Counter(relation(self.gold_arcs[g]) for g, s in self.arc_pairs if self.aligned.arc(g, s))
+        names = sorted(gold | system, key=lambda name: (-gold[name], name))
+        return {name: Score(right[name], gold[name], system[name]) for name in names}
+
+    def calibration(self) -> dict[str, Calibration]:
+        """Over the system's words. One that matches no gold word is wrong."""
+        results = {}
+        for name, test in (("ArcProb", self.aligned.whole_arc), ("HeadProb", self.aligned.head)):
+            right = {s for g, s in self.arc_pairs if test(g, s)}
+            stated = {s: w.arc_prob if name == "ArcProb" else w.head_prob for s, w in self.system_arcs.items()}
+            if claims := {s: probability for s, probability in stated.items() if probability is not None}:
+                results[name] = measure_calibration(list(claims.values()), [s in right for s in claims])
+        return results
+
+    def _tally(self, test: Test, counts: Callable[[Word], bool] = lambda _: True) -> Tally:
+        """Every word is counted under the gold sentence that it starts in."""
+        right = [self.gold.words[g] for g, s in self.arc_pairs if counts(self.gold_arcs[g]) and test(g, s)]
+        gold = [self.gold.words[g] for g, word in self.gold_arcs.items() if counts(word)]
+        system = [self.system.words[s] for s, word in self.system_arcs.items() if counts(word)]
+        ends = [end for _, end in self.gold.sentence_spans]
+        columns = [np.searchsorted(ends, [p.start for p in words], "right") for words in (right, gold, system)]
+        return np.column_stack([np.bincount(column, minlength=len(ends)) for column in columns])
+
+
+def _span_score(gold: list[Span], system: list[Span]) -> Score:
+    return Score(len(set(gold) & set(system)), len(gold), len(system))
+
+
+def _is_punctuation(word: Word) -> bool:
+    """By its tag or relation, or in a treebank that is not UD's, by its characters."""
+    if word.upos == "PUNCT" or relation(word) == "punct":
+        return True
+    return word.upos != "SYM" and all(unicodedata.category(c)[0] == "P" for c in word.form)

@@ -1,0 +1,1 @@
+"""Layers and scorers. A network holds no loss and no optimizer."""

@@ -1,0 +1,1 @@
+"""A trained model: load, save, combine samples, annotate."""

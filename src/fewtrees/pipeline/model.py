@@ -1,0 +1,110 @@
+"""A trained model, as users hold it."""
+
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fewtrees.corpus.conllu import parse_block, split_blocks
+from fewtrees.corpus.drafts import columns_to_keep
+from fewtrees.corpus.files import StrPath, display_name, read_chunks, split_lines
+from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.sentence import Sentence, copied
+from fewtrees.corpus.tokenized import read_horizontal, read_vertical
+from fewtrees.corpus.treebank import is_treebank_file
+from fewtrees.errors import InputError
+from fewtrees.pipeline.manifest import read_manifest
+from fewtrees.pipeline.parts import Parts, resolve_device
+from fewtrees.pipeline.running_text import TextReader
+
+
+def load(path: StrPath, *, fast: bool = False, samples: int | None = None, device: str = "cpu") -> "Model":
+    """Open a model. It parses with all its samples, with the first `samples`, or `fast` with their average."""
+    return Model(Path(path), fast, samples, device)
+
+
+class Model:
+    """What `fewtrees.load` and `fewtrees.train` return."""
+
+    def __init__(self, folder: Path, fast: bool, samples: int | None, device: str):
+        self._manifest = read_manifest(folder)
+        parts = Parts.read(folder, self._manifest)
+        total = len(parts.parser.samples)
+        if fast and samples is not None:
+            raise InputError("fast parsing uses one averaged network, not samples. Ask for one or the other.")
+        if samples is not None and not 1 <= samples <= total:
+            raise InputError(f"the model has {total} samples. Ask for 1 to {total} of them.", folder)
+        weight_sets = [parts.parser.average] if fast else parts.parser.samples[:samples]
+        self._segmenter = parts.segmenter
+        self._annotator = parts.parser.annotator(weight_sets, resolve_device(device))
+        self._calibrator = parts.calibrators.fast if fast else parts.calibrators.for_samples(len(weight_sets), total)
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """The manifest: the recipe, what the model was trained on, and its held-out scores."""
+        content: dict[str, Any] = msgspec.to_builtins(self._manifest)
+        return content
+
+    def parse(
+        self,
+        text: str | Iterable[Sentence],
+        *,
+        input_format: str = "text",
+        keep: Collection[str] = (),
+        confidence: bool = True,
+        ranges: bool = False,
+        id_prefix: str = "",
+    ) -> list[Sentence]:
+        """Parse a string in the given format, or annotate copies of sentences."""
+        keep = columns_to_keep(keep)
+        if isinstance(text, str):
+            sentences = self._read([text.removeprefix("\ufeff")], None, input_format, keep, ranges)
+        else:
+            sentences = map(_copied_sentence, text)
+        return list(self._annotate(sentences, keep, confidence, id_prefix))
+
+    def parse_files(
+        self,
+        *paths: StrPath,
+        input_format: str | None = None,
+        encoding: str | None = None,
+        keep: Collection[str] = (),
+        confidence: bool = True,
+        ranges: bool = False,
+        id_prefix: str = "",
+    ) -> Iterator[Sentence]:
+        """Parse files as one stream. Without a format, `.conllu` files are CoNLL-U and others are text."""
+        keep = columns_to_keep(keep)
+        formats = [input_format or ("conllu" if is_treebank_file(path) else "text") for path in paths]
+        readers = [
+            self._read(read_chunks(path, encoding), display_name(path), its_format, keep, ranges)
+            for path, its_format in zip(paths, formats, strict=True)
+        ]
+        return self._annotate((sentence for reader in readers for sentence in reader), keep, confidence, id_prefix)
+
+    def _annotate(
+        self, sentences: Iterable[Sentence], keep: Collection[str], confidence: bool, id_prefix: str
+    ) -> Iterator[Sentence]:
+        calibrator = self._calibrator if confidence else None
+        return self._annotator.annotate(identified(sentences, id_prefix), calibrator, keep)
+
+    def _read(
+        self, chunks: Iterable[str], source: str | None, input_format: str, keep: Collection[str], ranges: bool
+    ) -> Iterator[Sentence]:
+        match input_format:
+            case "text" | "lines":
+                return TextReader(self._segmenter, source, input_format == "lines", ranges).sentences(chunks)
+            case "horizontal":
+                return read_horizontal(chunks, source, ranges)
+            case "vertical":
+                return read_vertical(chunks, source, ranges)
+            case "conllu":
+                return (parse_block(block, arcs="arc" in keep) for block in split_blocks(split_lines(chunks), source))
+        raise InputError(f"unknown input format '{input_format}'. Use text, lines, horizontal, vertical or conllu.")
+
+
+def _copied_sentence(sentence: Sentence) -> Sentence:
+    if not isinstance(sentence, Sentence):
+        raise TypeError("parse takes one string, or Sentence objects. Join strings with blank lines between them.")
+    return copied(sentence)

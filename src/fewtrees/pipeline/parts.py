@@ -1,0 +1,124 @@
+"""Everything that parsing needs, and its stored form: JSON for tables, and safetensors for numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import safetensors.numpy
+import safetensors.torch
+import torch
+
+from fewtrees.errors import InputError
+from fewtrees.features.vocabulary import Vocabularies
+from fewtrees.networks.joint import JointNetwork, Weights
+from fewtrees.networks.log_linear import LogLinear
+from fewtrees.networks.spec import NetworkSpec
+from fewtrees.pipeline.annotator import Annotator
+from fewtrees.pipeline.arcs import ArcChooser
+from fewtrees.pipeline.confidence import Calibrators
+from fewtrees.pipeline.lemmas import Lemmatizer
+from fewtrees.pipeline.manifest import Manifest, damaged, read_stored
+from fewtrees.pipeline.segmenter import Segmenter, SegmenterTables
+from fewtrees.settings import Positive, Settings
+from fewtrees.trees.votes import Decoder
+
+
+class ParserTables(Settings, frozen=True):
+    network: NetworkSpec
+    decoder: Decoder
+    # Scores are divided by this before they become votes.
+    temperature: Positive
+    root_relation: str | None
+    vocabularies: dict[str, list[str]]
+    lemmas: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Parser:
+    """The samples are ordered so that the first few are as unlike each other as can be."""
+
+    tables: ParserTables
+    samples: list[Weights]
+    average: Weights
+
+    def annotator(self, weight_sets: list[Weights], device: torch.device) -> Annotator:
+        networks = []
+        # Building a network draws random numbers, which are the caller's.
+        with torch.random.fork_rng(devices=[]):
+            for weights in weight_sets:
+                network = JointNetwork(self.tables.network, self._vocabularies)
+                network.load_state_dict(weights)
+                networks.append(network.to(device).eval())
+        relations = self.tables.vocabularies.get("deprel", [])
+        chooser = ArcChooser(self.tables.decoder, relations, self.tables.root_relation)
+        return Annotator(networks, self._vocabularies, self._lemmatizer, chooser, self.tables.temperature)
+
+    @cached_property
+    def _vocabularies(self) -> Vocabularies:
+        return Vocabularies(self.tables.vocabularies)
+
+    @cached_property
+    def _lemmatizer(self) -> Lemmatizer:
+        return Lemmatizer(self.tables.lemmas, self.tables.vocabularies.get("lemma", []))
+
+
+@dataclass(frozen=True)
+class Parts:
+    segmenter: Segmenter
+    parser: Parser
+    calibrators: Calibrators
+
+    def encode(self) -> dict[str, bytes]:
+        weight_sets = {"average": self.parser.average} | dict(enumerate(self.parser.samples))
+        classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
+        return {
+            "parser.json": msgspec.json.encode(self.parser.tables),
+            "parser.safetensors": safetensors.torch.save(
+                {
+                    f"{key}/{name}": value.half()
+                    for key, weights in weight_sets.items()
+                    for name, value in weights.items()
+                }
+            ),
+            "segmenter.json": msgspec.json.encode(self.segmenter.tables),
+            "segmenter.safetensors": safetensors.numpy.save(
+                {f"{key}/{name}": value for key, part in classifiers.items() for name, value in vars(part).items()}
+            ),
+            "calibration.json": msgspec.json.encode(self.calibrators),
+        }
+
+    @classmethod
+    def read(cls, folder: Path, manifest: Manifest) -> "Parts":
+        def stored(role: str) -> bytes:
+            return read_stored(folder, manifest, role)
+
+        try:
+            arrays = safetensors.numpy.load(stored("segmenter.safetensors"))
+            gaps, splits = (LogLinear(arrays[f"{key}/keys"], arrays[f"{key}/weights"]) for key in ("gaps", "splits"))
+            weight_sets = grouped(safetensors.torch.load(stored("parser.safetensors")))
+            samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
+            return cls(
+                Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits),
+                Parser(msgspec.json.decode(stored("parser.json"), type=ParserTables), samples, weight_sets["average"]),
+                msgspec.json.decode(stored("calibration.json"), type=Calibrators),
+            )
+        except (msgspec.MsgspecError, safetensors.SafetensorError, KeyError) as error:
+            raise damaged(folder, error) from None
+
+
+def grouped(tensors: Weights) -> dict[str, Weights]:
+    """Tensors named `group/name`, by group and then by name."""
+    groups: dict[str, Weights] = {}
+    for key, tensor in tensors.items():
+        group, _, name = key.rpartition("/")
+        groups.setdefault(group, {})[name] = tensor
+    return groups
+
+
+def resolve_device(name: str) -> torch.device:
+    if name not in ("cpu", "cuda", "auto"):
+        raise InputError(f"unknown device '{name}'. Use cpu, cuda or auto.")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("PyTorch finds no CUDA GPU here. Use --device cpu, or install a CUDA build of torch.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")

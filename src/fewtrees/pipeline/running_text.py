@@ -1,0 +1,125 @@
+"""Plain text to sentences of words, as a stream, recording the original spacing."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from fewtrees.corpus.sentence import MAX_WORDS, MultiwordToken, Sentence, Word
+from fewtrees.corpus.spacing import escape, line_ends, nfc, range_item, space_after_items
+from fewtrees.errors import warn
+from fewtrees.features.atoms import Atom, read_atoms, spell
+from fewtrees.features.gap_rules import Gap
+from fewtrees.features.splits import SplitRule
+from fewtrees.pipeline.segmenter import Segmenter
+
+
+@dataclass(slots=True)
+class _Token:
+    atoms: list[Atom]
+    line: int
+    starts_sentence: bool
+    space_after: str = " "
+
+
+@dataclass(frozen=True)
+class TextReader:
+    """With `one_per_line`, lines are the sentences, and only their tokens are left to find."""
+
+    segmenter: Segmenter
+    source: str | None = None
+    one_per_line: bool = False
+    ranges: bool = False
+
+    def sentences(self, chunks: Iterable[str]) -> Iterator[Sentence]:
+        tokens: list[_Token] = []
+        for token in self._tokens(read_atoms(chunks)):
+            if tokens and (token.starts_sentence or len(tokens) > MAX_WORDS):
+                yield from self._within_limit(tokens, token.starts_sentence)
+            tokens.append(token)
+        yield from self._within_limit(tokens, True)
+
+    def _tokens(self, atoms: Iterable[Atom]) -> Iterator[_Token]:
+        token, line = None, 1
+        for paragraph in self._paragraphs(atoms):
+            for number, (gap, atom) in enumerate(paragraph):
+                line += line_ends(atom.space)
+                if token and number and gap == Gap.INSIDE_TOKEN:
+                    token.atoms.append(atom)
+                    continue
+                if token:
+                    # The end of a file separates tokens as a space does.
+                    token.space_after = atom.space or " " * (not atom.text)
+                    yield token
+                token = _Token([atom], line, not number or (gap == Gap.BETWEEN_SENTENCES and not self.one_per_line))
+
+    def _paragraphs(self, atoms: Iterable[Atom]) -> Iterator[Iterable[tuple[Gap, Atom]]]:
+        count = 0
+
+        def paragraph_number(atom: Atom) -> int:
+            nonlocal count
+            count += line_ends(atom.space) >= (1 if self.one_per_line else 2)
+            return count if atom.text else -1
+
+        for number, paragraph in groupby(atoms, paragraph_number):
+            is_end = number < 0
+            yield ([(Gap.BETWEEN_SENTENCES, next(paragraph))] if is_end else self.segmenter.decide_gaps(paragraph))
+
+    def _within_limit(self, tokens: list[_Token], complete: bool) -> Iterator[Sentence]:
+        """Take sentences off the front of the list: all of it if it is complete, or else one."""
+        while tokens:
+            size = len(tokens)
+            sentence = self._sentence(tokens)
+            # A line is a given sentence, so one that is too long is passed on, to be refused.
+            if len(sentence.words) > MAX_WORDS and not self.one_per_line:
+                message = f"a sentence runs past the limit of {MAX_WORDS:,} words, and is split there."
+                warn(message, self.source, tokens[0].line)
+                while (excess := len(sentence.words) - MAX_WORDS) > 0:
+                    size -= max(1, excess * size // len(sentence.words))
+                    sentence = self._sentence(tokens[:size])
+            del tokens[:size]
+            yield sentence
+            if not complete:
+                return
+
+    def _sentence(self, tokens: list[_Token]) -> Sentence:
+        sentence = Sentence([], source=self.source, line=tokens[0].line)
+        forms = [spell(token.atoms) for token in tokens]
+        splits = self.segmenter.choose_splits(forms)
+        for index, (token, form) in enumerate(zip(tokens, forms, strict=True)):
+            self._add_token(sentence, token, form, splits.get(index))
+        first = tokens[0].atoms[0]
+        if first.space and first.start == len(first.space):
+            next(sentence.tokens()).misc.append(f"SpacesBefore={escape(first.space)}")
+        elif line_ends(first.space) >= 2:
+            sentence.comments.append("# newpar")
+        return sentence
+
+    def _add_token(self, sentence: Sentence, token: _Token, form: str, rule: SplitRule | None) -> None:
+        def add_word(text: str, misc: list[str]) -> None:
+            sentence.words.append(Word(len(sentence.words) + 1, text, misc=misc))
+
+        def misc(start: int, end: int) -> list[str]:
+            offset = token.atoms[0].start
+            items = space_after_items(token.space_after if end == len(raw) else "")
+            if " " in form and nfc(raw) != form:
+                items.append(f"SpacesInToken={escape(nfc(raw))}")
+            return [*items, range_item(offset + start, offset + end)] if self.ranges else items
+
+        raw = token.atoms[0].raw + "".join([atom.space + atom.raw for atom in token.atoms[1:]])
+        if rule is None:
+            add_word(form, misc(0, len(raw)))
+        elif rule.multiword:
+            words, first = rule.apply(form), len(sentence.words) + 1
+            sentence.multiwords.append(MultiwordToken(first, first + len(words) - 1, form, misc(0, len(raw))))
+            for word in words:
+                add_word(word, [])
+        else:
+            words = rule.apply(form)
+            for word, (start, end) in zip(words, pairwise(_raw_offsets(raw, words)), strict=True):
+                add_word(word, misc(start, end))
+
+
+def _raw_offsets(raw: str, pieces: list[str]) -> list[int]:
+    """Where pieces of the NFC form begin and end in the text as it was written."""
+    raw_offset = {len(nfc(raw[:end])): end for end in range(len(raw) + 1)}
+    return [raw_offset[len("".join(pieces[:count]))] for count in range(len(pieces) + 1)]

@@ -1,0 +1,1 @@
+"""Sentences and scores as people and other programs read them."""

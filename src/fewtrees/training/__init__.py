@@ -1,0 +1,1 @@
+"""Objectives, update rules, one loop, and recipes."""

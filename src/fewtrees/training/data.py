@@ -1,0 +1,104 @@
+"""Reading what the user gave for training, and saying what was made of it."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from fewtrees.corpus.drafts import forget_unchecked
+from fewtrees.corpus.files import StrPath
+from fewtrees.corpus.sentence import Sentence, count_words, forget
+from fewtrees.corpus.treebank import find_files, read_valid
+from fewtrees.errors import InputError, warn
+from fewtrees.pipeline.manifest import Source
+from fewtrees.training.held_out import has_arcs
+from fewtrees.trees.eisner import crossing_arcs
+
+_MAX_XPOS = 1000
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: list[Sentence]
+    dev: list[Sentence]
+    sources: list[Source]
+
+
+def load_data(
+    treebanks: Sequence[StrPath],
+    dev: StrPath | None,
+    *,
+    encoding: str | None,
+    skip_invalid: bool,
+    trust_drafts: bool,
+    say: Callable[[str], None],
+) -> TrainingData:
+    files = find_files(treebanks)
+    dev_files = files.dev if dev is None else [Path(dev)]
+    train_files = [path for path in files.train if path.resolve() not in map(Path.resolve, dev_files)]
+    if not train_files:
+        found = ", ".join(str(path) for path in dev_files + files.test) or "none"
+        raise InputError(f"there is no file to train on (dev and test files: {found}). Name the one to use.")
+    faults: list[str] = []
+    sources = []
+
+    def read_all(paths: list[Path], role: Literal["train", "dev"]) -> list[Sentence]:
+        sentences = []
+        for path in paths:
+            own = read_valid(path, encoding, faults)
+            sources.append(Source(path.name, role, len(own), count_words(own)))
+            say(f"Read {path} ({role}): {len(own):,} sentences, {count_words(own):,} words.")
+            sentences += own
+        return sentences
+
+    data = TrainingData(read_all(train_files, "train"), read_all(dev_files, "dev"), sources)
+    for path in files.test:
+        say(f"Left {path} alone: it is a test file.")
+    _report_faults(faults, skip_invalid)
+    if not trust_drafts:
+        _forget_drafts(data.train + data.dev)
+    if not any(map(has_arcs, data.train)):
+        raise InputError("holds no confirmed head to learn from. Annotate the HEAD column.", train_files[0])
+    _skip_runaway_xpos(data.train)
+    return data
+
+
+def root_relation(sentences: list[Sentence]) -> str | None:
+    words = [word for sentence in sentences for word in sentence.words if word.deprel]
+    at_root = Counter(word.deprel for word in words if word.head == 0)
+    return at_root.most_common(1)[0][0] if at_root else "root" if words else None
+
+
+def crossing_share(sentences: list[Sentence]) -> float:
+    trees = [np.array([-1 if word.head is None else word.head for word in s.words]) for s in sentences]
+    return sum(map(crossing_arcs, trees)) / sum(int((heads >= 0).sum()) for heads in trees)
+
+
+def _report_faults(faults: list[str], skip_invalid: bool) -> None:
+    listing = "".join(f"\n  {fault}" for fault in faults)
+    count = "1 sentence is" if len(faults) == 1 else f"{len(faults):,} sentences are"
+    if faults and not skip_invalid:
+        raise InputError(f"{count} invalid:{listing}\nCorrect them, or train on the rest with --skip-invalid.")
+    if faults:
+        warn(f"{count} invalid, and skipped:{listing}")
+
+
+def _forget_drafts(sentences: list[Sentence]) -> None:
+    counts = [count for count in map(forget_unchecked, sentences) if count]
+    if counts:
+        warn(
+            f"{sum(counts):,} values in {len(counts):,} draft sentences are a model's unchecked guesses, and count "
+            "as unknown. To confirm them, run 'fewtrees accept FILE' or delete a sentence's '# draft' line; "
+            "to use them as they are, pass --trust-drafts."
+        )
+
+
+def _skip_runaway_xpos(sentences: list[Sentence]) -> None:
+    words = [word for sentence in sentences for word in sentence.words]
+    if (count := len({word.xpos for word in words})) >= _MAX_XPOS:
+        warn(f"XPOS holds {count:,} different values, too many for a tag set. The column is skipped.")
+        for word in words:
+            forget(word, "xpos")

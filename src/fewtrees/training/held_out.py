@@ -1,0 +1,93 @@
+"""Choosing sentences to hold out, and measuring a parser on them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+
+from fewtrees.corpus.sentence import Sentence, count_words
+from fewtrees.metrics.evaluation import Evaluation, evaluate
+from fewtrees.networks.joint import Weights
+from fewtrees.pipeline.confidence import Calibrator, Calibrators
+from fewtrees.pipeline.manifest import HeldOutScores
+from fewtrees.pipeline.parts import Parser
+from fewtrees.pipeline.running_text import TextReader
+from fewtrees.pipeline.segmenter import Segmenter
+from fewtrees.settings import Count, Settings, Share
+from fewtrees.training.calibrating import fit_calibrator, usual_calibrator
+from fewtrees.training.segmentation_data import gold_gaps, paragraphs_of
+
+_MIN_TREES = 10
+_METRIC_NEEDS = {"UPOS": "upos", "XPOS": "xpos", "UFeats": "feats", "Lemmas": "lemma"}
+
+
+class HeldOutSettings(Settings, frozen=True):
+    """Without a dev file, `words` are held out, or `max_share` of the trees if that is less."""
+
+    words: Count
+    max_share: Share
+    # A dev file is thinned to about this many words.
+    dev_words: Count
+
+
+def has_arcs(sentence: Sentence) -> bool:
+    return any(word.head is not None for word in sentence.words)
+
+
+def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings, seed: int) -> list[int]:
+    trees = [index for index, sentence in enumerate(sentences) if has_arcs(sentence)]
+    if len(trees) < _MIN_TREES:
+        return []
+    share = min(settings.max_share, settings.words / count_words([sentences[index] for index in trees]))
+    return sorted(np.random.default_rng(seed).permutation(trees)[: int(share * len(trees))].tolist())
+
+
+def thinned(dev: list[Sentence], settings: HeldOutSettings) -> list[Sentence]:
+    trees = list(filter(has_arcs, dev))
+    return trees[:: max(1, round(count_words(trees) / settings.dev_words))]
+
+
+def calibrate(parser: Parser, gold: list[Sentence], training_words: int, device: torch.device) -> Calibrators:
+    def fit(weight_sets: list[Weights]) -> Calibrator:
+        usual = usual_calibrator(training_words, len(weight_sets))
+        return fit_calibrator(parser.annotator(weight_sets, device), gold, usual)
+
+    return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))
+
+
+def measure(
+    parser: Parser, segmenter: Segmenter, gold: list[Sentence], from_training: bool, device: torch.device
+) -> HeldOutScores:
+    def score(weight_sets: list[Weights], sentences: Iterable[Sentence]) -> Evaluation:
+        return evaluate(gold, parser.annotator(weight_sets, device).annotate(sentences, None))
+
+    def f1(evaluation: Evaluation, *first: str) -> dict[str, float]:
+        # A column with gaps would count each gap as an error.
+        tags = [
+            metric
+            for metric, column in _METRIC_NEEDS.items()
+            if column in parser.tables.vocabularies and _is_nearly_full(gold, column)
+        ]
+        return {metric: round(evaluation[metric].f1, 4) for metric in (*first, *tags, "UAS", "LAS")}
+
+    given_words = score(parser.samples, gold)
+    raw_text = score(parser.samples, TextReader(segmenter).sentences(_running_text(gold)))
+    return HeldOutScores(
+        from_training=from_training,
+        sentences=len(gold),
+        words=count_words(gold),
+        given_words=f1(given_words),
+        fast=f1(score([parser.average], gold)),
+        raw_text=f1(raw_text, "Sentences", "Words"),
+        las_interval=(round(given_words.las_interval[0], 4), round(given_words.las_interval[1], 4)),
+    )
+
+
+def _is_nearly_full(sentences: list[Sentence], column: str) -> bool:
+    known = sum(getattr(word, column) is not None for sentence in sentences for word in sentence.words)
+    return known >= 0.95 * count_words(sentences)
+
+
+def _running_text(sentences: list[Sentence]) -> Iterable[str]:
+    for paragraph in paragraphs_of(sentences):
+        yield "".join(atom.space + atom.raw for atom in gold_gaps(paragraph)[0]) + "\n\n"

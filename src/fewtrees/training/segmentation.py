@@ -1,0 +1,105 @@
+"""Training the segmenter: two convex problems, solved in seconds."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.features.forms import fold
+from fewtrees.features.gap_rules import rule_gaps
+from fewtrees.features.gaps import LONGEST_ENTRY, entry_key, gap_features
+from fewtrees.features.splits import SplitRule, SplitRules, split_features
+from fewtrees.networks.log_linear import LogLinear
+from fewtrees.pipeline.segmenter import Segmenter, SegmenterTables, gap_prior
+from fewtrees.settings import Count, Positive, Settings
+from fewtrees.training.segmentation_data import Paragraph, gold_gaps, in_capitals, paragraphs_of
+from fewtrees.trees.arrays import Ints
+
+_FOLDS = 10
+_NEGLIGIBLE_WEIGHT = 0.002
+
+
+class SegmenterSettings(Settings, frozen=True):
+    prior_precision: Positive = 0.3
+    iterations: Count = 60
+    # A splitting rule is tried on new forms once it has been seen with this many different ones.
+    productive_forms: Count = 3
+
+
+def train_segmenter(sentences: list[Sentence], settings: SegmenterSettings) -> Segmenter:
+    paragraphs = paragraphs_of(sentences)
+    by_form, productive = _split_rules(paragraphs, settings.productive_forms)
+    rules = SplitRules(by_form, productive)
+    lexicon = _lexicon(paragraphs)
+    gap_examples, split_examples = [], []
+    for fold_number in range(_FOLDS):
+        # A token must not vouch for itself, or the lexicon would look far better than it is on new text.
+        own = paragraphs[fold_number::_FOLDS]
+        others = lexicon - _lexicon(own)
+        shown = own + [in_capitals(paragraph) for paragraph in own if fold_number == 0]
+        gap_examples += [_gap_examples(paragraph, others) for paragraph in shown]
+        split_examples += [example for paragraph in own for example in _split_examples(paragraph, rules, others)]
+    features, prior, answers = map(np.concatenate, zip(*gap_examples, strict=True))
+    gaps = _fit(features, prior, answers, settings)
+    features, answers = np.array([row for row, _ in split_examples]), np.array([y for _, y in split_examples])
+    splits = _fit(features, np.zeros((len(answers), 2), np.float32), answers, settings)
+    return Segmenter(SegmenterTables(dict(lexicon), by_form, productive), gaps, splits)
+
+
+def _lexicon(paragraphs: list[Paragraph]) -> Counter[str]:
+    units = (unit for paragraph in paragraphs for units in paragraph for unit in units)
+    return Counter(entry_key(unit.atoms) for unit in units if len(unit.atoms) <= LONGEST_ENTRY and not unit.rule)
+
+
+def _split_rules(paragraphs: list[Paragraph], min_forms: int) -> tuple[dict[str, list[SplitRule]], list[SplitRule]]:
+    by_form: dict[str, list[SplitRule]] = defaultdict(list)
+    for unit in (unit for paragraph in paragraphs for units in paragraph for unit in units):
+        if unit.rule and unit.rule not in by_form[fold(unit.form)]:
+            by_form[fold(unit.form)].append(unit.rule)
+    forms = Counter(rule for rules in by_form.values() for rule in rules)
+    return dict(by_form), [rule for rule, count in forms.items() if count >= min_forms]
+
+
+def _gap_examples(paragraph: Paragraph, lexicon: Counter[str]) -> tuple[Ints, NDArray[np.float32], Ints]:
+    atoms, gaps = gold_gaps(paragraph)
+    rules = rule_gaps(atoms)
+    return gap_features(atoms, rules, lexicon)[1:], gap_prior(atoms, rules)[1:], np.array(gaps)[1:]
+
+
+def _split_examples(paragraph: Paragraph, rules: SplitRules, lexicon: Counter[str]) -> Iterator[tuple[list[int], int]]:
+    for units in paragraph:
+        forms = [unit.form for unit in units]
+        for index, unit in enumerate(units):
+            for rule in rules.candidates(forms[index]):
+                yield split_features(forms, index, rule, lexicon), int(rule == unit.rule)
+
+
+def _fit(features: Ints, prior: NDArray[np.float32], answers: Ints, settings: SegmenterSettings) -> LogLinear:
+    """Multinomial logistic regression on top of fixed prior scores."""
+    if not len(answers):
+        return LogLinear(np.zeros(0, np.int64), np.zeros((0, prior.shape[1]), np.float32))
+    keys, inverse, counts = np.unique(features, return_inverse=True, return_counts=True)
+    rows = torch.from_numpy(inverse.reshape(features.shape))
+    offsets, targets = torch.from_numpy(prior), torch.from_numpy(answers)
+    # Frequent features have steep gradients. Scaling them down lets L-BFGS converge in few iterations.
+    scale = torch.from_numpy(counts + 5.0).float()[:, None] ** -0.35
+    scaled = torch.zeros(len(keys), prior.shape[1])
+    solver = torch.optim.LBFGS([scaled], max_iter=settings.iterations, history_size=5, line_search_fn="strong_wolfe")
+
+    def objective() -> float:
+        weights = scaled * scale
+        log_probabilities = (offsets + functional.embedding_bag(rows, weights, mode="sum")).log_softmax(1)
+        errors = (log_probabilities.exp() - functional.one_hot(targets, prior.shape[1])).numpy()
+        sums = [np.bincount(inverse.ravel(), column.repeat(rows.shape[1]), len(keys)) for column in errors.T]
+        scaled.grad = (torch.from_numpy(np.stack(sums, 1)).float() + settings.prior_precision * weights) * scale
+        penalty = settings.prior_precision / 2 * weights.square().sum()
+        return float(functional.nll_loss(log_probabilities, targets, reduction="sum") + penalty)
+
+    solver.step(objective)
+    weights = (scaled * scale).numpy()
+    kept = np.abs(weights).max(1) > _NEGLIGIBLE_WEIGHT
+    return LogLinear(keys[kept], weights[kept])
