@@ -62,7 +62,7 @@ def split_blocks(lines: Iterable[str], source: str | None) -> Iterator[Block]:
 def parse_block(block: Block, *, arcs: bool = True) -> Sentence:
     """With `arcs=False` the heads need not fit a tree, and one that is no number is unknown."""
     sentence = Sentence([], source=block.source, line=block.line)
-    word_lines = []
+    word_lines: list[int] = []
     for number, line in enumerate(block.lines, block.line):
         try:
             _add_line(sentence, line, arcs)

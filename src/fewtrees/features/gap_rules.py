@@ -34,7 +34,7 @@ _KINDS = {
     "(": r"[\p{Ps}¿¡]",
     '"': r'["\p{Pi}]',
     "#": r"[#@]",
-    "*": r"(?s:.)",
+    "*": r"(?s:.?)",
 }
 _KIND = regex.compile("|".join(f"({pattern})" for pattern in _KINDS.values()), regex.VERSION1)
 

@@ -23,11 +23,16 @@ class SplitRule(NamedTuple):
     multiword: bool
 
     @classmethod
-    def between(cls, form: str, words: list[str], multiword: bool) -> "SplitRule":
-        source, target = fold(form), "\t".join(map(fold, words))
-        in_source, in_target, size = common_stem(source, target)
-        edges = source[:in_source], source[in_source + size :], target[:in_target], target[in_target + size :]
-        return cls(*edges, multiword)
+    def between(cls, form: str, words: list[str], multiword: bool) -> list["SplitRule"]:
+        """The rules that give these words, one with its stem in each of them, the longest stem first."""
+        source, target, offset = fold(form), "\t".join(map(fold, words)), 0
+        rules = []
+        for word in target.split("\t"):
+            in_source, in_word, size = common_stem(source, word)
+            before, after = target[: offset + in_word], target[offset + in_word + size :]
+            rules.append(cls(source[:in_source], source[in_source + size :], before, after, multiword))
+            offset += len(word) + 1
+        return sorted(rules, key=lambda rule: len(rule.prefix + rule.suffix))
 
     def apply(self, form: str) -> list[str]:
         """The words, with the form's own case and quotes."""

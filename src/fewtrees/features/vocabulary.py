@@ -13,6 +13,8 @@ TagColumn = Literal["lemma", "upos", "xpos", "feats"]
 
 # The number of a label that is not given, or not in the vocabulary.
 UNKNOWN = -1
+# Rarer rules belong to single words, whose lemmas are looked up.
+_MAX_LEMMA_RULES = 1500
 
 
 def label_of(word: Word, column: str) -> str | None:
@@ -55,7 +57,8 @@ class Vocabularies:
         for column in columns:
             counts = Counter(label for word in words if (label := label_of(word, column)) is not None)
             if any(counts):
-                items[column] = [label for label, _ in counts.most_common()]
+                limit = _MAX_LEMMA_RULES if column == "lemma" else None
+                items[column] = [label for label, _ in counts.most_common(limit)]
         return cls(items)
 
     def label_number(self, word: Word, column: str) -> int:

@@ -7,6 +7,9 @@ from torch.nn import functional
 from fewtrees.features.batch import Batch
 from fewtrees.networks.spec import ConvolutionSpec, EmbeddingSpec
 
+# A vector is updated only when its item occurs, so it is scaled up to keep pace with the dense layers.
+_BAG_GAIN = 3
+
 
 class FormInput(nn.Module):
     def __init__(self, spec: EmbeddingSpec | ConvolutionSpec, items: int):
@@ -32,7 +35,7 @@ class _Bag(nn.Module):
 
     def forward(self, items: Tensor) -> Tensor:
         """[D, items] to [D, size]"""
-        return functional.embedding(items, self.vectors, padding_idx=0).mul((items > 0)[..., None]).sum(1) * 3
+        return (functional.embedding(items, self.vectors) * (items > 0)[..., None]).sum(1) * _BAG_GAIN
 
 
 class _Convolution(nn.Module):

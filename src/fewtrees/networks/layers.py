@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call
 from torch.nn import functional
 
 from fewtrees.networks.spec import BiLSTMSpec
@@ -28,8 +27,8 @@ class BiLSTM(nn.Module):
     def __init__(self, spec: BiLSTMSpec, input_size: int):
         super().__init__()
         sizes = [input_size] + [2 * spec.size] * (spec.depth - 1)
-        self.rightward = nn.ModuleList(_LSTM(size, spec) for size in sizes)
-        self.leftward = nn.ModuleList(_LSTM(size, spec) for size in sizes)
+        self.rightward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
+        self.leftward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
         self.dropout = SentenceDropout(spec.dropout)
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
@@ -44,23 +43,6 @@ class BiLSTM(nn.Module):
 
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             dropped = self.dropout(states)
-            output = torch.cat([rightward(dropped), reverse(leftward(reverse(dropped)))], -1)
+            output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1)
             states = states + output if output.shape == states.shape else output
-        return states
-
-
-class _LSTM(nn.Module):
-    def __init__(self, input_size: int, spec: BiLSTMSpec):
-        super().__init__()
-        self.lstm = nn.LSTM(input_size, spec.size, batch_first=True)
-        self.recurrent_dropout = spec.recurrent_dropout
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        states: Tensor
-        if self.training and self.recurrent_dropout:
-            # Dropping weights, not states, keeps the fused kernel (Merity et al. 2018).
-            dropped = functional.dropout(self.lstm.get_parameter("weight_hh_l0"), self.recurrent_dropout)
-            states, _ = functional_call(self.lstm, {"weight_hh_l0": dropped}, inputs)
-        else:
-            states, _ = self.lstm(inputs)
         return states

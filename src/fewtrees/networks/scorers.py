@@ -9,8 +9,8 @@ from torch.nn import functional
 from fewtrees.networks.layers import SentenceDropout
 from fewtrees.networks.spec import BiaffineSpec, TaggerSpec
 
-# Signed distances from dependent to head are scored in these bands.
-_DISTANCE_BANDS = (-20, -12, -8, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7, 11, 19)
+# Signed distances from dependent to head fall into bands that end at these.
+_DISTANCE_EDGES = (-20, -12, -8, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7, 11, 19)
 
 
 class LabelScorer(nn.Module):
@@ -49,9 +49,8 @@ class Tagger(nn.Module):
 
 
 class BiaffineParser(nn.Module):
-    """Biaffine arc scores (Dozat and Manning 2017), with each word's preferences for distance."""
-
-    bands: Tensor
+    """Biaffine arc scores (Dozat and Manning 2017), plus what few trees are too few to teach an LSTM:
+    how far an arc reaches, and what it passes over."""
 
     def __init__(self, spec: BiaffineSpec, input_size: int, relation_parts: list[list[str]]):
         super().__init__()
@@ -60,14 +59,8 @@ class BiaffineParser(nn.Module):
         self.arc_roles = nn.Linear(input_size, 2 * spec.arc_size)
         self.bilinear = nn.Linear(spec.arc_size, spec.arc_size)
         nn.init.zeros_(self.bilinear.weight)
-        self.register_buffer("bands", torch.tensor(_DISTANCE_BANDS), persistent=False)
-        self.dependent_distance = nn.Linear(spec.arc_size, len(_DISTANCE_BANDS) + 2)
-        self.head_distance = nn.Linear(spec.arc_size, len(_DISTANCE_BANDS) + 2)
-        self.between_size = spec.between_size
-        if spec.between_size:
-            self.obstacles = nn.Linear(input_size, spec.between_size)
-            self.dependent_aversion = nn.Linear(spec.arc_size, 2 * spec.between_size)
-            self.head_aversion = nn.Linear(spec.arc_size, 2 * spec.between_size)
+        self.distance = _DistanceScorer(spec.arc_size)
+        self.between = _BetweenScorer(input_size, spec.arc_size, spec.between_size)
         self.relation_roles = nn.Linear(input_size, 2 * spec.relation_size)
         self.relations = LabelScorer(3 * spec.relation_size, relation_parts)
 
@@ -75,24 +68,8 @@ class BiaffineParser(nn.Module):
         """[B, N, input size] to [B, N, N + 1]"""
         dependents, heads = self._roles(self.arc_roles, states)
         scores: Tensor = self.bilinear(dependents) @ heads.mT
-        if self.between_size:
-            scores = scores + self._between(states, dependents, heads)
-        positions = torch.arange(heads.shape[1], device=states.device)
-        bands = torch.bucketize(positions - positions[1:, None], self.bands) + 1
-        bands[:, 0] = 0
-        bands = bands.expand_as(scores)
-        scores = scores + self.dependent_distance(dependents).gather(2, bands)
-        return scores + self.head_distance(heads).mT.gather(1, bands)
-
-    def _between(self, states: Tensor, dependents: Tensor, heads: Tensor) -> Tensor:
-        obstacles = functional.softplus(self.obstacles(self.dropout(states)) - 2)
-        through = obstacles.cumsum(1)
-        before = through - obstacles
-        # [B, d, h, K]
-        rightward = (before[:, None] - through[:, :, None]).relu().log1p()
-        leftward = rightward.transpose(1, 2)
-        aversion = self.dependent_aversion(dependents)[:, :, None] + self.head_aversion(heads[:, 1:])[:, None]
-        return functional.pad((torch.cat([rightward, leftward], -1) * aversion).sum(-1), (1, 0))
+        scores += self.distance(dependents, heads) + self.between(self.dropout(states), dependents, heads)
+        return scores
 
     def relation_scores(self, states: Tensor, sentences: Tensor, words: Tensor, heads: Tensor) -> Tensor:
         """Three [M] index vectors that name M arcs, to [M, relations]."""
@@ -107,3 +84,46 @@ class BiaffineParser(nn.Module):
         roles = self.dropout(functional.leaky_relu(projection(self.dropout(rooted)), 0.1))
         dependents, heads = roles.chunk(2, -1)
         return dependents[:, 1:], heads
+
+
+class _DistanceScorer(nn.Module):
+    """Each word's liking for each band of signed distance, as a dependent and as a head."""
+
+    edges: Tensor
+
+    def __init__(self, role_size: int):
+        super().__init__()
+        self.register_buffer("edges", torch.tensor(_DISTANCE_EDGES), persistent=False)
+        # Band 0 is for the root.
+        self.dependent = nn.Linear(role_size, len(_DISTANCE_EDGES) + 2)
+        self.head = nn.Linear(role_size, len(_DISTANCE_EDGES) + 2)
+
+    def forward(self, dependents: Tensor, heads: Tensor) -> Tensor:
+        """[B, N, size] and [B, N + 1, size] to [B, N, N + 1]"""
+        positions = torch.arange(heads.shape[1], device=heads.device)
+        bands = torch.bucketize(positions - positions[1:, None], self.edges) + 1
+        bands[:, 0] = 0
+        bands = bands.expand(len(heads), -1, -1)
+        scores: Tensor = self.dependent(dependents).gather(2, bands) + self.head(heads).mT.gather(1, bands)
+        return scores
+
+
+class _BetweenScorer(nn.Module):
+    """Soft counts of a few learned kinds of word that an arc passes over, weighted by its two ends."""
+
+    def __init__(self, input_size: int, role_size: int, kinds: int):
+        super().__init__()
+        self.kinds = nn.Linear(input_size, kinds)
+        # Few words start as any kind.
+        nn.init.constant_(self.kinds.bias, -2)
+        self.dependent = nn.Linear(role_size, 2 * kinds)
+        self.head = nn.Linear(role_size, 2 * kinds)
+
+    def forward(self, states: Tensor, dependents: Tensor, heads: Tensor) -> Tensor:
+        """[B, N, input size], [B, N, size] and [B, N + 1, size] to [B, N, N + 1]"""
+        amounts = functional.softplus(self.kinds(states))
+        running = amounts.cumsum(1)
+        # [B, dependent, head, kinds], which is zero unless the head is on the right.
+        passed = ((running - amounts)[:, None] - running[:, :, None]).relu().log1p()
+        weights = self.dependent(dependents)[:, :, None] + self.head(heads[:, 1:])[:, None]
+        return functional.pad((torch.cat([passed, passed.transpose(1, 2)], -1) * weights).sum(-1), (1, 0))

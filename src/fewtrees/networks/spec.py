@@ -36,7 +36,6 @@ class BiLSTMSpec(Settings, frozen=True, tag_field="kind", tag="bilstm"):
     size: Count
     depth: Count = 1
     dropout: Share = 0.0
-    recurrent_dropout: Share = 0.0
 
 
 class TaggerSpec(Settings, frozen=True):
@@ -48,8 +47,9 @@ class BiaffineSpec(Settings, frozen=True, tag_field="kind", tag="biaffine"):
     reads: Names
     arc_size: Count
     relation_size: Count
+    # How many kinds of word are counted between a dependent and its head.
+    between_size: Count
     dropout: Share = 0.0
-    between_size: int = 0
 
 
 class NetworkSpec(Settings, frozen=True):

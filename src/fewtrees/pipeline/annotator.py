@@ -68,7 +68,7 @@ class Annotator:
         strip_confidence(sentence)
         mark_draft(sentence, drafted, confirmed)
         if calibrator:
-            calibrator.mark(sentence, choice, given.words)
+            calibrator.mark(sentence, choice, given.words, ["arc" in columns for columns in confirmed])
         return sentence
 
     def _fill_tags(self, words: list[Word], opinion: Opinion) -> set[str]:

@@ -47,13 +47,16 @@ class Calibrator(Settings, frozen=True):
             self.rival.towards(other.rival, weight),
         )
 
-    def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word]) -> None:
-        """Write the confidences into the sentence. What was given is certain."""
+    def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> None:
+        """Write the confidences into the sentence. What was given is certain, unless it was an earlier guess."""
         is_certain = [word.head is not None or len(given) == 1 for word in given]
         heads = np.where(is_certain, 1.0, self.head(choice.head_shares))
         is_implied = (choice.heads == 0) | [word.deprel is not None for word in given]
         arcs = heads * np.where(is_implied, 1.0, self.relation(choice.relation_shares))
-        rivals = (1 - heads) * self.rival(choice.rival_shares)
+        for index, word in enumerate(given):
+            if word.head is not None and not confirmed[index] and word.arc_prob is not None:
+                heads[index], arcs[index] = word.head_prob or word.arc_prob, word.arc_prob
+        rivals = np.where(is_certain, 0.0, (1 - heads) * self.rival(choice.rival_shares))
         for index, (word, head, arc, rival) in enumerate(zip(sentence.words, heads, arcs, rivals, strict=True)):
             if rival >= _SERIOUS_RIVAL:
                 word.misc.append(f"AltArc={choice.rivals[index]}:{rival:.2f}:{choice.rival_relations[index] or '_'}")

@@ -60,9 +60,8 @@ class TextReader:
             count += line_ends(atom.space) >= (1 if self.one_per_line else 2)
             return count if atom.text else -1
 
-        for number, paragraph in groupby(atoms, paragraph_number):
-            is_end = number < 0
-            yield ([(Gap.BETWEEN_SENTENCES, next(paragraph))] if is_end else self.segmenter.decide_gaps(paragraph))
+        # The empty atom at the end is a paragraph of its own.
+        return (self.segmenter.decide_gaps(paragraph) for _, paragraph in groupby(atoms, paragraph_number))
 
     def _within_limit(self, tokens: list[_Token], complete: bool) -> Iterator[Sentence]:
         """Take sentences off the front of the list: all of it if it is complete, or else one."""

@@ -11,6 +11,7 @@ from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.settings import Settings
 from fewtrees.training.augment import Augmenter
+from fewtrees.training.held_out import choose_held_out
 from fewtrees.training.loop import Chain
 from fewtrees.training.objectives import JointObjective
 from fewtrees.training.recipe import Recipe
@@ -55,3 +56,15 @@ class Job(Settings, frozen=True, kw_only=True):
         torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
         network = JointNetwork(recipe.network, vocabularies).to(device)
         return Chain(network, JointObjective(recipe.loss_weights), phases, recipe.regime.prior_precision, seed)
+
+
+def plan_job(sentences: list[Sentence], recipe: Recipe, epochs: int | None, seed: int, hold_out: bool) -> Job:
+    min_counts = {source.feature: source.min_count for source in recipe.network.inputs.values()}
+    return Job(
+        recipe=recipe,
+        seed=seed,
+        epochs=epochs or recipe.schedule.epochs(count_words(sentences)),
+        vocabularies=Vocabularies.collect(sentences, min_counts, [*recipe.network.taggers, "deprel"]).items,
+        held_out=choose_held_out(sentences, recipe.held_out, seed) if hold_out else [],
+        sentences=[Sentence(sentence.words) for sentence in sentences],
+    )

@@ -5,6 +5,7 @@ Sums, never means: a mean over words would silently change the sampler's tempera
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -22,7 +23,7 @@ from fewtrees.trees.marginals import constrain, tree_marginals
 class JointObjective:
     """Trees, relations and tags from one pass. `weights` scales a column's loss; the default is 1."""
 
-    weights: Mapping[str, float]
+    weights: Mapping[Any, float]
 
     def __call__(self, network: JointNetwork, batch: Batch) -> Loss:
         scores = network(batch)

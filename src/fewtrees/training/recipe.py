@@ -89,7 +89,8 @@ def _resolve(name: str, base: Path, children: tuple[Path, ...]) -> Table:
     if name == "default":
         return table
     parent = str(table.pop("extends", "default"))
-    return _merged(_resolve(parent, path.parent, (*children, path.resolve())), table)
+    merged: Table = _merged(_resolve(parent, path.parent, (*children, path.resolve())), table)
+    return merged
 
 
 def _merged(base: Any, changes: Any) -> Any:

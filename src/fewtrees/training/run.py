@@ -12,7 +12,6 @@ from fewtrees import __version__
 from fewtrees.corpus.files import StrPath
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
 from fewtrees.errors import InputError, warn
-from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.pipeline.lemmas import collect_lemmas
 from fewtrees.pipeline.manifest import CHECKPOINT, HeldOutScores, Manifest, check_destination, write_model
 from fewtrees.pipeline.model import Model, load
@@ -21,9 +20,9 @@ from fewtrees.render.progress import Reporter
 from fewtrees.training.chains import available_cores, run_chains
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.data import TrainingData, crossing_share, load_data, root_relation
-from fewtrees.training.held_out import calibrate, choose_held_out, measure, thinned
-from fewtrees.training.job import Job
-from fewtrees.training.recipe import Recipe, load_recipe
+from fewtrees.training.held_out import calibrate, measure, thinned
+from fewtrees.training.job import Job, plan_job
+from fewtrees.training.recipe import load_recipe
 from fewtrees.training.regime import FINAL, TRIAL, average, interleave
 from fewtrees.training.segmentation import train_segmenter
 
@@ -60,7 +59,7 @@ def train(
         treebanks, dev, encoding=encoding, skip_invalid=skip_invalid, trust_drafts=trust_drafts, say=reporter.say
     )
     dev_trees = thinned(data.dev, chosen.held_out)
-    job = _plan(data, bool(dev_trees), chosen, epochs, seed)
+    job = plan_job(data.train, chosen, epochs, seed, hold_out=not dev_trees)
     checkpoint = Checkpoint(folder / CHECKPOINT)
     with checkpoint.claimed():
         job = _open(checkpoint, job, resume)
@@ -72,18 +71,6 @@ def train(
             parts, scores = _assemble(checkpoint, job, data.train, dev_trees, where)
         write_model(folder, _manifest(Path(recipe).name, job, data, parts, scores), parts.encode())
     return load(folder, device=device)
-
-
-def _plan(data: TrainingData, has_dev: bool, recipe: Recipe, epochs: int | None, seed: int) -> Job:
-    min_counts = {source.feature: source.min_count for source in recipe.network.inputs.values()}
-    return Job(
-        recipe=recipe,
-        seed=seed,
-        epochs=epochs or recipe.schedule.epochs(count_words(data.train)),
-        vocabularies=Vocabularies.collect(data.train, min_counts, [*recipe.network.taggers, "deprel"]).items,
-        held_out=[] if has_dev else choose_held_out(data.train, recipe.held_out, seed),
-        sentences=[Sentence(sentence.words) for sentence in data.train],
-    )
 
 
 def _open(checkpoint: Checkpoint, job: Job, resume: bool) -> Job:

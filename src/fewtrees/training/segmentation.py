@@ -52,14 +52,17 @@ def train_segmenter(sentences: list[Sentence], settings: SegmenterSettings) -> S
 
 def _lexicon(paragraphs: list[Paragraph]) -> Counter[str]:
     units = (unit for paragraph in paragraphs for units in paragraph for unit in units)
-    return Counter(entry_key(unit.atoms) for unit in units if len(unit.atoms) <= LONGEST_ENTRY and not unit.rule)
+    return Counter(entry_key(unit.atoms) for unit in units if len(unit.atoms) <= LONGEST_ENTRY and not unit.rules)
 
 
 def _split_rules(paragraphs: list[Paragraph], min_forms: int) -> tuple[dict[str, list[SplitRule]], list[SplitRule]]:
+    units = (unit for paragraph in paragraphs for units in paragraph for unit in units if unit.rules)
+    analyses = dict.fromkeys((fold(unit.form), tuple(unit.rules)) for unit in units)
+    fits = Counter(rule for _, rules in analyses for rule in rules)
     by_form: dict[str, list[SplitRule]] = defaultdict(list)
-    for unit in (unit for paragraph in paragraphs for units in paragraph for unit in units):
-        if unit.rule and unit.rule not in by_form[fold(unit.form)]:
-            by_form[fold(unit.form)].append(unit.rule)
+    for form, rules in analyses:
+        # Of a form's rules, the one that fits most other forms has found the real affix.
+        by_form[form].append(max(rules, key=fits.__getitem__))
     forms = Counter(rule for rules in by_form.values() for rule in rules)
     return dict(by_form), [rule for rule, count in forms.items() if count >= min_forms]
 
@@ -75,7 +78,7 @@ def _split_examples(paragraph: Paragraph, rules: SplitRules, lexicon: Counter[st
         forms = [unit.form for unit in units]
         for index, unit in enumerate(units):
             for rule in rules.candidates(forms[index]):
-                yield split_features(forms, index, rule, lexicon), int(rule == unit.rule)
+                yield split_features(forms, index, rule, lexicon), int(rule in unit.rules)
 
 
 def _fit(features: Ints, prior: NDArray[np.float32], answers: Ints, settings: SegmenterSettings) -> LogLinear:

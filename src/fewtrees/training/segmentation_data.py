@@ -11,10 +11,10 @@ from fewtrees.features.splits import SplitRule
 
 @dataclass(frozen=True)
 class Unit:
-    """A token, or several that meet inside an atom, with the rule that gives its words back."""
+    """A token, or several that meet inside an atom, with the rules that give its words back, if it has several."""
 
     atoms: list[Atom]
-    rule: SplitRule | None
+    rules: list[SplitRule]
 
     @property
     def form(self) -> str:
@@ -88,13 +88,13 @@ def _units(sentence: Sentence, spaces: list[bool], space_before: str) -> list[Un
             groups.append(([], []))
         groups[-1][0].append(atom)
         groups[-1][1].extend(token_at[at] for at in range(atom.start, atom.start + len(atom.raw)) if at in token_at)
-    return [Unit(atoms, _rule(spell(atoms), tokens, sentence)) for atoms, tokens in groups]
+    return [Unit(atoms, _rules(spell(atoms), tokens, sentence)) for atoms, tokens in groups]
 
 
-def _rule(form: str, tokens: list[Token], sentence: Sentence) -> SplitRule | None:
+def _rules(form: str, tokens: list[Token], sentence: Sentence) -> list[SplitRule]:
     words = [word.form for token in tokens for word in words_of(token, sentence)]
     is_multiword = not all(isinstance(token, Word) for token in tokens)
     # Some treebanks leave the words of a multiword token as "_". No rule could be useful there.
     if len(words) < 2 or " " in form + "".join(words) or (is_multiword and "_" in words):
-        return None
+        return []
     return SplitRule.between(form, words, is_multiword)

@@ -20,7 +20,8 @@ class _RuleSpec(Settings, frozen=True, tag_field="kind"):
 class AdamSpec(_RuleSpec, frozen=True, tag="adam"):
     momentum: Share = 0.9
     decay: Share = 0.99
-    weight_decay: float = 0.0
+    # If not zero, this decoupled decay (AdamW) takes the prior's place.
+    weight_decay: NonNegative = 0.0
 
     def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
         betas = self.momentum, self.decay

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+DEV_INSTALLED := $(VENV)/.dev-installed
+
+.PHONY: install demo test lint results
+
+install: $(INSTALLED)
+
+demo: $(INSTALLED)
+	$(BIN)/fewtrees demo
+
+test: $(DEV_INSTALLED)
+	$(BIN)/pytest
+
+lint: $(DEV_INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# About an hour on two cores. FEWTREES_DATA must name the real treebanks' folder.
+results: $(DEV_INSTALLED)
+	$(BIN)/python benchmarks/accuracy.py
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -c constraints.txt -e .
+	touch $@
+
+$(DEV_INSTALLED): $(INSTALLED)
+	$(BIN)/pip install -c constraints.txt -e '.[dev]'
+	touch $@

@@ -1,0 +1,97 @@
+"""Train the default recipe on real treebanks, and score it on their test files with the official scorer.
+
+    python benchmarks/accuracy.py [RUN...]
+
+Each run writes benchmarks/results/RUN.json, and is skipped if that exists. Run it on a quiet machine: it
+also records the time and memory. FEWTREES_DATA names the treebanks' folder.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import psutil
+from udtools import Validator, udeval
+
+import fewtrees
+
+RESULTS = Path(__file__).parent / "results"
+RUNS = Path("runs/accuracy")
+# A treebank's folder, and how many of its first trees to use if not all.
+TREEBANKS = {
+    "irish": ("ud-2.0/UD_Irish-IDT", None),
+    "irish-100": ("ud-2.0/UD_Irish-IDT", 100),
+    "vietnamese": ("ud-2.0/UD_Vietnamese-VTB", None),
+    "turkish": ("ud-2.0/UD_Turkish-IMST", None),
+    "wolof": ("ud-2.15/UD_Wolof-WTB", None),
+    "kurmanji": ("ud-2.0/UD_Kurmanji-MG", None),
+    "buryat": ("ud-2.0/UD_Buryat-BDT", None),
+}
+
+
+def run(*arguments: object) -> dict[str, int]:
+    """A command's wall time, and the peak of the memory of all its processes together."""
+    start, peak = time.monotonic(), 0
+    process = psutil.Popen([sys.executable, "-m", "fewtrees", *map(str, arguments)])
+    while True:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children()]))
+        with suppress(psutil.TimeoutExpired):
+            if status := process.wait(0.5):
+                raise subprocess.CalledProcessError(status, process.args)
+            return {"seconds": round(time.monotonic() - start), "megabytes": round(peak / 1e6)}
+
+
+def official_scores(gold: Path, system: Path) -> dict[str, float]:
+    scores = udeval.evaluate(udeval.load_conllu_file(str(gold)), udeval.load_conllu_file(str(system)))
+    return {name: round(100 * score.f1, 2) for name, score in scores.items() if not name.startswith("E")}
+
+
+def parse_and_score(model: Path, source: Path, gold: Path, *flags: str) -> dict[str, object]:
+    output = model.with_suffix(".out.conllu")
+    cost = run("parse", model, source, "-o", output, "--threads", 1, *flags)
+    arcs = fewtrees.evaluate(gold, output).calibration["ArcProb"]
+    return {
+        "scores": official_scores(gold, output),
+        "valid": Validator(lang="ud", level=2, output=None).validate_files([str(output)]).passed(),
+        "calibration_error": round(100 * arcs.error, 2),
+        "overconfidence": round(100 * (arcs.confidence - arcs.accuracy), 2),
+        "auroc": round(arcs.auroc, 3),
+        "parsing": cost,
+    }
+
+
+def measure(name: str) -> dict[str, object]:
+    data, (folder, trees) = Path(os.environ["FEWTREES_DATA"]), TREEBANKS[name]
+    treebank, model = data / folder, RUNS / name
+    [gold] = treebank.glob("*-test.conllu")
+    if trees:
+        fewtrees.write(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), trees), RUNS / f"{name}.conllu")
+        treebank = RUNS / f"{name}.conllu"
+    training = run("train", treebank, "-o", model, "--threads", 2)
+    info = fewtrees.load(model).info
+    baseline = data / "conll17/udpipe-baseline" / f"{gold.name.partition('-')[0]}.conllu"
+    return {
+        "training": training,
+        "model_megabytes": round(sum(path.stat().st_size for path in model.iterdir()) / 1e6, 1),
+        **{key: info[key] for key in ("trained_on", "epochs", "decoder", "held_out")},
+        "raw_text": parse_and_score(model, gold.with_suffix(".txt"), gold),
+        "raw_text_fast": parse_and_score(model, gold.with_suffix(".txt"), gold, "--fast"),
+        "gold_words": parse_and_score(model, gold, gold),
+        "gold_words_fast": parse_and_score(model, gold, gold, "--fast"),
+        "udpipe_baseline": official_scores(gold, baseline) if baseline.exists() else None,
+    }
+
+
+if __name__ == "__main__":
+    for folder in (RESULTS, RUNS):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[1:] or TREEBANKS:
+        if not (path := RESULTS / f"{name}.json").exists():
+            path.write_text(json.dumps(measure(name), indent=1) + "\n")
+        print(name, "LAS", json.loads(path.read_text())["raw_text"]["scores"]["LAS"])

@@ -1,0 +1,54 @@
+"""Measure the confidence curves that treebanks of each size need, for `usual_calibrator`.
+
+    python benchmarks/calibration.py Wolof-WTB:100 Turkish-IMST:20 ...
+
+Each model trains on a treebank's first trees, with no dev file. The dev file then shows which curves its
+final samples really needed, and how far off the stored ones are. FEWTREES_DATA names the treebanks' folder.
+"""
+
+import json
+import os
+import sys
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import torch
+
+import fewtrees
+from fewtrees.corpus.sentence import count_words
+from fewtrees.pipeline.manifest import read_manifest
+from fewtrees.pipeline.parts import Parts
+from fewtrees.training.held_out import calibrate
+
+RUNS = Path("runs/calibration")
+
+
+def measure(name: str, size: int) -> dict[str, object]:
+    [treebank] = Path(os.environ["FEWTREES_DATA"]).glob(f"ud-*/UD_{name}")
+    sentences = list(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), size))
+    dev = list(fewtrees.read(next(treebank.glob("*-dev.conllu"))))
+    folder = RUNS / f"{name}-{size}"
+    if not (folder / "manifest.json").exists():
+        fewtrees.write(sentences, folder.with_suffix(".conllu"))
+        fewtrees.train(folder.with_suffix(".conllu"), folder, progress=False)
+    parts = Parts.read(folder, read_manifest(folder))
+    scores = fewtrees.evaluate(dev, fewtrees.load(folder).parse(dev))
+    arcs = scores.calibration["ArcProb"]
+    return {
+        "treebank": name,
+        "trees": size,
+        "words": count_words(sentences),
+        "LAS": round(scores["LAS"].f1, 4),
+        "error": round(arcs.error, 4),
+        "overconfidence": round(arcs.confidence - arcs.accuracy, 4),
+        "stored": msgspec.to_builtins(parts.calibrators),
+        "needed": msgspec.to_builtins(calibrate(parts.parser, dev, count_words(sentences), torch.device("cpu"))),
+    }
+
+
+if __name__ == "__main__":
+    RUNS.mkdir(parents=True, exist_ok=True)
+    for argument in sys.argv[1:]:
+        name, size = argument.split(":")
+        print(json.dumps(measure(name, int(size))), flush=True)

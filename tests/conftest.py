@@ -1,0 +1,46 @@
+import io
+import sys
+import warnings
+from typing import NamedTuple
+
+import pytest
+import torch
+from helpers import SAMPLE, TINY
+
+import fewtrees
+from fewtrees.cli import main
+
+# The tests' tensors are too small to gain from more.
+torch.set_num_threads(1)
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture(scope="session")
+def model_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained") / "english"
+    fewtrees.train(SAMPLE, folder, recipe=TINY, epochs=40, progress=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model(model_folder):
+    return fewtrees.load(model_folder)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run a command in this process."""
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["fewtrees", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as ending:
+            main()
+        return Result(ending.value.code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,87 @@
+"""Things that several test files need."""
+
+import os
+from itertools import product
+from pathlib import Path
+
+import pytest
+from udtools import Validator
+
+import fewtrees
+from fewtrees.cli.demo import SAMPLE
+from fewtrees.corpus.conllu import format_sentence
+
+TINY = Path(__file__).parent / "tiny.toml"
+SAMPLE_TEXT = SAMPLE.read_text("utf-8")
+
+
+def real_data(pattern):
+    """Parameters for the real files that match, or one that skips."""
+    if not (folder := os.environ.get("FEWTREES_DATA")):
+        return [pytest.param(None, marks=pytest.mark.skip(reason="FEWTREES_DATA does not name the real treebanks"))]
+    paths = sorted(Path(folder).resolve().glob(pattern))
+    assert paths, f"FEWTREES_DATA holds no {pattern}"
+    return [pytest.param(path, id=f"{path.parent.name}/{path.name}") for path in paths]
+
+
+def sample():
+    return list(fewtrees.read(SAMPLE))
+
+
+def conllu(*sentences):
+    """CoNLL-U from sentences written as "form/UPOS/head/relation ..."."""
+    blocks = []
+    for number, sentence in enumerate(sentences, 1):
+        rows = [f"# sent_id = s{number}"]
+        for word_id, word in enumerate(sentence.split(), 1):
+            form, upos, head, relation = word.split("/")
+            rows.append(f"{word_id}\t{form}\t_\t{upos}\t_\t_\t{head}\t{relation}\t_\t_")
+        blocks.append("\n".join(rows) + "\n\n")
+    return "".join(blocks)
+
+
+def written(path, content):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def as_text(sentences):
+    return "".join(map(format_sentence, sentences))
+
+
+def analyses(sentences):
+    return [[(w.form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.deprel) for w in s.words] for s in sentences]
+
+
+def token_forms(sentences):
+    return [[token.form for token in sentence.tokens()] for sentence in sentences]
+
+
+def assert_valid(sentences, folder):
+    """By the official validator at level 2, and by the rule on roots that it leaves out."""
+    path = folder / "to-validate.conllu"
+    fewtrees.write(sentences, path)
+    state = Validator(lang="ud", level=2, output=None, max_store=5).validate_files([str(path)])
+    assert state.passed(), [str(incident) for incident in state.error_tracker]
+    for sentence in sentences:
+        assert [word.head == 0 for word in sentence.words] == [word.deprel == "root" for word in sentence.words]
+
+
+def all_trees(n):
+    """Every single-rooted tree on n words, by brute force."""
+
+    def reaches_root(heads, word):
+        for _ in range(n):
+            word = heads[word - 1] if word else 0
+        return word == 0
+
+    return [
+        heads
+        for heads in product(range(n + 1), repeat=n)
+        if heads.count(0) == 1 and all(reaches_root(heads, word) for word in range(1, n + 1))
+    ]
+
+
+def is_projective(heads):
+    arcs = [sorted(arc) for arc in enumerate(heads, 1)]
+    return not any(a < c < b < d for a, b in arcs for c, d in arcs)

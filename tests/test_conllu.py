@@ -1,0 +1,163 @@
+"""Reading and writing treebanks."""
+
+import gzip
+import lzma
+import os
+import random
+import re
+
+import pytest
+from helpers import SAMPLE_TEXT, as_text, assert_valid, conllu, real_data, sample, written
+
+import fewtrees
+from fewtrees import InputError
+
+CLEAN = "".join(SAMPLE_TEXT.splitlines(keepends=True)[:400]).rpartition("\n\n")[0] + "\n\n"
+
+# The validator's files that we must refuse. The others break rules that do us no harm.
+BROKEN = re.compile(
+    "columns-format$|duplicate-id|empty-field|empty-sentence|id-starting|id-with-extra|invalid-(line|range|word|head)"
+    "|misindexed|misordered-multiword|misplaced-(comment|empty-node$|range|word)|nan-id|nonsequential-id"
+    "|out-of-bounds|overlapping|reversed|tanl-broken|word-id-sequence|extra-field|multiple-roots|self-cycle-head"
+    "|cyclic-deps"
+)
+
+
+def as_spreadsheet(text):
+    def cell(value):
+        return '"' + value.replace('"', '""') + '"' if {'"', ","} & set(value) else value
+
+    rows = [[cell(value) for value in line.split("\t")] for line in text.splitlines()]
+    return "".join("\t".join(row + [""] * (10 - len(row))) + "\r\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    "path", real_data("ud-*/*/*.conllu") + real_data("conll17/*/*.conllu") + real_data("format-tests/valid/*")
+)
+def test_real_files_come_back_byte_for_byte(path, tmp_path):
+    fewtrees.write(fewtrees.read(path), tmp_path / "copy.conllu")
+    assert (tmp_path / "copy.conllu").read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("path", real_data("format-tests/invalid-*/*"))
+def test_the_validators_bad_files_are_read_or_refused_by_line(path):
+    if BROKEN.match(path.stem):
+        with pytest.raises(InputError, match=rf"{path.name}, line \d+: "):
+            list(fewtrees.read(path))
+    else:
+        assert list(fewtrees.read(path))
+
+
+def test_the_bundled_sample_is_valid_and_says_who_labelled_it(tmp_path):
+    assert_valid(sample(), tmp_path)
+    assert as_text(sample()) == SAMPLE_TEXT
+    assert sample()[0].comment("annotation").startswith("model-labelled")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("bom", b"\xef\xbb\xbf" + CLEAN.encode()),
+        ("crlf", CLEAN.replace("\n", "\r\n")),
+        ("utf16", CLEAN.encode("utf-16")),
+        ("utf16be", ("\ufeff" + CLEAN).encode("utf-16-be")),
+        ("utf32", CLEAN.encode("utf-32")),
+        ("a.gz", gzip.compress(CLEAN.encode())),
+        ("a.xz", lzma.compress(CLEAN.encode())),
+        ("trailing tabs", CLEAN.replace("\n", "\t\t\n")),
+        ("empty cells", re.sub(r"(?<=\t)_(?=[\t\n])", "", CLEAN)),
+        ("blank lines", "\n\n" + CLEAN.replace("\n\n", "\n \n\n\n")),
+        ("no last line end", CLEAN.rstrip()),
+        ("spreadsheet", as_spreadsheet(CLEAN)),
+    ],
+    ids=lambda value: value if len(value) < 20 else "",
+)
+def test_other_ways_to_save_a_file_read_as_the_clean_one(name, content, tmp_path):
+    assert as_text(fewtrees.read(written(tmp_path / name, content))) == CLEAN
+
+
+def test_a_spreadsheets_quotes_are_undone_and_a_words_own_are_kept(tmp_path):
+    assert as_text(fewtrees.read(written(tmp_path / "sheet", as_spreadsheet(SAMPLE_TEXT)))) == SAMPLE_TEXT
+    own = '# text = "a,b"\n1\t"a,b"\t"a,b"\tX\t_\t_\t0\troot\t_\t_\n\n'
+    assert as_text(fewtrees.read(written(tmp_path / "own", own))) == own
+
+
+def test_only_tabs_and_line_feeds_separate(tmp_path):
+    text = "1\tNew York\u2028\x0c\x85x\tNew York\tPROPN\t_\t_\t0\troot\t_\tGloss=a b\n\n"
+    assert as_text(fewtrees.read(written(tmp_path / "a", text))) == text
+
+
+def test_an_underscore_is_unknown_except_in_the_features_of_a_tagged_word(tmp_path):
+    [sentence] = fewtrees.read(written(tmp_path / "a", conllu("a/NOUN/_/_ b/_/_/_")))
+    assert [(w.lemma, w.upos, w.feats, w.head) for w in sentence.words] == [(None, "NOUN", "", None), (None,) * 4]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (conllu("a/X/0/root b/X/3/dep c/X/2/dep"), r"line 3: sentence s1: .*cycle \(2 -> 3 -> 2\)"),
+        (conllu("a/X/1/dep"), "line 2: .*cycle"),
+        (conllu("a/X/0/root b/X/7/dep"), "line 3: .*head 7"),
+        (conllu("a/X/0/root b/X/0/root"), "line 3: .*both roots"),
+        (conllu("a/X/x/root"), "line 2: .*HEAD is 'x'"),
+        (conllu("a/X/0/root").replace("\t", " "), "line 2: .*separated by spaces"),
+        ("1\ta\t_\n", "line 1: .*3 tab-separated columns"),
+        (conllu("a/X/0/root").replace("\n", "\r"), "carriage return"),
+        (b"# ok\n# caf\xe9\n", "line 2: byte 0xE9 at offset 10 .*--encoding"),
+        (conllu("a/X/0/root").encode("utf-16-le"), "0x00.*--encoding"),
+    ],
+)
+def test_faults_are_named_with_their_line(content, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        list(fewtrees.read(written(tmp_path / "bad.conllu", content)))
+
+
+def test_a_bad_byte_is_located_beyond_the_first_chunk(tmp_path):
+    good = SAMPLE_TEXT.encode()
+    with pytest.raises(InputError, match=f"line {good.count(10) + 1}: byte 0xFF at offset {len(good)} "):
+        list(fewtrees.read(written(tmp_path / "a", good + b"\xff")))
+
+
+def test_a_cut_archive_and_a_missing_file_are_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot be unpacked"):
+        list(fewtrees.read(written(tmp_path / "a.gz", gzip.compress(CLEAN.encode())[:200])))
+    with pytest.raises(InputError, match="No such file"):
+        list(fewtrees.read(tmp_path / "missing"))
+
+
+def test_mangled_files_are_read_or_refused_and_never_crash(tmp_path):
+    chance, outcomes = random.Random(0), set()
+    start = SAMPLE_TEXT.rfind("\n\n", 0, SAMPLE_TEXT.index("n't\t")) + 2
+    for _ in range(500):
+        text = list(SAMPLE_TEXT[start:].partition("\n\n")[0])
+        for _ in range(chance.randint(1, 3)):
+            text[chance.randrange(len(text))] = chance.choice(["", "\t", "\n", "#", "-", ".", "9", "0", " ", "_", '"'])
+        try:
+            once = as_text(fewtrees.read(written(tmp_path / "a", "".join(text))))
+        except InputError:
+            outcomes.add("refused")
+        else:
+            outcomes.add("read")
+            assert as_text(fewtrees.read(written(tmp_path / "b", once))) == once
+    assert outcomes == {"read", "refused"}
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    path = written(tmp_path / "a.conllu", CLEAN)
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(InputError, match="No space left"):
+        fewtrees.write(sample(), path)
+    assert (path.read_text("utf-8"), list(tmp_path.iterdir())) == (CLEAN, [path])
+
+
+def test_writing_follows_links_keeps_permissions_and_compresses(tmp_path):
+    target, link = written(tmp_path / "a.conllu", ""), tmp_path / "link.conllu"
+    target.chmod(0o600)
+    link.symlink_to(target)
+    fewtrees.write(sample(), link)
+    assert (link.is_symlink(), target.stat().st_mode & 0o777, target.read_text("utf-8")) == (True, 0o600, SAMPLE_TEXT)
+    fewtrees.write(sample(), tmp_path / "a.conllu.gz")
+    assert gzip.decompress((tmp_path / "a.conllu.gz").read_bytes()).decode() == SAMPLE_TEXT

@@ -1,0 +1,71 @@
+"""The update rules, through the real training loop, on a regression whose posterior has a closed form."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from fewtrees.training.loop import Chain, Loss, Phase
+from fewtrees.training.updates import AdamSpec, PreconditionedSGLDSpec, SGLDSpec
+
+# Independent copies of one regression run side by side, which gives many draws in few steps.
+COPIES, POINTS, PRECISION = 300, 60, 8.0
+
+_random = np.random.default_rng(0)
+# The last weight has no data, as an embedding that no batch touches.
+INPUTS = np.column_stack([_random.normal(size=(POINTS, 2)) @ [[1.0, 0.3], [0.0, 0.5]], np.zeros(POINTS)])
+TARGETS = INPUTS @ [1.5, -2.0, 0.0] + _random.normal(size=POINTS)
+COVARIANCE = np.linalg.inv(INPUTS.T @ INPUTS + PRECISION * np.eye(3))
+MEAN = COVARIANCE @ INPUTS.T @ TARGETS
+
+
+def minibatches(random):
+    parts = np.split(random.permutation(POINTS), [12, 30])
+    return [(torch.tensor(INPUTS[part]).float(), torch.tensor(TARGETS[part]).float()) for part in parts]
+
+
+def squared_error(network, batch):
+    inputs, targets = batch
+    return Loss((network(inputs) - targets[:, None]).square().sum() / 2, len(targets))
+
+
+def draws(rule, epochs=1200, count=40):
+    torch.manual_seed(0)
+    phases = [
+        Phase("burn-in", minibatches, 200, rule, draws=False),
+        Phase("samples", minibatches, epochs, rule, cycles=count),
+    ]
+    chain = Chain(nn.Linear(3, COPIES, bias=False), squared_error, phases, PRECISION, [0])
+    steps = list(chain.run())
+    assert (steps[-1].progress, len(chain.draws["samples"]), chain.draws["burn-in"]) == (1, count, [])
+    return torch.cat([weights["weight"] for weights in chain.draws["samples"]]).numpy()
+
+
+@pytest.mark.parametrize("temperature", [1.0, 0.25])
+@pytest.mark.parametrize("preconditioned", [False, True])
+def test_samplers_recover_the_tempered_posterior(preconditioned, temperature):
+    if preconditioned:
+        rule = PreconditionedSGLDSpec(0.012, temperature, damping=5, freeze_after=500)
+    else:
+        rule = SGLDSpec(0.001, temperature)
+    samples = draws(rule)
+    spread = np.sqrt(np.diag(COVARIANCE) * temperature)
+    np.testing.assert_allclose((samples.mean(0) - MEAN) / spread, 0, atol=0.12)
+    scale = np.outer(spread, spread)
+    np.testing.assert_allclose(np.cov(samples.T) / scale, temperature * COVARIANCE / scale, atol=0.12)
+
+
+@pytest.mark.parametrize("rule", [AdamSpec(0.01), SGLDSpec(0.002, temperature=0)])
+def test_without_noise_they_find_the_mode(rule):
+    samples = draws(rule, epochs=200, count=20)
+    np.testing.assert_allclose(samples.mean(0), MEAN, atol=0.03)
+    assert (samples.std(0) < 0.3 * np.sqrt(np.diag(COVARIANCE))).all()
+
+
+def test_the_first_preconditioned_step_is_no_larger_than_later_ones():
+    weight = nn.Parameter(torch.zeros(1))
+    optimizer = PreconditionedSGLDSpec(0.02, temperature=0).build([weight], 0)
+    for step in (1, 2):
+        weight.grad = torch.tensor([7.0])
+        optimizer.step()
+        assert weight.item() == pytest.approx(-0.01 * step, rel=1e-4)

@@ -1,0 +1,210 @@
+"""Training on ordinary, odd and broken treebanks."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from helpers import SAMPLE, TINY, as_text, assert_valid, conllu, sample, written
+
+import fewtrees
+from fewtrees import InputError, InputWarning
+from fewtrees.corpus.validity import tree_fault
+from fewtrees.pipeline.confidence import Curve
+from fewtrees.training.augment import Augmentation, Augmenter
+from fewtrees.training.calibrating import fit_curve
+from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.training.data import load_data
+from fewtrees.training.job import plan_job
+from fewtrees.training.recipe import load_recipe
+
+
+def train(treebank, folder, epochs=3, **options):
+    if isinstance(treebank, list):
+        treebank = written(folder.with_suffix(".conllu"), as_text(treebank))
+    return fewtrees.train(treebank, folder, recipe=TINY, epochs=epochs, progress=False, **options)
+
+
+def read_data(*paths, **options):
+    options = {"encoding": None, "skip_invalid": False, "trust_drafts": False, "say": print} | options
+    return load_data(paths, None, **options)
+
+
+def stored(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_held_out_scores_are_honest_and_come_with_an_interval(model):
+    scores = model.info["held_out"]
+    low, high = scores["las_interval"]
+    assert scores["sentences"] == 40 and low < scores["given_words"]["LAS"] < high
+    # The model has since learned these sentences, so a leak would show as a score as high as this one.
+    assert 0.5 < scores["given_words"]["LAS"] < fewtrees.evaluate(SAMPLE, model.parse(sample()))["LAS"].f1 - 0.1
+
+
+def test_held_out_sentences_join_only_the_last_phase():
+    sentences = [fewtrees.Sentence([fewtrees.Word(1, f"w{i}", head=0)] * 1) for i in range(30)]
+    job = plan_job(sentences, load_recipe(TINY, {"augmentation.capitals": 0}), None, 0, hold_out=True)
+    known, random = job.vocabularies["word"], np.random.default_rng(0)
+    seen = [
+        {known[number - 1] for batch in phase.batches(random) for number in batch.features["word"].flatten().tolist()}
+        for phase in job.chain(0, torch.device("cpu")).phases
+    ]
+    rest = {f"w{i}" for i in range(30) if i not in job.held_out}
+    assert len(rest) == 24 and seen == [rest, rest, set(known)]
+
+
+def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path):
+    treebank = written(tmp_path / "a.conllu", as_text(sample()[:60]))
+    folder = tmp_path / "model"
+    train(treebank, tmp_path / "whole", epochs=30, threads=1, seed=1)
+    train(treebank, folder, epochs=30, seed=2)
+    old = stored(folder)
+    assert old != stored(tmp_path / "whole")
+
+    command = [sys.executable, "-m", "fewtrees", "train", treebank, "-o", folder, "--recipe", TINY]
+    with subprocess.Popen([*command, "--epochs", "30", "--seed", "1"], start_new_session=True) as process:
+        while not list(folder.glob("checkpoint/chain-*")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert stored(folder) == old
+
+    with pytest.raises(InputError, match="differs from this training in its seed"):
+        train(treebank, folder, epochs=30, seed=3, resume=True)
+    train(treebank, folder, epochs=30, seed=1, resume=True)
+    assert stored(folder) == stored(tmp_path / "whole") and not (folder / "checkpoint").exists()
+
+
+@pytest.mark.parametrize("stop", [1, 6, 7, 9])
+def test_a_chain_restored_in_any_phase_ends_where_an_unbroken_one_does(stop, tmp_path):
+    job, checkpoint = plan_job(sample()[:20], load_recipe(TINY), 10, 0, hold_out=True), Checkpoint(tmp_path)
+    whole = job.chain(0, torch.device("cpu"))
+    for step in whole.run():
+        if step.ends_epoch and whole.epoch == stop:
+            checkpoint.save(0, whole)
+    resumed = job.chain(0, torch.device("cpu"))
+    checkpoint.restore(0, resumed)
+    assert sum(step.ends_epoch for step in resumed.run()) == 10 - stop
+    torch.testing.assert_close(resumed.draws, whole.draws, rtol=0, atol=0)
+
+
+def test_one_sentence_trains_and_says_not_to_trust_it(cli, tmp_path):
+    treebank = written(tmp_path / "a.conllu", conllu("Yes/INTJ/0/root"))
+    result = cli("train", treebank, "-o", tmp_path / "model", "--recipe", TINY, "--epochs", 1)
+    assert result.status == 0 and "no scores" in result.err
+    assert_valid(fewtrees.load(tmp_path / "model").parse("Something else, entirely."), tmp_path)
+
+
+def test_missing_columns_missing_heads_and_foreign_labels(tmp_path):
+    sentences = [fewtrees.Sentence(sentence.words) for sentence in sample()[:80]]
+    for number, word in enumerate(word for sentence in sentences for word in sentence.words):
+        word.lemma, word.xpos, word.feats, word.misc = None, None, None, []
+        word.upos, word.deprel = f"<{word.upos}>", "PRED" if word.head == 0 else f"{word.deprel}@x y"
+        if number % 3 == 0:
+            word.head = word.deprel = None
+        if number % 5 == 0:
+            word.upos = None
+    parsed = train(sentences, tmp_path / "model", epochs=40).parse(sample()[:80])
+    words = [word for sentence in parsed for word in sentence.words]
+    assert parsed[0].comment("draft") == "upos arc"
+    assert all(w.upos.startswith("<") and (w.lemma, w.xpos, w.feats) == (None,) * 3 for w in words)
+    assert all(w.deprel == "PRED" if w.head == 0 else w.deprel.endswith("@x y") for w in words)
+    gold = [word for sentence in sample()[:80] for word in sentence.words]
+    assert np.mean([ours.head == truth.head for ours, truth in zip(words[::3], gold[::3], strict=True)]) > 0.65
+
+
+def test_a_folder_is_read_by_its_names_and_crossing_arcs_choose_the_decoder(cli, model, tmp_path):
+    (folder := tmp_path / "UD_Toy").mkdir()
+    crossing = conllu(*["a/X/3/_ b/Y/0/_ c/Z/2/_ d/W/1/_"] * 12)
+    for name in ("toy-ud-train.conllu", "toy-ud-dev.conllu", "extra.conll"):
+        written(folder / name, crossing)
+    written(folder / "toy-ud-test.conllu", "never read")
+    result = cli("train", folder, "-o", tmp_path / "model", "--recipe", TINY, "--epochs", 15)
+    assert (
+        "extra.conll (train)" in result.err and "dev.conllu (dev)" in result.err and "test.conllu alone" in result.err
+    )
+    toy = fewtrees.load(tmp_path / "model")
+    assert (toy.info["decoder"], model.info["decoder"]) == ("chu-liu-edmonds", "eisner")
+    assert not toy.info["held_out"]["from_training"] and "rough guide" in result.err
+    assert [(w.head, w.deprel) for w in toy.parse("a b c d")[0].words] == [(3, None), (0, None), (2, None), (1, None)]
+
+
+def test_every_invalid_sentence_is_listed_before_training_starts(tmp_path):
+    text = conllu("a/X/2/dep b/X/1/dep", "a/X/0/root", "a/X/5/dep", "a/X/0/root b/X/0/root") + "# sent_id = s5\n1\ta\n"
+    path = written(tmp_path / "a.conllu", text)
+    with pytest.raises(InputError, match="--skip-invalid") as error:
+        train(path, tmp_path / "model")
+    places = ["line 2: sentence s1", "line 9: sentence s3", "line 13: sentence s4", "line 16: sentence s5"]
+    assert all(place in str(error.value) for place in places) and not (tmp_path / "model").exists()
+    with pytest.warns(InputWarning, match="4 sentences are invalid, and skipped"):
+        assert [sentence.sent_id for sentence in read_data(path, skip_invalid=True).train] == ["s2"]
+
+
+def test_xpos_with_thousands_of_values_is_skipped(tmp_path):
+    sentences = sample()
+    for number, word in enumerate(word for sentence in sentences for word in sentence.words):
+        word.xpos = str(number)
+    with pytest.warns(InputWarning, match="XPOS holds 1,935 different values"):
+        data = read_data(written(tmp_path / "a.conllu", as_text(sentences)))
+    assert "xpos" not in plan_job(data.train, load_recipe(TINY), 1, 0, hold_out=False).vocabularies
+
+
+def test_a_draft_is_not_gold_until_it_is_accepted(model, cli, tmp_path):
+    [draft] = model.parse("We ate bread.")
+    path = written(tmp_path / "a.conllu", as_text([draft]))
+    with pytest.warns(InputWarning), pytest.raises(InputError, match="no confirmed head"):
+        read_data(path)
+    assert read_data(path, trust_drafts=True).train == [draft]
+
+    draft.words[0].misc.append("Checked=arc,upos")
+    with pytest.warns(InputWarning, match="18 values in 1 draft .*fewtrees accept"):
+        first, second, *_ = read_data(written(path, as_text([draft]))).train[0].words
+    assert (first.head, first.upos, first.lemma, first.feats, second.head) == (2, "PRON", None, None, None)
+
+    assert cli("accept", path).status == 0
+    [accepted] = read_data(path).train
+    assert [word.head for word in accepted.words] == [2, 0, 2, 2] and accepted.confidence
+    assert "Checked" not in as_text([accepted])
+    cli("accept", path, "--strip")
+    assert "Prob" not in path.read_text() and "confidence" not in path.read_text()
+
+
+def test_a_chain_that_diverges_says_so(tmp_path):
+    with pytest.raises(InputError, match="diverged"):
+        train(sample()[:20], tmp_path / "model", settings={"regime.sampler": {"kind": "sgld", "rate": 1e9}}, epochs=10)
+
+
+def test_two_trainings_cannot_share_a_folder(tmp_path):
+    with Checkpoint(tmp_path / "model" / "checkpoint").claimed(), pytest.raises(InputError, match="another training"):
+        train(SAMPLE, tmp_path / "model")
+
+
+def test_augmented_sentences_are_new_trees_of_attested_arcs():
+    def arcs(sentences):
+        return {(w.upos, w.deprel, w.head and s.words[w.head - 1].upos) for s in sentences for w in s.words}
+
+    sentences = sample()
+    varied = Augmenter(sentences, Augmentation(0.9, 0.3, 0.3, 0.1)).epoch(np.random.default_rng(0))
+    assert sentences == sample() and arcs(varied) <= arcs(sentences)
+    assert sum(len(new.words) > len(old.words) for new, old in zip(varied, sentences, strict=True)) > 20
+    for sentence in varied:
+        assert [word.id for word in sentence.words] == list(range(1, len(sentence.words) + 1))
+        assert tree_fault([word.head for word in sentence.words]) is None
+    unchanged = Augmenter(sentences, Augmentation()).epoch(np.random.default_rng(0))
+    assert [replace(old, comments=[], multiwords=[]) for old in sentences] == unchanged
+
+
+def test_a_curve_follows_plentiful_evidence_and_the_default_when_there_is_little():
+    random, truth, usual = np.random.default_rng(0), Curve(0.5, -0.8), Curve(0.9, 0.0)
+    shares = random.beta(2, 0.5, 40_000)
+    observations = list(zip(shares, random.random(len(shares)) < truth(shares), strict=True))
+    fitted, barely = fit_curve(observations, usual), fit_curve(observations[:5], usual)
+    assert (fitted.slope, fitted.intercept) == pytest.approx((0.5, -0.8), abs=0.04)
+    assert (barely.slope, barely.intercept) == pytest.approx((0.9, 0), abs=0.1)
+    assert fit_curve([], usual) == usual
