@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+import pickle
 import unicodedata
 
 import pytest
@@ -90,8 +91,8 @@ def test_missing_full_stops_capitals_and_curly_quotes_do_little_harm(model):
         return [word.upos for sentence in model.parse(text, input_format="lines") for word in sentence.words]
 
     texts = [sentence.text for sentence in sample() if sentence.text[-3:-1].isalpha()]
-    ends = [sentence.words[-1] for sentence in model.parse("\n\n".join(text[:-1] for text in texts))]
-    assert not any(word.upos == "PUNCT" or word.deprel == "punct" for word in ends)
+    ends = [sentence.words[-1] for sentence in model.parse("\n".join(t[:-1] for t in texts), input_format="lines")]
+    assert [word.form for word in ends if word.upos == "PUNCT" or word.deprel == "punct"] == []
     shouted = fewtrees.read(SAMPLE)
     shouted = [fewtrees.Sentence([fewtrees.Word(w.id, w.form.upper()) for w in s.words]) for s in shouted]
     pairs = zip(analyses(model.parse(shouted)), analyses(sample()), strict=True)
@@ -201,7 +202,7 @@ def test_kept_arcs_may_cross_and_carry_unknown_labels(model):
     [sentence] = model.parse(text, input_format="conllu", keep=["arc", "upos"])
     the, old, *_ = sentence.words
     assert (the.head, the.deprel, the.arc_prob, the.misc[0]) == (3, "odd", 1, "Checked=arc")
-    assert (old.head, old.upos, old.head_prob, old.misc[0]) == (4, "X", 1, "Checked=upos")
+    assert (old.head, old.upos, old.head_prob, old.misc[0]) == (4, "X", 1, "Checked=head,upos")
 
 
 def test_a_kept_relation_without_a_head_decides_the_root(model):
@@ -226,3 +227,40 @@ def test_keep_checked_parses_around_a_correction_that_made_a_cycle(model):
     assert sentence.words[2].head != 2
     with pytest.raises(InputError, match=r"sentence 1: no tree has the arcs to be kept: .*cycle"):
         model.parse([draft], keep=["arc"])
+
+
+def test_a_head_given_without_its_relation_stays_confirmed(model):
+    [once] = model.parse(conllu("We/_/3/_ ate/_/_/_ bread/_/0/_"), input_format="conllu", keep=["checked"])
+    [twice] = model.parse([once], keep=["checked"])
+    assert as_text([twice]) == as_text([once])
+    assert (twice.words[0].head, twice.words[0].misc[0]) == (3, "Checked=head")
+
+
+def test_a_kept_guess_without_a_confidence_gets_none(model):
+    assert "Prob" not in as_text(model.parse(model.parse("We ate bread.", confidence=False), keep=["arc"]))
+
+
+def test_likely_mistakes_of_the_caller_are_named(model):
+    text = conllu("We/_/0/nsubj ate/_/1/root")
+    with pytest.raises(InputError, match="--input-format conllu"):
+        model.parse(text, keep=["arc"])
+    with pytest.warns(InputWarning, match="rows of ten columns"):
+        model.parse(text)
+    with pytest.warns(InputWarning, match="'root' at the root alone"):
+        model.parse(text, input_format="conllu", keep=["arc"])
+    with pytest.raises(InputError, match="IDs 1, 2, 3"):
+        model.parse([fewtrees.Sentence([fewtrees.Word(0, "We")])])
+    with pytest.raises(TypeError, match="parse_files"):
+        model.parse(SAMPLE)
+
+
+def test_ranges_count_the_byte_order_mark_of_a_string(model):
+    assert "TokenRange=1:3" in model.parse("\ufeffWe ate", ranges=True)[0].words[0].misc
+
+
+def test_conll_x_comes_out_valid(model, tmp_path):
+    assert_valid(model.parse("1\tWe\twe\tN\tPRP\t_\t0\tROOT\t0\t_\n", input_format="conllu"), tmp_path)
+
+
+def test_a_model_can_be_sent_to_another_process(model):
+    assert analyses(pickle.loads(pickle.dumps(model)).parse(TEXT)) == analyses(model.parse(TEXT))

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from fewtrees.training.loop import Chain, Loss, Phase
+from fewtrees.training.loop import Chain, Course, Lesson, Loss, Phase
 from fewtrees.training.updates import AdamSpec, PreconditionedSGLDSpec, SGLDSpec
 
 # Independent copies of one regression run side by side, which gives many draws in few steps.
@@ -21,24 +21,43 @@ MEAN = COVARIANCE @ INPUTS.T @ TARGETS
 
 def minibatches(random):
     parts = np.split(random.permutation(POINTS), [12, 30])
-    return [(torch.tensor(INPUTS[part]).float(), torch.tensor(TARGETS[part]).float()) for part in parts]
+    batches = [(torch.tensor(INPUTS[part]).float(), torch.tensor(TARGETS[part]).float()) for part in parts]
+    return [Lesson("fit", [batch]) for batch in batches]
 
 
-def squared_error(network, batch):
-    inputs, targets = batch
-    return Loss((network(inputs) - targets[:, None]).square().sum() / 2, len(targets))
+class SquaredError:
+    rule = None
+
+    def __call__(self, network, batch):
+        inputs, targets = batch
+        return Loss((network(inputs) - targets[:, None]).square().sum() / 2, len(targets))
+
+
+def chain_through(phases, dev_loss=None):
+    torch.manual_seed(0)
+    course = Course({"fit": SquaredError()}, {"points": minibatches}, phases, PRECISION, dev_loss)
+    return Chain(nn.Linear(3, COPIES, bias=False), course, 0)
 
 
 def draws(rule, epochs=1200, count=40):
-    torch.manual_seed(0)
-    phases = [
-        Phase("burn-in", minibatches, 200, rule, draws=False),
-        Phase("samples", minibatches, epochs, rule, cycles=count),
-    ]
-    chain = Chain(nn.Linear(3, COPIES, bias=False), squared_error, phases, PRECISION, [0])
+    chain = chain_through(
+        [Phase("burn-in", "points", 200, rule), Phase("samples", "points", epochs, rule, draws=count)]
+    )
     steps = list(chain.run())
-    assert (steps[-1].progress, len(chain.draws["samples"]), chain.draws["burn-in"]) == (1, count, [])
-    return torch.cat([weights["weight"] for weights in chain.draws["samples"]]).numpy()
+    assert (steps[-1].progress, list(chain.draws), len(chain.draws["samples"])) == (1, ["samples"], count)
+    return torch.cat([weights["weight"] for weights in chain.draws["samples"]]).double().numpy()
+
+
+def test_early_stopping_goes_back_to_the_best_epoch():
+    losses, weights = iter([5, 3, 4, 2, 2, 6, 7, 0]), []
+
+    def dev_loss(network):
+        weights.append(network.weight.clone())
+        return next(losses)
+
+    chain = chain_through([Phase("fit", "points", 50, AdamSpec(0.1), patience=3)], dev_loss)
+    assert sum(step.ends_epoch for step in chain.run()) == 7
+    assert torch.equal(chain.network.weight, weights[3]) and not torch.equal(weights[3], weights[6])
 
 
 @pytest.mark.parametrize("temperature", [1.0, 0.25])

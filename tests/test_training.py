@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 from helpers import SAMPLE, TINY, as_text, assert_valid, conllu, sample, written
+from msgspec.structs import astuple
 
 import fewtrees
 from fewtrees import InputError, InputWarning
@@ -18,6 +19,7 @@ from fewtrees.corpus.validity import tree_fault
 from fewtrees.pipeline.confidence import Curve
 from fewtrees.training.augment import Augmentation, Augmenter
 from fewtrees.training.calibrating import fit_curve
+from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.data import load_data
 from fewtrees.training.job import plan_job
@@ -48,13 +50,12 @@ def test_held_out_scores_are_honest_and_come_with_an_interval(model):
 
 
 def test_held_out_sentences_join_only_the_last_phase():
-    sentences = [fewtrees.Sentence([fewtrees.Word(1, f"w{i}", head=0)] * 1) for i in range(30)]
-    job = plan_job(sentences, load_recipe(TINY, {"augmentation.capitals": 0}), None, 0, hold_out=True)
-    known, random = job.vocabularies["word"], np.random.default_rng(0)
-    seen = [
-        {known[number - 1] for batch in phase.batches(random) for number in batch.features["word"].flatten().tolist()}
-        for phase in job.chain(0, torch.device("cpu")).phases
-    ]
+    sentences = [fewtrees.Sentence([fewtrees.Word(1, f"w{i}", head=0)]) for i in range(30)]
+    job = plan_job(sentences, [], load_recipe(TINY))
+    known, random = job.items["word"], np.random.default_rng(0)
+    course = job.chain(0, torch.device("cpu")).course
+    epochs = [[part for lesson in course.data[phase.data](random) for part in lesson.parts] for phase in course.phases]
+    seen = [{known[int(number) - 1] for batch in batches for number in batch.features["word"]} for batches in epochs]
     rest = {f"w{i}" for i in range(30) if i not in job.held_out}
     assert len(rest) == 24 and seen == [rest, rest, set(known)]
 
@@ -62,13 +63,13 @@ def test_held_out_sentences_join_only_the_last_phase():
 def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path):
     treebank = written(tmp_path / "a.conllu", as_text(sample()[:60]))
     folder = tmp_path / "model"
-    train(treebank, tmp_path / "whole", epochs=30, threads=1, seed=1)
-    train(treebank, folder, epochs=30, seed=2)
+    train(treebank, tmp_path / "whole", epochs=12, threads=1, seed=1)
+    train(treebank, folder, epochs=12, seed=2)
     old = stored(folder)
     assert old != stored(tmp_path / "whole")
 
     command = [sys.executable, "-m", "fewtrees", "train", treebank, "-o", folder, "--recipe", TINY]
-    with subprocess.Popen([*command, "--epochs", "30", "--seed", "1"], start_new_session=True) as process:
+    with subprocess.Popen([*command, "--epochs", "12", "--seed", "1"], start_new_session=True) as process:
         while not list(folder.glob("checkpoint/chain-*")):
             assert process.poll() is None
             time.sleep(0.01)
@@ -76,20 +77,20 @@ def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path
     assert stored(folder) == old
 
     with pytest.raises(InputError, match="differs from this training in its seed"):
-        train(treebank, folder, epochs=30, seed=3, resume=True)
-    train(treebank, folder, epochs=30, seed=1, resume=True)
+        train(treebank, folder, epochs=12, seed=3, resume=True)
+    train(treebank, folder, epochs=12, seed=1, resume=True)
     assert stored(folder) == stored(tmp_path / "whole") and not (folder / "checkpoint").exists()
 
 
 @pytest.mark.parametrize("stop", [1, 6, 7, 9])
 def test_a_chain_restored_in_any_phase_ends_where_an_unbroken_one_does(stop, tmp_path):
-    job, checkpoint = plan_job(sample()[:20], load_recipe(TINY), 10, 0, hold_out=True), Checkpoint(tmp_path)
+    job, checkpoint = plan_job(sample()[:20], [], load_recipe(TINY), 10), tmp_path / "chain"
     whole = job.chain(0, torch.device("cpu"))
     for step in whole.run():
         if step.ends_epoch and whole.epoch == stop:
-            checkpoint.save(0, whole)
+            save_chain(whole, checkpoint)
     resumed = job.chain(0, torch.device("cpu"))
-    checkpoint.restore(0, resumed)
+    SavedChain(checkpoint).restore(resumed)
     assert sum(step.ends_epoch for step in resumed.run()) == 10 - stop
     torch.testing.assert_close(resumed.draws, whole.draws, rtol=0, atol=0)
 
@@ -121,17 +122,17 @@ def test_missing_columns_missing_heads_and_foreign_labels(tmp_path):
 
 def test_a_folder_is_read_by_its_names_and_crossing_arcs_choose_the_decoder(cli, model, tmp_path):
     (folder := tmp_path / "UD_Toy").mkdir()
-    crossing = conllu(*["a/X/3/_ b/Y/0/_ c/Z/2/_ d/W/1/_"] * 12)
     for name in ("toy-ud-train.conllu", "toy-ud-dev.conllu", "extra.conll"):
-        written(folder / name, crossing)
+        written(folder / name, conllu(*(f"a/X/3/_ b/Y/0/_ c/Z/2/_ {name}{i}/W/1/_" for i in range(12))))
     written(folder / "toy-ud-test.conllu", "never read")
+    written(folder / "Test_2.conllu", "never read")
     result = cli("train", folder, "-o", tmp_path / "model", "--recipe", TINY, "--epochs", 15)
     assert (
         "extra.conll (train)" in result.err and "dev.conllu (dev)" in result.err and "test.conllu alone" in result.err
     )
     toy = fewtrees.load(tmp_path / "model")
     assert (toy.info["decoder"], model.info["decoder"]) == ("chu-liu-edmonds", "eisner")
-    assert not toy.info["held_out"]["from_training"] and "rough guide" in result.err
+    assert not toy.info["held_out"]["rejoined"] and "rough guide" in result.err
     assert [(w.head, w.deprel) for w in toy.parse("a b c d")[0].words] == [(3, None), (0, None), (2, None), (1, None)]
 
 
@@ -152,7 +153,7 @@ def test_xpos_with_thousands_of_values_is_skipped(tmp_path):
         word.xpos = str(number)
     with pytest.warns(InputWarning, match="XPOS holds 1,935 different values"):
         data = read_data(written(tmp_path / "a.conllu", as_text(sentences)))
-    assert "xpos" not in plan_job(data.train, load_recipe(TINY), 1, 0, hold_out=False).vocabularies
+    assert "xpos" not in plan_job(data.train, [], load_recipe(TINY)).items
 
 
 def test_a_draft_is_not_gold_until_it_is_accepted(model, cli, tmp_path):
@@ -201,10 +202,40 @@ def test_augmented_sentences_are_new_trees_of_attested_arcs():
 
 
 def test_a_curve_follows_plentiful_evidence_and_the_default_when_there_is_little():
-    random, truth, usual = np.random.default_rng(0), Curve(0.5, -0.8), Curve(0.9, 0.0)
-    shares = random.beta(2, 0.5, 40_000)
+    random, truth, usual = np.random.default_rng(0), Curve(1.2, 0.4, -0.5), Curve(1.0, 0.7, 0.0)
+    shares = random.beta(1, 0.5, 80_000)
     observations = list(zip(shares, random.random(len(shares)) < truth(shares), strict=True))
     fitted, barely = fit_curve(observations, usual), fit_curve(observations[:5], usual)
-    assert (fitted.slope, fitted.intercept) == pytest.approx((0.5, -0.8), abs=0.04)
-    assert (barely.slope, barely.intercept) == pytest.approx((0.9, 0), abs=0.1)
+    assert astuple(fitted) == pytest.approx(astuple(truth), abs=0.07)
+    assert astuple(barely) == pytest.approx(astuple(usual), abs=0.1)
     assert fit_curve([], usual) == usual
+
+
+def test_a_repeated_sentence_is_never_held_out_or_scored_as_dev(tmp_path):
+    job = plan_job(sample()[:30] * 2 + sample()[30:50], [], load_recipe(TINY))
+    assert len(job.held_out) == 4 and min(job.held_out) >= 60
+    paths = [written(tmp_path / f"a-{role}.conllu", as_text(sample()[:n])) for role, n in (("train", 5), ("dev", 8))]
+    with pytest.warns(InputWarning, match="5 dev sentences are in the training data"):
+        data = read_data(tmp_path, paths[0])
+    assert (data.train, data.dev) == (sample()[:5], sample()[5:8])
+
+
+def test_forms_that_text_cannot_carry_do_not_cost_the_model(tmp_path):
+    odd = sample()[20:22]
+    odd[0].words[1].form += "\x85x"
+    dev = written(tmp_path / os.fsdecode(b"caf\xe9.conllu"), as_text(odd))
+    assert train(sample()[:20], tmp_path / "model", dev=dev).info["held_out"]["sentences"] == 2
+
+
+@pytest.mark.parametrize("comment", ["draft", "draft = yes", "Draft = UPOS, ARC", "draft=upos head deprel"])
+def test_a_misspelt_draft_comment_never_makes_gold_and_blank_drafts_are_dropped(comment, tmp_path):
+    text = conllu("a/X/0/root") + f"# {comment}\n" + conllu("b/X/0/root")
+    with pytest.warns(InputWarning, match="in 1 draft"):
+        assert len(read_data(written(tmp_path / "a.conllu", text)).train) == 1
+
+
+def test_a_correction_may_clash_with_the_guesses_around_it(tmp_path):
+    text = "# draft = upos arc\n" + conllu("a/X/0/root b/X/0/root").replace("_\n", "Checked=arc\n", 1)
+    with pytest.warns(InputWarning):
+        [sentence] = read_data(written(tmp_path / "a.conllu", text)).train
+    assert [(word.head, word.feats) for word in sentence.words] == [(0, None), (None, None)]

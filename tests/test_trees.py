@@ -7,11 +7,11 @@ import pytest
 import torch
 from helpers import all_trees, is_projective
 
-from fewtrees.training.objectives import tree_loss
+from fewtrees.training.tree_losses import head_softmax_loss, tree_crf_loss, tree_hinge_loss
 from fewtrees.trees.edmonds import chu_liu_edmonds
 from fewtrees.trees.eisner import crossing_arcs, eisner
 from fewtrees.trees.marginals import constrain, tree_marginals
-from fewtrees.trees.votes import Votes, mean_votes, minimum_risk_tree
+from fewtrees.trees.votes import Votes, best_tree, mean_votes
 
 SIZES = range(1, 7)
 TABLES = {
@@ -94,7 +94,7 @@ def test_the_loss_of_a_partial_tree_sums_over_its_completions():
         completions = trees(5)[((trees(5) == given) | (given < 0)).all(1)]
         padded = torch.tensor(5 * random.normal(size=(1, 7, 8)), requires_grad=True)
         scores = padded.detach().numpy()[0, :5, :6].copy()
-        loss = tree_loss(padded, torch.tensor([[*given, -1, -1]]), torch.tensor([5]))
+        loss = tree_crf_loss(padded, torch.tensor([[*given, -1, -1]]), torch.tensor([5]))
         loss.backward()
         (log_all, expected), (log_given, observed) = enumerated(scores, trees(5)), enumerated(scores, completions)
         assert loss.item() == pytest.approx(log_all - log_given, abs=1e-8)
@@ -108,9 +108,24 @@ def test_crossing_arcs_are_found_in_exactly_the_non_projective_trees():
     assert crossing_arcs(np.array([3, 0, 2, 1])) == 2
 
 
-def vote_for(tree, relations):
-    n = len(tree)
-    return Votes(np.eye(n + 1)[tree], np.arange(n) * (n + 1) + tree, np.eye(3)[relations])
+def test_the_hinge_loss_is_the_worst_violation_of_any_projective_tree():
+    random, losses = np.random.default_rng(0), []
+    for _ in range(60):
+        gold = random.choice(trees(5))
+        scores = random.normal(size=(5, 6)) + random.choice([0, 6]) * np.eye(6)[gold]
+        violations = (trees(5, True) != gold).sum(1) + totals(scores, trees(5, True)) - totals(scores, gold)
+        table = torch.tensor(scores[None], requires_grad=True)
+        losses.append(tree_hinge_loss(table, torch.tensor(gold[None]), torch.tensor([5])))
+        losses[-1].backward()
+        assert losses[-1].item() == pytest.approx(max(violations.max(), 0), abs=1e-9)
+        rival = trees(5, True)[violations.argmax()]
+        np.testing.assert_allclose(table.grad[0], (np.eye(6)[rival] - np.eye(6)[gold]) * (violations.max() > 0))
+    assert min(losses) == 0 < max(losses)
+
+
+def test_the_head_softmax_leaves_out_padding_and_the_word_itself():
+    loss = head_softmax_loss(torch.zeros(1, 5, 6), torch.tensor([[2, 0, -1, -1, -1]]), torch.tensor([3]))
+    assert loss.item() == pytest.approx(2 * np.log(3))
 
 
 def test_minimum_risk_tree_agrees_most_with_the_voters():
@@ -119,8 +134,8 @@ def test_minimum_risk_tree_agrees_most_with_the_voters():
         ballots = [(random.choice(trees(4)), random.integers(3, size=4)) for _ in range(7)]
         counts = sum(np.einsum("dh,dr->dhr", np.eye(5)[tree], np.eye(3)[labels]) for tree, labels in ballots)
         agreement = counts.sum(2) + counts.max(2)
-        votes = mean_votes([vote_for(*ballot) for ballot in ballots])
-        heads = minimum_risk_tree(votes, "chu-liu-edmonds")
+        votes = mean_votes([Votes.of_tree(*ballot, 3) for ballot in ballots])
+        heads = best_tree(votes.arc_gains(), "chu-liu-edmonds", np.full(4, -1))
         assert totals(agreement, heads) == totals(agreement, trees(4)).max()
         for word, (head, shares) in enumerate(zip(heads, votes.relation_shares(heads), strict=True)):
             own = counts[word, head] if counts[word, head].any() else counts[word].sum(0)
@@ -128,5 +143,5 @@ def test_minimum_risk_tree_agrees_most_with_the_voters():
 
 
 def test_given_arcs_may_cross_even_with_eisner():
-    votes = vote_for(np.array([2, 0, 2, 3]), np.zeros(4, int))
-    assert minimum_risk_tree(votes, "eisner", np.array([3, -1, -1, 2])).tolist() == [3, 0, 2, 2]
+    votes = Votes.of_tree(np.array([2, 0, 2, 3]), np.zeros(4, int), 1)
+    assert best_tree(votes.arc_gains(), "eisner", np.array([3, -1, -1, 2])).tolist() == [3, 0, 2, 2]

@@ -8,6 +8,7 @@ import typer
 from fewtrees.cli.common import EncodingOption
 from fewtrees.corpus import drafts
 from fewtrees.corpus.conllu import read, write
+from fewtrees.corpus.files import STANDARD_STREAM
 
 
 def accept(
@@ -19,11 +20,11 @@ def accept(
     # All are read first, so that a fault in one leaves every file as it was.
     treebanks = {path: list(read(path, encoding=encoding)) for path in files}
     for path, sentences in treebanks.items():
-        drafted = [sentence for sentence in sentences if sentence.comment("draft") is not None]
+        drafted = [sentence for sentence in sentences if drafts.drafted_fields(sentence)]
         for sentence in drafted:
             drafts.accept(sentence)
         for sentence in sentences if strip else ():
             drafts.strip_confidence(sentence)
-        if drafted or strip:
+        if drafted or strip or str(path) == STANDARD_STREAM:
             write(sentences, path)
         typer.echo(f"{path}: accepted {len(drafted):,} of {len(sentences):,} sentences.", err=True)

@@ -35,18 +35,19 @@ def held_out_text(scores: HeldOutScores | None) -> str:
             "far. Scores need at least ten trees, or a --dev file."
         )
     ways = {"Given words": scores.given_words, "  with --fast": scores.fast, "Raw text": scores.raw_text}
-    rows = [["", *scores.raw_text]]
+    names = list(scores.raw_text or scores.given_words)
+    rows = [["", *names]]
     rows += [
-        [way, *(f"{100 * f1[name]:.1f}" if name in f1 else "" for name in scores.raw_text)] for way, f1 in ways.items()
+        [way, *(f"{100 * f1[name]:.1f}" if name in f1 else "" for name in names)] for way, f1 in ways.items() if f1
     ]
     low, high = scores.las_interval
     notes = f"The 95% interval of LAS from given words is {100 * low:.1f} to {100 * high:.1f}."
-    if scores.from_training:
+    if scores.rejoined:
         notes += " These sentences joined the training afterwards, so the model has learned from every tree."
     if scores.sentences < _FEW_SENTENCES:
         notes += " From so few sentences, the scores and the confidences are only a rough guide."
     title = f"Scores on {scores.sentences:,} held-out sentences ({scores.words:,} words):\n"
-    return title + table(rows, "<" + ">" * len(scores.raw_text)) + _paragraph(notes)
+    return title + table(rows, "<" + ">" * len(names)) + _paragraph(notes)
 
 
 def _paragraph(text: str) -> str:

@@ -19,6 +19,7 @@ def train(
     changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="By default, scaled to the data.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")] = 0,
+    vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec or fastText vectors, as text.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")] = False,
     skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help="Leave out broken sentences.")] = False,
     trust_drafts: Annotated[bool, typer.Option("--trust-drafts", help="Learn from unchecked drafts too.")] = False,
@@ -43,6 +44,7 @@ def train(
             settings=settings,
             epochs=epochs,
             seed=seed,
+            vectors=vectors,
             resume=resume,
             skip_invalid=skip_invalid,
             trust_drafts=trust_drafts,
@@ -58,13 +60,13 @@ def train(
 
 def recipes(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The recipe to print.")] = None) -> None:
     """List the named recipes, or print one as TOML."""
-    from fewtrees.training.catalogue import named_recipes
+    from fewtrees.training.catalogue import named_recipes, recipe_path
 
     named = named_recipes()
     if name is None:
         emit([table([[known, tomllib.loads(text)["description"]] for known, text in named.items()], "<<")])
-    elif name in named:
-        emit([named[name]])
+    elif path := recipe_path(name):
+        emit([path.read_text("utf-8")])
     else:
         raise InputError(f"there is no recipe '{name}'. The named recipes are: {', '.join(named)}.")
 

@@ -1,30 +1,46 @@
-"""Drafts: which values a model filled in, and which a person has confirmed."""
+"""Drafts: which values a model filled in, and which a person has confirmed.
 
-from collections.abc import Collection
+Comments and `Checked` name columns, where "arc" is short for the two fields head and deprel.
+"""
 
-from fewtrees.corpus.sentence import COLUMNS, Sentence, Word, forget, is_known, misc_value, misc_without
+from collections.abc import Collection, Iterable
+
+from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, misc_value, misc_without
 from fewtrees.errors import InputError
 
 CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
+_ARC = {"head", "deprel"}
+
+
+def fields_of(names: Iterable[str]) -> set[str]:
+    return {field for name in names for field in (_ARC if name == "arc" else [name])}
+
+
+def drafted_fields(sentence: Sentence) -> set[str]:
+    """A draft comment that cannot be understood covers everything, so that a slip never makes gold."""
+    drafted: set[str] = set()
+    for comment in filter(_is_draft_comment, sentence.comments):
+        named = fields_of(_names(comment.partition("=")[2]))
+        drafted |= named if named and named <= set(FIELDS) else set(FIELDS)
+    return drafted
 
 
 def draft_columns(sentence: Sentence) -> list[str]:
-    named = (sentence.comment("draft") or "").replace(",", " ").split()
-    return [column for column in COLUMNS if column in named]
+    return _columns_touching(drafted_fields(sentence))
 
 
-def checked_columns(word: Word) -> list[str]:
-    return (misc_value(word.misc, "Checked") or "").split(",")
-
-
-def confirmed_columns(word: Word, drafted: Collection[str]) -> list[str]:
-    """The columns in which the word has a value that a person gave or confirmed."""
-    checked = checked_columns(word)
-    return [c for c in COLUMNS if is_known(word, c) and (c not in drafted or c in checked)]
+def confirmed_fields(word: Word, drafted: set[str]) -> set[str]:
+    """The fields in which the word has a value that a person gave or confirmed."""
+    checked = fields_of(_names(misc_value(word.misc, "Checked") or ""))
+    guessed = drafted - checked
+    # "_" in FEATS says "no features" only on the word of whoever gave the tag.
+    if not word.feats and "upos" in guessed and "feats" not in checked:
+        guessed.add("feats")
+    return {field for field in FIELDS if getattr(word, field) is not None} - guessed
 
 
 def columns_to_keep(keep: Collection[str]) -> set[str]:
-    names = {name.strip().lower() for name in (keep.split(",") if isinstance(keep, str) else keep)} - {""}
+    names = set(_names(keep if isinstance(keep, str) else " ".join(keep)))
     if unknown := names - {*COLUMNS, "checked"}:
         raise InputError(f"cannot keep '{min(unknown)}'. Name some of {', '.join(COLUMNS)}, or checked.")
     return names
@@ -33,28 +49,47 @@ def columns_to_keep(keep: Collection[str]) -> set[str]:
 def forget_unchecked(sentence: Sentence) -> int:
     """Make the model's own guesses unknown, and count them."""
     count = 0
-    for column in draft_columns(sentence):
+    if drafted := drafted_fields(sentence):
         for word in sentence.words:
-            if column not in checked_columns(word):
-                count += is_known(word, column)
-                forget(word, column)
+            guessed = set(FIELDS) - confirmed_fields(word, drafted)
+            count += len(_columns_touching({field for field in guessed if getattr(word, field) is not None}))
+            for field in guessed:
+                setattr(word, field, None)
     return count
 
 
-def mark_draft(sentence: Sentence, drafted: Collection[str], confirmed: list[list[str]]) -> None:
-    """`confirmed` lists, for each word, the columns whose values came from a person."""
-    sentence.set_comment("draft", " ".join(column for column in COLUMNS if column in drafted) or None)
-    for word, columns in zip(sentence.words, confirmed, strict=True):
+def mark_draft(sentence: Sentence, drafted: set[str], confirmed: list[set[str]]) -> None:
+    """`confirmed` holds, for each word, the fields whose values came from a person."""
+    columns = _columns_touching(drafted)
+    comments = sentence.comments
+    place = next((i for i, comment in enumerate(comments) if _is_draft_comment(comment)), len(comments))
+    sentence.comments = [comment for comment in comments if not _is_draft_comment(comment)]
+    if columns:
+        sentence.comments.insert(place, f"# draft = {' '.join(columns)}")
+    covered = fields_of(columns)
+    for word, fields in zip(sentence.words, confirmed, strict=True):
         word.misc = misc_without(word.misc, "Checked")
-        if checked := sorted(column for column in columns if column in drafted):
-            word.misc.append("Checked=" + ",".join(checked))
+        if checked := fields & covered:
+            word.misc.append("Checked=" + ",".join(sorted(checked - _ARC | {"arc"} if checked >= _ARC else checked)))
 
 
 def accept(sentence: Sentence) -> None:
-    mark_draft(sentence, (), [[] for _ in sentence.words])
+    mark_draft(sentence, set(), [set() for _ in sentence.words])
 
 
 def strip_confidence(sentence: Sentence) -> None:
     sentence.set_comment("confidence", None)
     for word in sentence.words:
         word.misc = misc_without(word.misc, *CONFIDENCE_ITEMS)
+
+
+def _is_draft_comment(comment: str) -> bool:
+    return comment[1:].partition("=")[0].strip().lower() == "draft"
+
+
+def _names(text: str) -> list[str]:
+    return text.lower().replace(",", " ").split()
+
+
+def _columns_touching(fields: set[str]) -> list[str]:
+    return [column for column in COLUMNS if fields_of([column]) & fields]

@@ -38,6 +38,11 @@ def uncompressed_name(path: StrPath) -> Path:
     return name.with_suffix("") if name.suffix in _COMPRESSORS else name
 
 
+def check_exists(path: StrPath) -> None:
+    if str(path) != STANDARD_STREAM and not Path(path).exists():
+        raise InputError("cannot be read: there is no such file. Check the path.", path)
+
+
 def read_chunks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
     """The file's text in pieces of bounded size, without its byte-order mark, line ends untouched."""
     name = display_name(path)

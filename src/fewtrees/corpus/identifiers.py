@@ -1,5 +1,6 @@
 """Giving every sentence of an output a `sent_id` and a `# text`."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from fewtrees.corpus.sentence import Sentence
@@ -12,6 +13,7 @@ def identified(sentences: Iterable[Sentence], prefix: str = "") -> Iterator[Sent
         raise InputError(f"the ID prefix {prefix!r} holds white space, which a sent_id cannot. Remove it.")
     # Only given IDs are remembered, so plain text of any length takes no memory here.
     given: set[str] = set()
+    copies: Counter[str] = Counter()
     numbered: list[range] = []
 
     def is_taken(name: str) -> bool:
@@ -21,11 +23,11 @@ def identified(sentences: Iterable[Sentence], prefix: str = "") -> Iterator[Sent
 
     for number, sentence in enumerate(sentences, 1):
         own = sentence.sent_id
-        name, copy = own or f"{prefix}{number}", 1
+        name = base = own or f"{prefix}{number}"
         while is_taken(name):
-            copy += 1
-            name = f"{own or prefix + str(number)}-{copy}"
-        if own or copy > 1:
+            copies[base] += 1
+            name = f"{base}-{copies[base] + 1}"
+        if own or name != base:
             given.add(name)
         else:
             start = numbered.pop().start if numbered and numbered[-1].stop == number else number

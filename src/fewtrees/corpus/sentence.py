@@ -1,6 +1,6 @@
 """Sentences and their words. An unknown value is None, so raw, partial and full trees share one type."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from fewtrees.errors import InputError, locate
@@ -8,6 +8,7 @@ from fewtrees.errors import InputError, locate
 TAG_COLUMNS = ("lemma", "upos", "xpos", "feats")
 # "arc" is HEAD and DEPREL together.
 COLUMNS = (*TAG_COLUMNS, "arc")
+FIELDS = (*TAG_COLUMNS, "head", "deprel")
 # Decoding takes time cubic in a sentence's length.
 MAX_WORDS = 1000
 
@@ -141,25 +142,34 @@ def count_words(sentences: list[Sentence]) -> int:
     return sum(len(sentence.words) for sentence in sentences)
 
 
+def stretches(sentences: Iterable[Sentence], size: int) -> Iterator[list[Sentence]]:
+    """Successive runs of sentences, each ending with the one that reaches `size` words."""
+    stretch: list[Sentence] = []
+    words = 0
+    for sentence in sentences:
+        stretch.append(sentence)
+        words += len(sentence.words)
+        if words >= size:
+            yield stretch
+            stretch, words = [], 0
+    if stretch:
+        yield stretch
+
+
+def delexicalised(sentence: Sentence) -> Sentence:
+    return Sentence([replace(word, form=word.upos or "_", lemma=None) for word in sentence.words])
+
+
+def count_heads(sentences: list[Sentence]) -> int:
+    return sum(word.head is not None for sentence in sentences for word in sentence.words)
+
+
 def has_space_after(token: Token) -> bool:
     return "SpaceAfter=No" not in token.misc
 
 
 def words_of(token: Token, sentence: Sentence) -> list[Word]:
     return [token] if isinstance(token, Word) else sentence.words[token.first - 1 : token.last]
-
-
-def is_known(word: Word, column: str) -> bool:
-    if column == "arc":
-        return word.head is not None or word.deprel is not None
-    return getattr(word, column) is not None
-
-
-def forget(word: Word, column: str) -> None:
-    if column == "arc":
-        word.head = word.deprel = None
-    else:
-        setattr(word, column, None)
 
 
 def _key(comment: str) -> str | None:

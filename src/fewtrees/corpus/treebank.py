@@ -1,12 +1,15 @@
 """Treebanks to train on: which files are for what, and every fault in them at once."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fewtrees.corpus.conllu import parse_block, read_blocks
+from fewtrees.corpus.drafts import forget_unchecked
 from fewtrees.corpus.files import StrPath, uncompressed_name
-from fewtrees.corpus.sentence import Sentence, check_length
+from fewtrees.corpus.sentence import FIELDS, Sentence, check_length
+from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 
 _SUFFIXES = (".conllu", ".conll", ".conllx")
@@ -24,7 +27,7 @@ def is_treebank_file(path: StrPath) -> bool:
 
 
 def find_files(treebanks: Iterable[StrPath]) -> TreebankFiles:
-    """A file that is named is for training. In a folder, the names' endings decide."""
+    """A file that is named is for training. In a folder, the words in the names decide."""
     files = TreebankFiles()
     for treebank in map(Path, treebanks):
         if not treebank.is_dir():
@@ -34,19 +37,35 @@ def find_files(treebanks: Iterable[StrPath]) -> TreebankFiles:
         if not found:
             raise InputError("holds no .conllu file. Name a CoNLL-U file, or a folder of them.", treebank)
         for path in found:
-            role = uncompressed_name(path).stem.replace("_", "-").replace(".", "-").rpartition("-")[2]
-            {"dev": files.dev, "test": files.test}.get(role, files.train).append(path)
+            words = re.findall("[a-z]+", uncompressed_name(path).stem)
+            (files.test if "test" in words else files.dev if "dev" in words else files.train).append(path)
     return files
 
 
-def read_valid(path: StrPath, encoding: str | None, faults: list[str]) -> list[Sentence]:
-    """The file's sound sentences. Each of the others adds a message to `faults`."""
-    sentences = []
-    for block in read_blocks(path, encoding):
-        try:
-            sentence = parse_block(block)
-            check_length(sentence)
-            sentences.append(sentence)
-        except InputError as error:
-            faults.append(str(error))
-    return sentences
+@dataclass
+class TreebankReader:
+    """Reads the sound sentences, less a draft's guesses, and keeps count of what it leaves out."""
+
+    encoding: str | None
+    trust_drafts: bool
+    faults: list[str] = field(default_factory=list)
+    # How many guesses each draft sentence had.
+    guesses: list[int] = field(default_factory=list)
+
+    def read(self, path: StrPath) -> list[Sentence]:
+        sentences = []
+        for block in read_blocks(path, self.encoding):
+            try:
+                sentence = parse_block(block, arcs=False)
+                guesses = 0 if self.trust_drafts else forget_unchecked(sentence)
+                # In a draft, a correction may well clash with the guesses around it.
+                if not guesses or tree_fault([word.head for word in sentence.words]):
+                    parse_block(block)
+                check_length(sentence)
+            except InputError as error:
+                self.faults.append(str(error))
+                continue
+            self.guesses += [guesses] * bool(guesses)
+            if not guesses or any(getattr(word, name) is not None for word in sentence.words for name in FIELDS):
+                sentences.append(sentence)
+        return sentences

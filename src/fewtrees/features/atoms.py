@@ -23,7 +23,7 @@ ADDRESS = (
 _LETTER = rf"[\p{{L}}--{UNSPACED_SCRIPTS}]"
 _ATOM = regex.compile(
     rf"({_SPACE}*+)((?:{ADDRESS}|\p{{Cf}}{{0,9}}{_LETTER}[{_LETTER}\p{{M}}\p{{Cf}}]{{0,900}}|\p{{Nd}}{{1,900}}"
-    rf"|(?!\p{{Grapheme_Cluster_Break=Prepend}})\X|.)[\p{{M}}\p{{Cf}}]{{0,9}})",
+    rf"|\p{{Regional_Indicator}}{{1,2}}|(?!\p{{Grapheme_Cluster_Break=Prepend}})\X|.)[\p{{M}}\p{{Cf}}]{{0,9}})",
     regex.VERSION1,
 )
 # More than the longest atom, so that where a chunk ends changes nothing.

@@ -8,13 +8,12 @@ import torch
 from torch import Tensor
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.features.forms import FEATURES
-from fewtrees.features.vocabulary import UNKNOWN, Vocabularies
+from fewtrees.features.vocabulary import UNKNOWN, Vocabularies, source_of
 
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """B sentences of up to N words, with D distinct forms among them.
+    """B sentences of up to N words, with D distinct ones among them.
 
     lengths: [B]. forms: [B, N], each word's row in the tables of `features`, which are [D, items].
     heads, and each of `labels`: [B, N], UNKNOWN where there is no value or no word.
@@ -41,16 +40,17 @@ def make_batch(
             table[number, : len(row)] = row
         return torch.from_numpy(table).to(device)
 
-    distinct: dict[str, int] = {}
     rows = [sentence.words for sentence in sentences]
-    forms = [[distinct.setdefault(word.form, len(distinct)) for word in row] for row in rows]
+    reads_tags = "tag" in vocabularies.features
+    keys = [[(word.form, word.upos if reads_tags else None) for word in row] for row in rows]
+    distinct = {key: word for row in zip(keys, rows, strict=True) for key, word in zip(*row, strict=True)}
+    numbers = {key: number for number, key in enumerate(distinct)}
     return Batch(
         lengths=torch.tensor([len(row) for row in rows], device=device),
-        forms=padded(forms, 0),
+        forms=padded([[numbers[key] for key in row] for row in keys], 0),
         features={
-            feature: padded([vocabularies.feature_numbers(feature, form) for form in distinct], 0)
-            for feature in FEATURES
-            if feature in vocabularies.items
+            name: padded([vocabularies.feature_numbers(name, source_of(word, name)) for word in distinct.values()], 0)
+            for name in vocabularies.features
         },
         heads=padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),
         labels={

@@ -7,7 +7,7 @@ from typing import Literal
 
 from fewtrees.corpus.spacing import nfc
 
-Feature = Literal["word", "characters", "affixes", "shape"]
+Feature = Literal["word", "characters", "spelling", "affixes", "shape", "tag"]
 
 _PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"'))
 _FIRST_CHARACTERS, _LAST_CHARACTERS = 6, 10
@@ -31,7 +31,7 @@ def shape(form: str) -> str:
 
 
 def _characters(form: str) -> list[str]:
-    characters = list(fold(form))
+    characters = list(form)
     del characters[_FIRST_CHARACTERS:-_LAST_CHARACTERS]
     return ["<w>", *characters, "</w>"]
 
@@ -42,9 +42,12 @@ def _affixes(form: str) -> list[str]:
     return prefixes + [f"-{folded[-size:]}" for size in range(1, 6) if size <= len(folded)]
 
 
-FEATURES: dict[Feature, Callable[[str], list[str]]] = {
+# Each is computed from a word's form, except "tag", which is its UPOS.
+FEATURES: dict[str, Callable[[str], list[str]]] = {
     "word": lambda form: [fold(form)],
-    "characters": _characters,
+    "characters": lambda form: _characters(fold(form)),
+    "spelling": lambda form: _characters(nfc(form)),
     "affixes": _affixes,
     "shape": lambda form: [shape(form), f"length {min(len(fold(form)), 20)}"],
+    "tag": lambda upos: [upos] if upos else [],
 }

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Literal
 
+from torch import Tensor
+
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.edits import lemma_rule, lemma_rule_parts
 from fewtrees.features.forms import FEATURES, Feature
@@ -13,8 +15,14 @@ TagColumn = Literal["lemma", "upos", "xpos", "feats"]
 
 # The number of a label that is not given, or not in the vocabulary.
 UNKNOWN = -1
+# The name of the words that have pretrained vectors.
+VECTORS = "vectors"
 # Rarer rules belong to single words, whose lemmas are looked up.
 _MAX_LEMMA_RULES = 1500
+
+
+def source_of(word: Word, feature: str) -> str:
+    return word.upos or "" if feature == "tag" else word.form
 
 
 def label_of(word: Word, column: str) -> str | None:
@@ -37,12 +45,17 @@ def label_parts(label: str, column: str) -> list[str]:
 
 
 class Vocabularies:
-    """A list of strings for each input feature and each predicted column, the most frequent first."""
+    """A list of strings for each input feature and each predicted column, the most frequent first.
 
-    def __init__(self, items: Mapping[str, list[str]]):
+    `vectors` has a row for each word of the list named VECTORS.
+    """
+
+    def __init__(self, items: Mapping[str, list[str]], vectors: Tensor | None = None):
+        self.vectors = vectors
         self.items = dict(items)
         self._numbers = {name: {item: i for i, item in enumerate(known)} for name, known in items.items()}
-        self.feature_numbers: Callable[[Feature, str], list[int]] = lru_cache(1 << 17)(self._feature_numbers)
+        self.features = [name for name in items if name in FEATURES or name == VECTORS]
+        self.feature_numbers: Callable[[str, str], list[int]] = lru_cache(1 << 17)(self._feature_numbers)
 
     @classmethod
     def collect(
@@ -52,7 +65,7 @@ class Vocabularies:
         words = [word for sentence in sentences for word in sentence.words]
         items: dict[str, list[str]] = {}
         for feature, min_count in min_counts.items():
-            counts = Counter(item for word in words for item in FEATURES[feature](word.form))
+            counts = Counter(item for word in words for item in FEATURES[feature](source_of(word, feature)))
             items[feature] = [item for item, count in counts.most_common() if count >= min_count]
         for column in columns:
             counts = Counter(label for word in words if (label := label_of(word, column)) is not None)
@@ -65,7 +78,7 @@ class Vocabularies:
         label = label_of(word, column)
         return UNKNOWN if label is None else self._numbers[column].get(label, UNKNOWN)
 
-    def _feature_numbers(self, feature: Feature, form: str) -> list[int]:
+    def _feature_numbers(self, feature: str, source: str) -> list[int]:
         """Numbers from 1, for 0 stands for padding and for whatever is not known."""
         numbers = self._numbers[feature]
-        return [numbers.get(item, UNKNOWN) + 1 for item in FEATURES[feature](form)]
+        return [numbers.get(item, UNKNOWN) + 1 for item in FEATURES.get(feature, FEATURES["word"])(source)] or [0]

@@ -86,6 +86,10 @@ def evaluate(
     return Evaluation(metrics, f1_interval(tallies["LAS"]), scorer.by_relation(), scorer.calibration(), comparisons)
 
 
+def las_tally(gold: Iterable[Sentence], system: Iterable[Sentence]) -> Tally:
+    return _Scorer(AlignedPairs(Document(gold), Document(system)), True).attachment_tallies()["LAS"]
+
+
 class _Scorer:
     def __init__(self, aligned: AlignedPairs, punctuation: bool):
         self.aligned = aligned

@@ -1,4 +1,4 @@
-"""Encoder layers."""
+"""Layers that inputs, encoders and scorers share."""
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +22,7 @@ class SentenceDropout(nn.Module):
 
 
 class BiLSTM(nn.Module):
-    """A stack with residual connections, of one-way LSTMs: on padded rows they beat packed sequences."""
+    """A stack of pairs of one-way LSTMs: on padded rows they beat packed sequences."""
 
     def __init__(self, spec: BiLSTMSpec, input_size: int):
         super().__init__()
@@ -30,6 +30,7 @@ class BiLSTM(nn.Module):
         self.rightward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
         self.leftward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
         self.dropout = SentenceDropout(spec.dropout)
+        self.residual = spec.residual
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """[B, N, input size] to [B, N, 2 * size]"""
@@ -44,5 +45,21 @@ class BiLSTM(nn.Module):
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             dropped = self.dropout(states)
             output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1)
-            states = states + output if output.shape == states.shape else output
+            states = states + output if self.residual and output.shape == states.shape else output
         return states
+
+
+class Roles(nn.Module):
+    """Each word as a dependent and as a head."""
+
+    def __init__(self, input_size: int, size: int, dropout: float, activation: nn.Module):
+        super().__init__()
+        self.size = size
+        self.projection = nn.Linear(input_size, 2 * size)
+        self.activation = activation
+        self.dropout = SentenceDropout(dropout)
+
+    def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, N + 1, input size], the root's first, to [B, N, size] and [B, N + 1, size]"""
+        dependents, heads = self.dropout(self.activation(self.projection(self.dropout(states)))).chunk(2, -1)
+        return dependents[:, 1:], heads

@@ -1,19 +1,21 @@
 """Filling in the columns of a stream of sentences."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from fewtrees.corpus.drafts import confirmed_columns, draft_columns, mark_draft, strip_confidence
-from fewtrees.corpus.sentence import COLUMNS, Sentence, Word, about, check_length, copied, forget, is_known
-from fewtrees.corpus.validity import tree_fault
+import numpy as np
+from numpy.typing import NDArray
+
+from fewtrees.corpus.sentence import Sentence, Word, about, copied, delexicalised, stretches
 from fewtrees.errors import InputError
 from fewtrees.features.batch import group_by_length, make_batch
 from fewtrees.features.vocabulary import Vocabularies
-from fewtrees.networks.joint import JointNetwork
+from fewtrees.networks.joint import JointNetwork, Reading
 from fewtrees.pipeline.arcs import ArcChoice, ArcChooser
 from fewtrees.pipeline.confidence import Calibrator
+from fewtrees.pipeline.drafting import finish_draft, given_part
 from fewtrees.pipeline.lemmas import Lemmatizer
-from fewtrees.pipeline.voting import Opinion, poll
+from fewtrees.pipeline.voting import Voting, poll_arcs, poll_tags
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
 _STRETCH_WORDS = 10_000
@@ -26,108 +28,52 @@ class Annotator:
     vocabularies: Vocabularies
     lemmatizer: Lemmatizer
     chooser: ArcChooser
-    temperature: float
+    voting: Voting
 
     def annotate(
         self, sentences: Iterable[Sentence], calibrator: Calibrator | None, keep: Collection[str] = ()
     ) -> Iterator[Sentence]:
         """Annotated copies, in order. `keep` names the columns whose values stay, or "checked"."""
-        for stretch in _stretches(sentences):
+        for stretch in stretches(sentences, _STRETCH_WORDS):
             given = [given_part(sentence, keep) for sentence in stretch]
-            results = {
-                index: self._draft(stretch[index], given[index], opinion, choice, calibrator)
-                for index, opinion, choice in self.decide(given)
-            }
-            yield from (results[index] for index in range(len(stretch)))
+            results = list(map(copied, given))
+            for index, choice in self.decide(results):
+                finish_draft(results[index], stretch[index], given[index], choice, calibrator)
+            yield from results
 
-    def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, Opinion, ArcChoice]]:
-        """Each sentence's index and analysis, shortest first. Arcs that a sentence has are held."""
-        device = next(self.networks[0].parameters()).device
-        for group in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
-            batch = make_batch([sentences[index] for index in group], self.vocabularies, device=device)
-            for index, opinion in zip(group, poll(self.networks, batch, self.temperature), strict=True):
-                yield index, opinion, self.chooser.choose(opinion.votes, sentences[index].words)
+    def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
+        """Fill the gaps in the sentences' tags, and yield each one's index and arcs, the shortest first."""
+        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
+            group = [sentences[index] for index in indices]
+            readings = self._read(group)
+            tags = poll_tags(readings)
+            for row, sentence in enumerate(group):
+                self._fill_tags(sentence.words, {column: table[row] for column, table in tags.items()})
+            if self.networks[0].spec.reads_tags():
+                _check_tagged(group)
+                readings = self._read(group)
+            for index, votes in zip(indices, poll_arcs(readings, self.voting), strict=True):
+                yield index, self.chooser.choose(votes, sentences[index])
 
-    def _draft(
-        self, original: Sentence, given: Sentence, opinion: Opinion, choice: ArcChoice, calibrator: Calibrator | None
-    ) -> Sentence:
-        sentence = copied(given)
-        drafted = self._fill_tags(sentence.words, opinion)
-        for word, head, relation in zip(sentence.words, choice.heads.tolist(), choice.relations, strict=True):
-            if (word.head, word.deprel) != (head, relation):
-                drafted.add("arc")
-            word.head, word.deprel = head, relation
-        _refresh_deps(sentence, original)
-        # A kept value that an earlier draft guessed is still a guess.
-        earlier = draft_columns(original)
-        drafted.update(column for column in earlier if any(is_known(word, column) for word in given.words))
-        confirmed = [
-            [c for c in confirmed_columns(before, earlier) if c != "arc" or _arc(before) == _arc(after)]
-            for before, after in zip(given.words, sentence.words, strict=True)
-        ]
-        strip_confidence(sentence)
-        mark_draft(sentence, drafted, confirmed)
-        if calibrator:
-            calibrator.mark(sentence, choice, given.words, ["arc" in columns for columns in confirmed])
-        return sentence
+    def _read(self, sentences: list[Sentence]) -> list[Reading]:
+        if self.networks[0].spec.delexicalised:
+            sentences = list(map(delexicalised, sentences))
+        batch = make_batch(sentences, self.vocabularies, device=self.networks[0].root.device)
+        return [network(batch) for network in self.networks]
 
-    def _fill_tags(self, words: list[Word], opinion: Opinion) -> set[str]:
-        """Returns the columns that had gaps."""
-        drafted = {column for column in opinion.tags if not all(is_known(word, column) for word in words)}
-        for column in drafted - {"lemma"}:
+    def _fill_tags(self, words: list[Word], tags: Mapping[str, NDArray[np.float32]]) -> None:
+        """tags: [N, labels] for each column, with padding. Lemmas come last, for they depend on UPOS."""
+        for column in tags.keys() - {"lemma"}:
             labels = self.vocabularies.items[column]
-            for word, number in zip(words, opinion.tags[column].argmax(1).tolist(), strict=True):
-                if not is_known(word, column):
+            for word, number in zip(words, tags[column].argmax(1).tolist(), strict=False):
+                if getattr(word, column) is None:
                     setattr(word, column, labels[number])
-        if "lemma" in drafted:
-            for word, probabilities in zip(words, opinion.tags["lemma"], strict=True):
-                word.lemma = word.lemma or self.lemmatizer.lemma(word.form, word.upos, probabilities)
-        return drafted
+        for word, probabilities in zip(words, tags.get("lemma", ()), strict=False):
+            word.lemma = word.lemma or self.lemmatizer.lemma(word.form, word.upos, probabilities)
 
 
-def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
-    """A copy with only the values that are to be kept."""
-    check_length(sentence)
-    if not sentence.words:
-        raise InputError(about(sentence, "a sentence has no words. Leave it out."))
-    given, drafted = copied(sentence), draft_columns(sentence)
-    for word in given.words:
-        confirmed = confirmed_columns(word, drafted) if "checked" in keep else ()
-        for column in COLUMNS:
-            if column not in keep and column not in confirmed:
-                forget(word, column)
-    if keep and (fault := tree_fault([word.head for word in given.words])):
-        raise InputError(about(sentence, f"no tree has the arcs to be kept: {fault.message}"))
-    return given
-
-
-def _arc(word: Word) -> tuple[int | None, str | None]:
-    return word.head, word.deprel
-
-
-def _refresh_deps(sentence: Sentence, original: Sentence) -> None:
-    """New arcs make DEPS stale. Where it was filled, it becomes the new arc plus any arcs from empty nodes."""
-    if list(map(_arc, sentence.words)) == list(map(_arc, original.words)):
-        return
-    for word in sentence.words:
-        if word.deps:
-            edges = [edge for edge in word.deps.split("|") if "." in edge.partition(":")[0]]
-            edges.append(f"{word.head}:{word.deprel or 'dep'}")
-            word.deps = "|".join(sorted(edges, key=_edge_order))
-
-
-def _edge_order(edge: str) -> list[int]:
-    return [int(part) for part in edge.partition(":")[0].split(".") if part.isdecimal()]
-
-
-def _stretches(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
-    stretch: list[Sentence] = []
-    words = 0
+def _check_tagged(sentences: list[Sentence]) -> None:
     for sentence in sentences:
-        stretch.append(sentence)
-        words += len(sentence.words)
-        if words >= _STRETCH_WORDS:
-            yield stretch
-            stretch, words = [], 0
-    if stretch:
-        yield stretch
+        if not all(word.upos for word in sentence.words):
+            remedy = "Give it CoNLL-U with a UPOS for every word, and pass --keep upos."
+            raise InputError(about(sentence, f"this model parses from UPOS, and has no tagger. {remedy}"))

@@ -1,7 +1,9 @@
 """Calibrated confidence: curves from the votes' shares to the chance of being right."""
 
 import numpy as np
+from msgspec.structs import astuple
 
+from fewtrees.corpus.drafts import CONFIDENCE_ITEMS
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.pipeline.arcs import ArcChoice
 from fewtrees.settings import Settings
@@ -11,26 +13,25 @@ _SERIOUS_RIVAL = 0.1
 _EDGE = 1e-6
 
 
-def logit(shares: Floats) -> Floats:
+def curve_inputs(shares: Floats) -> Floats:
+    """[n] to [n, 3]"""
     shares = shares.clip(_EDGE, 1 - _EDGE)
-    return np.log(shares) - np.log1p(-shares)
+    return np.column_stack([np.log(shares), -np.log1p(-shares), np.ones_like(shares)])
 
 
 class Curve(Settings, frozen=True):
-    """A line in log-odds (Platt 1999)."""
+    """Beta calibration: log-odds that are linear in a share's, with one slope near 0 and another near 1."""
 
-    slope: float = 1.0
-    intercept: float = 0.0
+    low_slope: float
+    high_slope: float
+    intercept: float
 
     def __call__(self, shares: Floats) -> Floats:
-        probabilities: Floats = 1 / (1 + np.exp(-self.slope * logit(shares) - self.intercept))
+        probabilities: Floats = 1 / (1 + np.exp(-curve_inputs(shares) @ astuple(self)))
         return probabilities
 
     def towards(self, other: "Curve", weight: float) -> "Curve":
-        return Curve(
-            self.slope + weight * (other.slope - self.slope),
-            self.intercept + weight * (other.intercept - self.intercept),
-        )
+        return Curve(*(own + weight * (its - own) for own, its in zip(astuple(self), astuple(other), strict=True)))
 
 
 class Calibrator(Settings, frozen=True):
@@ -48,20 +49,22 @@ class Calibrator(Settings, frozen=True):
         )
 
     def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> None:
-        """Write the confidences into the sentence. What was given is certain, unless it was an earlier guess."""
-        is_certain = [word.head is not None or len(given) == 1 for word in given]
+        """Write the confidences. A confirmed head is certain, and a kept guess keeps whatever it had."""
+        is_certain = np.array(confirmed) | (len(given) == 1)
         heads = np.where(is_certain, 1.0, self.head(choice.head_shares))
         is_implied = (choice.heads == 0) | [word.deprel is not None for word in given]
         arcs = heads * np.where(is_implied, 1.0, self.relation(choice.relation_shares))
-        for index, word in enumerate(given):
-            if word.head is not None and not confirmed[index] and word.arc_prob is not None:
-                heads[index], arcs[index] = word.head_prob or word.arc_prob, word.arc_prob
-        rivals = np.where(is_certain, 0.0, (1 - heads) * self.rival(choice.rival_shares))
-        for index, (word, head, arc, rival) in enumerate(zip(sentence.words, heads, arcs, rivals, strict=True)):
-            if rival >= _SERIOUS_RIVAL:
-                word.misc.append(f"AltArc={choice.rivals[index]}:{rival:.2f}:{choice.rival_relations[index] or '_'}")
-            word.misc += [f"ArcProb={arc:.2f}", f"HeadProb={head:.2f}"]
-        sentence.set_comment("confidence", f"{arcs.mean():.2f}")
+        rivals = (1 - heads) * self.rival(choice.rival_shares)
+        for index, (word, before) in enumerate(zip(sentence.words, given, strict=True)):
+            if before.head is not None and not confirmed[index]:
+                word.misc += [item for item in before.misc if item.partition("=")[0] in CONFIDENCE_ITEMS]
+                arcs[index] = np.nan if before.arc_prob is None else before.arc_prob
+                continue
+            if rivals[index] >= _SERIOUS_RIVAL:
+                relation = choice.rival_relations[index] or "_"
+                word.misc.append(f"AltArc={choice.rivals[index]}:{rivals[index]:.2f}:{relation}")
+            word.misc += [f"ArcProb={arcs[index]:.2f}", f"HeadProb={heads[index]:.2f}"]
+        sentence.set_comment("confidence", None if np.isnan(arcs).any() else f"{arcs.mean():.2f}")
 
 
 class Calibrators(Settings, frozen=True):

@@ -28,9 +28,9 @@ class Source(Settings, frozen=True):
 
 
 class HeldOutScores(Settings, frozen=True):
-    """F1 by metric, between 0 and 1. With `from_training`, the sentences later joined the training data."""
+    """F1 by metric, between 0 and 1. With `rejoined`, the sentences later joined the training data."""
 
-    from_training: bool
+    rejoined: bool
     sentences: int
     words: int
     given_words: dict[str, float]
@@ -54,7 +54,9 @@ class Manifest(Settings, frozen=True, kw_only=True):
     columns: list[str]
     trained_on: list[Source]
     held_out: HeldOutScores | None
-    files: dict[str, str] = {}  # noqa: RUF012
+    # With early stopping: each chain's dev loss after each epoch.
+    dev_losses: list[list[float]]
+    files: dict[str, str] = {}
 
 
 def damaged(folder: Path, cause: object) -> InputError:

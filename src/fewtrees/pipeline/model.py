@@ -1,5 +1,7 @@
 """A trained model, as users hold it."""
 
+import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,15 +10,18 @@ import msgspec
 
 from fewtrees.corpus.conllu import parse_block, split_blocks
 from fewtrees.corpus.drafts import columns_to_keep
-from fewtrees.corpus.files import StrPath, display_name, read_chunks, split_lines
+from fewtrees.corpus.files import StrPath, check_exists, display_name, read_chunks, split_lines
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.corpus.tokenized import read_horizontal, read_vertical
 from fewtrees.corpus.treebank import is_treebank_file
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, warn
 from fewtrees.pipeline.manifest import read_manifest
 from fewtrees.pipeline.parts import Parts, resolve_device
 from fewtrees.pipeline.running_text import TextReader
+
+_CONLLU_ROW = re.compile(r"^1(\t[^\t\n]*){9}\r?$", re.MULTILINE)
+_IS_CONLLU = "If it is CoNLL-U, pass --input-format conllu."
 
 
 def load(path: StrPath, *, fast: bool = False, samples: int | None = None, device: str = "cpu") -> "Model":
@@ -28,6 +33,7 @@ class Model:
     """What `fewtrees.load` and `fewtrees.train` return."""
 
     def __init__(self, folder: Path, fast: bool, samples: int | None, device: str):
+        self._arguments = folder.resolve(), fast, samples, device
         self._manifest = read_manifest(folder)
         parts = Parts.read(folder, self._manifest)
         total = len(parts.parser.samples)
@@ -39,6 +45,10 @@ class Model:
         self._segmenter = parts.segmenter
         self._annotator = parts.parser.annotator(weight_sets, resolve_device(device))
         self._calibrator = parts.calibrators.fast if fast else parts.calibrators.for_samples(len(weight_sets), total)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process loads the model again from its folder."""
+        return Model, self._arguments
 
     @property
     def info(self) -> dict[str, Any]:
@@ -59,7 +69,10 @@ class Model:
         """Parse a string in the given format, or annotate copies of sentences."""
         keep = columns_to_keep(keep)
         if isinstance(text, str):
-            sentences = self._read([text.removeprefix("\ufeff")], None, input_format, keep, ranges)
+            # A byte-order mark is no text, but ranges must count it.
+            sentences = self._read([re.sub("^\ufeff", " " * ranges, text)], None, input_format, keep, ranges)
+        elif isinstance(text, os.PathLike | Sentence):
+            raise TypeError("parse takes a string or a list of sentences. For a file, use parse_files.")
         else:
             sentences = map(_copied_sentence, text)
         return list(self._annotate(sentences, keep, confidence, id_prefix))
@@ -76,6 +89,8 @@ class Model:
     ) -> Iterator[Sentence]:
         """Parse files as one stream. Without a format, `.conllu` files are CoNLL-U and others are text."""
         keep = columns_to_keep(keep)
+        for path in paths:
+            check_exists(path)
         formats = [input_format or ("conllu" if is_treebank_file(path) else "text") for path in paths]
         readers = [
             self._read(read_chunks(path, encoding), display_name(path), its_format, keep, ranges)
@@ -92,9 +107,15 @@ class Model:
     def _read(
         self, chunks: Iterable[str], source: str | None, input_format: str, keep: Collection[str], ranges: bool
     ) -> Iterator[Sentence]:
+        if keep and input_format != "conllu":
+            raise InputError(f"it is read as {input_format}, which has no columns to keep. {_IS_CONLLU}", source)
+        if ranges and input_format == "conllu":
+            warn("CoNLL-U has no text to point into, so no ranges are added.", source)
         match input_format:
             case "text" | "lines":
-                return TextReader(self._segmenter, source, input_format == "lines", ranges).sentences(chunks)
+                return TextReader(self._segmenter, source, input_format == "lines", ranges).sentences(
+                    _as_prose(chunks, source)
+                )
             case "horizontal":
                 return read_horizontal(chunks, source, ranges)
             case "vertical":
@@ -102,6 +123,13 @@ class Model:
             case "conllu":
                 return (parse_block(block, arcs="arc" in keep) for block in split_blocks(split_lines(chunks), source))
         raise InputError(f"unknown input format '{input_format}'. Use text, lines, horizontal, vertical or conllu.")
+
+
+def _as_prose(chunks: Iterable[str], source: str | None) -> Iterator[str]:
+    for number, chunk in enumerate(chunks):
+        if not number and _CONLLU_ROW.search(chunk):
+            warn(f"it is read as plain text, but has rows of ten columns. {_IS_CONLLU}", source)
+        yield chunk
 
 
 def _copied_sentence(sentence: Sentence) -> Sentence:

@@ -20,15 +20,13 @@ from fewtrees.pipeline.confidence import Calibrators
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.manifest import Manifest, damaged, read_stored
 from fewtrees.pipeline.segmenter import Segmenter, SegmenterTables
-from fewtrees.settings import Positive, Settings
-from fewtrees.trees.votes import Decoder
+from fewtrees.pipeline.voting import Voting
+from fewtrees.settings import Settings
 
 
 class ParserTables(Settings, frozen=True):
     network: NetworkSpec
-    decoder: Decoder
-    # Scores are divided by this before they become votes.
-    temperature: Positive
+    voting: Voting
     root_relation: str | None
     vocabularies: dict[str, list[str]]
     lemmas: dict[str, str]
@@ -41,6 +39,14 @@ class Parser:
     tables: ParserTables
     samples: list[Weights]
     average: Weights
+    vectors: torch.Tensor | None
+
+    def columns(self) -> list[str]:
+        """The tag columns that it fills."""
+        return [column for column in self.tables.network.taggers if column in self.tables.vocabularies]
+
+    def needs_given_tags(self) -> bool:
+        return self.tables.network.reads_tags() and "upos" not in self.columns()
 
     def annotator(self, weight_sets: list[Weights], device: torch.device) -> Annotator:
         networks = []
@@ -51,12 +57,12 @@ class Parser:
                 network.load_state_dict(weights)
                 networks.append(network.to(device).eval())
         relations = self.tables.vocabularies.get("deprel", [])
-        chooser = ArcChooser(self.tables.decoder, relations, self.tables.root_relation)
-        return Annotator(networks, self._vocabularies, self._lemmatizer, chooser, self.tables.temperature)
+        chooser = ArcChooser(self.tables.voting.decoder, relations, self.tables.root_relation)
+        return Annotator(networks, self._vocabularies, self._lemmatizer, chooser, self.tables.voting)
 
     @cached_property
     def _vocabularies(self) -> Vocabularies:
-        return Vocabularies(self.tables.vocabularies)
+        return Vocabularies(self.tables.vocabularies, self.vectors)
 
     @cached_property
     def _lemmatizer(self) -> Lemmatizer:
@@ -71,6 +77,8 @@ class Parts:
 
     def encode(self) -> dict[str, bytes]:
         weight_sets = {"average": self.parser.average} | dict(enumerate(self.parser.samples))
+        if self.parser.vectors is not None:
+            weight_sets["pretrained"] = {"vectors": self.parser.vectors}
         classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
         return {
             "parser.json": msgspec.json.encode(self.parser.tables),
@@ -97,10 +105,16 @@ class Parts:
             arrays = safetensors.numpy.load(stored("segmenter.safetensors"))
             gaps, splits = (LogLinear(arrays[f"{key}/keys"], arrays[f"{key}/weights"]) for key in ("gaps", "splits"))
             weight_sets = grouped(safetensors.torch.load(stored("parser.safetensors")))
+            vectors = weight_sets.pop("pretrained", {}).get("vectors")
             samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
             return cls(
                 Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits),
-                Parser(msgspec.json.decode(stored("parser.json"), type=ParserTables), samples, weight_sets["average"]),
+                Parser(
+                    msgspec.json.decode(stored("parser.json"), type=ParserTables),
+                    samples,
+                    weight_sets["average"],
+                    vectors,
+                ),
                 msgspec.json.decode(stored("calibration.json"), type=Calibrators),
             )
         except (msgspec.MsgspecError, safetensors.SafetensorError, KeyError) as error:

@@ -1,67 +1,104 @@
 """Ask every sampled network about some sentences, and pool their answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fewtrees.features.batch import Batch
-from fewtrees.networks.joint import JointNetwork, Scores
-from fewtrees.trees.arrays import Floats
+from fewtrees.networks.joint import Reading
+from fewtrees.settings import Positive, Settings
+from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.marginals import constrain, tree_marginals
-from fewtrees.trees.votes import Votes, mean_votes
+from fewtrees.trees.votes import Decoder, Votes, best_tree, mean_votes
+
+Ballot = Literal["marginals", "trees"]
 
 # A word's likeliest few arcs are labelled, down to this share of its best one's probability.
 _LABELLED_ARCS = 6
 _LABELLED_SHARE = 0.02
 
 
-@dataclass(frozen=True, slots=True)
-class Opinion:
-    """The mean of the networks' beliefs about one sentence. tags: [n, labels] for each column."""
+class Voting(Settings, frozen=True):
+    """What each sample votes with. Scores are divided by `temperature` first."""
 
-    votes: Votes
-    tags: dict[str, NDArray[np.float32]]
+    ballot: Ballot
+    decoder: Decoder
+    temperature: Positive
+
+
+@dataclass(frozen=True, slots=True)
+class _Voter:
+    """tables: each sentence's [n, n + 1] arc scores. given: its [n] known heads."""
+
+    reading: Reading
+    tables: list[Floats]
+    given: list[Ints]
+
+    def relation_scores(self, arcs: list[tuple[Ints, Ints]]) -> list[Floats]:
+        """Each sentence's (words, heads) to its [arcs, relations]."""
+        sizes = [len(words) for words, _ in arcs]
+        indices = np.repeat(np.arange(len(arcs)), sizes), *map(np.concatenate, zip(*arcs, strict=True))
+        scores = self.reading.relations(*(torch.from_numpy(i).to(self.reading.batch.heads.device) for i in indices))
+        return np.split(scores.double().cpu().numpy(), np.cumsum(sizes)[:-1])
 
 
 @torch.inference_mode()
-def poll(networks: Sequence[JointNetwork], batch: Batch, temperature: float) -> list[Opinion]:
-    """Any heads that the batch holds are taken as given."""
-    tags: dict[str, NDArray[np.float32]] = {}
+def poll_tags(readings: Sequence[Reading]) -> dict[str, NDArray[np.float32]]:
+    """[B, N, labels] mean probabilities for each column."""
+    return {
+        column: torch.stack([reading.tags(column).softmax(-1) for reading in readings]).mean(0).cpu().numpy()
+        for column in readings[0].network.columns
+    }
+
+
+@torch.inference_mode()
+def poll_arcs(readings: Sequence[Reading], voting: Voting) -> list[Votes]:
+    """Each sentence's pooled votes. Any heads that the batch holds are taken as given."""
+    lengths, heads = readings[0].batch.lengths.tolist(), readings[0].batch.heads.cpu().numpy()
+    given = [heads[row, :n] for row, n in enumerate(lengths)]
+    voters = []
+    for reading in readings:
+        padded = (reading.arcs().double() / voting.temperature).cpu().numpy()
+        voters.append(_Voter(reading, [padded[row, :n, : n + 1].copy() for row, n in enumerate(lengths)], given))
+    if voting.ballot == "marginals":
+        return _pooled([_marginal_votes(voter, voting) for voter in voters])
+    # The counts choose the tree. The label predictors then label it, and the marginals say how sure it is.
+    counts = [votes.labelled_weights() for votes in _pooled([_tree_votes(voter, voting) for voter in voters])]
+    trees = [best_tree(table, voting.decoder, known) for table, known in zip(counts, given, strict=True)]
+    pooled = _pooled([_marginal_votes(voter, voting, trees) for voter in voters])
+    return [replace(votes, gains=table) for votes, table in zip(pooled, counts, strict=True)]
+
+
+def _pooled(ballots: list[list[Votes]]) -> list[Votes]:
+    return [mean_votes(voters) for voters in zip(*ballots, strict=True)]
+
+
+def _marginal_votes(voter: _Voter, voting: Voting, trees: list[Ints] | None = None) -> list[Votes]:
+    """The arcs of any `trees` are labelled, however unlikely."""
+    marginals = [tree_marginals(constrain(*pair))[1] for pair in zip(voter.tables, voter.given, strict=True)]
+    wanted = list(map(_worth_labelling, marginals))
+    for worth, tree in zip(wanted, trees or (), strict=False):
+        worth[np.arange(len(tree)), tree] = True
     votes = []
-    for network in networks:
-        scores = network(batch)
-        for column, tag_scores in scores.tags.items():
-            tags[column] = tags.get(column, 0) + tag_scores.softmax(-1).cpu().numpy() / len(networks)
-        votes.append(_graph_votes(network, scores, batch, temperature))
-    return [
-        Opinion(mean_votes(voters), {column: table[row, :n] for column, table in tags.items()})
-        for row, (n, *voters) in enumerate(zip(batch.lengths.tolist(), *votes, strict=True))
-    ]
+    arcs = [(words, heads) for words, heads in map(np.nonzero, wanted)]
+    for table, worth, scores in zip(marginals, wanted, voter.relation_scores(arcs), strict=True):
+        odds = np.exp((scores - scores.max(1, keepdims=True)) / voting.temperature)
+        weights = table[worth].clip(min=1e-30)[:, None] * odds / odds.sum(1, keepdims=True)
+        votes.append(Votes(table, np.flatnonzero(worth), weights))
+    return votes
 
 
-def _graph_votes(network: JointNetwork, scores: Scores, batch: Batch, temperature: float) -> list[Votes]:
-    tables, given = (scores.arcs.double() / temperature).cpu().numpy(), batch.heads.cpu().numpy()
-    lengths = batch.lengths.tolist()
-    marginals = np.zeros_like(tables)
-    for row, n in enumerate(lengths):
-        table = constrain(np.ascontiguousarray(tables[row, :n, : n + 1]), given[row, :n])
-        marginals[row, :n, : n + 1] = tree_marginals(table)[1]
-    rows, words, heads = likely = np.nonzero(_worth_labelling(marginals))
-    indices = (torch.from_numpy(index).to(batch.heads.device) for index in likely)
-    relation_scores = network.parser.relation_scores(scores.parser_states, *indices)
-    relations = (relation_scores.double() / temperature).softmax(-1).cpu().numpy() * marginals[likely][:, None]
-    bounds = np.searchsorted(rows, np.arange(len(lengths) + 1))
-    return [
-        Votes(marginals[row, :n, : n + 1], words[start:end] * (n + 1) + heads[start:end], relations[start:end])
-        for row, (n, start, end) in enumerate(zip(lengths, bounds[:-1], bounds[1:], strict=True))
-    ]
+def _tree_votes(voter: _Voter, voting: Voting) -> list[Votes]:
+    trees = [best_tree(table, voting.decoder, known) for table, known in zip(voter.tables, voter.given, strict=True)]
+    scores = voter.relation_scores([(np.arange(len(tree)), tree) for tree in trees])
+    return [Votes.of_tree(tree, table.argmax(1), table.shape[1]) for tree, table in zip(trees, scores, strict=True)]
 
 
 def _worth_labelling(marginals: Floats) -> NDArray[np.bool_]:
-    worth: NDArray[np.bool_] = marginals > _LABELLED_SHARE * marginals.max(2, keepdims=True)
-    for row, word in np.argwhere(worth.sum(2) > _LABELLED_ARCS):
-        worth[row, word, np.argsort(marginals[row, word])[:-_LABELLED_ARCS]] = False
+    worth: NDArray[np.bool_] = marginals > _LABELLED_SHARE * marginals.max(1, keepdims=True)
+    for word in np.flatnonzero(worth.sum(1) > _LABELLED_ARCS):
+        worth[word, np.argsort(marginals[word])[:-_LABELLED_ARCS]] = False
     return worth

@@ -3,13 +3,15 @@
 import math
 
 import numpy as np
+from msgspec.structs import astuple
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.pipeline.annotator import Annotator, given_part
-from fewtrees.pipeline.confidence import Calibrator, Curve, logit
+from fewtrees.pipeline.annotator import Annotator
+from fewtrees.pipeline.confidence import Calibrator, Curve, curve_inputs
+from fewtrees.pipeline.drafting import given_part
 
 # How far treebanks' own slopes and intercepts stray from the usual ones.
-_PRIOR_SPREAD = np.array([0.12, 0.25])
+_PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
 # Errors come in clusters, so a word is worth less than an independent observation.
 _WORD_WEIGHT = 0.5
 
@@ -17,13 +19,19 @@ _WORD_WEIGHT = 0.5
 def usual_calibrator(words: int, voters: int) -> Calibrator:
     """The curves to expect from this many training words. docs/results.md says how they were measured."""
     smallness = min(max(math.log10(10_000 / words), -0.5), 2.0)
-    slope = 0.7 - 0.1 * smallness - 0.1 / voters
-    return Calibrator(Curve(slope, -0.3 - 0.3 * smallness), Curve(slope, -0.1 - 0.2 * smallness), Curve(0.5, -0.5))
+    # A lone network is the more overconfident.
+    loneness = 0.1 / voters
+    rival_slope = 0.72 - 0.2 * smallness - loneness
+    return Calibrator(
+        head=Curve(max(1.4 - 0.35 * smallness, 1.05), 0.56 - 0.19 * smallness - loneness, 0.45 - 0.5 * smallness),
+        relation=Curve(max(1.9 - 0.7 * smallness, 1.1), 0.43 - loneness, 1.0 - 0.85 * smallness),
+        rival=Curve(rival_slope, rival_slope, -0.35 - 0.4 * smallness),
+    )
 
 
-def fit_calibrator(annotator: Annotator, gold: list[Sentence], usual: Calibrator) -> Calibrator:
+def fit_calibrator(annotator: Annotator, gold: list[Sentence], usual: Calibrator, keep: list[str]) -> Calibrator:
     heads, relations, rivals = [], [], []
-    for index, _, choice in annotator.decide([given_part(sentence) for sentence in gold]):
+    for index, choice in annotator.decide([given_part(sentence, keep) for sentence in gold]):
         for row, word in enumerate(gold[index].words):
             if word.head is None or len(choice.heads) == 1:
                 continue
@@ -40,12 +48,13 @@ def fit_calibrator(annotator: Annotator, gold: list[Sentence], usual: Calibrator
 def fit_curve(observations: list[tuple[float, bool]], usual: Curve) -> Curve:
     """Logistic regression with a Gaussian prior at `usual`, from pairs of a share and an outcome."""
     shares, outcomes = np.array(observations, float).reshape(-1, 2).T
-    inputs = np.column_stack([logit(shares), np.ones_like(shares)])
-    centre, precision = np.array([usual.slope, usual.intercept]), np.diag(_PRIOR_SPREAD**-2)
+    inputs = curve_inputs(shares)
+    centre, precision = np.array(astuple(usual)), np.diag(_PRIOR_SPREAD**-2)
     # The logistic's curvature is at most 1/4, and steps under that bound cannot overshoot as Newton's can.
     step = np.linalg.inv(_WORD_WEIGHT * inputs.T @ inputs / 4 + precision)
     line = centre
     for _ in range(300):
         errors = Curve(*line)(shares) - outcomes
         line = line - step @ (_WORD_WEIGHT * inputs.T @ errors + precision @ (line - centre))
-    return Curve(*line.round(4).tolist())
+    # No slope may be negative, or more votes would mean less confidence.
+    return Curve(*line.clip([0.01, 0.01, -np.inf]).round(4).tolist())

@@ -29,7 +29,9 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_chains(checkpoint: Path, chains: int, at_once: int, device: str, report: Callable[[float], None]) -> None:
+def run_chains(
+    checkpoint: Path, chains: int, at_once: int, device: str, report: Callable[[float], None], cache: Path | None
+) -> None:
     """`report` is told the share of the work that is done. If one chain fails, all stop."""
     progress = [0.0] * chains
     stop = threading.Event()
@@ -37,6 +39,7 @@ def run_chains(checkpoint: Path, chains: int, at_once: int, device: str, report:
 
     def run(number: int) -> None:
         command = [sys.executable, "-P", "-m", "fewtrees.training.worker", str(checkpoint), str(number), device]
+        command += [str(cache)] if cache else []
         said = []
         with subprocess.Popen(
             command,

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from fewtrees.corpus.drafts import forget_unchecked
 from fewtrees.corpus.files import StrPath
-from fewtrees.corpus.sentence import Sentence, count_words, forget
-from fewtrees.corpus.treebank import find_files, read_valid
+from fewtrees.corpus.sentence import Sentence, count_words
+from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
 from fewtrees.pipeline.manifest import Source
-from fewtrees.training.held_out import has_arcs
+from fewtrees.render.terminal import printable
+from fewtrees.training.held_out import HeldOutSettings, has_arcs, wording
 from fewtrees.trees.eisner import crossing_arcs
 
 _MAX_XPOS = 1000
@@ -25,6 +25,11 @@ class TrainingData:
     train: list[Sentence]
     dev: list[Sentence]
     sources: list[Source]
+
+    def thinned(self, settings: HeldOutSettings) -> "TrainingData":
+        """With only as many dev trees as scores and calibration need."""
+        trees = list(filter(has_arcs, self.dev))
+        return replace(self, dev=trees[:: max(1, round(count_words(trees) / settings.dev_words))])
 
 
 def load_data(
@@ -42,14 +47,13 @@ def load_data(
     if not train_files:
         found = ", ".join(str(path) for path in dev_files + files.test) or "none"
         raise InputError(f"there is no file to train on (dev and test files: {found}). Name the one to use.")
-    faults: list[str] = []
-    sources = []
+    reader, sources = TreebankReader(encoding, trust_drafts), []
 
     def read_all(paths: list[Path], role: Literal["train", "dev"]) -> list[Sentence]:
         sentences = []
-        for path in paths:
-            own = read_valid(path, encoding, faults)
-            sources.append(Source(path.name, role, len(own), count_words(own)))
+        for path in {path.resolve(): path for path in paths}.values():
+            own = reader.read(path)
+            sources.append(Source(printable(path.name), role, len(own), count_words(own)))
             say(f"Read {path} ({role}): {len(own):,} sentences, {count_words(own):,} words.")
             sentences += own
         return sentences
@@ -57,13 +61,12 @@ def load_data(
     data = TrainingData(read_all(train_files, "train"), read_all(dev_files, "dev"), sources)
     for path in files.test:
         say(f"Left {path} alone: it is a test file.")
-    _report_faults(faults, skip_invalid)
-    if not trust_drafts:
-        _forget_drafts(data.train + data.dev)
+    _report_faults(reader.faults, skip_invalid)
+    _report_guesses(reader.guesses)
     if not any(map(has_arcs, data.train)):
         raise InputError("holds no confirmed head to learn from. Annotate the HEAD column.", train_files[0])
     _skip_runaway_xpos(data.train)
-    return data
+    return replace(data, dev=_unseen(data.dev, data.train))
 
 
 def root_relation(sentences: list[Sentence]) -> str | None:
@@ -86,8 +89,7 @@ def _report_faults(faults: list[str], skip_invalid: bool) -> None:
         warn(f"{count} invalid, and skipped:{listing}")
 
 
-def _forget_drafts(sentences: list[Sentence]) -> None:
-    counts = [count for count in map(forget_unchecked, sentences) if count]
+def _report_guesses(counts: list[int]) -> None:
     if counts:
         warn(
             f"{sum(counts):,} values in {len(counts):,} draft sentences are a model's unchecked guesses, and count "
@@ -96,9 +98,18 @@ def _forget_drafts(sentences: list[Sentence]) -> None:
         )
 
 
+def _unseen(dev: list[Sentence], train: list[Sentence]) -> list[Sentence]:
+    seen = set(map(wording, train))
+    unseen = [sentence for sentence in dev if wording(sentence) not in seen]
+    # Short sentences recur by chance, and that is no news.
+    if len(unseen) < 0.9 * len(dev):
+        warn(f"{len(dev) - len(unseen):,} dev sentences are in the training data too, so scores leave them out.")
+    return unseen
+
+
 def _skip_runaway_xpos(sentences: list[Sentence]) -> None:
     words = [word for sentence in sentences for word in sentence.words]
     if (count := len({word.xpos for word in words})) >= _MAX_XPOS:
         warn(f"XPOS holds {count:,} different values, too many for a tag set. The column is skipped.")
         for word in words:
-            forget(word, "xpos")
+            word.xpos = None

@@ -1,11 +1,15 @@
 """Choosing sentences to hold out, and measuring a parser on them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import torch
 
-from fewtrees.corpus.sentence import Sentence, count_words
+from fewtrees.corpus.sentence import Sentence, count_heads, count_words
+from fewtrees.errors import InputError
+from fewtrees.features.forms import fold
 from fewtrees.metrics.evaluation import Evaluation, evaluate
 from fewtrees.networks.joint import Weights
 from fewtrees.pipeline.confidence import Calibrator, Calibrators
@@ -34,51 +38,62 @@ def has_arcs(sentence: Sentence) -> bool:
     return any(word.head is not None for word in sentence.words)
 
 
-def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings, seed: int) -> list[int]:
-    trees = [index for index, sentence in enumerate(sentences) if has_arcs(sentence)]
+def wording(sentence: Sentence) -> tuple[str, ...]:
+    return tuple(fold(word.form) for word in sentence.words)
+
+
+def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings) -> list[int]:
+    """The same trees for every seed, so that runs can be compared on them."""
+    copies: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for index, sentence in enumerate(sentences):
+        copies[wording(sentence)].append(index)
+    # A sentence that stands twice would be judged by a model that has seen it.
+    trees = [index for index, *others in copies.values() if not others and has_arcs(sentences[index])]
     if len(trees) < _MIN_TREES:
         return []
-    share = min(settings.max_share, settings.words / count_words([sentences[index] for index in trees]))
-    return sorted(np.random.default_rng(seed).permutation(trees)[: int(share * len(trees))].tolist())
-
-
-def thinned(dev: list[Sentence], settings: HeldOutSettings) -> list[Sentence]:
-    trees = list(filter(has_arcs, dev))
-    return trees[:: max(1, round(count_words(trees) / settings.dev_words))]
+    words = count_heads([sentences[index] for index in trees])
+    share = min(settings.max_share, settings.words / words)
+    return sorted(np.random.default_rng(0).permutation(trees)[: int(share * len(trees))].tolist())
 
 
 def calibrate(parser: Parser, gold: list[Sentence], training_words: int, device: torch.device) -> Calibrators:
     def fit(weight_sets: list[Weights]) -> Calibrator:
         usual = usual_calibrator(training_words, len(weight_sets))
-        return fit_calibrator(parser.annotator(weight_sets, device), gold, usual)
+        return fit_calibrator(parser.annotator(weight_sets, device), gold, usual, ["upos"] * parser.needs_given_tags())
 
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))
 
 
 def measure(
-    parser: Parser, segmenter: Segmenter, gold: list[Sentence], from_training: bool, device: torch.device
+    parser: Parser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: torch.device
 ) -> HeldOutScores:
+    keep = ["upos"] * parser.needs_given_tags()
+
     def score(weight_sets: list[Weights], sentences: Iterable[Sentence]) -> Evaluation:
-        return evaluate(gold, parser.annotator(weight_sets, device).annotate(sentences, None))
+        return evaluate(gold, parser.annotator(weight_sets, device).annotate(sentences, None, keep))
 
     def f1(evaluation: Evaluation, *first: str) -> dict[str, float]:
         # A column with gaps would count each gap as an error.
         tags = [
             metric
             for metric, column in _METRIC_NEEDS.items()
-            if column in parser.tables.vocabularies and _is_nearly_full(gold, column)
+            if column in parser.columns() and _is_nearly_full(gold, column)
         ]
         return {metric: round(evaluation[metric].f1, 4) for metric in (*first, *tags, "UAS", "LAS")}
 
     given_words = score(parser.samples, gold)
-    raw_text = score(parser.samples, TextReader(segmenter).sentences(_running_text(gold)))
+    raw_text = None
+    # Forms that plain text cannot carry, such as those of white space alone, must not cost the model.
+    with suppress(InputError):
+        if not keep:
+            raw_text = score(parser.samples, TextReader(segmenter).sentences(_running_text(gold)))
     return HeldOutScores(
-        from_training=from_training,
+        rejoined=rejoined,
         sentences=len(gold),
         words=count_words(gold),
         given_words=f1(given_words),
         fast=f1(score([parser.average], gold)),
-        raw_text=f1(raw_text, "Sentences", "Words"),
+        raw_text=f1(raw_text, "Sentences", "Words") if raw_text else {},
         las_interval=(round(given_words.las_interval[0], 4), round(given_words.las_interval[1], 4)),
     )
 

@@ -1,33 +1,47 @@
 """A job: all that a chain needs to run. It is stored with the checkpoints, and chains read it from there."""
 
+import hashlib
+from dataclasses import replace
 from functools import partial
 
+import msgspec
 import numpy as np
+import safetensors.torch
 import torch
 
-from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
-from fewtrees.features.batch import Batch, group_by_length, make_batch
-from fewtrees.features.vocabulary import Vocabularies
+from fewtrees.corpus.files import StrPath
+from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words, delexicalised
+from fewtrees.errors import InputError
+from fewtrees.features.batch import Batch, make_batch
+from fewtrees.features.forms import fold
+from fewtrees.features.vectors import read_vectors
+from fewtrees.features.vocabulary import UNKNOWN, VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
+from fewtrees.networks.spec import LearnedSpec, VectorsSpec
 from fewtrees.settings import Settings
 from fewtrees.training.augment import Augmenter
 from fewtrees.training.held_out import choose_held_out
-from fewtrees.training.loop import Chain
-from fewtrees.training.objectives import JointObjective
+from fewtrees.training.loop import Chain, Course, Lesson, Phase
 from fewtrees.training.recipe import Recipe
-from fewtrees.training.regime import Dealer
+from fewtrees.training.regime import ALL_TREES, WITHOUT_HELD_OUT, EarlyStopping
+from fewtrees.training.schedule import parts_of, turns
+from fewtrees.trees.edmonds import chu_liu_edmonds
 
 FORMAT = 1
 
 
 class Job(Settings, frozen=True, kw_only=True):
+    """`held_out` indexes `sentences`, and is empty where there are `dev` trees. `vectors` is safetensors."""
+
     format: int = FORMAT
     recipe: Recipe
     seed: int
     epochs: int
-    vocabularies: dict[str, list[str]]
-    held_out: list[int]
+    items: dict[str, list[str]]
+    vectors: bytes | None
     sentences: list[Sentence]
+    held_out: list[int]
+    dev: list[Sentence]
 
     def split(self, sentences: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
         """The held-out sentences, and the others."""
@@ -35,36 +49,102 @@ class Job(Settings, frozen=True, kw_only=True):
         others = [sentence for index, sentence in enumerate(sentences) if index not in held_out]
         return [sentences[index] for index in self.held_out], others
 
+    def vocabularies(self) -> Vocabularies:
+        return Vocabularies(self.items, safetensors.torch.load(self.vectors)[VECTORS] if self.vectors else None)
+
+    def phases(self) -> list[Phase]:
+        return self.recipe.regime.phases(self.epochs, count_words(self.sentences), bool(self.held_out))
+
+    def chain_seed(self, number: int) -> int:
+        """The members of an ensemble are the runs of single chains with successive seeds."""
+        return self.seed * self.recipe.regime.chains + number
+
+    def fingerprint(self, number: int, phases: int) -> str:
+        """Equal for two chains, of any jobs, that do the same in their first so many phases."""
+        recipe, regime = self.recipe, self.recipe.regime
+        watch = regime.watch if isinstance(regime, EarlyStopping) else None
+        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, regime.prior_precision, watch
+        data = self.items, self.vectors, self.sentences, self.held_out, self.dev
+        content = msgspec.json.encode([FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data])
+        return hashlib.sha256(content).hexdigest()[:24]
+
     def chain(self, number: int, device: torch.device) -> Chain[JointNetwork, Batch]:
-        recipe, vocabularies = self.recipe, Vocabularies(self.vocabularies)
-        columns = [column for column in (*TAG_COLUMNS, "deprel") if column in self.vocabularies]
-        batch_words = recipe.schedule.words_per_batch(count_words(self.sentences))
+        recipe, vocabularies = self.recipe, self.vocabularies()
+        columns = [column for column in (*TAG_COLUMNS, "deprel") if column in self.items]
+        encode = partial(make_batch, vocabularies=vocabularies, columns=columns, device=device)
 
-        def deal(augmenter: Augmenter, random: np.random.Generator) -> list[Batch]:
-            varied = augmenter.epoch(random)
-            # Blurred lengths give each epoch other batches.
-            groups = group_by_length([len(s.words) * random.uniform(0.9, 1.1) for s in varied], batch_words)
-            random.shuffle(groups)
-            return [make_batch([varied[index] for index in group], vocabularies, columns, device) for group in groups]
+        def deal(augmenter: Augmenter, random: np.random.Generator) -> list[Lesson[Batch]]:
+            batches = [list(map(encode, parts)) for parts in recipe.schedule.deal(augmenter.epoch(random), random)]
+            return [Lesson(task, parts) for parts in batches for task in turns(recipe.tasks, random)]
 
-        def dealer(sentences: list[Sentence]) -> Dealer[Batch]:
-            return partial(deal, Augmenter(sentences, recipe.augmentation))
-
-        without_held_out = dealer(self.split(self.sentences)[1]) if self.held_out else None
-        phases = recipe.regime.phases(self.epochs, dealer(self.sentences), without_held_out)
-        seed = [self.seed, number]
-        torch.manual_seed(int(np.random.SeedSequence(seed).generate_state(1)[0]))
+        held_out, others = self.split(self.sentences)
+        data = {
+            name: partial(deal, Augmenter(sentences, recipe.augmentation))
+            for name, sentences in ((ALL_TREES, self.sentences), (WITHOUT_HELD_OUT, others))
+        }
+        dev = [encode(part) for part in parts_of(self.dev or held_out)]
+        dev_loss = partial(self._dev_loss, dev) if dev else None
+        torch.manual_seed(self.chain_seed(number))
         network = JointNetwork(recipe.network, vocabularies).to(device)
-        return Chain(network, JointObjective(recipe.loss_weights), phases, recipe.regime.prior_precision, seed)
+        course = Course(recipe.tasks, data, self.phases(), recipe.regime.prior_precision, dev_loss)
+        return Chain(network, course, self.chain_seed(number))
+
+    def _dev_loss(self, batches: list[Batch], network: JointNetwork) -> float:
+        """For each word: the loss of the tasks that follow the regime, or the chance of a wrong arc."""
+        regime, words = self.recipe.regime, sum(int(batch.lengths.sum()) for batch in batches)
+        if isinstance(regime, EarlyStopping) and regime.watch == "errors":
+            return sum(_wrong_arcs(network, batch) for batch in batches) / words
+        tasks = [task for task in self.recipe.tasks.values() if not task.rule]
+        return sum(float(task(network, batch).total) for task in tasks for batch in batches) / words
 
 
-def plan_job(sentences: list[Sentence], recipe: Recipe, epochs: int | None, seed: int, hold_out: bool) -> Job:
-    min_counts = {source.feature: source.min_count for source in recipe.network.inputs.values()}
+def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
+    reading = network(batch)
+    tables = reading.arcs().double().cpu().numpy()
+    heads = torch.zeros_like(batch.heads)
+    for row, n in enumerate(batch.lengths.tolist()):
+        heads[row, :n] = torch.from_numpy(chu_liu_edmonds(tables[row, :n, : n + 1].copy()))
+    arcs = torch.nonzero(batch.heads != UNKNOWN, as_tuple=True)
+    is_wrong = heads[arcs] != batch.heads[arcs]
+    if "deprel" in batch.labels:
+        is_wrong |= reading.relations(*arcs, heads[arcs]).argmax(1) != batch.labels["deprel"][arcs]
+    return int(is_wrong.sum())
+
+
+def plan_job(
+    sentences: list[Sentence],
+    dev: list[Sentence],
+    recipe: Recipe,
+    epochs: int | None = None,
+    seed: int = 0,
+    vectors: StrPath | None = None,
+) -> Job:
+    network, table = recipe.network, None
+    if network.reads_tags() and not any(word.upos for sentence in sentences for word in sentence.words):
+        raise InputError("this recipe parses from UPOS, and the treebank has none. Use the default recipe.")
+    held_out = [] if dev else choose_held_out(sentences, recipe.held_out)
+    sentences, dev = ([_bare(s, network.delexicalised) for s in part] for part in (sentences, dev))
+    min_counts = {s.feature: s.min_count for s in network.inputs.values() if isinstance(s, LearnedSpec)}
+    columns = [*network.taggers, *["upos"] * bool(network.auxiliary), "deprel"]
+    items = Vocabularies.collect(sentences, min_counts, columns).items
+    if vectors is not None:
+        if not any(isinstance(source, VectorsSpec) for source in network.inputs.values()):
+            raise InputError('this recipe takes no vectors. Leave out --vectors, or add an input of kind "vectors".')
+        items[VECTORS], rows = read_vectors(vectors, {fold(word.form) for s in sentences for word in s.words})
+        table = safetensors.torch.save({VECTORS: rows})
     return Job(
         recipe=recipe,
         seed=seed,
         epochs=epochs or recipe.schedule.epochs(count_words(sentences)),
-        vocabularies=Vocabularies.collect(sentences, min_counts, [*recipe.network.taggers, "deprel"]).items,
-        held_out=choose_held_out(sentences, recipe.held_out, seed) if hold_out else [],
-        sentences=[Sentence(sentence.words) for sentence in sentences],
+        items=items,
+        vectors=table,
+        sentences=sentences,
+        held_out=held_out,
+        dev=dev,
     )
+
+
+def _bare(sentence: Sentence, without_forms: bool) -> Sentence:
+    """Only what a network learns from, so that a changed comment does not make a different job."""
+    bare = Sentence([replace(word, deps=None, misc=[]) for word in sentence.words])
+    return delexicalised(bare) if without_forms else bare

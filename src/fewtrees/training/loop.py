@@ -1,18 +1,25 @@
 """The one training loop. It knows nothing of parsing, files or progress bars."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from itertools import accumulate
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from fewtrees.networks.joint import Weights
+from fewtrees.settings import Settings
+from fewtrees.training.rates import Constant, Rate
 from fewtrees.training.updates import RuleSpec
 
 N = TypeVar("N", bound=nn.Module)
 B = TypeVar("B")
+N_contra = TypeVar("N_contra", bound=nn.Module, contravariant=True)
+B_contra = TypeVar("B_contra", contravariant=True)
 
 
 class Loss(NamedTuple):
@@ -20,21 +27,38 @@ class Loss(NamedTuple):
     items: int
 
 
-@dataclass(frozen=True)
-class Phase(Generic[B]):
-    """A stretch of a chain under one update rule.
+class Objective(Protocol[N_contra, B_contra]):
+    @property
+    def rule(self) -> RuleSpec | None:
+        """Its own update rule, if it does not follow the phase's."""
 
-    `batches` deals one epoch. The phase falls into `cycles` equal parts; `rate_factor` maps the share
-    of a cycle that has passed to a multiple of the rule's rate. With `draws`, each cycle ends in one.
+    def __call__(self, network: N_contra, batch: B_contra, /) -> Loss: ...
+
+
+class Lesson(NamedTuple, Generic[B]):
+    """One update's data. Its parts pass through the network one by one, which bounds memory and padding."""
+
+    task: str
+    parts: Sequence[B]
+
+
+Dealer = Callable[[np.random.Generator], Sequence[Lesson[B]]]
+
+
+class Phase(Settings, frozen=True):
+    """A stretch of a chain under one update rule, on the data that `data` names.
+
+    It falls into `draws` equal cycles, each ending in a sample. With `patience`, it ends after that many
+    epochs without a new lowest dev loss, and goes back to the weights that had it.
     """
 
     name: str
-    batches: Callable[[np.random.Generator], Sequence[B]]
+    data: str
     epochs: int
     rule: RuleSpec
-    rate_factor: Callable[[float], float] = lambda _: 1.0
-    cycles: int = 1
-    draws: bool = True
+    rate: Rate = Constant()
+    draws: int = 0
+    patience: int | None = None
 
 
 class Step(NamedTuple):
@@ -47,80 +71,99 @@ class Step(NamedTuple):
     ends_epoch: bool
 
 
-class Chain(Generic[N, B]):
-    """One network on its way through the phases. All chance comes from the seed and the epoch's number."""
+@dataclass(frozen=True)
+class Course(Generic[N, B]):
+    """What a chain is to do. Each of `data` deals one epoch's lessons."""
 
-    def __init__(
-        self,
-        network: N,
-        objective: Callable[[N, B], Loss],
-        phases: Sequence[Phase[B]],
-        prior_precision: float,
-        seed: Sequence[int],
-    ):
-        self.network = network
-        self.objective = objective
-        self.phases = phases
-        self.prior_precision = prior_precision
-        self.seed = seed
-        self.epoch = 0
-        self.draws: dict[str, list[Weights]] = {phase.name: [] for phase in phases}
-        self.optimizer = self._new_optimizer()
+    tasks: Mapping[str, Objective[N, B]]
+    data: Mapping[str, Dealer[B]]
+    phases: Sequence[Phase]
+    prior_precision: float
+    dev_loss: Callable[[N], float] | None = None
 
     @property
-    def epochs(self) -> int:
-        return sum(phase.epochs for phase in self.phases)
+    def phase_ends(self) -> list[int]:
+        return list(accumulate(phase.epochs for phase in self.phases))
+
+
+class Chain(Generic[N, B]):
+    """One network on its way through a course. All chance comes from the seed and the epoch's number."""
+
+    def __init__(self, network: N, course: Course[N, B], seed: int):
+        self.network = network
+        self.course = course
+        self.seed = seed
+        self.epoch = 0
+        self.draws: dict[str, list[Weights]] = {}
+        # For phases with patience: the dev loss after each epoch, and the weights at the lowest.
+        self.dev_losses: dict[str, list[float]] = {}
+        self.best: Weights = {}
+        self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     def run(self) -> Iterator[Step]:
-        for parameter in self.network.parameters():
-            parameter.grad = torch.zeros_like(parameter)
-        while self.epoch < self.epochs:
-            phase, done = self._position()
-            random = np.random.default_rng([*self.seed, self.epoch])
-            torch.manual_seed(int(random.integers(2**63)))
-            self.network.train()
-            batches = phase.batches(random)
-            steps = phase.epochs * len(batches)
-            for number, batch in enumerate(batches):
-                step = done * len(batches) + number
-                cycle, within = divmod(step * phase.cycles, steps)
-                loss = self._update(batch, len(batches), phase.rule.rate * phase.rate_factor(within / steps))
-                if phase.draws and (step + 1) * phase.cycles // steps > cycle:
-                    weights = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
-                    self.draws[phase.name].append(weights)
-                progress = (self.epoch + (number + 1) / len(batches)) / self.epochs
-                if ends_epoch := number == len(batches) - 1:
-                    self._end_epoch(phase)
-                yield Step(float(loss.total.detach()), loss.items, progress, ends_epoch)
+        ends = self.course.phase_ends
+        for phase, end in zip(self.course.phases, ends, strict=True):
+            while self.epoch < end:
+                random = np.random.default_rng([self.seed, self.epoch])
+                torch.manual_seed(int(random.integers(2**63)))
+                lessons = self.course.data[phase.data](random)
+                for done, loss in enumerate(self._teach(phase, lessons, phase.epochs - (end - self.epoch)), 1):
+                    progress = (self.epoch + done / len(lessons)) / ends[-1]
+                    if done == len(lessons):
+                        self._end_epoch(phase, end)
+                    yield Step(float(loss.total), loss.items, progress, done == len(lessons))
 
-    def restore(self, epoch: int) -> None:
-        """Move to the start of this epoch, ready for saved weights and optimizer state to be loaded."""
-        self.epoch = epoch
-        self.optimizer = self._new_optimizer()
+    def optimizer(self, task: str) -> torch.optim.Optimizer:
+        """Each task has its own, made anew for each phase."""
+        if task not in self.optimizers:
+            course = self.course
+            phase = next(phase for phase, end in zip(course.phases, course.phase_ends, strict=True) if self.epoch < end)
+            own = course.tasks[task].rule
+            self.optimizers[task] = (own or phase.rule).build(
+                self.network.parameters(), 0.0 if own else course.prior_precision
+            )
+        return self.optimizers[task]
 
-    def _update(self, batch: B, batch_count: int, rate: float) -> Loss:
-        self.optimizer.zero_grad(set_to_none=False)
-        loss = self.objective(self.network, batch)
-        # One of an epoch's batches, times their number, estimates the whole data's loss without bias.
-        (loss.total * batch_count).backward()
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        self.optimizer.step()
-        return loss
+    def _teach(self, phase: Phase, lessons: Sequence[Lesson[B]], epochs_done: int) -> Iterator[Loss]:
+        self.network.train()
+        counts, cycles = Counter(lesson.task for lesson in lessons), max(phase.draws, 1)
+        steps = phase.epochs * len(lessons)
+        for step, lesson in enumerate(lessons, epochs_done * len(lessons)):
+            cycle, within = divmod(step * cycles, steps)
+            own = self.course.tasks[lesson.task].rule
+            rate = own.rate if own else phase.rule.rate * phase.rate(within / steps, step // len(counts))
+            loss = self._update(lesson, counts[lesson.task], rate)
+            if phase.draws and (step + 1) * cycles // steps > cycle:
+                # As a model stores them.
+                self.draws.setdefault(phase.name, []).append(self._weights(torch.half))
+            yield loss
 
-    def _end_epoch(self, phase: Phase[B]) -> None:
+    def _update(self, lesson: Lesson[B], lesson_count: int, rate: float) -> Loss:
+        self.network.zero_grad()
+        losses = []
+        for part in lesson.parts:
+            losses.append(self.course.tasks[lesson.task](self.network, part))
+            if losses[-1].total.requires_grad:
+                # One of a task's lessons, times their number, estimates its whole loss without bias.
+                (losses[-1].total * lesson_count).backward()
+        optimizer = self.optimizer(lesson.task)
+        optimizer.param_groups[0]["lr"] = rate
+        optimizer.step()
+        return Loss(torch.stack([loss.total.detach() for loss in losses]).sum(), sum(loss.items for loss in losses))
+
+    def _end_epoch(self, phase: Phase, end: int) -> None:
         self.epoch += 1
-        if self._position()[0].rule != phase.rule:
-            self.optimizer = self._new_optimizer()
+        if phase.patience is not None and self.course.dev_loss:
+            losses = self.dev_losses.setdefault(phase.name, [])
+            with torch.no_grad():
+                losses.append(self.course.dev_loss(self.network.eval()))
+            if not self.best or losses[-1] < min(losses[:-1], default=math.inf):
+                self.best = self._weights(torch.float)
+            if self.epoch == end or len(losses) - 1 - np.argmin(losses) >= phase.patience:
+                self.network.load_state_dict(self.best)
+                self.epoch, self.best = end, {}
+        if self.epoch == end:
+            self.optimizers.clear()
 
-    def _new_optimizer(self) -> torch.optim.Optimizer:
-        return self._position()[0].rule.build(self.network.parameters(), self.prior_precision)
-
-    def _position(self) -> tuple[Phase[B], int]:
-        """The current phase, and how many of its epochs are done."""
-        done = self.epoch
-        for phase in self.phases[:-1]:
-            if done < phase.epochs:
-                return phase, done
-            done -= phase.epochs
-        return self.phases[-1], done
+    def _weights(self, precision: torch.dtype) -> Weights:
+        return {name: value.to("cpu", precision, copy=True) for name, value in self.network.state_dict().items()}

@@ -1,62 +1,108 @@
-"""Objectives: a network and a batch to a summed negative log-likelihood.
+"""Objectives: a network and a batch to a summed loss. A task mixes any of them.
 
 Sums, never means: a mean over words would silently change the sampler's temperature.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from fewtrees.features.batch import Batch
 from fewtrees.features.vocabulary import UNKNOWN
-from fewtrees.networks.joint import JointNetwork
+from fewtrees.networks.joint import JointNetwork, Reading
+from fewtrees.settings import NonNegative, Settings
 from fewtrees.training.loop import Loss
-from fewtrees.trees.marginals import constrain, tree_marginals
+from fewtrees.training.tree_losses import head_softmax_loss, tree_crf_loss, tree_hinge_loss
+from fewtrees.training.updates import RuleSpec
+
+LossName = Literal[
+    "tree_crf", "tree_hinge", "head_softmax", "relation_softmax", "relation_hinge", "tags", "auxiliary", "adversary"
+]
 
 
-@dataclass(frozen=True)
-class JointObjective:
-    """Trees, relations and tags from one pass. `weights` scales a column's loss; the default is 1."""
+class Task(Settings, frozen=True):
+    """Weighted losses that share one pass and one update."""
 
-    weights: Mapping[Any, float]
+    losses: dict[LossName, NonNegative]
+    # Without a rule of its own, a task follows the regime's, with its prior and its noise.
+    rule: RuleSpec | None = None
+    # On each batch, tasks take their turns in rising order, and at random within one order.
+    order: int = 0
+    # Blank the UPOS input when tagging, so that a tagger cannot just copy its answer.
+    hide_tags: bool = True
 
     def __call__(self, network: JointNetwork, batch: Batch) -> Loss:
-        scores = network(batch)
-        losses = {"head": tree_loss(scores.arcs, batch.heads, batch.lengths)}
-        if "deprel" in batch.labels:
-            losses["deprel"] = relation_loss(network, scores.parser_states, batch)
-        for column, tag_scores in scores.tags.items():
-            losses[column] = label_loss(tag_scores.flatten(0, 1), batch.labels[column].flatten())
-        total = torch.stack([self.weights.get(column, 1.0) * loss for column, loss in losses.items()]).sum()
+        parsing = tagging = network(batch)
+        if self.hide_tags and "tag" in batch.features:
+            tagging = network(replace(batch, features=batch.features | {"tag": batch.features["tag"] * 0}))
+        total = torch.zeros((), device=batch.lengths.device)
+        for name, weight in self.losses.items():
+            if weight:
+                total = total + weight * _LOSSES[name](parsing, tagging)
         return Loss(total, int(batch.lengths.sum()))
 
 
-def label_loss(scores: Tensor, labels: Tensor) -> Tensor:
-    """[M, labels] and [M]. An unknown label costs nothing."""
-    return functional.cross_entropy(scores, labels, ignore_index=UNKNOWN, reduction="sum")
+def softmax_loss(scores: Tensor, labels: Tensor) -> Tensor:
+    """[..., labels] and [...]. An unknown label costs nothing."""
+    return functional.cross_entropy(scores.flatten(0, -2), labels.flatten(), ignore_index=UNKNOWN, reduction="sum")
 
 
-def relation_loss(network: JointNetwork, states: Tensor, batch: Batch) -> Tensor:
-    sentences, words = torch.nonzero(batch.heads != UNKNOWN, as_tuple=True)
-    scores = network.parser.relation_scores(states, sentences, words, batch.heads[sentences, words])
-    return label_loss(scores, batch.labels["deprel"][sentences, words])
+def hinge_loss(scores: Tensor, labels: Tensor) -> Tensor:
+    """[M, labels] and [M]: how far the right label falls short of beating every other by 1."""
+    scores, labels = scores[labels != UNKNOWN], labels[labels != UNKNOWN, None]
+    costs = torch.ones_like(scores).scatter_(1, labels, 0)
+    return (scores + costs).amax(1).sum() - scores.gather(1, labels).sum()
 
 
-def tree_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
-    """The tree CRF, from [B, N, N + 1] scores. A partial tree's likelihood sums over its completions."""
-    tables, known_heads = scores.detach().double().cpu().numpy(), heads.cpu().numpy()
-    loss, gradient = 0.0, np.zeros_like(tables)
-    for row, n in enumerate(lengths.tolist()):
-        table = np.ascontiguousarray(tables[row, :n, : n + 1])
-        log_all, expected = tree_marginals(table)
-        log_given, observed = tree_marginals(constrain(table, known_heads[row, :n]))
-        loss += log_all - log_given
-        gradient[row, :n, : n + 1] = expected - observed
-    # The gradient is known in closed form, so hand autograd a linear function that has it.
-    linear = (scores * torch.from_numpy(gradient).to(scores)).sum()
-    return linear - linear.detach() + loss
+def _on_arcs(loss: Callable[[Tensor, Tensor, Tensor], Tensor]) -> Callable[[Reading, Reading], Tensor]:
+    return lambda parsing, _: loss(parsing.arcs(), parsing.batch.heads, parsing.batch.lengths)
+
+
+def _on_relations(loss: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Reading, Reading], Tensor | float]:
+    def on_gold_arcs(parsing: Reading, _: Reading) -> Tensor | float:
+        batch = parsing.batch
+        arcs = torch.nonzero(batch.heads != UNKNOWN, as_tuple=True)
+        if "deprel" not in batch.labels or not len(arcs[0]):
+            return 0.0
+        return loss(parsing.relations(arcs[0], arcs[1], batch.heads[arcs]), batch.labels["deprel"][arcs])
+
+    return on_gold_arcs
+
+
+def _tags(_: Reading, tagging: Reading) -> Tensor | float:
+    return sum(softmax_loss(tagging.tags(column), tagging.batch.labels[column]) for column in tagging.network.columns)
+
+
+def _auxiliary(_: Reading, tagging: Reading) -> Tensor | float:
+    network, labels = tagging.network, tagging.batch.labels
+    if not network.spec.auxiliary or "upos" not in labels:
+        return 0.0
+    return softmax_loss(network.auxiliary(tagging.states(network.spec.auxiliary.reads)), labels["upos"])
+
+
+def _adversary(parsing: Reading, tagging: Reading) -> Tensor | float:
+    network, batch = parsing.network, parsing.batch
+    if not (spec := network.spec.discriminator):
+        return 0.0
+    is_word = torch.arange(batch.forms.shape[1], device=batch.forms.device) < batch.lengths[:, None]
+    return sum(
+        softmax_loss(network.discriminator(reading.states(spec.reads)), torch.where(is_word, task, UNKNOWN))
+        for task, reading in enumerate((parsing, tagging))
+    )
+
+
+# Each is given the pass that the parser sees, and the one that the taggers see.
+_LOSSES: dict[LossName, Callable[[Reading, Reading], Tensor | float]] = {
+    "tree_crf": _on_arcs(tree_crf_loss),
+    "tree_hinge": _on_arcs(tree_hinge_loss),
+    "head_softmax": _on_arcs(head_softmax_loss),
+    "relation_softmax": _on_relations(softmax_loss),
+    "relation_hinge": _on_relations(hinge_loss),
+    "tags": _tags,
+    "auxiliary": _auxiliary,
+    "adversary": _adversary,
+}

@@ -1,51 +1,98 @@
-"""A regime: how weights are found, and which of them are kept."""
+"""Regimes: how weights are found, and which are kept. Each ends in a list of weight sets."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import ClassVar, Literal
 
-import numpy as np
+import msgspec
 import torch
 
 from fewtrees.networks.joint import Weights
 from fewtrees.settings import Count, NonNegative, Settings, Share
 from fewtrees.training.loop import Phase
+from fewtrees.training.rates import Cycle, Decay, WarmUp
 from fewtrees.training.updates import RuleSpec
 
-B = TypeVar("B")
-Dealer = Callable[[np.random.Generator], Sequence[B]]
-
-TRIAL, FINAL = "trial", "final"
-_WARM_UP = 0.03
+BURN_IN, TRIAL, FINAL = "burn-in", "trial", "final"
+ALL_TREES, WITHOUT_HELD_OUT = "all trees", "without held-out"
 
 
-class Regime(Settings, frozen=True):
+class _Regime(Settings, frozen=True, tag_field="kind"):
+    chains: Count
+    prior_precision: NonNegative
+
+
+class Cyclical(_Regime, frozen=True, tag="cyclical"):
     """Each chain burns in, and then draws `samples`: one at the end of each cycle of its step size."""
 
-    chains: Count
+    # Trial samples are drawn without the held-out trees, which then join the rest.
+    rejoins_held_out: ClassVar[bool] = True
+
     samples: Count
-    prior_precision: NonNegative
     burn_in_share: Share
     burn_in: RuleSpec
     sampler: RuleSpec
-    # The step size at the end of a cycle, as a share of that at its start (Zhang et al. 2020).
+    # The step size at the end of a cycle, as a share of that at its start.
     final_step: NonNegative
 
-    def phases(self, epochs: int, everything: Dealer[B], without_held_out: Dealer[B] | None) -> list[Phase[B]]:
-        """Where sentences are held out, trial samples are drawn without them, and then they join the rest."""
+    def phases(self, epochs: int, words: int, holds_out: bool) -> list[Phase]:
+        stages = {TRIAL: WITHOUT_HELD_OUT, FINAL: ALL_TREES} if holds_out else {FINAL: ALL_TREES}
+        each = max(round(epochs * (1 - self.burn_in_share) / len(stages)), 1)
+        burn_in = Phase(BURN_IN, WITHOUT_HELD_OUT, max(epochs - each * len(stages), 0), self.burn_in, WarmUp())
+        cycle = Cycle(self.final_step)
+        return [burn_in, *(Phase(name, data, each, self.sampler, cycle, self.samples) for name, data in stages.items())]
 
-        def warm_up(progress: float) -> float:
-            return min(1.0, 0.05 + progress / _WARM_UP)
+    def choose(self, draws: list[Weights]) -> list[Weights]:
+        return draws
 
-        def cycle(progress: float) -> float:
-            return 1 + (self.final_step - 1) * progress
 
-        stages = {TRIAL: without_held_out, FINAL: everything} if without_held_out else {FINAL: everything}
-        stage_epochs = max(round(epochs * (1 - self.burn_in_share) / len(stages)), 1)
-        burn_in_epochs = max(epochs - stage_epochs * len(stages), 0)
-        burn_in = Phase("burn-in", without_held_out or everything, burn_in_epochs, self.burn_in, warm_up, draws=False)
-        return [burn_in] + [
-            Phase(name, dealer, stage_epochs, self.sampler, cycle, self.samples) for name, dealer in stages.items()
-        ]
+class Sampling(Settings, frozen=True):
+    rule: RuleSpec
+    decay: Decay
+    # Divide the rule's rate by the number of training words, which makes it a rate on the mean gradient.
+    rate_per_word: bool
+    # The epochs of sampling, as a share of those allowed for the burn-in.
+    share: NonNegative
+    # M, the number of evenly spaced draws, and which K of them are kept (Shareghi et al., section 5.4).
+    draws: Count
+    keep: Literal["thinned", "last", "all"]
+    samples: Count
+
+
+class EarlyStopping(_Regime, frozen=True, tag="early-stopping"):
+    """Optimise until the dev loss stops falling. Keep those weights, or go on from them by sampling."""
+
+    rejoins_held_out: ClassVar[bool] = False
+
+    patience: Count
+    # What is measured on the dev trees: the parser's loss, or its share of wrong arcs.
+    watch: Literal["loss", "errors"]
+    # Without one, sampling starts from scratch, and itself stops early.
+    burn_in: RuleSpec | None = None
+    sampling: Sampling | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.burn_in or self.sampling):
+            raise ValueError("a regime needs burn_in, sampling or both")
+
+    def phases(self, epochs: int, words: int, holds_out: bool) -> list[Phase]:
+        phases = []
+        if self.burn_in:
+            phases.append(Phase(BURN_IN, WITHOUT_HELD_OUT, epochs, self.burn_in, patience=self.patience))
+        if sampling := self.sampling:
+            rate = sampling.rule.rate / (words if sampling.rate_per_word else 1)
+            rule = msgspec.structs.replace(sampling.rule, rate=rate)
+            length, patience = (max(round(epochs * sampling.share), 1), None) if phases else (epochs, self.patience)
+            phases.append(Phase(FINAL, WITHOUT_HELD_OUT, length, rule, sampling.decay, sampling.draws, patience))
+        return phases
+
+    def choose(self, draws: list[Weights]) -> list[Weights]:
+        if not self.sampling or self.sampling.keep == "all":
+            return draws
+        count = self.sampling.samples
+        interval = max(len(draws) // count, 1) if self.sampling.keep == "thinned" else 1
+        return draws[::-interval][:count][::-1]
+
+
+Regime = Cyclical | EarlyStopping
 
 
 def interleave(chains: list[list[Weights]]) -> list[Weights]:
@@ -56,4 +103,4 @@ def interleave(chains: list[list[Weights]]) -> list[Weights]:
 
 def average(samples: list[Weights]) -> Weights:
     """Only one chain's samples can be averaged: different chains give their units different jobs."""
-    return {name: torch.stack([sample[name] for sample in samples]).mean(0) for name in samples[0]}
+    return {name: torch.stack([sample[name] for sample in samples]).float().mean(0).half() for name in samples[0]}

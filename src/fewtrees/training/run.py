@@ -1,30 +1,24 @@
 """Training from start to finish: treebanks in, a model folder out."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import msgspec
 import torch
 
-from fewtrees import __version__
 from fewtrees.corpus.files import StrPath
-from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
 from fewtrees.errors import InputError, warn
-from fewtrees.pipeline.lemmas import collect_lemmas
-from fewtrees.pipeline.manifest import CHECKPOINT, HeldOutScores, Manifest, check_destination, write_model
+from fewtrees.pipeline.manifest import CHECKPOINT, check_destination, write_model
 from fewtrees.pipeline.model import Model, load
-from fewtrees.pipeline.parts import Parser, ParserTables, Parts, resolve_device
+from fewtrees.pipeline.parts import resolve_device
 from fewtrees.render.progress import Reporter
+from fewtrees.training.assembly import assemble
+from fewtrees.training.chain_state import SavedChain
 from fewtrees.training.chains import available_cores, run_chains
 from fewtrees.training.checkpoint import Checkpoint
-from fewtrees.training.data import TrainingData, crossing_share, load_data, root_relation
-from fewtrees.training.held_out import calibrate, measure, thinned
+from fewtrees.training.data import TrainingData, load_data
 from fewtrees.training.job import Job, plan_job
 from fewtrees.training.recipe import load_recipe
-from fewtrees.training.regime import FINAL, TRIAL, average, interleave
-from fewtrees.training.segmentation import train_segmenter
 
 
 def train(
@@ -36,6 +30,7 @@ def train(
     settings: Mapping[str, object] | None = None,
     epochs: int | None = None,
     seed: int = 0,
+    vectors: StrPath | None = None,
     resume: bool = False,
     skip_invalid: bool = False,
     trust_drafts: bool = False,
@@ -57,20 +52,32 @@ def train(
     treebanks = [treebank] if isinstance(treebank, str | os.PathLike) else treebank
     data = load_data(
         treebanks, dev, encoding=encoding, skip_invalid=skip_invalid, trust_drafts=trust_drafts, say=reporter.say
-    )
-    dev_trees = thinned(data.dev, chosen.held_out)
-    job = plan_job(data.train, chosen, epochs, seed, hold_out=not dev_trees)
-    checkpoint = Checkpoint(folder / CHECKPOINT)
+    ).thinned(chosen.held_out)
+    job = plan_job(data.train, data.dev, chosen, epochs, seed, vectors)
+    run_job(job, data, Path(recipe).name, folder, resume, threads or available_cores(), where, reporter)
+    return load(folder, device=device)
+
+
+def run_job(
+    job: Job,
+    data: TrainingData,
+    recipe_name: str,
+    folder: Path,
+    resume: bool,
+    threads: int,
+    device: torch.device,
+    reporter: Reporter,
+    cache: Path | None = None,
+) -> None:
+    checkpoint, count = Checkpoint(folder / CHECKPOINT), job.recipe.regime.chains
     with checkpoint.claimed():
         job = _open(checkpoint, job, resume)
-        chains = chosen.regime.chains
-        with reporter.bar(f"Training {chains} chains for {job.epochs} epochs") as advance:
-            run_chains(checkpoint.folder, chains, threads or available_cores(), where.type, advance)
+        with reporter.bar(f"Training {count} chain{'s' * (count > 1)} for {job.epochs} epochs") as advance:
+            run_chains(checkpoint.folder, count, threads, device.type, advance, cache)
         reporter.say("Training the segmenter, and calibrating confidence.")
-        with _one_thread():
-            parts, scores = _assemble(checkpoint, job, data.train, dev_trees, where)
-        write_model(folder, _manifest(Path(recipe).name, job, data, parts, scores), parts.encode())
-    return load(folder, device=device)
+        chains = [SavedChain(checkpoint.chain_path(number)) for number in range(count)]
+        manifest, parts = assemble(job, chains, data, recipe_name, device)
+        write_model(folder, manifest, parts.encode())
 
 
 def _open(checkpoint: Checkpoint, job: Job, resume: bool) -> Job:
@@ -83,54 +90,3 @@ def _open(checkpoint: Checkpoint, job: Job, resume: bool) -> Job:
         warn("an unfinished training is replaced. --resume would have continued it.", checkpoint.folder.parent)
     checkpoint.start(job)
     return job
-
-
-def _assemble(
-    checkpoint: Checkpoint, job: Job, sentences: list[Sentence], dev: list[Sentence], device: torch.device
-) -> tuple[Parts, HeldOutScores | None]:
-    """Sentences held out of training are judged by a twin of the model, made before they joined in."""
-    recipe = job.recipe
-    decoder = recipe.decoding.decoder
-    if decoder == "auto":
-        decoder = "chu-liu-edmonds" if crossing_share(sentences) > recipe.decoding.crossing_share else "eisner"
-
-    def parser_from(phase: str, known: list[Sentence]) -> Parser:
-        chains = [checkpoint.draws(number, phase) for number in range(recipe.regime.chains)]
-        temperature, root = recipe.decoding.temperature, root_relation(sentences)
-        tables = ParserTables(recipe.network, decoder, temperature, root, job.vocabularies, collect_lemmas(known))
-        return Parser(tables, interleave(chains), average(chains[0]))
-
-    parser, segmenter = parser_from(FINAL, sentences), train_segmenter(sentences, recipe.segmenter)
-    gold, judged_parser, judged_segmenter = dev, parser, segmenter
-    if job.held_out:
-        gold, seen = job.split(sentences)
-        judged_parser, judged_segmenter = parser_from(TRIAL, seen), train_segmenter(seen, recipe.segmenter)
-    calibrators = calibrate(judged_parser, gold, count_words(sentences), device)
-    scores = measure(judged_parser, judged_segmenter, gold, bool(job.held_out), device) if gold else None
-    return Parts(segmenter, parser, calibrators), scores
-
-
-def _manifest(recipe_name: str, job: Job, data: TrainingData, parts: Parts, scores: HeldOutScores | None) -> Manifest:
-    return Manifest(
-        written_by=f"fewtrees {__version__}",
-        recipe_name=recipe_name,
-        recipe=msgspec.to_builtins(job.recipe),
-        seed=job.seed,
-        epochs=job.epochs,
-        samples=len(parts.parser.samples),
-        decoder=parts.parser.tables.decoder,
-        columns=[*(column for column in TAG_COLUMNS if column in job.vocabularies), "arc"],
-        trained_on=data.sources,
-        held_out=scores,
-    )
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Sums depend on the number of threads, and the model must not."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -63,7 +63,7 @@ class SGLD(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             rate = group["lr"]
-            for theta in group["params"]:
+            for theta in (theta for theta in group["params"] if theta.grad is not None):
                 gradient = theta.grad.add_(theta, alpha=self.precision)
                 preconditioner = self._preconditioner(theta, gradient)
                 theta.addcmul_(preconditioner, gradient, value=-rate / 2)

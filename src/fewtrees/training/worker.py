@@ -1,34 +1,67 @@
-"""The process that runs one chain: `python -m fewtrees.training.worker CHECKPOINT CHAIN DEVICE`.
+"""The process that runs one chain: `python -m fewtrees.training.worker CHECKPOINT CHAIN DEVICE [CACHE]`.
 
-It prints the share of its work that is done, so it stops by itself if its parent is killed.
+It prints the share of its work that is done, so it stops by itself if its parent is killed. A cache keeps
+chains at the ends of their phases, so that trainings that begin alike do that work once.
 """
 
 import math
+import shutil
 import signal
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
+import filelock
 import torch
 
+from fewtrees.corpus.files import atomic_writer
 from fewtrees.errors import InputError
+from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.chains import REFUSED
 from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.training.loop import Chain
 
 _CHECKPOINT_SECONDS = 20
 
 
-def run_chain(checkpoint: Checkpoint, number: int, device: torch.device) -> None:
-    chain = checkpoint.job().chain(number, device)
-    checkpoint.restore(number, chain)
-    saved_at = -math.inf
+def run_chain(checkpoint: Checkpoint, number: int, device: torch.device, cache: Path | None) -> None:
+    job, path = checkpoint.job(), checkpoint.chain_path(number)
+    chain = job.chain(number, device)
+    if path.exists():
+        SavedChain(path).restore(chain)
+    for phases, end in enumerate(chain.course.phase_ends, 1):
+        if chain.epoch >= end:
+            continue
+        shared = cache and cache / f"{job.fingerprint(number, phases)}.safetensors"
+        with filelock.FileLock(shared.with_suffix(".lock")) if shared else nullcontext():
+            if shared and shared.exists():
+                chain.optimizers.clear()
+                SavedChain(shared).restore(chain)
+                _copy(shared, path)
+                continue
+            _run_until(end, chain, path)
+            if shared:
+                _copy(path, shared)
+
+
+def _run_until(end: int, chain: Chain[Any, Any], path: Path) -> None:
+    saved_at = time.monotonic() if chain.epoch else -math.inf
     for step in chain.run():
         if not math.isfinite(step.loss):
             raise InputError("training diverged. Lower the recipe's rates or its sampler's temperature.")
-        if step.ends_epoch and (chain.epoch == chain.epochs or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
-            checkpoint.save(number, chain)
+        if step.ends_epoch and (chain.epoch == end or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
+            save_chain(chain, path)
             saved_at = time.monotonic()
         print(step.progress, flush=True)
+        if chain.epoch == end:
+            return
+
+
+def _copy(source: Path, target: Path) -> None:
+    with source.open("rb") as content, atomic_writer(target) as stream:
+        shutil.copyfileobj(content, stream)
 
 
 def main() -> None:
@@ -37,9 +70,9 @@ def main() -> None:
     # One thread, whatever the machine has, so that a seed always gives the same sums.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    folder, number, device = sys.argv[1:]
+    folder, number, device, *cache = sys.argv[1:]
     try:
-        run_chain(Checkpoint(Path(folder)), int(number), torch.device(device))
+        run_chain(Checkpoint(Path(folder)), int(number), torch.device(device), Path(cache[0]) if cache else None)
     except InputError as error:
         print(error, flush=True)
         sys.exit(REFUSED)

@@ -20,11 +20,28 @@ class Votes:
     heads: [n, n + 1], each row summing to one.
     arcs: [m] flat indices into `heads`, ascending: the arcs likely enough to be worth labelling.
     relations: [m, R], the weight of each such arc together with each relation.
+    gains: [n, n + 1], what each arc adds to a tree, if that is not to follow from the other fields.
     """
 
     heads: Floats
     arcs: Ints
     relations: Floats
+    gains: Floats | None = None
+
+    @classmethod
+    def of_tree(cls, heads: Ints, relations: Ints, relation_count: int) -> "Votes":
+        n = len(heads)
+        return cls(np.eye(n + 1)[heads], np.arange(n) * (n + 1) + heads, np.eye(relation_count)[relations])
+
+    def labelled_weights(self) -> Floats:
+        """[n, n + 1]: the weight of each arc with its best relation."""
+        weights = np.zeros_like(self.heads)
+        weights.flat[self.arcs] = self.relations.max(1)
+        return weights
+
+    def arc_gains(self) -> Floats:
+        """The tree of minimum Bayes risk is the best one under these: right heads plus right labelled arcs."""
+        return self.heads + self.labelled_weights() if self.gains is None else self.gains.copy()
 
     def relation_shares(self, heads: Ints) -> Floats:
         """[n] heads to [n, R]: each word's distribution over relations, given that head."""
@@ -49,15 +66,11 @@ def mean_votes(voters: Sequence[Votes]) -> Votes:
     return Votes(np.mean([votes.heads for votes in voters], axis=0), arcs, relations / len(voters))
 
 
-def minimum_risk_tree(votes: Votes, decoder: Decoder, given: Ints | None = None) -> Ints:
-    """The tree with the most right heads and right labelled arcs expected, around any given heads.
-
-    `given` is -1 where a head is free. Given arcs may cross, whatever the decoder.
-    """
-    gains = votes.heads.copy()
-    gains.flat[votes.arcs] += votes.relations.max(1)
-    if given is not None and (fixed := np.flatnonzero(given >= 0)).size:
-        gains[fixed, given[fixed]] += np.ptp(gains) * len(gains) + 1
-        heads = eisner(gains) if decoder == "eisner" else chu_liu_edmonds(gains)
-        return heads if np.array_equal(heads[fixed], given[fixed]) else chu_liu_edmonds(gains)
-    return eisner(gains) if decoder == "eisner" else chu_liu_edmonds(gains)
+def best_tree(scores: Floats, decoder: Decoder, given: Ints) -> Ints:
+    """The best tree around the given heads, which are -1 where free. They may cross, whatever the decoder."""
+    if (fixed := np.flatnonzero(given >= 0)).size:
+        scores = scores.copy()
+        scores[fixed, given[fixed]] += np.ptp(scores) * len(scores) + 1
+    if decoder == "eisner" and np.array_equal((heads := eisner(scores))[fixed], given[fixed]):
+        return heads
+    return chu_liu_edmonds(scores)

@@ -1,0 +1,120 @@
+"""An experiment's file: rows of recipes, columns of treebanks and tests, and seeds."""
+
+import os
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from fewtrees.corpus.drafts import columns_to_keep
+from fewtrees.errors import InputError
+from fewtrees.settings import Count, Settings, converted
+from fewtrees.training.catalogue import named_recipes
+from fewtrees.training.recipe import Recipe, load_recipe, read_toml
+
+FORMAT = 1
+
+# Names become folders.
+Name = Annotated[str, msgspec.Meta(pattern=r"^\w[\w+. -]*$")]
+Seeds = Annotated[tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], ...], msgspec.Meta(min_length=1)]
+
+
+class Row(Settings, frozen=True):
+    """`seeds` and `treebanks` are the experiment's unless given. `published` is LAS by column."""
+
+    recipe: str
+    settings: dict[str, Any] = {}
+    seeds: Seeds | None = None
+    treebanks: list[Name] | None = None
+    published: dict[str, float] = {}
+
+
+class Treebank(Settings, frozen=True):
+    """`words` cuts the training data to that size, in equal parts from each source. `seeds` overrides the rows'."""
+
+    train: Annotated[list[str], msgspec.Meta(min_length=1)]
+    tests: list[Name]
+    dev: str | None = None
+    vectors: str | None = None
+    words: Count | None = None
+    seeds: Seeds | None = None
+
+
+class Test(Settings, frozen=True):
+    """`input` is text or CoNLL-U to parse, and by default the gold file's words."""
+
+    gold: str
+    input: str | None = None
+    keep: list[str] = []
+
+
+class Experiment(Settings, frozen=True):
+    rows: Annotated[dict[Name, Row], msgspec.Meta(min_length=1)]
+    treebanks: Annotated[dict[Name, Treebank], msgspec.Meta(min_length=1)]
+    tests: dict[Name, Test]
+    format: int = FORMAT
+    title: str = "Experiment"
+    seeds: Seeds = (0,)
+    epochs: Count | None = None
+    # For every row, under the row's own.
+    settings: dict[str, Any] = {}
+    comparisons: list[tuple[Name, Name]] = []
+
+    def __post_init__(self) -> None:
+        references: list[tuple[str, Container[str], str]] = [
+            *((name, self.rows, "row") for pair in self.comparisons for name in pair),
+            *((name, self.treebanks, "treebank") for row in self.rows.values() for name in row.treebanks or ()),
+            *((name, self.tests, "test") for treebank in self.treebanks.values() for name in treebank.tests),
+        ]
+        for name, known, kind in references:
+            if name not in known:
+                raise ValueError(f"there is no {kind} '{name}'")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One training and its tests, with every path resolved."""
+
+    row: str
+    treebank_name: str
+    seed: int
+    recipe: Recipe
+    epochs: int | None
+    treebank: Treebank
+    tests: dict[str, Test]
+
+    @property
+    def name(self) -> str:
+        return f"{self.row}/{self.treebank_name}-{self.seed}"
+
+
+def read_experiment(path: Path) -> Experiment:
+    return converted(read_toml(path, FORMAT), Experiment, path, "docs/experiments.md lists the keys.")
+
+
+def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
+    """In the file's order. Paths may hold environment variables, and are relative to `base`."""
+
+    def found(path: str) -> str:
+        resolved = base / Path(os.path.expandvars(path)).expanduser()
+        if not resolved.exists():
+            remedy = "Set the variable in its name." if "$" in str(resolved) else "Fetch it, or correct the path."
+            raise InputError(f"the experiment needs this file, and it is not there. {remedy}", resolved)
+        return str(resolved)
+
+    for treebank_name, given in experiment.treebanks.items():
+        dev, vectors = (path and found(path) for path in (given.dev, given.vectors))
+        treebank = Treebank(list(map(found, given.train)), given.tests, dev, vectors, given.words)
+        tests = {
+            name: Test(found(test.gold), found(test.input or test.gold), sorted(columns_to_keep(test.keep)))
+            for name, test in experiment.tests.items()
+            if name in given.tests
+        }
+        for name, row in experiment.rows.items():
+            if row.treebanks is None or treebank_name in row.treebanks:
+                source = row.recipe if row.recipe in named_recipes() else found(row.recipe)
+                recipe = load_recipe(source, experiment.settings, row.settings)
+                for seed in dict.fromkeys(given.seeds or row.seeds or experiment.seeds):
+                    yield Run(name, treebank_name, seed, recipe, experiment.epochs, treebank, tests)

@@ -1,0 +1,87 @@
+"""One small file for each finished run."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from fewtrees.corpus.files import write_bytes
+from fewtrees.errors import InputError
+from fewtrees.experiments.grid import Run
+from fewtrees.metrics.significance import Tally
+from fewtrees.settings import Settings
+
+FORMAT = 1
+# A run has converged unless the last fifth of its epochs lowered the dev loss by more than this share.
+_STILL_FALLING = 0.02
+
+
+class TestResult(Settings, frozen=True):
+    """F1 by metric, and the counts of right, gold and system arcs in each sentence, for the bootstrap."""
+
+    scores: dict[str, float]
+    calibration_error: float | None
+    counts: tuple[list[int], list[int], list[int]]
+
+    @property
+    def tally(self) -> Tally:
+        return np.array(self.counts).T
+
+
+class Result(Settings, frozen=True, kw_only=True):
+    format: int = FORMAT
+    # Of all that decides the result, so that a changed row is run again.
+    fingerprint: str
+    training_words: int
+    dev_losses: list[list[float]]
+    # LAS on the dev or held-out trees, which is what settings may be chosen by.
+    dev_las: float | None
+    tests: dict[str, TestResult]
+
+    @property
+    def converged(self) -> bool:
+        """Only early stopping leaves a curve to judge by."""
+        curves = [(curve, len(curve) - max(len(curve) // 5, 1)) for curve in self.dev_losses if curve]
+        return all(cut and min(curve) >= (1 - _STILL_FALLING) * min(curve[:cut]) for curve, cut in curves)
+
+
+def fingerprint(run: Run) -> str:
+    """Files count by name and size, so that results stay valid on another machine."""
+
+    def described(path: str | None) -> object:
+        if path is None:
+            return None
+        files = sorted(Path(path).glob("*.conll*")) if Path(path).is_dir() else [Path(path)]
+        return [(file.name, file.stat().st_size) for file in files]
+
+    treebank = run.treebank
+    data = list(map(described, [*treebank.train, treebank.dev, treebank.vectors])), treebank.words
+    tests = {name: (described(test.gold), described(test.input), test.keep) for name, test in run.tests.items()}
+    recipe = msgspec.structs.replace(run.recipe, description="")
+    return hashlib.sha256(msgspec.json.encode([recipe, run.epochs, run.seed, data, tests])).hexdigest()[:16]
+
+
+def read_result(run: Run, folder: Path) -> Result | None:
+    """None if the run is still to do."""
+    path = _path(run, folder)
+    if not path.exists():
+        return None
+    try:
+        content = msgspec.json.decode(path.read_bytes(), type=dict)
+        if content.get("format") != FORMAT:
+            raise InputError("this result is from a newer fewtrees. Upgrade, or choose another -o.", path)
+        result = msgspec.convert(content, Result)
+    except (msgspec.MsgspecError, UnicodeError) as error:
+        raise InputError(f"this result is damaged: {error}. Delete it, and it is run again.", path) from None
+    return result if result.fingerprint == fingerprint(run) else None
+
+
+def write_result(result: Result, run: Run, folder: Path) -> None:
+    path = _path(run, folder)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_bytes(path, msgspec.json.encode(result) + b"\n")
+
+
+def _path(run: Run, folder: Path) -> Path:
+    return folder / "results" / f"{run.name}.json"

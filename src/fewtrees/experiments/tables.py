@@ -1,0 +1,92 @@
+"""An experiment's results as Markdown tables."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.stats import ks_2samp
+
+from fewtrees.experiments.grid import Experiment, Run
+from fewtrees.experiments.results import Result, read_result
+from fewtrees.metrics.significance import Tally, paired_bootstrap
+
+# With fewer on each side, the Kolmogorov-Smirnov test cannot reach the paper's p = 0.01.
+_KS_SEEDS = 5
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One row's runs on one test, one for each seed."""
+
+    test: str
+    results: list[Result]
+
+    @property
+    def las(self) -> list[float]:
+        return [100 * result.tests[self.test].scores["LAS"] for result in self.results]
+
+    @property
+    def tally(self) -> Tally:
+        total: Tally = np.sum([result.tests[self.test].tally for result in self.results], axis=0)
+        return total
+
+    @property
+    def converged(self) -> bool:
+        return all(result.converged for result in self.results)
+
+
+# By column, and then by row.
+Cells = dict[str, dict[str, Cell]]
+
+
+def collect_cells(runs: list[Run], folder: Path) -> Cells:
+    cells: Cells = defaultdict(dict)
+    for run in runs:
+        if result := read_result(run, folder):
+            for test in run.tests:
+                column = test if test == run.treebank_name else f"{run.treebank_name} to {test}"
+                cells[column].setdefault(run.row, Cell(test, [])).results.append(result)
+    return dict(cells)
+
+
+def format_tables(experiment: Experiment, cells: Cells) -> str:
+    scores = [
+        [name, *(_summary(rows.get(name), row.published.get(column)) for column, rows in cells.items())]
+        for name, row in experiment.rows.items()
+    ]
+    text = (
+        f"# {experiment.title}\n\nLAS: the mean ± standard deviation (number of seeds), and [the published figure]. "
+        "* marks a row whose dev loss was still falling, which is inconclusive. A dash is a run not done.\n\n"
+        + _markdown(["Row", *cells], scores)
+    )
+    comparisons = [
+        [f"{first} against {second}", column, *compare(rows[first], rows[second])]
+        for first, second in experiment.comparisons
+        for column, rows in cells.items()
+        if first in rows and second in rows
+    ]
+    if comparisons:
+        text += "\nThe bootstrap resamples test sentences, so it does not cover the spread between seeds.\n\n"
+        text += _markdown(["Comparison", "Test", "Difference", "p", "By"], comparisons)
+    return text
+
+
+def compare(first: Cell, second: Cell) -> tuple[str, str, str]:
+    """The difference in LAS, its p-value, and the test that gave it."""
+    difference = f"{np.mean(first.las) - np.mean(second.las):+.2f}" + "*" * (not (first.converged and second.converged))
+    if min(len(first.results), len(second.results)) >= _KS_SEEDS:
+        return difference, f"{ks_2samp(first.las, second.las).pvalue:.4f}", "Kolmogorov-Smirnov"
+    return difference, f"{paired_bootstrap(first.tally, second.tally).p_value:.4f}", "paired bootstrap"
+
+
+def _summary(cell: Cell | None, published: float | None) -> str:
+    text = "-"
+    if cell:
+        spread = f" ± {np.std(cell.las, ddof=1):.2f} ({len(cell.las)})" if len(cell.las) > 1 else ""
+        text = f"{np.mean(cell.las):.2f}{spread}" + "*" * (not cell.converged)
+    return text if published is None else f"{text} [{published:.2f}]"
+
+
+def _markdown(header: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, ["---"] * len(header), *rows])

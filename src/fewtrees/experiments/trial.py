@@ -1,0 +1,66 @@
+"""Carrying out one run: train, parse each test, and write the result."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from fewtrees.corpus.conllu import read
+from fewtrees.corpus.sentence import count_words, stretches
+from fewtrees.experiments.grid import Run, Test, Treebank
+from fewtrees.experiments.results import Result, TestResult, fingerprint, write_result
+from fewtrees.metrics.evaluation import evaluate, las_tally
+from fewtrees.pipeline.manifest import CHECKPOINT, read_manifest
+from fewtrees.pipeline.model import Model, load
+from fewtrees.pipeline.parts import resolve_device
+from fewtrees.render.progress import Reporter
+from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.training.data import TrainingData, load_data
+from fewtrees.training.job import plan_job
+from fewtrees.training.run import run_job
+
+
+def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
+    """Chains are kept in `work`, where other runs find them. The model is deleted once it is scored."""
+    torch.set_num_threads(1)
+    model_folder = work / "models" / fingerprint(run) / run.name
+    data = _load(run.treebank).thinned(run.recipe.held_out)
+    job = plan_job(data.train, data.dev, run.recipe, run.epochs, run.seed, run.treebank.vectors)
+    resume = Checkpoint(model_folder / CHECKPOINT).has_job()
+    run_job(job, data, run.row, model_folder, resume, 1, resolve_device(device), Reporter(False), work / "chains")
+    model, manifest = load(model_folder, device=device), read_manifest(model_folder)
+    result = Result(
+        fingerprint=fingerprint(run),
+        training_words=count_words(data.train),
+        dev_losses=manifest.dev_losses,
+        dev_las=manifest.held_out.given_words["LAS"] if manifest.held_out else None,
+        tests={name: _score(model, test) for name, test in run.tests.items()},
+    )
+    write_result(result, run, folder)
+    shutil.rmtree(model_folder)
+
+
+def _load(treebank: Treebank) -> TrainingData:
+    def read_all(sources: list[str]) -> TrainingData:
+        return load_data(
+            sources, treebank.dev, encoding=None, skip_invalid=False, trust_drafts=False, say=lambda _: None
+        )
+
+    if treebank.words is None:
+        return read_all(treebank.train)
+    parts = [read_all([source]) for source in treebank.train]
+    train = [s for part in parts for s in next(stretches(part.train, treebank.words // len(parts)))]
+    return replace(parts[0], train=train, dev=parts[0].dev if treebank.dev else [s for p in parts for s in p.dev])
+
+
+def _score(model: Model, test: Test) -> TestResult:
+    gold, parsed = list(read(test.gold)), list(model.parse_files(test.input or test.gold, keep=test.keep))
+    evaluation = evaluate(gold, parsed)
+    right, in_gold, in_system = las_tally(gold, parsed).T.tolist()
+    calibration = evaluation.calibration.get("ArcProb")
+    return TestResult(
+        scores={name: round(score.f1, 5) for name, score in evaluation.metrics.items()},
+        calibration_error=round(calibration.error, 4) if calibration else None,
+        counts=(right, in_gold, in_system),
+    )

@@ -1,0 +1,60 @@
+"""Heads that classify each word."""
+
+from itertools import accumulate
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fewtrees.networks.layers import SentenceDropout
+from fewtrees.networks.spec import TaggerSpec
+
+
+class LabelScorer(nn.Module):
+    """Scores each label as the sum of its parts' scores."""
+
+    members: Tensor
+    starts: Tensor
+
+    def __init__(self, input_size: int, label_parts: list[list[str]]):
+        super().__init__()
+        numbers: dict[str, int] = {}
+        members = [numbers.setdefault(part, len(numbers)) for parts in label_parts for part in parts]
+        starts = [0, *accumulate(map(len, label_parts[:-1]))]
+        self.register_buffer("members", torch.tensor(members), persistent=False)
+        self.register_buffer("starts", torch.tensor(starts), persistent=False)
+        self.parts = nn.Linear(input_size, len(numbers), bias=False)
+        self.bias = nn.Parameter(torch.zeros(len(label_parts)))
+
+    def forward(self, states: Tensor) -> Tensor:
+        """[..., input size] to [..., labels]"""
+        part_scores = self.parts.weight @ states.flatten(0, -2).T
+        scores = functional.embedding_bag(self.members, part_scores, self.starts, mode="sum")
+        return (scores.T + self.bias).reshape(*states.shape[:-1], len(self.bias))
+
+
+class Tagger(nn.Module):
+    def __init__(self, spec: TaggerSpec, input_size: int, label_parts: list[list[str]]):
+        super().__init__()
+        self.dropout = SentenceDropout(spec.dropout)
+        self.labels = LabelScorer(input_size, label_parts)
+        self.squash = nn.Tanh() if spec.squash else nn.Identity()
+
+    def forward(self, states: Tensor) -> Tensor:
+        """[B, N, input size] to [B, N, labels]"""
+        scores: Tensor = self.squash(self.labels(self.dropout(states)))
+        return scores
+
+
+class Discriminator(nn.Module):
+    """Guesses which of two tasks a word's state was made for, behind a gradient reversal layer."""
+
+    def __init__(self, input_size: int):
+        super().__init__()
+        self.tasks = nn.Linear(input_size, 2)
+
+    def forward(self, states: Tensor) -> Tensor:
+        """[B, N, input size] to [B, N, 2]"""
+        # The same values, with the opposite gradient.
+        scores: Tensor = self.tasks(2 * states.detach() - states)
+        return scores

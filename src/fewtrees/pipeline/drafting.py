@@ -1,0 +1,69 @@
+"""What parsing takes from a sentence, and how its results are written back."""
+
+from collections.abc import Collection
+
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, fields_of, mark_draft, strip_confidence
+from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied
+from fewtrees.corpus.validity import tree_fault
+from fewtrees.errors import InputError
+from fewtrees.pipeline.arcs import ArcChoice
+from fewtrees.pipeline.confidence import Calibrator
+
+
+def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
+    """A copy with only the values that are to be kept."""
+    check_length(sentence)
+    if [word.id for word in sentence.words] != list(range(1, max(len(sentence.words), 1) + 1)):
+        raise InputError(about(sentence, "a sentence needs words, with the IDs 1, 2, 3 and so on."))
+    given, drafted, replaced = copied(sentence), drafted_fields(sentence), set(FIELDS) - fields_of(keep)
+    for word in given.words:
+        for field in replaced - confirmed_fields(word, drafted) if "checked" in keep else replaced:
+            setattr(word, field, None)
+    if keep and (fault := tree_fault([word.head for word in given.words])):
+        raise InputError(about(sentence, f"no tree has the arcs to be kept: {fault.message}"))
+    return given
+
+
+def finish_draft(
+    tagged: Sentence, original: Sentence, given: Sentence, choice: ArcChoice, calibrator: Calibrator | None
+) -> None:
+    """Write the arcs, the confidences and the marks of a draft into `tagged`, a copy of `given` with its tags."""
+    for word, head, relation in zip(tagged.words, choice.heads.tolist(), choice.relations, strict=True):
+        word.head, word.deprel = head, relation
+    _refresh_deps(tagged, original)
+    earlier = drafted_fields(original)
+    # A kept value that an earlier draft guessed is still a guess.
+    drafted = {
+        field
+        for field in FIELDS
+        if any(
+            getattr(after, field) is not None and (field in earlier or getattr(before, field) is None)
+            for before, after in zip(given.words, tagged.words, strict=True)
+        )
+    }
+    confirmed = [confirmed_fields(word, earlier) for word in given.words]
+    strip_confidence(tagged)
+    mark_draft(tagged, drafted, confirmed)
+    if calibrator:
+        calibrator.mark(tagged, choice, given.words, ["head" in fields for fields in confirmed])
+
+
+def _refresh_deps(sentence: Sentence, original: Sentence) -> None:
+    """New arcs make DEPS stale. Where it was filled, it becomes the new arc plus any arcs from empty nodes."""
+    is_stale = list(map(_arc, sentence.words)) != list(map(_arc, original.words))
+    for word in sentence.words:
+        if word.deps and ":" not in word.deps:
+            # CoNLL-X has a projective head here.
+            word.deps = None
+        elif word.deps and is_stale:
+            edges = [edge for edge in word.deps.split("|") if "." in edge.partition(":")[0]]
+            edges.append(f"{word.head}:{word.deprel or 'dep'}")
+            word.deps = "|".join(sorted(edges, key=_edge_order))
+
+
+def _arc(word: Word) -> tuple[int | None, str | None]:
+    return word.head, word.deprel
+
+
+def _edge_order(edge: str) -> list[int]:
+    return [int(part) for part in edge.partition(":")[0].split(".") if part.isdecimal()]

@@ -1,0 +1,73 @@
+"""From finished chains to a model: its segmenter, its calibration, its scores and its manifest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+import torch
+
+from fewtrees import __version__
+from fewtrees.corpus.sentence import Sentence, count_heads
+from fewtrees.pipeline.lemmas import collect_lemmas
+from fewtrees.pipeline.manifest import Manifest
+from fewtrees.pipeline.parts import Parser, ParserTables, Parts
+from fewtrees.pipeline.voting import Voting
+from fewtrees.training.chain_state import SavedChain
+from fewtrees.training.data import TrainingData, crossing_share, root_relation
+from fewtrees.training.held_out import calibrate, measure
+from fewtrees.training.job import Job
+from fewtrees.training.regime import FINAL, TRIAL, average, interleave
+from fewtrees.training.segmentation import train_segmenter
+
+
+def assemble(
+    job: Job, chains: list[SavedChain], data: TrainingData, recipe_name: str, device: torch.device
+) -> tuple[Manifest, Parts]:
+    """Held-out sentences are judged by a twin of the model, made before they joined in."""
+    recipe = job.recipe
+    held_out, others = job.split(data.train)
+    rejoined = bool(held_out) and recipe.regime.rejoins_held_out
+    gold = held_out or data.dev
+    with _one_thread():
+        parser, segmenter = _parser(job, chains, FINAL, data.train), train_segmenter(data.train, recipe.segmenter)
+        twin = _parser(job, chains, TRIAL if rejoined else FINAL, others) if held_out else parser
+        twin_segmenter = train_segmenter(others, recipe.segmenter) if held_out else segmenter
+        calibrators = calibrate(twin, gold, count_heads(data.train), device)
+        scores = measure(twin, twin_segmenter, gold, rejoined, device) if gold else None
+    manifest = Manifest(
+        written_by=f"fewtrees {__version__}",
+        recipe_name=recipe_name,
+        recipe=msgspec.to_builtins(recipe),
+        seed=job.seed,
+        epochs=job.epochs,
+        samples=len(parser.samples),
+        decoder=parser.tables.voting.decoder,
+        columns=[*parser.columns(), "arc"],
+        trained_on=data.sources,
+        held_out=scores,
+        dev_losses=[[round(loss, 4) for losses in c.dev_losses().values() for loss in losses] for c in chains],
+    )
+    return manifest, Parts(segmenter, parser, calibrators)
+
+
+def _parser(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence]) -> Parser:
+    recipe, decoding = job.recipe, job.recipe.decoding
+    decoder = decoding.decoder
+    if decoder == "auto":
+        decoder = "chu-liu-edmonds" if crossing_share(job.sentences) > decoding.crossing_share else "eisner"
+    voting = Voting(decoding.ballot, decoder, decoding.temperature)
+    lemmas = collect_lemmas(known) if "lemma" in job.items else {}
+    tables = ParserTables(recipe.network, voting, root_relation(job.sentences), job.items, lemmas)
+    samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
+    return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums depend on the number of threads, and the model must not."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,58 @@
+"""A chain between two epochs, as one safetensors file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+
+from fewtrees.corpus.files import write_bytes
+from fewtrees.errors import InputError
+from fewtrees.networks.joint import Weights
+from fewtrees.pipeline.parts import grouped
+from fewtrees.training.loop import Chain
+
+
+def save_chain(chain: Chain[Any, Any], path: Path) -> None:
+    groups = {"position": {"epoch": torch.tensor(chain.epoch)}, "network": chain.network.state_dict()}
+    groups["best"] = chain.best
+    groups["dev"] = {phase: torch.tensor(losses, dtype=torch.double) for phase, losses in chain.dev_losses.items()}
+    for number, task in enumerate(chain.course.tasks):
+        states = chain.optimizers[task].state_dict()["state"] if task in chain.optimizers else {}
+        groups |= {f"optimizer/{number}/{index}": state for index, state in states.items()}
+    groups |= {f"draws/{phase}/{i}": draw for phase, draws in chain.draws.items() for i, draw in enumerate(draws)}
+    tensors = {f"{group}/{name}": value.cpu() for group, part in groups.items() for name, value in part.items()}
+    write_bytes(path, safetensors.torch.save(tensors))
+
+
+class SavedChain:
+    def __init__(self, path: Path):
+        try:
+            self._groups = grouped(safetensors.torch.load(path.read_bytes()))
+        except safetensors.SafetensorError as error:
+            raise InputError(f"the checkpoint is damaged: {error}. Delete this file, and run again.", path) from None
+
+    def restore(self, chain: Chain[Any, Any]) -> None:
+        chain.epoch = int(self._groups["position"]["epoch"])
+        chain.network.load_state_dict(self._groups["network"])
+        chain.best, chain.dev_losses = self._groups.get("best", {}), self.dev_losses()
+        chain.draws = {phase.name: draws for phase in chain.course.phases if (draws := self.draws(phase.name))}
+        for number, task in enumerate(chain.course.tasks):
+            if states := self._numbered(f"optimizer/{number}/"):
+                optimizer = chain.optimizer(task)
+                optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
+
+    def draws(self, phase: str) -> list[Weights]:
+        return [weights for _, weights in sorted(self._numbered(f"draws/{phase}/").items())]
+
+    def last_weights(self) -> Weights:
+        return {name: value.half() for name, value in self._groups["network"].items()}
+
+    def dev_losses(self) -> dict[str, list[float]]:
+        return {phase: losses.tolist() for phase, losses in self._groups.get("dev", {}).items()}
+
+    def _numbered(self, prefix: str) -> Mapping[int, Weights]:
+        return {
+            int(name.removeprefix(prefix)): group for name, group in self._groups.items() if name.startswith(prefix)
+        }

@@ -1,0 +1,63 @@
+"""Losses on trees, from [B, N, N + 1] arc scores, [B, N] heads (some perhaps unknown) and [B] lengths."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fewtrees.features.vocabulary import UNKNOWN
+from fewtrees.trees.arrays import Floats, Ints
+from fewtrees.trees.eisner import eisner
+from fewtrees.trees.marginals import constrain, tree_marginals
+from fewtrees.trees.votes import best_tree
+
+
+def tree_crf_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
+    """The tree's negative log-likelihood. That of a partial tree sums over its completions."""
+    return _summed(_crf, scores, heads, lengths)
+
+
+def tree_hinge_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
+    """How far the gold tree falls short of beating each projective tree by its number of wrong heads."""
+    return _summed(_hinge, scores, heads, lengths)
+
+
+def head_softmax_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
+    """Each word picks its head on its own."""
+    positions = torch.arange(scores.shape[2], device=scores.device)
+    impossible = (positions > lengths[:, None, None]) | (positions == positions[1:, None])
+    possible = scores.masked_fill(impossible, -torch.inf).flatten(0, 1)
+    return functional.cross_entropy(possible, heads.flatten(), ignore_index=UNKNOWN, reduction="sum")
+
+
+def _crf(scores: Floats, heads: Ints) -> tuple[float, Floats]:
+    log_all, expected = tree_marginals(scores)
+    log_given, observed = tree_marginals(constrain(scores, heads))
+    return log_all - log_given, expected - observed
+
+
+def _hinge(scores: Floats, heads: Ints) -> tuple[float, Floats]:
+    choices = np.eye(len(heads) + 1)
+    gold = choices[best_tree(scores, "eisner", heads) if UNKNOWN in heads else heads]
+    costs = (1 - gold) * (heads != UNKNOWN)[:, None]
+    rival = choices[eisner(scores + costs)]
+    # A gold tree with crossing arcs can beat every projective one.
+    loss = max(float(((scores + costs) * rival - scores * gold).sum()), 0.0)
+    return loss, (rival - gold) * (loss > 0)
+
+
+def _summed(
+    sentence_loss: Callable[[Floats, Ints], tuple[float, Floats]], scores: Tensor, heads: Tensor, lengths: Tensor
+) -> Tensor:
+    """`sentence_loss` gives a value and its gradient, so autograd gets a linear function that has both."""
+    tables, known_heads = scores.detach().double().cpu().numpy(), heads.cpu().numpy()
+    if not np.isfinite(tables).all():
+        return scores.sum() * torch.nan
+    total, gradient = 0.0, np.zeros_like(tables)
+    for row, n in enumerate(lengths.tolist()):
+        loss, gradient[row, :n, : n + 1] = sentence_loss(tables[row, :n, : n + 1].copy(), known_heads[row, :n])
+        total += loss
+    linear = (scores * torch.from_numpy(gradient).to(scores)).sum()
+    return linear - linear.detach() + total

@@ -1,0 +1,234 @@
+"""The systems of Shareghi et al. (2019)."""
+
+import gzip
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from helpers import SAMPLE, analyses, as_text, assert_valid, sample, written
+from torch.nn import functional
+
+import fewtrees
+from fewtrees import InputError
+from fewtrees.features.batch import make_batch
+from fewtrees.features.vectors import read_vectors
+from fewtrees.pipeline.drafting import given_part
+from fewtrees.pipeline.voting import Voting, poll_arcs
+from fewtrees.training.catalogue import named_recipes
+from fewtrees.training.job import plan_job
+from fewtrees.training.objectives import hinge_loss
+from fewtrees.training.recipe import load_recipe
+from fewtrees.training.updates import PreconditionedSGLD
+from fewtrees.trees.eisner import eisner
+
+RECIPES = [name for name in named_recipes() if name.startswith("bnnp/")]
+
+
+def small(name, **changes):
+    """Settings that make any of these recipes quick."""
+    network = load_recipe(name).network
+    settings = {f"network.layers.{layer}.size": 16 for layer in network.layers}
+    settings |= {"network.inputs.characters.hidden_size": 8} if "characters" in network.inputs else {}
+    settings |= {"network.parser.arcs.size": 16, "network.parser.relations.size": 16, "schedule.batch_words": 100}
+    return settings | {"regime.burn_in.rate": 0.01} | {key.replace("__", "."): value for key, value in changes.items()}
+
+
+def chain_of(name, epochs=1, number=0, **changes):
+    job = plan_job(sample()[:30], [], load_recipe(name, small(name, **changes)), epochs)
+    return job.chain(number, torch.device("cpu")), job
+
+
+def lessons_of(chain):
+    return chain.course.data[chain.course.phases[0].data](np.random.default_rng(0))
+
+
+def reached_by(task, chain):
+    """The parts of the network that get a gradient."""
+    chain.network.zero_grad()
+    chain.course.tasks[task](chain.network, lessons_of(chain)[0].parts[0]).total.backward()
+    names = [name.split(".") for name, weight in chain.network.named_parameters() if weight.grad is not None]
+    return {name[1] if name[0] == "layers" else name[0] for name in names} - {"inputs"}
+
+
+def test_all_fifteen_are_there_with_the_papers_sizes():
+    assert len(RECIPES) == 15
+    base, best = load_recipe("bnnp/base"), load_recipe("bnnp/mt-psgld")
+    assert (base.network.layers["parser"].size, base.network.layers["parser"].depth) == (125, 1)
+    layers = best.network.layers
+    assert [(layers[name].size, layers[name].depth) for name in ("parser", "tagger", "shared")] == [
+        (200, 2),
+        (200, 2),
+        (200, 1),
+    ]
+    assert (best.schedule.epochs(10**3), best.schedule.epochs(10**6), best.schedule.batch_words) == (330, 330, 5000)
+    sampling = best.regime.sampling
+    rates = [sampling.rule.rate * sampling.decay(0, step) for step in (0, 3, 10**6)]
+    assert rates == pytest.approx([0.01, 0.005, 0.0001])
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_recipe_learns(name):
+    chain, _ = chain_of(name, epochs=4)
+    list(chain.run())
+    losses = chain.dev_losses["burn-in"]
+    assert min(losses[1:]) < losses[0]
+    assert bool(chain.draws) == name.endswith("sgld")
+
+
+def test_each_task_reaches_only_its_own_weights():
+    chain, _ = chain_of("bnnp/mt-adv")
+    assert reached_by("parse", chain) == {"parser", "shared", "root", "arcs", "relations"}
+    assert reached_by("tag", chain) == {"tagger", "shared", "auxiliary"}
+    assert reached_by("discriminate", chain) == {"shared", "discriminator"}
+    assert reached_by("supply", chain) == {"supplier", "taggers"}
+    assert reached_by("tag", chain_of("bnnp/mt-base")[0]) == {"parser", "auxiliary"}
+
+
+def test_parsing_and_tagging_alternate_at_random_and_the_discriminator_follows():
+    chain, _ = chain_of("bnnp/mt-adv", schedule__batch_words=1, tasks__supply=False)
+    tasks = [lesson.task for lesson in lessons_of(chain)]
+    rounds = set(zip(tasks[::3], tasks[1::3], tasks[2::3], strict=True))
+    assert rounds == {("parse", "tag", "discriminate"), ("tag", "parse", "discriminate")}
+
+
+def test_the_gradient_is_reversed_behind_the_discriminator_only():
+    discriminator = chain_of("bnnp/mt-adv")[0].network.discriminator
+    states, weight = torch.randn(2, 3, 32, requires_grad=True), discriminator.tasks.weight
+    plain = torch.autograd.grad(
+        functional.linear(states, weight, discriminator.tasks.bias).sin().sum(), [states, weight]
+    )
+    reversed_ = torch.autograd.grad(discriminator(states).sin().sum(), [states, weight])
+    torch.testing.assert_close(reversed_, (-plain[0], plain[1]))
+
+
+@pytest.mark.parametrize("hidden", [True, False])
+def test_the_tagger_sees_its_answers_only_on_the_literal_reading(hidden):
+    chain, _ = chain_of("bnnp/mt-adv", tasks__tag__hide_tags=hidden)
+    network, batch = chain.network.eval(), lessons_of(chain)[0].parts[0]
+    torch.nn.init.normal_(network.inputs["tag"].encode.vectors)
+    other_tags = replace(batch, features=batch.features | {"tag": batch.features["tag"].roll(1, 0)})
+    task = chain.course.tasks["tag"]
+    assert (task(network, batch).total == task(network, other_tags).total) == hidden
+
+
+def test_langevin_updates_are_for_the_parser_and_adam_for_the_rest():
+    chain, _ = chain_of("bnnp/mt-psgld", epochs=2)
+    chain.epoch = 2
+    kinds = {task: type(chain.optimizer(task)) for task in chain.course.tasks}
+    assert kinds == {"parse": PreconditionedSGLD} | dict.fromkeys(["supply", "tag", "discriminate"], torch.optim.Adam)
+
+
+def test_successive_batches_end_with_the_sentence_that_reaches_the_limit():
+    schedule, sentences = load_recipe("bnnp/base", {"schedule.batch_words": 500}).schedule, sample()
+    batches = [
+        sorted((s for part in parts for s in part), key=lambda s: s.line) for parts in schedule.deal(sentences, None)
+    ]
+    assert [sentence for batch in batches for sentence in batch] == sentences
+    for batch in batches[:-1]:
+        words = sum(len(sentence.words) for sentence in batch)
+        assert words - len(batch[-1].words) < 500 <= words
+
+
+@pytest.mark.parametrize(
+    ("keep", "count", "expected"),
+    [("all", 3, list(range(10))), ("last", 1, [9]), ("last", 3, [7, 8, 9]), ("thinned", 3, [3, 6, 9])],
+)
+def test_the_choices_of_samples(keep, count, expected):
+    recipe = load_recipe("bnnp/psgld", {"regime.sampling.keep": keep, "regime.sampling.samples": count})
+    assert recipe.regime.choose(list(range(10))) == expected
+
+
+def test_the_label_hinge_is_the_shortfall_from_a_margin_of_one():
+    scores = torch.tensor([[3.0, 1.0, 0.0], [1.0, 0.5, 0.0], [0.0, 2.0, 1.0], [9.0, 0.0, 0.0]])
+    assert hinge_loss(scores, torch.tensor([0, 0, 0, -1])).item() == pytest.approx(0 + 0.5 + 3)
+
+
+@torch.no_grad()
+def test_the_papers_vote_counts_labelled_arcs_in_the_samples_trees():
+    chains = [chain_of("bnnp/base", number=number) for number in range(5)]
+    for chain, _ in chains:
+        list(chain.run())
+    sentence = given_part(sample()[3], ["upos"])
+    batch, n = make_batch([sentence], chains[0][1].vocabularies()), len(sentence.words)
+    readings, counts = [chain.network.eval()(batch) for chain, _ in chains], Counter()
+    for reading in readings:
+        heads = torch.from_numpy(eisner(reading.arcs()[0].double().numpy()))
+        labels = reading.relations(torch.zeros(n, dtype=int), torch.arange(n), heads).argmax(1)
+        counts.update(zip(range(n), heads.tolist(), labels.tolist(), strict=True))
+    expected = np.zeros((n, n + 1))
+    for (word, head, _), count in counts.items():
+        expected[word, head] = max(expected[word, head], count / 5)
+    [votes] = poll_arcs(readings, Voting("trees", "eisner", 1))
+    np.testing.assert_allclose(votes.arc_gains(), expected)
+    assert len(counts) > n
+
+
+def vectors_text():
+    forms = sorted({word.form for sentence in sample() for word in sentence.words} | {"zebra"})
+    rows = np.random.default_rng(0).normal(size=(len(forms), 6)).round(3)
+    return f"{len(forms)} 6\n" + "".join(
+        f"{form} {' '.join(map(str, row))} \n" for form, row in zip(forms, rows, strict=True)
+    )
+
+
+def test_the_best_system_trains_with_vectors_and_parses_with_given_tags_or_its_own(tmp_path):
+    vectors = written(tmp_path / "en.vec.gz", gzip.compress(vectors_text().encode()))
+    settings = small("bnnp/mt-psgld", regime__sampling__draws=6, regime__sampling__samples=3)
+    options = {"recipe": "bnnp/mt-psgld", "settings": settings, "epochs": 10, "progress": False}
+    model = fewtrees.train(SAMPLE, tmp_path / "model", vectors=vectors, **options)
+    assert (model.info["samples"], model.info["held_out"]["sentences"], model.info["held_out"]["rejoined"]) == (
+        3,
+        20,
+        False,
+    )
+    assert_valid(model.parse("A zebra ate the bread."), tmp_path)
+    assert fewtrees.evaluate(SAMPLE, model.parse(sample(), keep=["upos"]))["LAS"].f1 > 0.5
+
+    own = model.parse(sample()[:40])
+    assert analyses(model.parse(own, keep=["upos"])) == analyses(own)
+    misled = sample()[:40]
+    for word in (word for sentence in misled for word in sentence.words):
+        word.upos = "PUNCT"
+    assert fewtrees.evaluate(own, model.parse(misled, keep=["upos"]))["LAS"].f1 < 0.8
+
+
+def test_a_delexicalised_model_sees_tags_alone_and_asks_for_them(tmp_path):
+    halves = [written(tmp_path / f"{i}.conllu", as_text(sample()[i:80:2])) for i in range(2)]
+    settings = small("bnnp/base++", network__delexicalised=True, network__taggers=False)
+    model = fewtrees.train(
+        halves, tmp_path / "model", recipe="bnnp/base++", settings=settings, epochs=4, progress=False
+    )
+    foreign = sample()
+    for word in (word for sentence in foreign for word in sentence.words):
+        word.form = word.form[::-1] + "ё"
+    arcs = [
+        [[(w.head, w.deprel) for w in s.words] for s in model.parse(text, keep=["upos"])]
+        for text in (sample(), foreign)
+    ]
+    assert arcs[0] == arcs[1]
+    with pytest.raises(InputError, match="--keep upos"):
+        model.parse("We ate.")
+
+
+def test_vectors_are_read_with_or_without_a_header(tmp_path):
+    body = "The 1 -1\nthe 5 5\nNew York -1 1\n"
+    for text in (body, "3 2\n" + body, body.replace("\n", " \r\n")):
+        words, table = read_vectors(written(tmp_path / "a.vec", text), ())
+        assert (words, table.tolist()) == (["the", "new york"], [[1, -1], [-1, 1]])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no vectors"),
+        ("a 1 2\nb 1\n", "line 2"),
+        ("a 1 2\nb 1 nan\n", "line 2"),
+        ("just words\n", "line 1"),
+        ("a\n", "line 1"),
+    ],
+)
+def test_bad_vectors_are_refused_by_line(text, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read_vectors(written(tmp_path / "a.vec", text), ())

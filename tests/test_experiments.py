@@ -1,0 +1,125 @@
+"""The experiment runner, its statistics, and the experiments that come with the project."""
+
+import json
+import math
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from helpers import as_text, real_data, sample, written
+
+from fewtrees import InputError
+from fewtrees.experiments import results
+from fewtrees.experiments.grid import plan_runs, read_experiment
+from fewtrees.experiments.tables import Cell, compare
+from fewtrees.training.recipe import load_recipe
+
+SHIPPED = sorted((Path(__file__).parents[1] / "experiments").glob("*/*.toml"))
+
+GRID = """
+epochs = 3
+comparisons = [["ensemble", "single"]]
+
+[settings]
+"network.taggers" = false
+"network.layers.parser.size" = 16
+"schedule.batch_words" = 60
+
+[rows.single]
+recipe = "bnnp/base"
+seeds = [0, 1]
+published = { toy = 12.34 }
+
+[rows.ensemble]
+recipe = "bnnp/base"
+settings = { "regime.chains" = 2 }
+
+[treebanks.toy]
+train = ["train.conllu"]
+tests = ["toy"]
+words = 300
+
+[tests.toy]
+gold = "test.conllu"
+keep = ["upos"]
+"""
+
+
+@pytest.fixture
+def grid(tmp_path):
+    written(tmp_path / "train.conllu", as_text(sample()[:100]))
+    written(tmp_path / "test.conllu", as_text(sample()[100:130]))
+    return written(tmp_path / "grid.toml", GRID)
+
+
+def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid):
+    folder = grid.with_suffix("")
+    first = cli("experiment", grid, "--workers", 2)
+    assert first.status == 0 and first.out == (folder / "tables.md").read_text("utf-8")
+    stored = {path.parent.name + path.stem[-2:]: json.loads(path.read_text()) for path in folder.glob("results/*/*")}
+    assert stored["ensemble-0"]["dev_losses"] == stored["single-0"]["dev_losses"] + stored["single-1"]["dev_losses"]
+    assert len(list(folder.glob("chains/*.safetensors"))) == 2
+    assert 300 <= stored["single-0"]["training_words"] < 330
+    mean = sum(stored[f"single-{seed}"]["tests"]["toy"]["scores"]["LAS"] for seed in (0, 1)) * 50
+    assert f"| single | {mean:.2f} ± " in first.out and "[12.34]" in first.out and "paired bootstrap" in first.out
+    assert "ensemble" in "".join(ElementTree.parse(folder / "scores.svg").getroot().itertext())
+
+    again = cli("experiment", grid)
+    assert again.out == first.out and "3 of 3 runs are finished" in again.err
+    changed = cli("experiment", written(grid, GRID.replace('chains" = 2', 'chains" = 3')), "--workers", 0)
+    assert "2 of 3 runs are finished" in changed.err and "| ensemble | - |" in changed.out
+
+
+def test_a_failed_run_is_named(cli, grid):
+    written(grid.parent / "train.conllu", "1\tbroken\n")
+    result = cli("experiment", grid, "--workers", 1)
+    assert result.status == 1 and "single/toy-1: 1 sentence is invalid" in result.err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("epochs", "epoch", "unknown key `epoch`"),
+        ('["ensemble", "single"]', '["ensemble", "other"]', "no row 'other'"),
+        ('tests = ["toy"]', 'tests = ["tpy"]', "no test 'tpy'"),
+        ("[rows.ensemble]", '[rows."../up"]', "regex"),
+        ("test.conllu", "$UNSET_FOLDER/a.conllu", "Set the variable"),
+        ("regime.chains", "regime.chain", "unknown key `chain`"),
+    ],
+)
+def test_a_bad_file_is_refused_before_anything_runs(grid, old, new, message):
+    with pytest.raises(InputError, match=message):
+        list(plan_runs(read_experiment(written(grid, GRID.replace(old, new))), grid.parent))
+
+
+def result(las, curve=(3, 2, 1, 1, 1)):
+    test = results.TestResult({"LAS": las}, None, ([round(10 * las)] * 20, [10] * 20, [10] * 20))
+    return results.Result(fingerprint="", training_words=1, dev_losses=[list(curve)], dev_las=None, tests={"t": test})
+
+
+def test_enough_seeds_get_the_kolmogorov_smirnov_test():
+    high, low = ([result(start + seed / 100) for seed in range(5)] for start in (0.7, 0.6))
+    # Two of all the orders of ten values put one sample wholly above the other.
+    assert compare(Cell("t", high), Cell("t", low)) == ("+10.00", f"{2 / math.comb(10, 5):.4f}", "Kolmogorov-Smirnov")
+    assert compare(Cell("t", high[:4]), Cell("t", low))[2] == "paired bootstrap"
+
+
+def test_a_run_whose_dev_loss_still_falls_is_inconclusive():
+    assert result(0.5).converged and not result(0.5, (5, 4, 3, 2, 1)).converged
+    assert compare(Cell("t", [result(0.5, (5, 4, 3, 2, 1))]), Cell("t", [result(0.5)]))[0] == "+0.00*"
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_every_row_of_the_shipped_experiments_is_a_valid_recipe(path):
+    experiment = read_experiment(path)
+    for row in experiment.rows.values():
+        source = path.parent / row.recipe if row.recipe.endswith(".toml") else row.recipe
+        assert load_recipe(source, experiment.settings, row.settings).decoding.ballot == "trees"
+
+
+@pytest.mark.parametrize("data", real_data("conll17"))
+def test_the_reduced_experiments_find_their_data_and_share_one_budget(data, monkeypatch):
+    monkeypatch.setenv("FEWTREES_DATA", str(data.parent))
+    reduced = [path for path in SHIPPED if path.stem.endswith("reduced")]
+    runs = [run for path in reduced for run in plan_runs(read_experiment(path), path.parent)]
+    assert len(reduced) == 3 and {(run.epochs, run.recipe.regime.patience) for run in runs} == {(40, 10)}
