@@ -84,6 +84,7 @@ def test_recipes_extend_each_other_and_settings_come_last(tmp_path):
         ("[regime]\nchains = 0", r">= 1 - at `regime.chains`"),
         ('[regime]\nchains = "two"', "Expected `int`"),
         ('[network.parser]\nreads = ["nothing"]', "'parser' reads 'nothing'"),
+        ('[network.inputs.type]\nkind = "vectors"', "'type' cannot name"),
         ("chains = = 2", "not valid TOML.*line 1"),
         ('extends = "own.toml"', "extends itself"),
         ('extends = "best ever"', "no recipe or file 'best ever'"),

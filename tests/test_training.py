@@ -1,6 +1,9 @@
 """Training on ordinary, odd and broken treebanks."""
 
 import os
+import re
+import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -41,6 +44,12 @@ def stored(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
+def wait_for_a_checkpoint(folder, process):
+    while not list(folder.glob("checkpoint/chain-*")):
+        assert process.poll() is None
+        time.sleep(0.01)
+
+
 def test_held_out_scores_are_honest_and_come_with_an_interval(model):
     scores = model.info["held_out"]
     low, high = scores["las_interval"]
@@ -70,9 +79,7 @@ def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path
 
     command = [sys.executable, "-m", "fewtrees", "train", treebank, "-o", folder, "--recipe", TINY]
     with subprocess.Popen([*command, "--epochs", "12", "--seed", "1"], start_new_session=True) as process:
-        while not list(folder.glob("checkpoint/chain-*")):
-            assert process.poll() is None
-            time.sleep(0.01)
+        wait_for_a_checkpoint(folder, process)
         os.killpg(process.pid, signal.SIGKILL)
     assert stored(folder) == old
 
@@ -174,6 +181,26 @@ def test_a_draft_is_not_gold_until_it_is_accepted(model, cli, tmp_path):
     assert "Checked" not in as_text([accepted])
     cli("accept", path, "--strip")
     assert "Prob" not in path.read_text() and "confidence" not in path.read_text()
+
+
+def test_a_full_disk_and_ctrl_c_leave_the_old_model_and_a_way_on(model_folder, tmp_path):
+    folder = shutil.copytree(model_folder, tmp_path / "model")
+    old, treebank = stored(folder), written(tmp_path / "a.conllu", as_text(sample()[:20]))
+    command = [sys.executable, "-m", "fewtrees", "train", treebank, "-o", folder, "--recipe", TINY, "--epochs", "9999"]
+
+    def room_for_the_job_alone():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+    full = subprocess.run(command, preexec_fn=room_for_the_job_alone, capture_output=True, text=True, check=False)
+    assert full.returncode == 1 and re.search(r"Error: .*chain-.*cannot be written.*free space.\n$", full.stderr)
+
+    with subprocess.Popen([*command, "--resume"], start_new_session=True, stderr=subprocess.PIPE, text=True) as process:
+        wait_for_a_checkpoint(folder, process)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.stderr.read().strip().endswith("--resume to go on from the last checkpoint.")
+    assert process.returncode == 130 and stored(folder) == old
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
 
 
 def test_a_chain_that_diverges_says_so(tmp_path):

@@ -32,7 +32,7 @@ def held_out_text(scores: HeldOutScores | None) -> str:
     if scores is None:
         return _paragraph(
             "No trees were held out, so there are no scores, and the confidences rest on defaults: trust neither "
-            "far. Scores need at least ten trees, or a --dev file."
+            "far. Scores need at least ten trees that stand only once, or a --dev file."
         )
     ways = {"Given words": scores.given_words, "  with --fast": scores.fast, "Raw text": scores.raw_text}
     names = list(scores.raw_text or scores.given_words)

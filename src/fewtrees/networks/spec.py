@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta
+from torch import nn
 
 from fewtrees.features.forms import Feature
 from fewtrees.features.vocabulary import TagColumn
@@ -110,6 +111,9 @@ class NetworkSpec(Settings, frozen=True):
     delexicalised: bool = False
 
     def __post_init__(self) -> None:
+        for name in (*self.inputs, *self.layers):
+            if not name or "." in name or "/" in name or hasattr(nn.ModuleDict(), name):
+                raise ValueError(f"'{name}' cannot name an input or a layer")
         known = set(self.inputs)
         for name, layer in self.layers.items():
             _check_reads(name, layer.reads, known)

@@ -113,9 +113,8 @@ class Model:
             warn("CoNLL-U has no text to point into, so no ranges are added.", source)
         match input_format:
             case "text" | "lines":
-                return TextReader(self._segmenter, source, input_format == "lines", ranges).sentences(
-                    _as_prose(chunks, source)
-                )
+                reader = TextReader(self._segmenter, source, input_format == "lines", ranges)
+                return reader.sentences(_as_prose(chunks, source))
             case "horizontal":
                 return read_horizontal(chunks, source, ranges)
             case "vertical":

@@ -15,7 +15,7 @@ from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch, make_batch
 from fewtrees.features.forms import fold
 from fewtrees.features.vectors import read_vectors
-from fewtrees.features.vocabulary import UNKNOWN, VECTORS, Vocabularies
+from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.networks.spec import LearnedSpec, VectorsSpec
 from fewtrees.settings import Settings
@@ -25,7 +25,7 @@ from fewtrees.training.loop import Chain, Course, Lesson, Phase
 from fewtrees.training.recipe import Recipe
 from fewtrees.training.regime import ALL_TREES, WITHOUT_HELD_OUT, EarlyStopping
 from fewtrees.training.schedule import parts_of, turns
-from fewtrees.trees.edmonds import chu_liu_edmonds
+from fewtrees.training.stopping import Watch, dev_loss
 
 FORMAT = 1
 
@@ -55,15 +55,18 @@ class Job(Settings, frozen=True, kw_only=True):
     def phases(self) -> list[Phase]:
         return self.recipe.regime.phases(self.epochs, count_words(self.sentences), bool(self.held_out))
 
+    @property
+    def _watch(self) -> Watch | None:
+        return self.recipe.regime.watch if isinstance(self.recipe.regime, EarlyStopping) else None
+
     def chain_seed(self, number: int) -> int:
         """The members of an ensemble are the runs of single chains with successive seeds."""
         return self.seed * self.recipe.regime.chains + number
 
     def fingerprint(self, number: int, phases: int) -> str:
         """Equal for two chains, of any jobs, that do the same in their first so many phases."""
-        recipe, regime = self.recipe, self.recipe.regime
-        watch = regime.watch if isinstance(regime, EarlyStopping) else None
-        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, regime.prior_precision, watch
+        recipe, prior = self.recipe, self.recipe.regime.prior_precision
+        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, prior, self._watch
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev
         content = msgspec.json.encode([FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data])
         return hashlib.sha256(content).hexdigest()[:24]
@@ -82,33 +85,13 @@ class Job(Settings, frozen=True, kw_only=True):
             name: partial(deal, Augmenter(sentences, recipe.augmentation))
             for name, sentences in ((ALL_TREES, self.sentences), (WITHOUT_HELD_OUT, others))
         }
-        dev = [encode(part) for part in parts_of(self.dev or held_out)]
-        dev_loss = partial(self._dev_loss, dev) if dev else None
+        watched = None
+        if self._watch and (dev := self.dev or held_out):
+            watched = partial(dev_loss, self._watch, recipe.tasks, list(map(encode, parts_of(dev))))
         torch.manual_seed(self.chain_seed(number))
         network = JointNetwork(recipe.network, vocabularies).to(device)
-        course = Course(recipe.tasks, data, self.phases(), recipe.regime.prior_precision, dev_loss)
+        course = Course(recipe.tasks, data, self.phases(), recipe.regime.prior_precision, watched)
         return Chain(network, course, self.chain_seed(number))
-
-    def _dev_loss(self, batches: list[Batch], network: JointNetwork) -> float:
-        """For each word: the loss of the tasks that follow the regime, or the chance of a wrong arc."""
-        regime, words = self.recipe.regime, sum(int(batch.lengths.sum()) for batch in batches)
-        if isinstance(regime, EarlyStopping) and regime.watch == "errors":
-            return sum(_wrong_arcs(network, batch) for batch in batches) / words
-        tasks = [task for task in self.recipe.tasks.values() if not task.rule]
-        return sum(float(task(network, batch).total) for task in tasks for batch in batches) / words
-
-
-def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
-    reading = network(batch)
-    tables = reading.arcs().double().cpu().numpy()
-    heads = torch.zeros_like(batch.heads)
-    for row, n in enumerate(batch.lengths.tolist()):
-        heads[row, :n] = torch.from_numpy(chu_liu_edmonds(tables[row, :n, : n + 1].copy()))
-    arcs = torch.nonzero(batch.heads != UNKNOWN, as_tuple=True)
-    is_wrong = heads[arcs] != batch.heads[arcs]
-    if "deprel" in batch.labels:
-        is_wrong |= reading.relations(*arcs, heads[arcs]).argmax(1) != batch.labels["deprel"][arcs]
-    return int(is_wrong.sum())
 
 
 def plan_job(

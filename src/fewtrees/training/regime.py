@@ -9,6 +9,7 @@ from fewtrees.networks.joint import Weights
 from fewtrees.settings import Count, NonNegative, Settings, Share
 from fewtrees.training.loop import Phase
 from fewtrees.training.rates import Cycle, Decay, WarmUp
+from fewtrees.training.stopping import Watch
 from fewtrees.training.updates import RuleSpec
 
 BURN_IN, TRIAL, FINAL = "burn-in", "trial", "final"
@@ -63,8 +64,7 @@ class EarlyStopping(_Regime, frozen=True, tag="early-stopping"):
     rejoins_held_out: ClassVar[bool] = False
 
     patience: Count
-    # What is measured on the dev trees: the parser's loss, or its share of wrong arcs.
-    watch: Literal["loss", "errors"]
+    watch: Watch
     # Without one, sampling starts from scratch, and itself stops early.
     burn_in: RuleSpec | None = None
     sampling: Sampling | None = None

@@ -44,8 +44,8 @@ def train(
     The arguments are those of `fewtrees train`. `settings` maps a recipe's dotted keys to values.
     """
     for name, value, least in (("epochs", epochs, 1), ("threads", threads, 1), ("seed", seed, 0)):
-        if value is not None and value < least:
-            raise InputError(f"{name} is {value}. Make it at least {least}.")
+        if value is not None and not least <= value < 2**32:
+            raise InputError(f"{name} is {value}. Make it between {least} and {2**32 - 1:,}.")
     folder, reporter, where = Path(output), Reporter(progress), resolve_device(device)
     check_destination(folder)
     chosen = load_recipe(recipe, settings)

@@ -1,0 +1,35 @@
+"""What early stopping watches on the dev trees."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import torch
+
+from fewtrees.features.batch import Batch
+from fewtrees.features.vocabulary import UNKNOWN
+from fewtrees.networks.joint import JointNetwork
+from fewtrees.training.objectives import Task
+from fewtrees.trees.edmonds import chu_liu_edmonds
+
+Watch = Literal["loss", "errors"]
+
+
+def dev_loss(watch: Watch, tasks: Mapping[str, Task], batches: list[Batch], network: JointNetwork) -> float:
+    """For each word: the loss of the tasks that follow the regime, or the chance of a wrong arc."""
+    words = sum(int(batch.lengths.sum()) for batch in batches)
+    if watch == "errors":
+        return sum(_wrong_arcs(network, batch) for batch in batches) / words
+    return sum(float(task(network, b).total) for task in tasks.values() if not task.rule for b in batches) / words
+
+
+def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
+    reading = network(batch)
+    tables = reading.arcs().double().cpu().numpy()
+    heads = torch.zeros_like(batch.heads)
+    for row, n in enumerate(batch.lengths.tolist()):
+        heads[row, :n] = torch.from_numpy(chu_liu_edmonds(tables[row, :n, : n + 1].copy()))
+    arcs = torch.nonzero(batch.heads != UNKNOWN, as_tuple=True)
+    is_wrong = heads[arcs] != batch.heads[arcs]
+    if "deprel" in batch.labels:
+        is_wrong |= reading.relations(*arcs, heads[arcs]).argmax(1) != batch.labels["deprel"][arcs]
+    return int(is_wrong.sum())
