@@ -2,8 +2,8 @@
 
     python benchmarks/accuracy.py [RUN...]
 
-Each run writes benchmarks/results/RUN.json, and is skipped if that exists. Run it on a quiet machine: it
-also records the time and memory. FEWTREES_DATA names the treebanks' folder.
+Each run writes benchmarks/results/RUN.json, and is skipped if that exists; its model stays in runs/. Run it
+on a quiet machine: it also records the time and memory. FEWTREES_DATA names the treebanks' folder.
 """
 
 import json
@@ -73,11 +73,12 @@ def measure(name: str) -> dict[str, object]:
     if trees:
         fewtrees.write(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), trees), RUNS / f"{name}.conllu")
         treebank = RUNS / f"{name}.conllu"
-    training = run("train", treebank, "-o", model, "--threads", 2)
+    if not (training := model.with_suffix(".training.json")).exists():
+        training.write_text(json.dumps(run("train", treebank, "-o", model, "--threads", 2)))
     info = fewtrees.load(model).info
     baseline = data / "conll17/udpipe-baseline" / f"{gold.name.partition('-')[0]}.conllu"
     return {
-        "training": training,
+        "training": json.loads(training.read_text()),
         "model_megabytes": round(sum(path.stat().st_size for path in model.iterdir()) / 1e6, 1),
         **{key: info[key] for key in ("trained_on", "epochs", "decoder", "held_out")},
         "raw_text": parse_and_score(model, gold.with_suffix(".txt"), gold),

@@ -264,3 +264,12 @@ def test_conll_x_comes_out_valid(model, tmp_path):
 
 def test_a_model_can_be_sent_to_another_process(model):
     assert analyses(pickle.loads(pickle.dumps(model)).parse(TEXT)) == analyses(model.parse(TEXT))
+
+
+def test_doubt_about_the_words_lowers_the_confidence_in_their_arcs(model):
+    [found] = model.parse("The farmers' co-op can't e-mail Dr.Li's 3-4 hens.", input_format="lines")
+    [given] = model.parse([found])
+    ends = [1, *(word.form_prob for word in found.words)]
+    assert min(ends) < 0.9
+    expected = [word.head_prob * ends[word.id] * ends[word.head] for word in given.words]
+    assert [word.head_prob for word in found.words] == pytest.approx(expected, abs=0.011)

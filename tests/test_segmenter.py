@@ -151,3 +151,9 @@ def test_real_dev_text_is_segmented_well(path):
     result = fewtrees.evaluate(dev, segment(train, " ".join(sentence.text for sentence in dev)))
     assert result["Words"].f1 > (0.985 if "Wolof" in path.name else 0.9)
     assert result["Sentences"].f1 > 0.92
+
+
+def test_a_word_is_as_likely_as_the_treebank_makes_it():
+    known = treebank(*["ka lo~ti mu|."] * 3, "ka lo ti mu|.") * 25
+    [sentence] = segment(known, "ka lo ti mu.")
+    assert [word.form_prob for word in sentence.words] == pytest.approx([1, 0.75, 1, 1], abs=0.06)

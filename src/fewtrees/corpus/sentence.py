@@ -24,7 +24,10 @@ def misc_without(misc: list[str], *names: str) -> list[str]:
 
 @dataclass(slots=True)
 class Word:
-    """One syntactic word. `feats` is "" for a word with no features, and `misc` holds MISC's items."""
+    """One syntactic word. `feats` is "" for a word with no features, and `misc` holds MISC's items.
+
+    `form_prob` is the probability that this is a word at all, for one found in running text. It is not written.
+    """
 
     id: int
     form: str
@@ -36,6 +39,7 @@ class Word:
     deprel: str | None = None
     deps: str | None = None
     misc: list[str] = field(default_factory=list)
+    form_prob: float = field(default=1.0, compare=False, repr=False)
 
     @property
     def head_prob(self) -> float | None:

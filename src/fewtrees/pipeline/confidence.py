@@ -52,9 +52,12 @@ class Calibrator(Settings, frozen=True):
         """Write the confidences. A confirmed head is certain, and a kept guess keeps whatever it had."""
         is_certain = np.array(confirmed) | (len(given) == 1)
         heads = np.where(is_certain, 1.0, self.head(choice.head_shares))
+        # An arc can be right only if both its ends are words. The root always is.
+        are_words = np.array([1.0, *(word.form_prob for word in given)])
+        rivals = (1 - heads) * self.rival(choice.rival_shares) * are_words[1:] * are_words[choice.rivals]
+        heads *= are_words[1:] * are_words[choice.heads]
         is_implied = (choice.heads == 0) | [word.deprel is not None for word in given]
         arcs = heads * np.where(is_implied, 1.0, self.relation(choice.relation_shares))
-        rivals = (1 - heads) * self.rival(choice.rival_shares)
         for index, (word, before) in enumerate(zip(sentence.words, given, strict=True)):
             if before.head is not None and not confirmed[index]:
                 word.misc += [item for item in before.misc if item.partition("=")[0] in CONFIDENCE_ITEMS]

@@ -134,4 +134,7 @@ def _as_prose(chunks: Iterable[str], source: str | None) -> Iterator[str]:
 def _copied_sentence(sentence: Sentence) -> Sentence:
     if not isinstance(sentence, Sentence):
         raise TypeError("parse takes one string, or Sentence objects. Join strings with blank lines between them.")
-    return copied(sentence)
+    given = copied(sentence)
+    for word in given.words:
+        word.form_prob = 1.0
+    return given

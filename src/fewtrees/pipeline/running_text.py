@@ -10,7 +10,7 @@ from fewtrees.errors import warn
 from fewtrees.features.atoms import Atom, read_atoms, spell
 from fewtrees.features.gap_rules import Gap
 from fewtrees.features.splits import SplitRule
-from fewtrees.pipeline.segmenter import Segmenter
+from fewtrees.pipeline.segmenter import Decision, Segmenter
 
 
 @dataclass(slots=True)
@@ -18,6 +18,8 @@ class _Token:
     atoms: list[Atom]
     line: int
     starts_sentence: bool
+    # That it starts and ends where it does, and nowhere between.
+    probability: float
     space_after: str = " "
 
 
@@ -41,8 +43,11 @@ class TextReader:
     def _tokens(self, atoms: Iterable[Atom]) -> Iterator[_Token]:
         token, line = None, 1
         for paragraph in self._paragraphs(atoms):
-            for number, (gap, atom) in enumerate(paragraph):
+            for number, (atom, gap, probability) in enumerate(paragraph):
                 line += line_ends(atom.space)
+                probability = probability if number else 1.0
+                if token:
+                    token.probability *= probability
                 if token and number and gap == Gap.INSIDE_TOKEN:
                     token.atoms.append(atom)
                     continue
@@ -50,9 +55,10 @@ class TextReader:
                     # The end of a file separates tokens as a space does.
                     token.space_after = atom.space or " " * (not atom.text)
                     yield token
-                token = _Token([atom], line, not number or (gap == Gap.BETWEEN_SENTENCES and not self.one_per_line))
+                starts_sentence = not number or (gap == Gap.BETWEEN_SENTENCES and not self.one_per_line)
+                token = _Token([atom], line, starts_sentence, probability)
 
-    def _paragraphs(self, atoms: Iterable[Atom]) -> Iterator[Iterable[tuple[Gap, Atom]]]:
+    def _paragraphs(self, atoms: Iterable[Atom]) -> Iterator[Iterable[Decision]]:
         count = 0
 
         def paragraph_number(atom: Atom) -> int:
@@ -83,9 +89,11 @@ class TextReader:
     def _sentence(self, tokens: list[_Token]) -> Sentence:
         sentence = Sentence([], source=self.source, line=tokens[0].line)
         forms = [spell(token.atoms) for token in tokens]
-        splits = self.segmenter.choose_splits(forms)
-        for index, (token, form) in enumerate(zip(tokens, forms, strict=True)):
-            self._add_token(sentence, token, form, splits.get(index))
+        for token, form, split in zip(tokens, forms, self.segmenter.choose_splits(forms), strict=True):
+            count = len(sentence.words)
+            self._add_token(sentence, token, form, split.rule)
+            for word in sentence.words[count:]:
+                word.form_prob = token.probability * split.probability
         first = tokens[0].atoms[0]
         if first.space and first.start == len(first.space):
             next(sentence.tokens()).misc.append(f"SpacesBefore={escape(first.space)}")

@@ -1,7 +1,9 @@
 """The learned segmenter's decisions: where tokens and sentences end, and which tokens hold several words."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +28,21 @@ class SegmenterTables(Settings, frozen=True):
     productive_rules: list[SplitRule]
 
 
+class Decision(NamedTuple):
+    """The gap before an atom, and the probability that a token does, or does not, end there."""
+
+    atom: Atom
+    gap: Gap
+    probability: float
+
+
+class Split(NamedTuple):
+    """The rule for a token that is more than one word, and the probability that this choice is right."""
+
+    rule: SplitRule | None = None
+    probability: float = 1.0
+
+
 class Segmenter:
     def __init__(self, tables: SegmenterTables, gaps: LogLinear, splits: LogLinear):
         self.tables = tables
@@ -33,32 +50,35 @@ class Segmenter:
         self.splits = splits
         self._rules = SplitRules(tables.rules_by_form, tables.productive_rules)
 
-    def decide_gaps(self, paragraph: Iterable[Atom]) -> Iterator[tuple[Gap, Atom]]:
-        """Each atom with the gap before it. Windows overlap, so their size changes no decision."""
+    def decide_gaps(self, paragraph: Iterable[Atom]) -> Iterator[Decision]:
+        """Windows overlap, so their size changes no decision."""
         atoms = iter(paragraph)
         window, done = list(islice(atoms, _WINDOW)), 0
         while done < len(window):
             following = list(islice(atoms, _WINDOW))
             end = len(window) - REACH * bool(following)
-            yield from zip(self._decide(window)[done:end], window[done:end], strict=True)
+            yield from self._decide(window)[done:end]
             window, done = (window[end - REACH :] + following, REACH) if following else ([], 0)
 
-    def choose_splits(self, forms: list[str]) -> dict[int, SplitRule]:
-        """The rule for each of a sentence's tokens that is more than one word."""
+    def choose_splits(self, forms: list[str]) -> list[Split]:
+        """One for each of a sentence's tokens."""
         options = [(index, rule) for index, form in enumerate(forms) for rule in self._rules.candidates(form)]
-        if not options:
-            return {}
-        features = np.array([split_features(forms, *option, self.tables.lexicon) for option in options])
-        keep, split = self.splits.scores(features).T
-        # In rising order of merit, so that each token is left with its best rule.
-        return dict(options[number] for number in np.argsort(split - keep) if split[number] > keep[number])
+        odds: list[dict[SplitRule | None, float]] = [{None: 1.0} for _ in forms]
+        if options:
+            features = np.array([split_features(forms, *option, self.tables.lexicon) for option in options])
+            for (index, rule), (keep, split) in zip(options, self.splits.scores(features).tolist(), strict=True):
+                odds[index][rule] = math.exp(min(split - keep, 50))
+        return [Split(max(own, key=own.__getitem__), max(own.values()) / sum(own.values())) for own in odds]
 
-    def _decide(self, atoms: list[Atom]) -> list[Gap]:
+    def _decide(self, atoms: list[Atom]) -> list[Decision]:
         rules = rule_gaps(atoms)
         scores = gap_prior(atoms, rules) + self.gaps.scores(gap_features(atoms, rules, self.tables.lexicon))
         alone = np.array([stands_alone(atom.text) for atom in atoms])
         scores[alone | np.r_[False, alone[:-1]], Gap.INSIDE_TOKEN] = -np.inf
-        return [Gap(choice) for choice in scores.argmax(1).tolist()]
+        gaps, odds = scores.argmax(1), np.exp(scores - scores.max(1, keepdims=True))
+        inside = odds[:, Gap.INSIDE_TOKEN] / odds.sum(1)
+        probabilities = np.where(gaps == Gap.INSIDE_TOKEN, inside, 1 - inside)
+        return list(map(Decision, atoms, map(Gap, gaps.tolist()), probabilities.tolist()))
 
 
 def gap_prior(atoms: list[Atom], rules: list[Gap]) -> NDArray[np.float32]:
