@@ -13,8 +13,8 @@ _DISTANCE_EDGES = (-20, -12, -8, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7, 11, 1
 
 def build_arc_scorer(spec: MLPSpec | BiaffineSpec | ReachSpec, input_size: int, dropout: float) -> nn.Module:
     if isinstance(spec, MLPSpec):
-        return _MLP(Roles(input_size, spec.size, dropout, nn.Identity()))
-    roles = Roles(input_size, spec.size, dropout, nn.LeakyReLU(0.1))
+        return _MLP(Roles.for_tanh(input_size, spec.size, dropout))
+    roles = Roles.rectified(input_size, spec.size, dropout)
     return _Biaffine(roles) if isinstance(spec, BiaffineSpec) else _Reach(roles, input_size, spec.between_size, dropout)
 
 
@@ -23,6 +23,7 @@ class _MLP(nn.Module):
         super().__init__()
         self.roles = roles
         self.output = nn.Linear(roles.size, 1, bias=False)
+        nn.init.xavier_uniform_(self.output.weight)
 
     def forward(self, states: Tensor) -> Tensor:
         dependents, heads = self.roles(states)

@@ -52,14 +52,26 @@ class BiLSTM(nn.Module):
 class Roles(nn.Module):
     """Each word as a dependent and as a head."""
 
-    def __init__(self, input_size: int, size: int, dropout: float, activation: nn.Module):
+    def __init__(self, input_size: int, size: int, dropout: float, finish: nn.Module):
         super().__init__()
         self.size = size
-        self.projection = nn.Linear(input_size, 2 * size)
-        self.activation = activation
         self.dropout = SentenceDropout(dropout)
+        self.projection = nn.Linear(input_size, 2 * size)
+        self.finish = finish
+
+    @classmethod
+    def rectified(cls, input_size: int, size: int, dropout: float) -> "Roles":
+        return cls(input_size, size, dropout, nn.Sequential(nn.LeakyReLU(0.1), SentenceDropout(dropout)))
+
+    @classmethod
+    def for_tanh(cls, input_size: int, size: int, dropout: float) -> "Roles":
+        """Linear, and starting where tanh bends: near zero, a dependent and a head would not interact at all."""
+        roles = cls(input_size, size, dropout, nn.Identity())
+        nn.init.xavier_uniform_(roles.projection.weight, nn.init.calculate_gain("tanh"))
+        nn.init.uniform_(roles.projection.bias, -0.7, 0.7)
+        return roles
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """[B, N + 1, input size], the root's first, to [B, N, size] and [B, N + 1, size]"""
-        dependents, heads = self.dropout(self.activation(self.projection(self.dropout(states)))).chunk(2, -1)
+        dependents, heads = self.finish(self.projection(self.dropout(states))).chunk(2, -1)
         return dependents[:, 1:], heads

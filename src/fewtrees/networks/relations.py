@@ -30,7 +30,7 @@ class RelationScorer(nn.Module):
 def build_relation_scorer(
     spec: MLPSpec | BiaffineSpec | ProductSpec, input_size: int, dropout: float, relation_parts: list[list[str]]
 ) -> RelationScorer:
-    activation = nn.Identity() if isinstance(spec, MLPSpec) else nn.LeakyReLU(0.1)
+    make_roles = Roles.for_tanh if isinstance(spec, MLPSpec) else Roles.rectified
     match spec:
         case MLPSpec():
             join, size = _sum, spec.size
@@ -38,7 +38,7 @@ def build_relation_scorer(
             join, size = _outer_product, (spec.size + 1) ** 2
         case ProductSpec():
             join, size = _with_product, 3 * spec.size
-    return RelationScorer(Roles(input_size, spec.size, dropout, activation), join, LabelScorer(size, relation_parts))
+    return RelationScorer(make_roles(input_size, spec.size, dropout), join, LabelScorer(size, relation_parts))
 
 
 def _sum(dependent: Tensor, head: Tensor) -> Tensor:
