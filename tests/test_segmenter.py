@@ -154,6 +154,7 @@ def test_real_dev_text_is_segmented_well(path):
 
 
 def test_a_word_is_as_likely_as_the_treebank_makes_it():
-    known = treebank(*["ka lo~ti mu|."] * 3, "ka lo ti mu|.") * 25
-    [sentence] = segment(known, "ka lo ti mu.")
+    known = treebank(*["ka lo~ti mu|."] * 3, "ka lo ti mu|.") * 100
+    random.Random(0).shuffle(known)
+    _, sentence, _ = segment(known, "ka lo ti mu. " * 3)
     assert [word.form_prob for word in sentence.words] == pytest.approx([1, 0.75, 1, 1], abs=0.06)

@@ -186,7 +186,7 @@ def test_a_draft_is_not_gold_until_it_is_accepted(model, cli, tmp_path):
 def test_a_full_disk_and_ctrl_c_leave_the_old_model_and_a_way_on(model_folder, tmp_path):
     folder = shutil.copytree(model_folder, tmp_path / "model")
     old, treebank = stored(folder), written(tmp_path / "a.conllu", as_text(sample()[:20]))
-    command = [sys.executable, "-m", "fewtrees", "train", treebank, "-o", folder, "--recipe", TINY, "--epochs", "9999"]
+    command = [sys.executable, "-m", "fewtrees", "train", treebank, "-o", folder, "--recipe", TINY, "--epochs", "300"]
 
     def room_for_the_job_alone():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
@@ -194,7 +194,9 @@ def test_a_full_disk_and_ctrl_c_leave_the_old_model_and_a_way_on(model_folder, t
     full = subprocess.run(command, preexec_fn=room_for_the_job_alone, capture_output=True, text=True, check=False)
     assert full.returncode == 1 and re.search(r"Error: .*chain-.*cannot be written.*free space.\n$", full.stderr)
 
-    with subprocess.Popen([*command, "--resume"], start_new_session=True, stderr=subprocess.PIPE, text=True) as process:
+    # Background jobs inherit an ignored SIGINT.
+    options = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen([*command, "--resume"], stderr=subprocess.PIPE, text=True, **options) as process:
         wait_for_a_checkpoint(folder, process)
         os.killpg(process.pid, signal.SIGINT)
         assert process.stderr.read().strip().endswith("--resume to go on from the last checkpoint.")

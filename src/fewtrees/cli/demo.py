@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import ThreadsOption, emit
-from fewtrees.cli.train import train
+from fewtrees.cli.info import held_out_text
+from fewtrees.pipeline.manifest import read_manifest
 from fewtrees.render.terminal import format_trees
 
 SAMPLE = Path(__file__).parent.parent / "sample" / "english.conllu"
@@ -24,11 +25,11 @@ def demo(
     threads: ThreadsOption = None,
 ) -> None:
     """Train on 200 bundled English sentences, and parse a few new ones."""
-    from fewtrees.pipeline.model import load
+    from fewtrees.training.run import train
 
     typer.echo("The sample is model-labelled: it shows how fewtrees works, and is no gold standard.", err=True)
     with TemporaryDirectory() as scratch:
         folder = output or Path(scratch) / "english"
-        train([SAMPLE], folder, epochs=epochs, threads=threads)
-        sentences = load(folder).parse(_NEW_TEXT)
+        sentences = train(SAMPLE, folder, epochs=epochs, threads=threads).parse(_NEW_TEXT)
+        typer.echo(f"\n{held_out_text(read_manifest(folder).held_out)}", nl=False, err=True)
     emit(["\nNew sentences, with the probability that each arc is right:\n\n", *format_trees(sentences)])
