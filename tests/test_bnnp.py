@@ -232,3 +232,19 @@ def test_vectors_are_read_with_or_without_a_header(tmp_path):
 def test_bad_vectors_are_refused_by_line(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read_vectors(written(tmp_path / "a.vec", text), ())
+
+
+def test_the_character_lstm_gives_what_a_plain_one_does():
+    encode = chain_of("bnnp/base++")[0].network.inputs["characters"].encode
+    rows = [[1, 2, 3, 4], [1, 2, 5], [1, 2], [4, 3, 4], [2]]
+    expected = []
+    for row in rows:
+        ends = []
+        for cell, items in ((encode.rightward, row), (encode.leftward, row[::-1])):
+            state = None
+            for vector in encode.vectors(torch.tensor(items)):
+                state = cell(vector, state)
+            ends.append(state[0])
+        expected.append(encode.projection(torch.cat(ends)))
+    padded = torch.tensor([row + [0] * (4 - len(row)) for row in rows])
+    torch.testing.assert_close(encode(padded), torch.stack(expected))

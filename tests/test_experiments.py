@@ -12,6 +12,7 @@ from fewtrees import InputError
 from fewtrees.experiments import results
 from fewtrees.experiments.grid import plan_runs, read_experiment
 from fewtrees.experiments.tables import Cell, compare
+from fewtrees.settings import Settings, digest
 from fewtrees.training.recipe import load_recipe
 
 SHIPPED = sorted((Path(__file__).parents[1] / "experiments").glob("*/*.toml"))
@@ -122,4 +123,15 @@ def test_the_reduced_experiments_find_their_data_and_share_one_budget(data, monk
     monkeypatch.setenv("FEWTREES_DATA", str(data.parent))
     reduced = [path for path in SHIPPED if path.stem.endswith("reduced")]
     runs = [run for path in reduced for run in plan_runs(read_experiment(path), path.parent)]
-    assert len(reduced) == 3 and {(run.epochs, run.recipe.regime.patience) for run in runs} == {(40, 10)}
+    assert len(reduced) == 3 and {(run.epochs, run.recipe.regime.patience) for run in runs} == {(30, 10)}
+
+
+def test_a_new_key_with_a_default_leaves_fingerprints_alone():
+    class Old(Settings, frozen=True):
+        size: int
+
+    class New(Old, frozen=True):
+        depth: int = 1
+        reach: dict = {}
+
+    assert digest(Old(3)) == digest(New(3)) != digest(New(3, depth=2))

@@ -1,5 +1,6 @@
 """The update rules, through the real training loop, on a regression whose posterior has a closed form."""
 
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -35,7 +36,8 @@ class SquaredError:
 
 def chain_through(phases, dev_loss=None):
     torch.manual_seed(0)
-    course = Course({"fit": SquaredError()}, {"points": minibatches}, phases, PRECISION, dev_loss)
+    phases = [msgspec.structs.replace(phase, prior_precision=PRECISION) for phase in phases]
+    course = Course({"fit": SquaredError()}, {"points": minibatches}, phases, dev_loss)
     return Chain(nn.Linear(3, COPIES, bias=False), course, 0)
 
 

@@ -1,5 +1,6 @@
 """The base of all typed settings: frozen, and refusing unknown keys and values out of range."""
 
+import hashlib
 from os import PathLike
 from typing import Annotated, TypeVar
 
@@ -27,3 +28,22 @@ def converted(table: object, kind: type[S], source: str | PathLike[str], remedy:
     except msgspec.ValidationError as error:
         cause = str(error).replace("Object contains unknown field", "unknown key").replace("`$.", "`")
         raise InputError(f"{cause}. {remedy}", source) from None
+
+
+def digest(*parts: object) -> str:
+    """A hash that leaves out keys at their defaults, so that it survives a release that adds a key."""
+    return hashlib.sha256(msgspec.json.encode(_without_defaults(parts))).hexdigest()
+
+
+def _without_defaults(value: object) -> object:
+    if isinstance(value, Settings):
+        given = {
+            field.name: getattr(value, field.name)
+            for field in msgspec.structs.fields(value)
+            if getattr(value, field.name)
+            != (field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory())
+        }
+        return [value.__struct_config__.tag, _without_defaults(given)]
+    if isinstance(value, dict):
+        return {key: _without_defaults(item) for key, item in value.items()}
+    return list(map(_without_defaults, value)) if isinstance(value, list | tuple) else value

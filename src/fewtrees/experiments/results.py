@@ -1,6 +1,5 @@
 """One small file for each finished run."""
 
-import hashlib
 from pathlib import Path
 
 import msgspec
@@ -10,7 +9,7 @@ from fewtrees.corpus.files import write_bytes
 from fewtrees.errors import InputError
 from fewtrees.experiments.grid import Run
 from fewtrees.metrics.significance import Tally
-from fewtrees.settings import Settings
+from fewtrees.settings import Settings, digest
 
 FORMAT = 1
 # A run has converged unless the last fifth of its epochs lowered the dev loss by more than this share.
@@ -59,7 +58,7 @@ def fingerprint(run: Run) -> str:
     data = list(map(described, [*treebank.train, treebank.dev, treebank.vectors])), treebank.words
     tests = {name: (described(test.gold), described(test.input), test.keep) for name, test in run.tests.items()}
     recipe = msgspec.structs.replace(run.recipe, description="")
-    return hashlib.sha256(msgspec.json.encode([recipe, run.epochs, run.seed, data, tests])).hexdigest()[:16]
+    return digest(recipe, run.epochs, run.seed, data, tests)[:16]
 
 
 def read_result(run: Run, folder: Path) -> Result | None:

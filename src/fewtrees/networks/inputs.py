@@ -1,13 +1,11 @@
-"""Inputs: each turns a batch into a vector for every word, working once for each distinct word."""
+"""Inputs: each turns a feature into a vector for every word, working once for each distinct word."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.features.batch import Batch
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
-from fewtrees.networks.layers import BiLSTM
-from fewtrees.networks.spec import BiLSTMSpec, ConvolutionSpec, EmbeddingSpec, InputSpec, ItemLSTMSpec, VectorsSpec
+from fewtrees.networks.spec import ConvolutionSpec, EmbeddingSpec, InputSpec, ItemLSTMSpec, VectorsSpec
 
 # A vector is updated only when its item occurs, so it is scaled up to keep pace with the dense layers.
 _BAG_GAIN = 3
@@ -23,9 +21,9 @@ class Input(nn.Module):
         self.size = size
         self.dropout = dropout
 
-    def forward(self, batch: Batch) -> Tensor:
-        """[B, N, size]"""
-        vectors = functional.embedding(batch.forms, self.encode(batch.features[self.feature]))
+    def forward(self, table: Tensor, forms: Tensor) -> Tensor:
+        """What `encode` gave, and each word's row in it, to [B, N, size]"""
+        vectors = functional.embedding(forms, table)
         if self.training and self.dropout:
             # Not rescaled: a dropped word must look exactly like an unknown one.
             return vectors * (torch.rand_like(vectors[..., :1]) >= self.dropout)
@@ -91,12 +89,28 @@ class _ItemLSTM(nn.Module):
     def __init__(self, spec: ItemLSTMSpec, items: int):
         super().__init__()
         self.vectors = nn.Embedding(items + 1, spec.item_size, padding_idx=0)
-        self.lstm = BiLSTM(BiLSTMSpec((spec.feature,), spec.hidden_size), spec.item_size)
+        self.rightward = nn.LSTMCell(spec.item_size, spec.hidden_size)
+        self.leftward = nn.LSTMCell(spec.item_size, spec.hidden_size)
         self.projection = nn.Linear(2 * spec.hidden_size, spec.size)
 
     def forward(self, items: Tensor) -> Tensor:
-        lengths = ((items > 0) * torch.arange(1, items.shape[1] + 1, device=items.device)).amax(1).clamp(min=1)
-        rightward, leftward = self.lstm(self.vectors(items), lengths).chunk(2, -1)
-        ends = torch.cat([rightward[torch.arange(len(items)), lengths - 1], leftward[:, 0]], -1)
-        projected: Tensor = self.projection(ends)
+        positions = torch.arange(1, items.shape[1] + 1, device=items.device)
+        lengths = ((items > 0) * positions).amax(1).clamp(min=1)
+        mirrored = items.gather(1, (lengths[:, None] - positions).clamp(min=0))
+        ends = self._last_states(self.rightward, items, lengths), self._last_states(self.leftward, mirrored, lengths)
+        projected: Tensor = self.projection(torch.cat(ends, -1))
         return projected
+
+    def _last_states(self, cell: nn.LSTMCell, items: Tensor, lengths: Tensor) -> Tensor:
+        """Walks the rows as a trie, so that a prefix that they share is read once, and padding never."""
+        kinds, nodes = self.vectors.num_embeddings, torch.zeros_like(lengths)
+        ends, levels = nodes.clone(), []
+        hidden = memory = self.vectors.weight.new_zeros(1, cell.hidden_size)
+        for depth in range(int(lengths.max())):
+            going = lengths > depth
+            branches, nodes[going] = torch.unique(nodes[going] * kinds + items[going, depth], return_inverse=True)
+            parents = hidden.index_select(0, branches // kinds), memory.index_select(0, branches // kinds)
+            hidden, memory = cell(self.vectors(branches % kinds), parents)
+            ends[going] = nodes[going] + sum(map(len, levels))
+            levels.append(hidden)
+        return torch.cat(levels).index_select(0, ends)

@@ -1,6 +1,8 @@
 """The joint network: taggers and a graph parser over named layers."""
 
+from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +11,7 @@ from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch
 from fewtrees.features.vocabulary import TagColumn, Vocabularies, label_parts
 from fewtrees.networks.arcs import build_arc_scorer
-from fewtrees.networks.inputs import build_input
+from fewtrees.networks.inputs import Input, build_input
 from fewtrees.networks.labels import Discriminator, Tagger
 from fewtrees.networks.layers import BiLSTM
 from fewtrees.networks.relations import build_relation_scorer
@@ -61,14 +63,24 @@ class Reading:
     def __init__(self, network: JointNetwork, batch: Batch):
         self.network = network
         self.batch = batch
+        self._tables: dict[tuple[str, int], Tensor] = {}
         self._states: dict[str, Tensor] = {}
+
+    def without_tags(self) -> "Reading":
+        """A pass that sees no UPOS. It shares the other inputs' work with this one."""
+        features = self.batch.features
+        if "tag" not in features:
+            return self
+        blind = Reading(self.network, replace(self.batch, features=features | {"tag": features["tag"] * 0}))
+        blind._tables = self._tables
+        return blind
 
     def states(self, names: Names) -> Tensor:
         """[B, N, size]: these inputs and layers, side by side."""
         network = self.network
         for name in names:
             if name not in self._states and name in network.inputs:
-                self._states[name] = network.inputs[name](self.batch)
+                self._states[name] = self._input(name)
             elif name not in self._states and name in network.layers:
                 below = self.states(network.spec.layers[name].reads)
                 self._states[name] = network.layers[name](below, self.batch.lengths)
@@ -88,6 +100,14 @@ class Reading:
         """Three [M] index vectors that name M arcs, to [M, relations]"""
         scores: Tensor = self.network.relations(self._rooted_states, sentences, words, heads)
         return scores
+
+    def _input(self, name: str) -> Tensor:
+        source = cast(Input, self.network.inputs[name])
+        items = self.batch.features[source.feature]
+        if (key := (name, id(items))) not in self._tables:
+            self._tables[key] = source.encode(items)
+        vectors: Tensor = source(self._tables[key], self.batch.forms)
+        return vectors
 
     @cached_property
     def _rooted_states(self) -> Tensor:

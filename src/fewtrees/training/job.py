@@ -1,6 +1,5 @@
 """A job: all that a chain needs to run. It is stored with the checkpoints, and chains read it from there."""
 
-import hashlib
 from dataclasses import replace
 from functools import partial
 
@@ -18,7 +17,7 @@ from fewtrees.features.vectors import read_vectors
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.networks.spec import LearnedSpec, VectorsSpec
-from fewtrees.settings import Settings
+from fewtrees.settings import Settings, digest
 from fewtrees.training.augment import Augmenter
 from fewtrees.training.held_out import choose_held_out
 from fewtrees.training.loop import Chain, Course, Lesson, Phase
@@ -65,11 +64,10 @@ class Job(Settings, frozen=True, kw_only=True):
 
     def fingerprint(self, number: int, phases: int) -> str:
         """Equal for two chains, of any jobs, that do the same in their first so many phases."""
-        recipe, prior = self.recipe, self.recipe.regime.prior_precision
-        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, prior, self._watch
+        recipe = self.recipe
+        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, self._watch
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev
-        content = msgspec.json.encode([FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data])
-        return hashlib.sha256(content).hexdigest()[:24]
+        return digest(FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data)[:24]
 
     def chain(self, number: int, device: torch.device) -> Chain[JointNetwork, Batch]:
         recipe, vocabularies = self.recipe, self.vocabularies()
@@ -90,7 +88,7 @@ class Job(Settings, frozen=True, kw_only=True):
             watched = partial(dev_loss, self._watch, recipe.tasks, list(map(encode, parts_of(dev))))
         torch.manual_seed(self.chain_seed(number))
         network = JointNetwork(recipe.network, vocabularies).to(device)
-        course = Course(recipe.tasks, data, self.phases(), recipe.regime.prior_precision, watched)
+        course = Course(recipe.tasks, data, self.phases(), watched)
         return Chain(network, course, self.chain_seed(number))
 
 

@@ -56,6 +56,7 @@ class Phase(Settings, frozen=True):
     data: str
     epochs: int
     rule: RuleSpec
+    prior_precision: float = 0.0
     rate: Rate = Constant()
     draws: int = 0
     patience: int | None = None
@@ -78,7 +79,6 @@ class Course(Generic[N, B]):
     tasks: Mapping[str, Objective[N, B]]
     data: Mapping[str, Dealer[B]]
     phases: Sequence[Phase]
-    prior_precision: float
     dev_loss: Callable[[N], float] | None = None
 
     @property
@@ -119,9 +119,8 @@ class Chain(Generic[N, B]):
             course = self.course
             phase = next(phase for phase, end in zip(course.phases, course.phase_ends, strict=True) if self.epoch < end)
             own = course.tasks[task].rule
-            self.optimizers[task] = (own or phase.rule).build(
-                self.network.parameters(), 0.0 if own else course.prior_precision
-            )
+            precision = 0.0 if own else phase.prior_precision
+            self.optimizers[task] = (own or phase.rule).build(self.network.parameters(), precision)
         return self.optimizers[task]
 
     def _teach(self, phase: Phase, lessons: Sequence[Lesson[B]], epochs_done: int) -> Iterator[Loss]:

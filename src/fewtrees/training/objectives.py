@@ -4,7 +4,6 @@ Sums, never means: a mean over words would silently change the sampler's tempera
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal
 
 import torch
@@ -36,9 +35,8 @@ class Task(Settings, frozen=True):
     hide_tags: bool = True
 
     def __call__(self, network: JointNetwork, batch: Batch) -> Loss:
-        parsing = tagging = network(batch)
-        if self.hide_tags and "tag" in batch.features:
-            tagging = network(replace(batch, features=batch.features | {"tag": batch.features["tag"] * 0}))
+        parsing = network(batch)
+        tagging = parsing.without_tags() if self.hide_tags else parsing
         total = torch.zeros((), device=batch.lengths.device)
         for name, weight in self.losses.items():
             if weight:

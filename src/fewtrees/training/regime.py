@@ -37,9 +37,11 @@ class Cyclical(_Regime, frozen=True, tag="cyclical"):
     def phases(self, epochs: int, words: int, holds_out: bool) -> list[Phase]:
         stages = {TRIAL: WITHOUT_HELD_OUT, FINAL: ALL_TREES} if holds_out else {FINAL: ALL_TREES}
         each = max(round(epochs * (1 - self.burn_in_share) / len(stages)), 1)
-        burn_in = Phase(BURN_IN, WITHOUT_HELD_OUT, max(epochs - each * len(stages), 0), self.burn_in, WarmUp())
-        cycle = Cycle(self.final_step)
-        return [burn_in, *(Phase(name, data, each, self.sampler, cycle, self.samples) for name, data in stages.items())]
+        length, prior, cycle = max(epochs - each * len(stages), 0), self.prior_precision, Cycle(self.final_step)
+        return [
+            Phase(BURN_IN, WITHOUT_HELD_OUT, length, self.burn_in, prior, WarmUp()),
+            *(Phase(name, data, each, self.sampler, prior, cycle, self.samples) for name, data in stages.items()),
+        ]
 
     def choose(self, draws: list[Weights]) -> list[Weights]:
         return draws
@@ -47,6 +49,8 @@ class Cyclical(_Regime, frozen=True, tag="cyclical"):
 
 class Sampling(Settings, frozen=True):
     rule: RuleSpec
+    # The regime's own prior is for the burn-in.
+    prior_precision: NonNegative
     decay: Decay
     # Divide the rule's rate by the number of training words, which makes it a rate on the mean gradient.
     rate_per_word: bool
@@ -74,14 +78,15 @@ class EarlyStopping(_Regime, frozen=True, tag="early-stopping"):
             raise ValueError("a regime needs burn_in, sampling or both")
 
     def phases(self, epochs: int, words: int, holds_out: bool) -> list[Phase]:
-        phases = []
+        phases, data = [], WITHOUT_HELD_OUT
         if self.burn_in:
-            phases.append(Phase(BURN_IN, WITHOUT_HELD_OUT, epochs, self.burn_in, patience=self.patience))
+            phases.append(Phase(BURN_IN, data, epochs, self.burn_in, self.prior_precision, patience=self.patience))
         if sampling := self.sampling:
             rate = sampling.rule.rate / (words if sampling.rate_per_word else 1)
             rule = msgspec.structs.replace(sampling.rule, rate=rate)
             length, patience = (max(round(epochs * sampling.share), 1), None) if phases else (epochs, self.patience)
-            phases.append(Phase(FINAL, WITHOUT_HELD_OUT, length, rule, sampling.decay, sampling.draws, patience))
+            prior = sampling.prior_precision
+            phases.append(Phase(FINAL, data, length, rule, prior, sampling.decay, sampling.draws, patience))
         return phases
 
     def choose(self, draws: list[Weights]) -> list[Weights]:
