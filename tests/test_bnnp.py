@@ -41,7 +41,7 @@ def chain_of(name, epochs=1, number=0, **changes):
 
 
 def lessons_of(chain):
-    return chain.course.data[chain.course.phases[0].data](np.random.default_rng(0))
+    return chain.course.data[chain.course.phases[0].data](0, np.random.default_rng(0))
 
 
 def reached_by(task, chain):
@@ -49,7 +49,7 @@ def reached_by(task, chain):
     chain.network.zero_grad()
     chain.course.tasks[task](chain.network, lessons_of(chain)[0].parts[0]).total.backward()
     names = [name.split(".") for name, weight in chain.network.named_parameters() if weight.grad is not None]
-    return {name[1] if name[0] == "layers" else name[0] for name in names} - {"inputs"}
+    return {name[1] if name[0] in ("layers", "parser") else name[0] for name in names} - {"inputs"}
 
 
 def test_all_fifteen_are_there_with_the_papers_sizes():
@@ -82,6 +82,7 @@ def test_each_task_reaches_only_its_own_weights():
     assert reached_by("parse", chain) == {"parser", "shared", "root", "arcs", "relations"}
     assert reached_by("tag", chain) == {"tagger", "shared", "auxiliary"}
     assert reached_by("discriminate", chain) == {"shared", "discriminator"}
+    assert all(weight.grad is None for weight in chain.network.inputs.parameters())
     assert reached_by("supply", chain) == {"supplier", "taggers"}
     assert reached_by("tag", chain_of("bnnp/mt-base")[0]) == {"parser", "auxiliary"}
 

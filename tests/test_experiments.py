@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -71,6 +72,23 @@ def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid):
     assert "2 of 3 runs are finished" in changed.err and "| ensemble | - |" in changed.out
 
 
+def test_rows_vote_together_and_are_scored_on_mistagged_words(cli, grid):
+    rows = """
+        epochs = 2
+        mistagged_by = "own"
+        [settings]
+        "network.parser.size" = 16
+        [rows]
+        own = { recipe = "stackprop" }
+        given = { recipe = "stackprop", keep = ["upos"], voters = ["own"] }
+    """
+    result = cli("experiment", written(grid, rows + GRID[GRID.index("[treebanks") : GRID.index("keep =")]))
+    own, given = (json.loads(next(grid.parent.glob(f"*/results/{row}/*")).read_text()) for row in ("own", "given"))
+    words = sum(own["tests"]["toy"]["counts"][1])
+    assert f" of {round(words * (1 - own['tests']['toy']['scores']['UPOS']))} |" in result.out
+    assert given["tests"]["toy"]["scores"]["UPOS"] == 1 and len(list(grid.parent.glob("*/chains/*.safetensors"))) == 1
+
+
 def test_a_failed_run_is_named(cli, grid):
     written(grid.parent / "train.conllu", "1\tbroken\n")
     result = cli("experiment", grid, "--workers", 1)
@@ -110,12 +128,12 @@ def test_a_run_whose_dev_loss_still_falls_is_inconclusive():
     assert compare(Cell("t", [result(0.5, (5, 4, 3, 2, 1))]), Cell("t", [result(0.5)]))[0] == "+0.00*"
 
 
-@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_row_of_the_shipped_experiments_is_a_valid_recipe(path):
     experiment = read_experiment(path)
-    for row in experiment.rows.values():
+    for row, treebank in product(experiment.rows.values(), experiment.treebanks.values()):
         source = path.parent / row.recipe if row.recipe.endswith(".toml") else row.recipe
-        assert load_recipe(source, experiment.settings, row.settings).decoding.ballot == "trees"
+        assert load_recipe(source, experiment.settings, row.settings, treebank.settings).tasks
 
 
 @pytest.mark.parametrize("data", real_data("conll17"))

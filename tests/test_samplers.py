@@ -20,14 +20,14 @@ COVARIANCE = np.linalg.inv(INPUTS.T @ INPUTS + PRECISION * np.eye(3))
 MEAN = COVARIANCE @ INPUTS.T @ TARGETS
 
 
-def minibatches(random):
+def minibatches(epoch, random):
     parts = np.split(random.permutation(POINTS), [12, 30])
     batches = [(torch.tensor(INPUTS[part]).float(), torch.tensor(TARGETS[part]).float()) for part in parts]
     return [Lesson("fit", [batch]) for batch in batches]
 
 
 class SquaredError:
-    rule = None
+    rule, weight = None, 1
 
     def __call__(self, network, batch):
         inputs, targets = batch

@@ -21,7 +21,7 @@ def info(model: ModelArgument, as_json: JsonOption = False) -> None:
     rows = [
         ["Model", f"{model} ({size / 1e6:.1f} MB, format {manifest.format}, {manifest.written_by})"],
         ["Recipe", f"{manifest.recipe_name}, seed {manifest.seed}, {manifest.epochs} epochs"],
-        ["Parser", f"{manifest.samples} samples, decoded by {manifest.decoder}"],
+        ["Parser", f"{manifest.samples} samples of {manifest.parameters:,} weights, decoded by {manifest.decoder}"],
         ["Fills", ", ".join(manifest.columns)],
         *([s.role.title(), f"{s.name}: {s.sentences:,} sentences, {s.words:,} words"] for s in manifest.trained_on),
     ]

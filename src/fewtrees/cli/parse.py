@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -54,6 +55,9 @@ def parse(
     ] = "",
     fast: Annotated[bool, typer.Option("--fast", help="Use one averaged network.")] = False,
     samples: Annotated[int | None, typer.Option(min=1, metavar="K", help="Use only K samples.")] = None,
+    voters: Annotated[
+        list[Path] | None, typer.Option("--with", metavar="MODEL", help="Let another model vote on the arcs.")
+    ] = None,
     no_confidence: Annotated[bool, typer.Option("--no-confidence", help="Leave the probabilities out.")] = False,
     ranges: Annotated[bool, typer.Option("--ranges", help="Give each token's offsets in the text.")] = False,
     id_prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put this before new sentence IDs.")] = "",
@@ -76,7 +80,7 @@ def parse(
 
     if threads:
         torch.set_num_threads(threads)
-    sentences = load(model, fast=fast, samples=samples, device=device).parse_files(
+    sentences = load(model, fast=fast, samples=samples, voters=voters or (), device=device).parse_files(
         *(files or [STANDARD_STREAM]),
         input_format=input_format,
         encoding=encoding,

@@ -22,13 +22,18 @@ Seeds = Annotated[tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], ...], msgs
 
 
 class Row(Settings, frozen=True):
-    """`seeds` and `treebanks` are the experiment's unless given. `published` is LAS by column."""
+    """`seeds` and `treebanks` are the experiment's unless given. `published` is LAS by column.
+
+    `keep` adds to what each test keeps. `voters` are rows whose models vote with this one's.
+    """
 
     recipe: str
     settings: dict[str, Any] = {}
     seeds: Seeds | None = None
     treebanks: list[Name] | None = None
     published: dict[str, float] = {}
+    keep: list[str] = []
+    voters: list[Name] = []
 
 
 class Treebank(Settings, frozen=True):
@@ -40,6 +45,8 @@ class Treebank(Settings, frozen=True):
     vectors: str | None = None
     words: Count | None = None
     seeds: Seeds | None = None
+    # For every row, over the row's own.
+    settings: dict[str, Any] = {}
 
 
 class Test(Settings, frozen=True):
@@ -48,6 +55,7 @@ class Test(Settings, frozen=True):
     gold: str
     input: str | None = None
     keep: list[str] = []
+    punctuation: bool = True
 
 
 class Experiment(Settings, frozen=True):
@@ -61,10 +69,14 @@ class Experiment(Settings, frozen=True):
     # For every row, under the row's own.
     settings: dict[str, Any] = {}
     comparisons: list[tuple[Name, Name]] = []
+    # For a table of LAS on the words whose UPOS this row gets wrong.
+    mistagged_by: Name | None = None
 
     def __post_init__(self) -> None:
         references: list[tuple[str, Container[str], str]] = [
             *((name, self.rows, "row") for pair in self.comparisons for name in pair),
+            *((name, self.rows, "row") for row in self.rows.values() for name in row.voters),
+            *((name, self.rows, "row") for name in [self.mistagged_by] if name),
             *((name, self.treebanks, "treebank") for row in self.rows.values() for name in row.treebanks or ()),
             *((name, self.tests, "test") for treebank in self.treebanks.values() for name in treebank.tests),
         ]
@@ -84,6 +96,7 @@ class Run:
     epochs: int | None
     treebank: Treebank
     tests: dict[str, Test]
+    voters: list[Recipe]
 
     @property
     def name(self) -> str:
@@ -104,17 +117,20 @@ def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
             raise InputError(f"the experiment needs this file, and it is not there. {remedy}", resolved)
         return str(resolved)
 
+    def resolved(test: Test, row: Row) -> Test:
+        keep = sorted(columns_to_keep([*test.keep, *row.keep]))
+        return Test(found(test.gold), found(test.input or test.gold), keep, test.punctuation)
+
+    def recipe_of(row: Row, treebank: Treebank) -> Recipe:
+        source = row.recipe if row.recipe in named_recipes() else found(row.recipe)
+        return load_recipe(source, experiment.settings, row.settings, treebank.settings)
+
     for treebank_name, given in experiment.treebanks.items():
         dev, vectors = (path and found(path) for path in (given.dev, given.vectors))
         treebank = Treebank(list(map(found, given.train)), given.tests, dev, vectors, given.words)
-        tests = {
-            name: Test(found(test.gold), found(test.input or test.gold), sorted(columns_to_keep(test.keep)))
-            for name, test in experiment.tests.items()
-            if name in given.tests
-        }
         for name, row in experiment.rows.items():
             if row.treebanks is None or treebank_name in row.treebanks:
-                source = row.recipe if row.recipe in named_recipes() else found(row.recipe)
-                recipe = load_recipe(source, experiment.settings, row.settings)
+                tests = {name: resolved(test, row) for name, test in experiment.tests.items() if name in given.tests}
+                recipe, *voters = (recipe_of(experiment.rows[member], given) for member in (name, *row.voters))
                 for seed in dict.fromkeys(given.seeds or row.seeds or experiment.seeds):
-                    yield Run(name, treebank_name, seed, recipe, experiment.epochs, treebank, tests)
+                    yield Run(name, treebank_name, seed, recipe, experiment.epochs, treebank, tests, voters)

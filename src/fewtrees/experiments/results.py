@@ -17,11 +17,17 @@ _STILL_FALLING = 0.02
 
 
 class TestResult(Settings, frozen=True):
-    """F1 by metric, and the counts of right, gold and system arcs in each sentence, for the bootstrap."""
+    """F1 by metric, and the counts of right, gold and system arcs in each sentence, for the bootstrap.
+
+    Where the words were given, `right_arcs` and `wrong_tags` hold a bit for each. Speed is by one thread's CPU time.
+    """
 
     scores: dict[str, float]
     calibration_error: float | None
     counts: tuple[list[int], list[int], list[int]]
+    right_arcs: bytes | None = None
+    wrong_tags: bytes | None = None
+    words_per_second: int | None = None
 
     @property
     def tally(self) -> Tally:
@@ -37,6 +43,8 @@ class Result(Settings, frozen=True, kw_only=True):
     # LAS on the dev or held-out trees, which is what settings may be chosen by.
     dev_las: float | None
     tests: dict[str, TestResult]
+    # Of one network.
+    parameters: int | None = None
 
     @property
     def converged(self) -> bool:
@@ -56,9 +64,12 @@ def fingerprint(run: Run) -> str:
 
     treebank = run.treebank
     data = list(map(described, [*treebank.train, treebank.dev, treebank.vectors])), treebank.words
-    tests = {name: (described(test.gold), described(test.input), test.keep) for name, test in run.tests.items()}
-    recipe = msgspec.structs.replace(run.recipe, description="")
-    return digest(recipe, run.epochs, run.seed, data, tests)[:16]
+    tests = {
+        name: (described(test.gold), described(test.input), test.keep, test.punctuation)
+        for name, test in run.tests.items()
+    }
+    recipes = [msgspec.structs.replace(recipe, description="") for recipe in (run.recipe, *run.voters)]
+    return digest(*recipes, run.epochs, run.seed, data, tests)[:16]
 
 
 def read_result(run: Run, folder: Path) -> Result | None:

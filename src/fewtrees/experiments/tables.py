@@ -1,6 +1,7 @@
 """An experiment's results as Markdown tables."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,7 +70,37 @@ def format_tables(experiment: Experiment, cells: Cells) -> str:
     if comparisons:
         text += "\nThe bootstrap resamples test sentences, so it does not cover the spread between seeds.\n\n"
         text += _markdown(["Comparison", "Test", "Difference", "p", "By"], comparisons)
+    if tagger := experiment.mistagged_by:
+        text += f"\nLAS on the words whose UPOS `{tagger}` gets wrong, with the first seed of each.\n\n"
+        text += _by_row(experiment, cells, lambda cell, rows: _on_mistagged(cell, rows.get(tagger)))
+    if any(result.parameters for rows in cells.values() for cell in rows.values() for result in cell.results):
+        text += "\nWeights in one network, words parsed in a second of one thread's time, and the error of ArcProb.\n\n"
+        text += _by_row(experiment, cells, lambda cell, _: _costs(cell))
     return text
+
+
+def _by_row(experiment: Experiment, cells: Cells, describe: Callable[[Cell, dict[str, Cell]], str]) -> str:
+    lines = [
+        [name, *(describe(rows[name], rows) if name in rows else "-" for rows in cells.values())]
+        for name in experiment.rows
+    ]
+    return _markdown(["Row", *cells], lines)
+
+
+def _on_mistagged(cell: Cell, tagger: Cell | None) -> str:
+    own = cell.results[0].tests[cell.test]
+    if not (tagger and own.right_arcs and (wrong_tags := tagger.results[0].tests[cell.test].wrong_tags)):
+        return "-"
+    arcs, tags = (np.unpackbits(np.frombuffer(bits, np.uint8)) for bits in (own.right_arcs, wrong_tags))
+    return f"{100 * arcs[tags == 1].mean():.1f} of {tags.sum():,}" if tags.any() else "-"
+
+
+def _costs(cell: Cell) -> str:
+    parameters, test = cell.results[0].parameters, cell.results[0].tests[cell.test]
+    if not (parameters and test.words_per_second):
+        return "-"
+    error = "" if test.calibration_error is None else f", {test.calibration_error:.1%}"
+    return f"{parameters / 1e6:.2f} M, {round(test.words_per_second, -2):,}{error}"
 
 
 def compare(first: Cell, second: Cell) -> tuple[str, str, str]:

@@ -1,13 +1,16 @@
 """Carrying out one run: train, parse each test, and write the result."""
 
 import shutil
+import time
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from fewtrees.corpus.conllu import read
-from fewtrees.corpus.sentence import count_words, stretches
+from fewtrees.corpus.sentence import Word, count_words, stretches
 from fewtrees.experiments.grid import Run, Test, Treebank
 from fewtrees.experiments.results import Result, TestResult, fingerprint, write_result
 from fewtrees.metrics.evaluation import evaluate, las_tally
@@ -24,21 +27,25 @@ from fewtrees.training.run import run_job
 def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
     """Chains are kept in `work`, where other runs find them. The model is deleted once it is scored."""
     torch.set_num_threads(1)
-    model_folder = work / "models" / fingerprint(run) / run.name
-    data = _load(run.treebank).thinned(run.recipe.held_out)
-    job = plan_job(data.train, data.dev, run.recipe, run.epochs, run.seed, run.treebank.vectors)
-    resume = Checkpoint(model_folder / CHECKPOINT).has_job()
-    run_job(job, data, run.row, model_folder, resume, 1, resolve_device(device), Reporter(False), work / "chains")
-    model, manifest = load(model_folder, device=device), read_manifest(model_folder)
+    own = work / "models" / fingerprint(run) / run.name
+    all_data, models = _load(run.treebank), []
+    for number, recipe in enumerate((run.recipe, *run.voters)):
+        models.append(own / str(number))
+        data = all_data.thinned(recipe.held_out)
+        job = plan_job(data.train, data.dev, recipe, run.epochs, run.seed, run.treebank.vectors)
+        resume = Checkpoint(models[-1] / CHECKPOINT).has_job()
+        run_job(job, data, run.row, models[-1], resume, 1, resolve_device(device), Reporter(False), work / "chains")
+    model, manifest = load(models[0], voters=models[1:], device=device), read_manifest(models[0])
     result = Result(
         fingerprint=fingerprint(run),
-        training_words=count_words(data.train),
+        training_words=count_words(all_data.train),
         dev_losses=manifest.dev_losses,
-        dev_las=manifest.held_out.given_words["LAS"] if manifest.held_out else None,
+        dev_las=manifest.held_out.given_words["LAS"] if manifest.held_out and not run.voters else None,
         tests={name: _score(model, test) for name, test in run.tests.items()},
+        parameters=manifest.parameters,
     )
     write_result(result, run, folder)
-    shutil.rmtree(model_folder)
+    shutil.rmtree(own)
 
 
 def _load(treebank: Treebank) -> TrainingData:
@@ -55,12 +62,27 @@ def _load(treebank: Treebank) -> TrainingData:
 
 
 def _score(model: Model, test: Test) -> TestResult:
-    gold, parsed = list(read(test.gold)), list(model.parse_files(test.input or test.gold, keep=test.keep))
-    evaluation = evaluate(gold, parsed)
-    right, in_gold, in_system = las_tally(gold, parsed).T.tolist()
+    gold, started = list(read(test.gold)), time.process_time()
+    parsed = list(model.parse_files(test.input or test.gold, keep=test.keep))
+    seconds = time.process_time() - started
+    pairs = list(zip(*([word for s in side for word in s.words] for side in (gold, parsed)), strict=False))
+    is_aligned = test.input == test.gold
+    evaluation = evaluate(gold, parsed, punctuation=test.punctuation)
+    right, in_gold, in_system = las_tally(gold, parsed, test.punctuation).T.tolist()
     calibration = evaluation.calibration.get("ArcProb")
     return TestResult(
         scores={name: round(score.f1, 5) for name, score in evaluation.metrics.items()},
         calibration_error=round(calibration.error, 4) if calibration else None,
         counts=(right, in_gold, in_system),
+        right_arcs=_bits(_arc(wanted) == _arc(found) for wanted, found in pairs) if is_aligned else None,
+        wrong_tags=_bits(wanted.upos != found.upos for wanted, found in pairs) if is_aligned else None,
+        words_per_second=round(count_words(parsed) / max(seconds, 1e-3)),
     )
+
+
+def _arc(word: Word) -> tuple[int | None, str]:
+    return word.head, (word.deprel or "").partition(":")[0]
+
+
+def _bits(flags: Iterable[bool]) -> bytes:
+    return np.packbits(list(flags)).tobytes()

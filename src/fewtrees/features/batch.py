@@ -17,6 +17,7 @@ class Batch:
 
     lengths: [B]. forms: [B, N], each word's row in the tables of `features`, which are [D, items].
     heads, and each of `labels`: [B, N], UNKNOWN where there is no value or no word.
+    guesses: [B, N, tags], what taggers that never saw these sentences make of them. Only training has any.
     """
 
     lengths: Tensor
@@ -24,6 +25,7 @@ class Batch:
     features: dict[str, Tensor]
     heads: Tensor
     labels: dict[str, Tensor]
+    guesses: Tensor | None = None
 
 
 def make_batch(
@@ -32,7 +34,7 @@ def make_batch(
     columns: Iterable[str] = (),
     device: torch.device | str = "cpu",
 ) -> Batch:
-    """`columns` names the labels to encode, which only training needs."""
+    """`columns` names the labels to encode."""
 
     def padded(rows: list[list[int]], padding: int) -> Tensor:
         table = np.full((len(rows), max(map(len, rows))), padding, np.int64)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from fewtrees.corpus.spacing import nfc
 
-Feature = Literal["word", "characters", "spelling", "affixes", "shape", "tag"]
+Feature = Literal["word", "characters", "spelling", "affixes", "prefixes", "suffixes", "shape", "flags", "tag"]
 
 _PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"'))
 _FIRST_CHARACTERS, _LAST_CHARACTERS = 6, 10
@@ -42,12 +42,27 @@ def _affixes(form: str) -> list[str]:
     return prefixes + [f"-{folded[-size:]}" for size in range(1, 6) if size <= len(folded)]
 
 
+def _flags(form: str) -> list[str]:
+    categories = [unicodedata.category(character) for character in form]
+    flags = {
+        "digit": "Nd" in categories,
+        "hyphen": "Pd" in categories,
+        "punctuation": all(category[0] == "P" for category in categories),
+        "capital": form[:1].isupper(),
+        "capitals": form.isupper(),
+    }
+    return [name for name, is_set in flags.items() if is_set] or ["plain"]
+
+
 # Each is computed from a word's form, except "tag", which is its UPOS.
 FEATURES: dict[str, Callable[[str], list[str]]] = {
     "word": lambda form: [fold(form)],
     "characters": lambda form: _characters(fold(form)),
     "spelling": lambda form: _characters(nfc(form)),
     "affixes": _affixes,
+    "prefixes": lambda form: [f"{size} {fold(form)[:size]}" for size in (2, 3)],
+    "suffixes": lambda form: [f"{size} {fold(form)[-size:]}" for size in (2, 3)],
+    "flags": _flags,
     "shape": lambda form: [shape(form), f"length {min(len(fold(form)), 20)}"],
     "tag": lambda upos: [upos] if upos else [],
 }

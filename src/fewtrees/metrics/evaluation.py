@@ -86,8 +86,8 @@ def evaluate(
     return Evaluation(metrics, f1_interval(tallies["LAS"]), scorer.by_relation(), scorer.calibration(), comparisons)
 
 
-def las_tally(gold: Iterable[Sentence], system: Iterable[Sentence]) -> Tally:
-    return _Scorer(AlignedPairs(Document(gold), Document(system)), True).attachment_tallies()["LAS"]
+def las_tally(gold: Iterable[Sentence], system: Iterable[Sentence], punctuation: bool = True) -> Tally:
+    return _Scorer(AlignedPairs(Document(gold), Document(system)), punctuation).attachment_tallies()["LAS"]
 
 
 class _Scorer:

@@ -104,7 +104,8 @@ class _ItemLSTM(nn.Module):
     def _last_states(self, cell: nn.LSTMCell, items: Tensor, lengths: Tensor) -> Tensor:
         """Walks the rows as a trie, so that a prefix that they share is read once, and padding never."""
         kinds, nodes = self.vectors.num_embeddings, torch.zeros_like(lengths)
-        ends, levels = nodes.clone(), []
+        ends = nodes.clone()
+        levels: list[Tensor] = []
         hidden = memory = self.vectors.weight.new_zeros(1, cell.hidden_size)
         for depth in range(int(lengths.max())):
             going = lengths > depth

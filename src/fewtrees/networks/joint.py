@@ -1,4 +1,4 @@
-"""The joint network: taggers and a graph parser over named layers."""
+"""The joint network: taggers and a parser over named layers."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -6,16 +6,18 @@ from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch
-from fewtrees.features.vocabulary import TagColumn, Vocabularies, label_parts
-from fewtrees.networks.arcs import build_arc_scorer
+from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies, label_parts
+from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.inputs import Input, build_input
 from fewtrees.networks.labels import Discriminator, Tagger
-from fewtrees.networks.layers import BiLSTM
-from fewtrees.networks.relations import build_relation_scorer
-from fewtrees.networks.spec import Names, NetworkSpec
+from fewtrees.networks.layers import BiLSTM, Window
+from fewtrees.networks.spec import BiLSTMSpec, GraphSpec, Names, NetworkSpec, PredictedTagsSpec, WindowSpec
+from fewtrees.networks.transition import TransitionParser
+from fewtrees.trees.derivations import Derivation, search
 
 Weights = dict[str, Tensor]
 
@@ -24,7 +26,7 @@ class JointNetwork(nn.Module):
     def __init__(self, spec: NetworkSpec, vocabularies: Vocabularies):
         super().__init__()
         self.spec = spec
-        sizes = {name: 2 * layer.size for name, layer in spec.layers.items()}
+        sizes = {}
         self.inputs = nn.ModuleDict()
         for name, input_spec in spec.inputs.items():
             if source := build_input(input_spec, vocabularies):
@@ -39,17 +41,32 @@ class JointNetwork(nn.Module):
             # A treebank without this column still gets a scorer, for a single blank label.
             return [label_parts(label, column) for label in vocabularies.items.get(column, [""])]
 
-        self.layers = nn.ModuleDict({name: BiLSTM(layer, size_of(layer.reads)) for name, layer in spec.layers.items()})
-        self.columns = [column for column in spec.taggers if column in vocabularies.items]
+        taught = parts_of(spec.auxiliary.column) if spec.auxiliary else []
+        self.layers = nn.ModuleDict()
+        for name, layer in spec.layers.items():
+            match layer:
+                case BiLSTMSpec():
+                    self.layers[name], sizes[name] = BiLSTM(layer, size_of(layer.reads)), 2 * layer.size
+                case WindowSpec() if size_of(layer.reads):
+                    self.layers[name], sizes[name] = Window(layer, [sizes.get(n, 0) for n in layer.reads]), layer.size
+                case PredictedTagsSpec():
+                    self.layers[name], sizes[name] = nn.Linear(len(taught), layer.size, bias=False), layer.size
+        self.columns = [column for column in spec.filled_columns() if column in vocabularies.items]
+        elsewhere = spec.shift_column, spec.auxiliary and spec.auxiliary.fills and spec.auxiliary.column
         self.taggers = nn.ModuleDict()
-        for column in self.columns:
-            self.taggers[column] = Tagger(spec.taggers[column], size_of(spec.taggers[column].reads), parts_of(column))
-        parser, size = spec.parser, size_of(spec.parser.reads)
-        self.root = nn.Parameter(torch.zeros(size))
-        self.arcs = build_arc_scorer(parser.arcs, size, parser.dropout)
-        self.relations = build_relation_scorer(parser.relations, size, parser.dropout, parts_of("deprel"))
+        for column, tagger in spec.taggers.items():
+            if column in self.columns and column not in elsewhere:
+                self.taggers[column] = Tagger(tagger, size_of(tagger.reads), parts_of(column))
+        size, relations = size_of(spec.parser.reads), parts_of("deprel")
+        self.parser = (
+            GraphParser(spec.parser, size, relations)
+            if isinstance(spec.parser, GraphSpec)
+            else TransitionParser(
+                spec.parser, size, len(relations), len(vocabularies.items.get(spec.shift_column or "", ()))
+            )
+        )
         if spec.auxiliary:
-            self.auxiliary = Tagger(spec.auxiliary, size_of(spec.auxiliary.reads), parts_of("upos"))
+            self.auxiliary = Tagger(spec.auxiliary, size_of(spec.auxiliary.reads), taught)
         if spec.discriminator:
             self.discriminator = Discriminator(size_of(spec.discriminator.reads))
 
@@ -65,6 +82,7 @@ class Reading:
         self.batch = batch
         self._tables: dict[tuple[str, int], Tensor] = {}
         self._states: dict[str, Tensor] = {}
+        self._derivations: dict[tuple[int, float], list[Derivation]] = {}
 
     def without_tags(self) -> "Reading":
         """A pass that sees no UPOS. It shares the other inputs' work with this one."""
@@ -82,24 +100,60 @@ class Reading:
             if name not in self._states and name in network.inputs:
                 self._states[name] = self._input(name)
             elif name not in self._states and name in network.layers:
-                below = self.states(network.spec.layers[name].reads)
-                self._states[name] = network.layers[name](below, self.batch.lengths)
+                self._states[name] = self._layer(name)
         return torch.cat([self._states[name] for name in names if name in self._states], -1)
 
     def tags(self, column: TagColumn) -> Tensor:
         """[B, N, labels]"""
+        if column not in self.network.taggers:
+            return self.auxiliary_tags()
         scores: Tensor = self.network.taggers[column](self.states(self.network.spec.taggers[column].reads))
+        return scores
+
+    def auxiliary_tags(self) -> Tensor:
+        assert self.network.spec.auxiliary
+        scores: Tensor = self.network.auxiliary(self.states(self.network.spec.auxiliary.reads))
         return scores
 
     def arcs(self) -> Tensor:
         """[B, N, N + 1]"""
-        scores: Tensor = self.network.arcs(self._rooted_states)
+        scores: Tensor = cast(GraphParser, self.network.parser).arcs(self._parser_states)
         return scores
 
     def relations(self, sentences: Tensor, words: Tensor, heads: Tensor) -> Tensor:
         """Three [M] index vectors that name M arcs, to [M, relations]"""
-        scores: Tensor = self.network.relations(self._rooted_states, sentences, words, heads)
+        scores: Tensor = cast(GraphParser, self.network.parser).relations(self._parser_states, sentences, words, heads)
         return scores
+
+    def actions(self, sentences: Tensor, features: Tensor) -> Tensor:
+        """M parser states, as [M] sentence numbers and [M, features], to [M, actions]"""
+        return cast(TransitionParser, self.network.parser).scores(self._parser_states, sentences, features)
+
+    def derivations(self, beam: int = 1, temperature: float = 1.0) -> list[Derivation]:
+        """A transition parser's work on each sentence. Any heads that the batch holds steer it."""
+        if (key := (beam, temperature)) not in self._derivations:
+            parser, batch = cast(TransitionParser, self.network.parser), self.batch
+            scorer, given = parser.scorer(self._parser_states, temperature), batch.heads.cpu().numpy()
+            self._derivations[key] = search(scorer, parser.actions, given, batch.lengths.cpu().numpy(), beam)
+        return self._derivations[key]
+
+    def _layer(self, name: str) -> Tensor:
+        spec, layer = self.network.spec.layers[name], self.network.layers[name]
+        states: Tensor = (
+            layer(self._tag_shares())
+            if isinstance(spec, PredictedTagsSpec)
+            else layer(self.states(spec.reads), self.batch.lengths)
+        )
+        return states
+
+    def _tag_shares(self) -> Tensor:
+        assert self.network.spec.auxiliary
+        if self.batch.guesses is not None:
+            return self.batch.guesses
+        shares = self.auxiliary_tags().detach().softmax(-1)
+        if (given := self.batch.labels.get(self.network.spec.auxiliary.column)) is None:
+            return shares
+        return torch.where(given[..., None] == UNKNOWN, shares, functional.one_hot(given.clamp(0), shares.shape[-1]))
 
     def _input(self, name: str) -> Tensor:
         source = cast(Input, self.network.inputs[name])
@@ -110,6 +164,6 @@ class Reading:
         return vectors
 
     @cached_property
-    def _rooted_states(self) -> Tensor:
-        states = self.states(self.network.spec.parser.reads)
-        return torch.cat([self.network.root.expand(len(states), 1, -1), states], 1)
+    def _parser_states(self) -> Tensor:
+        states: Tensor = self.network.parser(self.states(self.network.spec.parser.reads))
+        return states

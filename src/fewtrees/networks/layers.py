@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.networks.spec import BiLSTMSpec
+from fewtrees.networks.spec import BiLSTMSpec, WindowSpec
 
 
 class SentenceDropout(nn.Module):
@@ -47,6 +47,33 @@ class BiLSTM(nn.Module):
             output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1)
             states = states + output if self.residual and output.shape == states.shape else output
         return states
+
+
+class Window(nn.Module):
+    """`input_sizes` are those of the spec's `reads`. Outside the sentence stands a learned vector."""
+
+    def __init__(self, spec: WindowSpec, input_sizes: list[int]):
+        super().__init__()
+        self.input_sizes = input_sizes
+        self.radii = [spec.radius.get(name, 0) for name in spec.reads]
+        self.outside = nn.Parameter(torch.zeros(sum(input_sizes)))
+        width = sum(size * (2 * radius + 1) for size, radius in zip(input_sizes, self.radii, strict=True))
+        self.dropout = SentenceDropout(spec.dropout)
+        self.hidden = nn.Linear(width, spec.size)
+
+    def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
+        """[B, N, input size] to [B, N, size]"""
+        width, margin = states.shape[1], max(self.radii)
+        positions = torch.arange(-margin, width + margin, device=states.device)
+        is_inside = (positions >= 0) & (positions < lengths[:, None])
+        padded = torch.where(is_inside[..., None], functional.pad(states, (0, 0, margin, margin)), self.outside)
+        windows = [
+            part[:, margin + offset : margin + offset + width]
+            for part, radius in zip(padded.split(self.input_sizes, -1), self.radii, strict=True)
+            for offset in range(-radius, radius + 1)
+        ]
+        hidden: Tensor = self.hidden(self.dropout(torch.cat(windows, -1))).relu()
+        return hidden
 
 
 class Roles(nn.Module):

@@ -1,6 +1,6 @@
 """A network's frozen description: named inputs, named layers, and heads that name what they read."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 from torch import nn
@@ -48,7 +48,11 @@ class VectorsSpec(_InputSpec, frozen=True, tag="vectors"):
 InputSpec = EmbeddingSpec | ConvolutionSpec | ItemLSTMSpec | VectorsSpec
 
 
-class BiLSTMSpec(Settings, frozen=True, tag_field="kind", tag="bilstm"):
+class _LayerSpec(Settings, frozen=True, tag_field="kind"):
+    pass
+
+
+class BiLSTMSpec(_LayerSpec, frozen=True, tag="bilstm"):
     reads: Names
     # Units in each direction.
     size: Count
@@ -57,11 +61,39 @@ class BiLSTMSpec(Settings, frozen=True, tag_field="kind", tag="bilstm"):
     residual: bool = False
 
 
+class WindowSpec(_LayerSpec, frozen=True, tag="window"):
+    """One layer of ReLUs over a word and its neighbours."""
+
+    reads: Names
+    size: Count
+    # How many words to each side are read, for each of `reads`. None, for those left out.
+    radius: dict[str, Annotated[int, Meta(ge=0, le=20)]] = {}
+    dropout: Share = 0.0
+
+
+class PredictedTagsSpec(_LayerSpec, frozen=True, tag="predicted-tags"):
+    """The mean embedding under the auxiliary tagger's distribution, or that of a given tag. No gradient passes."""
+
+    size: Count
+    # Training sees the guesses of this many taggers, each on the fold that it was denied; with 0, the gold tags.
+    folds: Annotated[int, Meta(ge=0, le=100)] = 5
+
+
+LayerSpec = BiLSTMSpec | WindowSpec | PredictedTagsSpec
+TagSet = Literal["upos", "xpos"]
+
+
 class TaggerSpec(Settings, frozen=True):
     reads: Names
     dropout: Share = 0.0
     # Pass the scores through tanh before the softmax, as Shareghi et al. write it.
     squash: bool = False
+
+
+class AuxiliarySpec(TaggerSpec, frozen=True):
+    column: TagSet = "upos"
+    # Fill that column of the output, in place of any tagger in `taggers`.
+    fills: bool = False
 
 
 class _ScorerSpec(Settings, frozen=True, tag_field="kind"):
@@ -87,11 +119,26 @@ class ProductSpec(_ScorerSpec, frozen=True, tag="product"):
     """For relations: linear in the two words and their product, at a small part of a biaffine's cost."""
 
 
-class ParserSpec(Settings, frozen=True):
+class GraphSpec(Settings, frozen=True, tag_field="kind", tag="graph"):
     reads: Names
     arcs: MLPSpec | BiaffineSpec | ReachSpec
     relations: MLPSpec | BiaffineSpec | ProductSpec
     dropout: Share = 0.0
+
+
+class TransitionSpec(Settings, frozen=True, tag_field="kind", tag="transition"):
+    """The classifier of Weiss et al. (2015), over what `reads` gives at 20 positions."""
+
+    reads: Names
+    # Of each position, after the projection that they share.
+    word_size: Count
+    label_size: Count
+    size: Count
+    dropout: Share = 0.0
+    # Without SWAP, the training trees are made projective.
+    swap: bool = False
+    # The joint system: SHIFT predicts this column, and later moves see the tags.
+    shift_tags: TagSet | Literal["none"] = "none"
 
 
 class DiscriminatorSpec(Settings, frozen=True):
@@ -99,13 +146,13 @@ class DiscriminatorSpec(Settings, frozen=True):
 
 
 class NetworkSpec(Settings, frozen=True):
-    """`taggers` fill the output's columns. `auxiliary`, a UPOS tagger, and `discriminator` serve training only."""
+    """`taggers` fill the output's columns. `auxiliary`, one more tagger, and `discriminator` are there to teach."""
 
     inputs: dict[str, InputSpec]
-    layers: dict[str, BiLSTMSpec]
-    parser: ParserSpec
+    layers: dict[str, LayerSpec]
+    parser: GraphSpec | TransitionSpec
     taggers: dict[TagColumn, TaggerSpec] = {}
-    auxiliary: TaggerSpec | None = None
+    auxiliary: AuxiliarySpec | None = None
     discriminator: DiscriminatorSpec | None = None
     # Every form is replaced by its UPOS.
     delexicalised: bool = False
@@ -116,7 +163,14 @@ class NetworkSpec(Settings, frozen=True):
                 raise ValueError(f"'{name}' cannot name an input or a layer")
         known = set(self.inputs)
         for name, layer in self.layers.items():
-            _check_reads(name, layer.reads, known)
+            if isinstance(layer, PredictedTagsSpec):
+                if not self.auxiliary or layer.folds == 1:
+                    raise ValueError(f"'{name}' needs an auxiliary tagger, and 0 folds or at least 2")
+                _check_reads("auxiliary", self.auxiliary.reads, known)
+            else:
+                _check_reads(name, layer.reads, known)
+            if isinstance(layer, WindowSpec) and (strays := layer.radius.keys() - set(layer.reads)):
+                raise ValueError(f"'{name}' has a radius for '{min(strays)}', which it does not read")
             if name in known:
                 raise ValueError(f"'{name}' names both an input and a layer")
             known.add(name)
@@ -124,6 +178,23 @@ class NetworkSpec(Settings, frozen=True):
         for name, head in (*heads.items(), *self.taggers.items()):
             if head:
                 _check_reads(name, head.reads, known)
+
+    @property
+    def shift_column(self) -> TagSet | None:
+        parser = self.parser
+        return parser.shift_tags if isinstance(parser, TransitionSpec) and parser.shift_tags != "none" else None
+
+    @property
+    def predicted_tags(self) -> PredictedTagsSpec | None:
+        return next((layer for layer in self.layers.values() if isinstance(layer, PredictedTagsSpec)), None)
+
+    def taught_columns(self) -> list[TagSet]:
+        """The tag sets that the auxiliary tagger and SHIFT need."""
+        return [column for column in (self.auxiliary and self.auxiliary.column, self.shift_column) if column]
+
+    def filled_columns(self) -> list[TagColumn]:
+        filled = self.auxiliary.column if self.auxiliary and self.auxiliary.fills else None
+        return [column for column in dict.fromkeys([*self.taggers, filled, self.shift_column]) if column]
 
     def reads_tags(self) -> bool:
         sources = self.inputs.values()

@@ -50,6 +50,8 @@ class Manifest(Settings, frozen=True, kw_only=True):
     seed: int
     epochs: int
     samples: Count
+    # Of one sample.
+    parameters: int
     decoder: str
     columns: list[str]
     trained_on: list[Source]

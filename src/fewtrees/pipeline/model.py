@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.corpus.tokenized import read_horizontal, read_vertical
 from fewtrees.corpus.treebank import is_treebank_file
 from fewtrees.errors import InputError, warn
+from fewtrees.pipeline.annotator import Annotator
 from fewtrees.pipeline.manifest import read_manifest
 from fewtrees.pipeline.parts import Parts, resolve_device
 from fewtrees.pipeline.running_text import TextReader
@@ -24,16 +25,27 @@ _CONLLU_ROW = re.compile(r"^1(\t[^\t\n]*){9}\r?$", re.MULTILINE)
 _IS_CONLLU = "If it is CoNLL-U, pass --input-format conllu."
 
 
-def load(path: StrPath, *, fast: bool = False, samples: int | None = None, device: str = "cpu") -> "Model":
-    """Open a model. It parses with all its samples, with the first `samples`, or `fast` with their average."""
-    return Model(Path(path), fast, samples, device)
+def load(
+    path: StrPath,
+    *,
+    fast: bool = False,
+    samples: int | None = None,
+    voters: Sequence[StrPath] = (),
+    device: str = "cpu",
+) -> "Model":
+    """Open a model. It parses with all its samples, with the first `samples`, or `fast` with their average.
+
+    `voters` are other models, which vote with it on the arcs.
+    """
+    others = [voters] if isinstance(voters, str | os.PathLike) else voters
+    return Model(Path(path), fast, samples, list(map(Path, others)), device)
 
 
 class Model:
     """What `fewtrees.load` and `fewtrees.train` return."""
 
-    def __init__(self, folder: Path, fast: bool, samples: int | None, device: str):
-        self._arguments = folder.resolve(), fast, samples, device
+    def __init__(self, folder: Path, fast: bool, samples: int | None, voters: list[Path], device: str):
+        self._arguments = folder.resolve(), fast, samples, [voter.resolve() for voter in voters], device
         self._manifest = read_manifest(folder)
         parts = Parts.read(folder, self._manifest)
         total = len(parts.parser.samples)
@@ -43,7 +55,13 @@ class Model:
             raise InputError(f"the model has {total} samples. Ask for 1 to {total} of them.", folder)
         weight_sets = [parts.parser.average] if fast else parts.parser.samples[:samples]
         self._segmenter = parts.segmenter
-        self._annotator = parts.parser.annotator(weight_sets, resolve_device(device))
+        guests = [Model(voter, fast, None, [], device)._annotator for voter in voters]
+        self._annotator: Annotator = parts.parser.annotator(weight_sets, resolve_device(device))
+        for guest, voter in zip(guests, voters, strict=True):
+            if (its := guest.chooser.root_relation) != (own := self._annotator.chooser.root_relation):
+                cause = f"its root relation is {its!r}, and the first model's is {own!r}, so they cannot vote together"
+                raise InputError(f"{cause}. Train both on treebanks with the same labels.", voter)
+        self._annotator = self._annotator.joined_by([guest.panel for guest in guests])
         self._calibrator = parts.calibrators.fast if fast else parts.calibrators.for_samples(len(weight_sets), total)
 
     def __reduce__(self) -> tuple[object, ...]:

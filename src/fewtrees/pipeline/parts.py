@@ -19,6 +19,7 @@ from fewtrees.pipeline.arcs import ArcChooser
 from fewtrees.pipeline.confidence import Calibrators
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.manifest import Manifest, damaged, read_stored
+from fewtrees.pipeline.panel import Panel
 from fewtrees.pipeline.segmenter import Segmenter, SegmenterTables
 from fewtrees.pipeline.voting import Voting
 from fewtrees.settings import Settings
@@ -43,7 +44,7 @@ class Parser:
 
     def columns(self) -> list[str]:
         """The tag columns that it fills."""
-        return [column for column in self.tables.network.taggers if column in self.tables.vocabularies]
+        return [column for column in self.tables.network.filled_columns() if column in self.tables.vocabularies]
 
     def needs_given_tags(self) -> bool:
         return self.tables.network.reads_tags() and "upos" not in self.columns()
@@ -56,9 +57,9 @@ class Parser:
                 network = JointNetwork(self.tables.network, self._vocabularies)
                 network.load_state_dict(weights)
                 networks.append(network.to(device).eval())
-        relations = self.tables.vocabularies.get("deprel", [])
-        chooser = ArcChooser(self.tables.voting.decoder, relations, self.tables.root_relation)
-        return Annotator(networks, self._vocabularies, self._lemmatizer, chooser, self.tables.voting)
+        panel = Panel(networks, self._vocabularies, self.tables.voting)
+        chooser = ArcChooser(self.tables.voting.decoder, panel.relations, self.tables.root_relation)
+        return Annotator(panel, self._lemmatizer, chooser)
 
     @cached_property
     def _vocabularies(self) -> Vocabularies:

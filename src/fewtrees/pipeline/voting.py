@@ -7,9 +7,12 @@ from typing import Literal
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn.utils.rnn import pad_sequence
 
+from fewtrees.features.vocabulary import TagColumn
 from fewtrees.networks.joint import Reading
-from fewtrees.settings import Positive, Settings
+from fewtrees.networks.spec import TransitionSpec
+from fewtrees.settings import Count, Positive, Settings
 from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.marginals import constrain, tree_marginals
 from fewtrees.trees.votes import Decoder, Votes, best_tree, mean_votes
@@ -19,6 +22,7 @@ Ballot = Literal["marginals", "trees"]
 # A word's likeliest few arcs are labelled, down to this share of its best one's probability.
 _LABELLED_ARCS = 6
 _LABELLED_SHARE = 0.02
+_TIE_BREAK = 1e-4
 
 
 class Voting(Settings, frozen=True):
@@ -27,6 +31,7 @@ class Voting(Settings, frozen=True):
     ballot: Ballot
     decoder: Decoder
     temperature: Positive
+    beam: Count = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +51,17 @@ class _Voter:
 
 
 @torch.inference_mode()
-def poll_tags(readings: Sequence[Reading]) -> dict[str, NDArray[np.float32]]:
+def poll_tags(readings: Sequence[Reading], voting: Voting) -> dict[str, NDArray[np.float32]]:
     """[B, N, labels] mean probabilities for each column."""
+
+    def shares(reading: Reading, column: TagColumn) -> torch.Tensor:
+        if column != reading.network.spec.shift_column:
+            return reading.tags(column).softmax(-1)
+        derivations = reading.derivations(voting.beam, voting.temperature)
+        return pad_sequence([torch.from_numpy(derivation.tags()) for derivation in derivations], True).float()
+
     return {
-        column: torch.stack([reading.tags(column).softmax(-1) for reading in readings]).mean(0).cpu().numpy()
+        column: torch.stack([shares(reading, column) for reading in readings]).mean(0).cpu().numpy()
         for column in readings[0].network.columns
     }
 
@@ -57,6 +69,8 @@ def poll_tags(readings: Sequence[Reading]) -> dict[str, NDArray[np.float32]]:
 @torch.inference_mode()
 def poll_arcs(readings: Sequence[Reading], voting: Voting) -> list[Votes]:
     """Each sentence's pooled votes. Any heads that the batch holds are taken as given."""
+    if isinstance(readings[0].network.spec.parser, TransitionSpec):
+        return _poll_derivations(readings, voting)
     lengths, heads = readings[0].batch.lengths.tolist(), readings[0].batch.heads.cpu().numpy()
     given = [heads[row, :n] for row, n in enumerate(lengths)]
     voters = []
@@ -70,6 +84,18 @@ def poll_arcs(readings: Sequence[Reading], voting: Voting) -> list[Votes]:
     trees = [best_tree(table, voting.decoder, known) for table, known in zip(counts, given, strict=True)]
     pooled = _pooled([_marginal_votes(voter, voting, trees) for voter in voters])
     return [replace(votes, gains=table) for votes, table in zip(pooled, counts, strict=True)]
+
+
+def _poll_derivations(readings: Sequence[Reading], voting: Voting) -> list[Votes]:
+    ballots = [reading.derivations(voting.beam, voting.temperature) for reading in readings]
+    pooled = _pooled([[derivation.votes() for derivation in ballot] for ballot in ballots])
+    if voting.ballot == "marginals":
+        return pooled
+    counted = _pooled([[Votes.of_tree(d.heads, d.labels, d.actions.labels) for d in ballot] for ballot in ballots])
+    return [
+        replace(votes, gains=counts.labelled_weights() + _TIE_BREAK * votes.heads)
+        for votes, counts in zip(pooled, counted, strict=True)
+    ]
 
 
 def _pooled(ballots: list[list[Votes]]) -> list[Votes]:

@@ -41,6 +41,7 @@ def assemble(
         seed=job.seed,
         epochs=job.epochs,
         samples=len(parser.samples),
+        parameters=sum(weights.numel() for weights in parser.average.values()),
         decoder=parser.tables.voting.decoder,
         columns=[*parser.columns(), "arc"],
         trained_on=data.sources,
@@ -55,7 +56,7 @@ def _parser(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence
     decoder = decoding.decoder
     if decoder == "auto":
         decoder = "chu-liu-edmonds" if crossing_share(job.sentences) > decoding.crossing_share else "eisner"
-    voting = Voting(decoding.ballot, decoder, decoding.temperature)
+    voting = Voting(decoding.ballot, decoder, decoding.temperature, decoding.beam)
     lemmas = collect_lemmas(known) if "lemma" in job.items else {}
     tables = ParserTables(recipe.network, voting, root_relation(job.sentences), job.items, lemmas)
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]

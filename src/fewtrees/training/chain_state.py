@@ -16,7 +16,7 @@ from fewtrees.training.loop import Chain
 
 def save_chain(chain: Chain[Any, Any], path: Path) -> None:
     groups = {"position": {"epoch": torch.tensor(chain.epoch)}, "network": chain.network.state_dict()}
-    groups["best"] = chain.best
+    groups["best"], groups["mean"] = chain.best, chain.mean
     groups["dev"] = {phase: torch.tensor(losses, dtype=torch.double) for phase, losses in chain.dev_losses.items()}
     for number, task in enumerate(chain.course.tasks):
         states = chain.optimizers[task].state_dict()["state"] if task in chain.optimizers else {}
@@ -37,6 +37,7 @@ class SavedChain:
         chain.epoch = int(self._groups["position"]["epoch"])
         chain.network.load_state_dict(self._groups["network"])
         chain.best, chain.dev_losses = self._groups.get("best", {}), self.dev_losses()
+        chain.mean = self._groups.get("mean", {})
         chain.draws = {phase.name: draws for phase in chain.course.phases if (draws := self.draws(phase.name))}
         for number, task in enumerate(chain.course.tasks):
             if states := self._numbered(f"optimizer/{number}/"):

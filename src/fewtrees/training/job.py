@@ -1,9 +1,9 @@
 """A job: all that a chain needs to run. It is stored with the checkpoints, and chains read it from there."""
 
+from collections import deque
 from dataclasses import replace
 from functools import partial
 
-import msgspec
 import numpy as np
 import safetensors.torch
 import torch
@@ -16,14 +16,16 @@ from fewtrees.features.forms import fold
 from fewtrees.features.vectors import read_vectors
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
-from fewtrees.networks.spec import LearnedSpec, VectorsSpec
+from fewtrees.networks.spec import LearnedSpec, TransitionSpec, VectorsSpec
 from fewtrees.settings import Settings, digest
 from fewtrees.training.augment import Augmenter
 from fewtrees.training.held_out import choose_held_out
-from fewtrees.training.loop import Chain, Course, Lesson, Phase
+from fewtrees.training.jackknife import Encoder, jackknifed
+from fewtrees.training.loop import Chain, Course, Dealer, Lesson, Phase
+from fewtrees.training.objectives import Task
 from fewtrees.training.recipe import Recipe
 from fewtrees.training.regime import ALL_TREES, WITHOUT_HELD_OUT, EarlyStopping
-from fewtrees.training.schedule import parts_of, turns
+from fewtrees.training.schedule import parts_of
 from fewtrees.training.stopping import Watch, dev_loss
 
 FORMAT = 1
@@ -70,26 +72,41 @@ class Job(Settings, frozen=True, kw_only=True):
         return digest(FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data)[:24]
 
     def chain(self, number: int, device: torch.device) -> Chain[JointNetwork, Batch]:
-        recipe, vocabularies = self.recipe, self.vocabularies()
+        recipe, vocabularies, seed = self.recipe, self.vocabularies(), self.chain_seed(number)
         columns = [column for column in (*TAG_COLUMNS, "deprel") if column in self.items]
         encode = partial(make_batch, vocabularies=vocabularies, columns=columns, device=device)
 
-        def deal(augmenter: Augmenter, random: np.random.Generator) -> list[Lesson[Batch]]:
-            batches = [list(map(encode, parts)) for parts in recipe.schedule.deal(augmenter.epoch(random), random)]
-            return [Lesson(task, parts) for parts in batches for task in turns(recipe.tasks, random)]
+        def start(course: Course[JointNetwork, Batch]) -> Chain[JointNetwork, Batch]:
+            torch.manual_seed(seed)
+            return Chain(JointNetwork(recipe.network, vocabularies).to(device), course, seed)
+
+        def train_tagger(sentences: list[Sentence]) -> JointNetwork:
+            tasks = {name: task for name, task in recipe.tasks.items() if task.losses.get("auxiliary")}
+            phase = self.phases()[0]
+            chain = start(Course(tasks, {phase.data: self._dealer(sentences, tasks, encode)}, [phase]))
+            deque(chain.run(), maxlen=0)
+            return chain.network
 
         held_out, others = self.split(self.sentences)
+        folds = recipe.network.predicted_tags.folds if recipe.network.predicted_tags else 0
+        encode_lessons = jackknifed(encode, self.sentences, folds, train_tagger) if folds else encode
         data = {
-            name: partial(deal, Augmenter(sentences, recipe.augmentation))
+            name: self._dealer(sentences, recipe.tasks, encode_lessons)
             for name, sentences in ((ALL_TREES, self.sentences), (WITHOUT_HELD_OUT, others))
         }
         watched = None
         if self._watch and (dev := self.dev or held_out):
             watched = partial(dev_loss, self._watch, recipe.tasks, list(map(encode, parts_of(dev))))
-        torch.manual_seed(self.chain_seed(number))
-        network = JointNetwork(recipe.network, vocabularies).to(device)
-        course = Course(recipe.tasks, data, self.phases(), watched)
-        return Chain(network, course, self.chain_seed(number))
+        return start(Course(recipe.tasks, data, self.phases(), watched))
+
+    def _dealer(self, sentences: list[Sentence], tasks: dict[str, Task], encode: Encoder) -> Dealer[Batch]:
+        schedule, augmenter = self.recipe.schedule, Augmenter(sentences, self.recipe.augmentation)
+
+        def deal(epoch: int, random: np.random.Generator) -> list[Lesson[Batch]]:
+            batches = [list(map(encode, parts)) for parts in schedule.deal(augmenter.epoch(random), random)]
+            return schedule.lessons(batches, tasks, epoch, random)
+
+        return deal
 
 
 def plan_job(
@@ -103,10 +120,14 @@ def plan_job(
     network, table = recipe.network, None
     if network.reads_tags() and not any(word.upos for sentence in sentences for word in sentence.words):
         raise InputError("this recipe parses from UPOS, and the treebank has none. Use the default recipe.")
+    for column in network.taught_columns() if isinstance(network.parser, TransitionSpec) else ():
+        if not any(getattr(word, column) for sentence in sentences for word in sentence.words):
+            remedy = "Use stackprop/window, or the default recipe."
+            raise InputError(f"this recipe learns from {column.upper()}, and the treebank has none. {remedy}")
     held_out = [] if dev else choose_held_out(sentences, recipe.held_out)
     sentences, dev = ([_bare(s, network.delexicalised) for s in part] for part in (sentences, dev))
     min_counts = {s.feature: s.min_count for s in network.inputs.values() if isinstance(s, LearnedSpec)}
-    columns = [*network.taggers, *["upos"] * bool(network.auxiliary), "deprel"]
+    columns = [*network.taggers, *network.taught_columns(), "deprel"]
     items = Vocabularies.collect(sentences, min_counts, columns).items
     if vectors is not None:
         if not any(isinstance(source, VectorsSpec) for source in network.inputs.values()):

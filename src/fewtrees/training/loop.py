@@ -21,6 +21,9 @@ B = TypeVar("B")
 N_contra = TypeVar("N_contra", bound=nn.Module, contravariant=True)
 B_contra = TypeVar("B_contra", contravariant=True)
 
+# Neighbouring steps hardly differ, so the running mean need not see them all.
+_AVERAGE_EVERY = 4
+
 
 class Loss(NamedTuple):
     total: Tensor
@@ -32,6 +35,10 @@ class Objective(Protocol[N_contra, B_contra]):
     def rule(self) -> RuleSpec | None:
         """Its own update rule, if it does not follow the phase's."""
 
+    @property
+    def weight(self) -> float:
+        """What its steps are multiplied by."""
+
     def __call__(self, network: N_contra, batch: B_contra, /) -> Loss: ...
 
 
@@ -42,14 +49,16 @@ class Lesson(NamedTuple, Generic[B]):
     parts: Sequence[B]
 
 
-Dealer = Callable[[np.random.Generator], Sequence[Lesson[B]]]
+# From the epoch's number in the chain, and its source of chance.
+Dealer = Callable[[int, np.random.Generator], Sequence[Lesson[B]]]
 
 
 class Phase(Settings, frozen=True):
     """A stretch of a chain under one update rule, on the data that `data` names.
 
     It falls into `draws` equal cycles, each ending in a sample. With `patience`, it ends after that many
-    epochs without a new lowest dev loss, and goes back to the weights that had it.
+    epochs without a new lowest dev loss, and goes back to the weights that had it. With `averaging`, it ends in a
+    running mean of its weights, which remembers about that share of its steps.
     """
 
     name: str
@@ -60,6 +69,7 @@ class Phase(Settings, frozen=True):
     rate: Rate = Constant()
     draws: int = 0
     patience: int | None = None
+    averaging: float = 0.0
 
 
 class Step(NamedTuple):
@@ -98,6 +108,7 @@ class Chain(Generic[N, B]):
         # For phases with patience: the dev loss after each epoch, and the weights at the lowest.
         self.dev_losses: dict[str, list[float]] = {}
         self.best: Weights = {}
+        self.mean: Weights = {}
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     def run(self) -> Iterator[Step]:
@@ -106,7 +117,7 @@ class Chain(Generic[N, B]):
             while self.epoch < end:
                 random = np.random.default_rng([self.seed, self.epoch])
                 torch.manual_seed(int(random.integers(2**63)))
-                lessons = self.course.data[phase.data](random)
+                lessons = self.course.data[phase.data](self.epoch, random)
                 for done, loss in enumerate(self._teach(phase, lessons, phase.epochs - (end - self.epoch)), 1):
                     progress = (self.epoch + done / len(lessons)) / ends[-1]
                     if done == len(lessons):
@@ -129,9 +140,11 @@ class Chain(Generic[N, B]):
         steps = phase.epochs * len(lessons)
         for step, lesson in enumerate(lessons, epochs_done * len(lessons)):
             cycle, within = divmod(step * cycles, steps)
-            own = self.course.tasks[lesson.task].rule
-            rate = own.rate if own else phase.rule.rate * phase.rate(within / steps, step // len(counts))
-            loss = self._update(lesson, counts[lesson.task], rate)
+            task = self.course.tasks[lesson.task]
+            rate = task.rule.rate if task.rule else phase.rule.rate * phase.rate(within / steps, step // len(counts))
+            loss = self._update(lesson, counts[lesson.task], rate * task.weight)
+            if phase.averaging and (step + 1) % _AVERAGE_EVERY == 0:
+                self._average(min(_AVERAGE_EVERY / (phase.averaging * (step + 1)), 1.0))
             if phase.draws and (step + 1) * cycles // steps > cycle:
                 # As a model stores them.
                 self.draws.setdefault(phase.name, []).append(self._weights(torch.half))
@@ -150,6 +163,10 @@ class Chain(Generic[N, B]):
         optimizer.step()
         return Loss(torch.stack([loss.total.detach() for loss in losses]).sum(), sum(loss.items for loss in losses))
 
+    def _average(self, share: float) -> None:
+        weights = self._weights(torch.float)
+        self.mean = {name: self.mean.get(name, value).lerp_(value, share) for name, value in weights.items()}
+
     def _end_epoch(self, phase: Phase, end: int) -> None:
         self.epoch += 1
         if phase.patience is not None and self.course.dev_loss:
@@ -161,6 +178,9 @@ class Chain(Generic[N, B]):
             if self.epoch == end or len(losses) - 1 - np.argmin(losses) >= phase.patience:
                 self.network.load_state_dict(self.best)
                 self.epoch, self.best = end, {}
+        if self.epoch == end and self.mean:
+            self.network.load_state_dict(self.mean)
+            self.mean = {}
         if self.epoch == end:
             self.optimizers.clear()
 

@@ -4,6 +4,7 @@ Sums, never means: a mean over words would silently change the sampler's tempera
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import Literal
 
 import torch
@@ -13,14 +14,14 @@ from torch.nn import functional
 from fewtrees.features.batch import Batch
 from fewtrees.features.vocabulary import UNKNOWN
 from fewtrees.networks.joint import JointNetwork, Reading
-from fewtrees.settings import NonNegative, Settings
+from fewtrees.settings import NonNegative, Positive, Settings
 from fewtrees.training.loop import Loss
+from fewtrees.training.transition_loss import transition_loss
 from fewtrees.training.tree_losses import head_softmax_loss, tree_crf_loss, tree_hinge_loss
 from fewtrees.training.updates import RuleSpec
 
-LossName = Literal[
-    "tree_crf", "tree_hinge", "head_softmax", "relation_softmax", "relation_hinge", "tags", "auxiliary", "adversary"
-]
+GraphLoss = Literal["tree_crf", "tree_hinge", "head_softmax", "relation_softmax", "relation_hinge"]
+LossName = Literal[GraphLoss, "transitions", "tags", "auxiliary", "adversary"]
 
 
 class Task(Settings, frozen=True):
@@ -29,6 +30,8 @@ class Task(Settings, frozen=True):
     losses: dict[LossName, NonNegative]
     # Without a rule of its own, a task follows the regime's, with its prior and its noise.
     rule: RuleSpec | None = None
+    # What its steps are multiplied by. Under plain gradient descent, that is the weight on its loss.
+    weight: Positive = 1.0
     # On each batch, tasks take their turns in rising order, and at random within one order.
     order: int = 0
     # Blank the UPOS input when tagging, so that a tagger cannot just copy its answer.
@@ -72,24 +75,29 @@ def _on_relations(loss: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Reading
 
 
 def _tags(_: Reading, tagging: Reading) -> Tensor | float:
-    return sum(softmax_loss(tagging.tags(column), tagging.batch.labels[column]) for column in tagging.network.columns)
+    columns = [column for column in tagging.network.columns if column in tagging.network.taggers]
+    return sum(softmax_loss(tagging.tags(column), tagging.batch.labels[column]) for column in columns)
 
 
 def _auxiliary(_: Reading, tagging: Reading) -> Tensor | float:
-    network, labels = tagging.network, tagging.batch.labels
-    if not network.spec.auxiliary or "upos" not in labels:
-        return 0.0
-    return softmax_loss(network.auxiliary(tagging.states(network.spec.auxiliary.reads)), labels["upos"])
+    spec, labels = tagging.network.spec.auxiliary, tagging.batch.labels
+    return softmax_loss(tagging.auxiliary_tags(), labels[spec.column]) if spec and spec.column in labels else 0.0
 
 
 def _adversary(parsing: Reading, tagging: Reading) -> Tensor | float:
     network, batch = parsing.network, parsing.batch
     if not (spec := network.spec.discriminator):
         return 0.0
+    own = network(batch)
+    readings = own, own if tagging is parsing else own.without_tags()
+    # The adversary trains the layers that it reads, and nothing below them: embeddings serve private layers too.
+    with torch.no_grad():
+        for reading, name in product(readings, spec.reads):
+            reading.states(getattr(network.spec.layers.get(name), "reads", (name,)))
     is_word = torch.arange(batch.forms.shape[1], device=batch.forms.device) < batch.lengths[:, None]
     return sum(
         softmax_loss(network.discriminator(reading.states(spec.reads)), torch.where(is_word, task, UNKNOWN))
-        for task, reading in enumerate((parsing, tagging))
+        for task, reading in enumerate(readings)
     )
 
 
@@ -100,6 +108,7 @@ _LOSSES: dict[LossName, Callable[[Reading, Reading], Tensor | float]] = {
     "head_softmax": _on_arcs(head_softmax_loss),
     "relation_softmax": _on_relations(softmax_loss),
     "relation_hinge": _on_relations(hinge_loss),
+    "transitions": lambda parsing, _: transition_loss(parsing),
     "tags": _tags,
     "auxiliary": _auxiliary,
     "adversary": _adversary,

@@ -22,6 +22,16 @@ class Cycle(Settings, frozen=True, tag=True):
         return 1 + (self.final - 1) * progress
 
 
+class Stepwise(Settings, frozen=True):
+    """The rate is multiplied by `factor` at `drops` even intervals (Weiss et al. 2015)."""
+
+    factor: Positive
+    drops: NonNegative
+
+    def __call__(self, progress: float, step: int) -> float:
+        return float(self.factor ** int(progress * self.drops))
+
+
 class Decay(Settings, frozen=True):
     """η = a (b + t)^−γ, with a set by the first step's rate, down to a floor (Shareghi et al., section 3.1)."""
 
@@ -33,4 +43,4 @@ class Decay(Settings, frozen=True):
         return max(float((1 + step / self.b) ** -self.gamma), self.floor)
 
 
-Rate = Constant | WarmUp | Cycle | Decay
+Rate = Constant | WarmUp | Cycle | Stepwise | Decay

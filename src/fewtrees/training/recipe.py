@@ -3,19 +3,19 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
 from fewtrees.corpus.files import StrPath, read_chunks
 from fewtrees.errors import InputError
-from fewtrees.networks.spec import NetworkSpec
+from fewtrees.networks.spec import GraphSpec, NetworkSpec
 from fewtrees.pipeline.voting import Ballot
-from fewtrees.settings import NonNegative, Positive, Settings, converted
+from fewtrees.settings import Count, NonNegative, Positive, Settings, converted
 from fewtrees.training.augment import Augmentation
 from fewtrees.training.catalogue import named_recipes, recipe_path
 from fewtrees.training.held_out import HeldOutSettings
-from fewtrees.training.objectives import Task
+from fewtrees.training.objectives import GraphLoss, Task
 from fewtrees.training.regime import Regime
 from fewtrees.training.schedule import Schedule
 from fewtrees.training.segmentation import SegmenterSettings
@@ -32,6 +32,8 @@ class Decoding(Settings, frozen=True):
     decoder: Literal["auto"] | Decoder
     # With "auto", a treebank with more than this share of crossing arcs gets Chu-Liu-Edmonds.
     crossing_share: NonNegative
+    # For a transition parser.
+    beam: Count = 1
 
 
 class Recipe(Settings, frozen=True):
@@ -49,9 +51,22 @@ class Recipe(Settings, frozen=True):
     def __post_init__(self) -> None:
         if self.network.delexicalised and self.network.taggers:
             raise ValueError("a delexicalised network sees no words to tag, so set network.taggers to false")
-        for loss, head in (("auxiliary", self.network.auxiliary), ("adversary", self.network.discriminator)):
-            if not head and any(loss in task.losses for task in self.tasks.values()):
-                raise ValueError(f"the network has no head for the loss '{loss}'")
+        network, losses = self.network, {loss for t in self.tasks.values() for loss, on in t.losses.items() if on}
+        is_graph = isinstance(network.parser, GraphSpec)
+        heads = dict.fromkeys(get_args(GraphLoss), is_graph) | {"transitions": not is_graph}
+        heads |= {"auxiliary": bool(network.auxiliary), "adversary": bool(network.discriminator)}
+        if headless := [loss for loss in sorted(losses) if not heads.get(loss, True)]:
+            raise ValueError(f"the network has no head for the loss '{headless[0]}'")
+        if strays := {self.schedule.lead, *self.schedule.shares} - {None, "", *self.tasks}:
+            raise ValueError(f"the schedule names '{strays.pop()}', which is no task")
+        if network.predicted_tags and network.predicted_tags.folds:
+            lead = self.tasks.get(self.schedule.lead or "")
+            if (
+                self.augmentation != Augmentation()
+                or "auxiliary" not in losses
+                or (lead and "auxiliary" not in lead.losses)
+            ):
+                raise ValueError("jackknifing needs no augmentation, and the loss 'auxiliary', in the lead task if any")
 
 
 def load_recipe(name: StrPath, *overrides: Mapping[str, object] | None) -> Recipe:

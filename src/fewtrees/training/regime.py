@@ -8,7 +8,7 @@ import torch
 from fewtrees.networks.joint import Weights
 from fewtrees.settings import Count, NonNegative, Settings, Share
 from fewtrees.training.loop import Phase
-from fewtrees.training.rates import Cycle, Decay, WarmUp
+from fewtrees.training.rates import Cycle, Decay, Stepwise, WarmUp
 from fewtrees.training.stopping import Watch
 from fewtrees.training.updates import RuleSpec
 
@@ -82,8 +82,7 @@ class EarlyStopping(_Regime, frozen=True, tag="early-stopping"):
         if self.burn_in:
             phases.append(Phase(BURN_IN, data, epochs, self.burn_in, self.prior_precision, patience=self.patience))
         if sampling := self.sampling:
-            rate = sampling.rule.rate / (words if sampling.rate_per_word else 1)
-            rule = msgspec.structs.replace(sampling.rule, rate=rate)
+            rule = _per_word(sampling.rule, words) if sampling.rate_per_word else sampling.rule
             length, patience = (max(round(epochs * sampling.share), 1), None) if phases else (epochs, self.patience)
             prior = sampling.prior_precision
             phases.append(Phase(FINAL, data, length, rule, prior, sampling.decay, sampling.draws, patience))
@@ -97,7 +96,30 @@ class EarlyStopping(_Regime, frozen=True, tag="early-stopping"):
         return draws[::-interval][:count][::-1]
 
 
-Regime = Cyclical | EarlyStopping
+class Averaged(_Regime, frozen=True, tag="averaged"):
+    """Optimise for all the epochs, and keep a running mean of the weights."""
+
+    rejoins_held_out: ClassVar[bool] = False
+
+    rule: RuleSpec
+    decay: Stepwise
+    # The mean remembers about this share of the steps. With 0, the last weights are kept.
+    memory: Share
+    rate_per_word: bool = False
+
+    def phases(self, epochs: int, words: int, holds_out: bool) -> list[Phase]:
+        rule = _per_word(self.rule, words) if self.rate_per_word else self.rule
+        return [Phase(FINAL, WITHOUT_HELD_OUT, epochs, rule, self.prior_precision, self.decay, averaging=self.memory)]
+
+    def choose(self, draws: list[Weights]) -> list[Weights]:
+        return draws
+
+
+Regime = Cyclical | EarlyStopping | Averaged
+
+
+def _per_word(rule: RuleSpec, words: int) -> RuleSpec:
+    return msgspec.structs.replace(rule, rate=rule.rate / words)
 
 
 def interleave(chains: list[list[Weights]]) -> list[Weights]:

@@ -1,16 +1,21 @@
 """How long to train, and how an epoch's sentences are dealt into lessons."""
 
+import math
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
+from msgspec import Meta
 
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.features.batch import group_by_length
 from fewtrees.settings import Count, NonNegative, Positive, Settings
+from fewtrees.training.loop import Lesson
 from fewtrees.training.objectives import Task
 
 _PART_WORDS = 400
+
+B = TypeVar("B")
 
 
 class Schedule(Settings, frozen=True):
@@ -23,6 +28,11 @@ class Schedule(Settings, frozen=True):
     batch_words: Count
     # A small treebank gets smaller batches, so that an epoch has about this many at least.
     min_batches: Count
+    # The task that has the first epoch to itself.
+    lead: str | None = None
+    # If any are given, each task gets this share of an epoch's batches (all, if it is not listed), in a random
+    # order. Otherwise all tasks take turns on each batch.
+    shares: dict[str, Annotated[float, Meta(gt=0, le=1)]] = {}
 
     def epochs(self, words: int) -> int:
         return max(1, round(self.epochs_at_10k_words * float((10_000 / words) ** self.size_exponent)))
@@ -36,6 +46,20 @@ class Schedule(Settings, frozen=True):
         groups = group_by_length([len(sentence.words) * random.uniform(0.9, 1.1) for sentence in sentences], size)
         random.shuffle(groups)
         return [parts_of([sentences[index] for index in group]) for group in groups]
+
+    def lessons(
+        self, batches: list[list[B]], tasks: Mapping[str, Task], epoch: int, random: np.random.Generator
+    ) -> list[Lesson[B]]:
+        if self.lead and not epoch:
+            return [Lesson(self.lead, parts) for parts in batches]
+        if not self.shares:
+            return [Lesson(task, parts) for parts in batches for task in turns(tasks, random)]
+        lessons = [
+            Lesson(task, batches[index])
+            for task in tasks
+            for index in random.permutation(len(batches))[: math.ceil(self.shares.get(task, 1) * len(batches))]
+        ]
+        return [lessons[index] for index in random.permutation(len(lessons))]
 
 
 def parts_of(sentences: list[Sentence]) -> list[list[Sentence]]:

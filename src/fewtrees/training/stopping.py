@@ -1,6 +1,7 @@
 """What early stopping watches on the dev trees."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 import torch
@@ -8,6 +9,7 @@ import torch
 from fewtrees.features.batch import Batch
 from fewtrees.features.vocabulary import UNKNOWN
 from fewtrees.networks.joint import JointNetwork
+from fewtrees.networks.spec import TransitionSpec
 from fewtrees.training.objectives import Task
 from fewtrees.trees.edmonds import chu_liu_edmonds
 
@@ -23,6 +25,8 @@ def dev_loss(watch: Watch, tasks: Mapping[str, Task], batches: list[Batch], netw
 
 
 def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
+    if isinstance(network.spec.parser, TransitionSpec):
+        return _wrong_transitions(network, batch)
     reading = network(batch)
     tables = reading.arcs().double().cpu().numpy()
     heads = torch.zeros_like(batch.heads)
@@ -33,3 +37,14 @@ def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
     if "deprel" in batch.labels:
         is_wrong |= reading.relations(*arcs, heads[arcs]).argmax(1) != batch.labels["deprel"][arcs]
     return int(is_wrong.sum())
+
+
+def _wrong_transitions(network: JointNetwork, batch: Batch) -> int:
+    bare = replace(batch, heads=torch.full_like(batch.heads, UNKNOWN), labels={})
+    heads, labels = batch.heads.cpu().numpy(), batch.labels.get("deprel", bare.heads).cpu().numpy()
+    count = 0
+    for row, derivation in enumerate(network(bare).derivations()):
+        head, label = heads[row, : len(derivation.heads)], labels[row, : len(derivation.heads)]
+        is_mislabelled = (head != 0) & (label != UNKNOWN) & (label != derivation.labels)
+        count += int(((head != UNKNOWN) & ((head != derivation.heads) | is_mislabelled)).sum())
+    return count

@@ -30,6 +30,13 @@ class AdamSpec(_RuleSpec, frozen=True, tag="adam"):
         return torch.optim.Adam(weights, self.rate, betas, weight_decay=precision, fused=True)
 
 
+class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
+    momentum: Share = 0.9
+
+    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+        return torch.optim.SGD(weights, self.rate, self.momentum, weight_decay=precision)
+
+
 class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
     temperature: NonNegative = 1.0
 
@@ -48,7 +55,7 @@ class PreconditionedSGLDSpec(SGLDSpec, frozen=True, tag="psgld"):
         return PreconditionedSGLD(weights, self, precision)
 
 
-RuleSpec = AdamSpec | SGLDSpec | PreconditionedSGLDSpec
+RuleSpec = AdamSpec | MomentumSpec | SGLDSpec | PreconditionedSGLDSpec
 
 
 class SGLD(torch.optim.Optimizer):

@@ -48,18 +48,23 @@ def eisner(scores: Floats) -> Ints:
 
 
 @compiled
+def is_crossing(heads: Ints, dependent: int) -> bool:
+    """Whether this word's arc passes over one that its head does not dominate. Unknown heads are -1."""
+    head = heads[dependent - 1]
+    if head <= 0:
+        return False
+    for word in range(min(head, dependent) + 1, max(head, dependent)):
+        ancestor = word
+        while ancestor > 0 and ancestor != head:
+            ancestor = heads[ancestor - 1]
+        if ancestor == 0:
+            return True
+    return False
+
+
+@compiled
 def crossing_arcs(heads: Ints) -> int:
-    """How many arcs pass over a word that their head does not dominate. Unknown heads are -1."""
     count = 0
     for dependent in range(1, len(heads) + 1):
-        head = heads[dependent - 1]
-        if head <= 0:
-            continue
-        for word in range(min(head, dependent) + 1, max(head, dependent)):
-            ancestor = word
-            while ancestor > 0 and ancestor != head:
-                ancestor = heads[ancestor - 1]
-            if ancestor == 0:
-                count += 1
-                break
+        count += is_crossing(heads, dependent)
     return count

@@ -43,6 +43,14 @@ class Votes:
         """The tree of minimum Bayes risk is the best one under these: right heads plus right labelled arcs."""
         return self.heads + self.labelled_weights() if self.gains is None else self.gains.copy()
 
+    def renumbered(self, numbers: Ints, relation_count: int) -> "Votes":
+        """With relation r called `numbers[r]`. The root's relation is implied, so all its weight goes to one."""
+        relations = np.zeros((len(self.arcs), relation_count))
+        relations[:, numbers] = self.relations
+        at_root = self.arcs % self.heads.shape[1] == 0
+        relations[at_root] = relations[at_root].sum(1, keepdims=True) * np.eye(1, relation_count)
+        return Votes(self.heads, self.arcs, relations)
+
     def relation_shares(self, heads: Ints) -> Floats:
         """[n] heads to [n, R]: each word's distribution over relations, given that head."""
         n = len(heads)

@@ -1,0 +1,105 @@
+"""Arc-standard parsing, with SWAP (Nivre 2009): states, and what a classifier sees of them.
+
+A state is a [rows, words + 1] table. Words count from 1, and 0 is "none". The root is never on the stack: the
+one word that is left at the end depends on it, so every derivation gives a single-rooted tree.
+"""
+
+import numpy as np
+
+from fewtrees.trees.arrays import Floats, Ints, compiled
+
+MOVES = SHIFT, SWAP, LEFT_ARC, RIGHT_ARC = 0, 1, 2, 3
+
+# The stack and the buffer keep their size in column 0, and their top at the far end. Labels and tags count from 1.
+STACK, BUFFER, HEAD, LABEL, _TAG, _LEFTMOST, _NEXT_LEFT, _RIGHTMOST, _NEXT_RIGHT, _ROWS = range(10)
+
+# A state's features: the words at 20 positions, the labels of the last 12 of them, and the tags of all 20.
+POSITIONS, CHILDREN = 20, 12
+FEATURE_COUNT = 2 * POSITIONS + CHILDREN
+TOP, SECOND, NEXT = 0, 1, 4
+
+# Finite, so that a parser that has strayed from the known heads still has a move.
+_STRAYING = -1e4
+
+
+@compiled
+def start(words: int, width: int) -> Ints:
+    state = np.zeros((_ROWS, width + 1), np.int64)
+    state[BUFFER, 0] = words
+    state[BUFFER, 1 : words + 1] = np.arange(words, 0, -1)
+    return state
+
+
+@compiled
+def peek(state: Ints, pile: int, depth: int) -> int:
+    return int(state[pile, state[pile, 0] - depth]) if depth < state[pile, 0] else 0
+
+
+@compiled
+def is_final(state: Ints) -> bool:
+    return bool(state[BUFFER, 0] == 0 and state[STACK, 0] == 1)
+
+
+@compiled
+def _pop(state: Ints, pile: int) -> int:
+    state[pile, 0] -= 1
+    return int(state[pile, state[pile, 0] + 1])
+
+
+@compiled
+def _push(state: Ints, pile: int, word: int) -> None:
+    state[pile, 0] += 1
+    state[pile, state[pile, 0]] = word
+
+
+@compiled
+def apply(state: Ints, move: int, value: int) -> None:
+    """`value` is the label of a new arc, or the tag of a shifted word."""
+    if move == SHIFT:
+        _push(state, STACK, _pop(state, BUFFER))
+        state[_TAG, peek(state, STACK, 0)] = value + 1
+        return
+    top, second = _pop(state, STACK), _pop(state, STACK)
+    if move == SWAP:
+        _push(state, BUFFER, second)
+        _push(state, STACK, top)
+        return
+    head, dependent, side = (top, second, _LEFTMOST) if move == LEFT_ARC else (second, top, _RIGHTMOST)
+    _push(state, STACK, head)
+    state[HEAD, dependent], state[LABEL, dependent] = head, value + 1
+    state[side + 1, head], state[side, head] = state[side, head], dependent
+
+
+@compiled
+def describe(state: Ints, features: Ints) -> None:
+    """Fill in the [FEATURE_COUNT] features."""
+    for depth in range(4):
+        features[depth], features[NEXT + depth] = peek(state, STACK, depth), peek(state, BUFFER, depth)
+    for depth in range(2):
+        word, first = features[depth], 8 + 6 * depth
+        features[first : first + 4] = state[_LEFTMOST : _NEXT_RIGHT + 1, word]
+        features[first + 4] = state[_LEFTMOST, state[_LEFTMOST, word]]
+        features[first + 5] = state[_RIGHTMOST, state[_RIGHTMOST, word]]
+    for child in range(CHILDREN):
+        features[POSITIONS + child] = state[LABEL, features[POSITIONS - CHILDREN + child]]
+    for position in range(POSITIONS):
+        features[POSITIONS + CHILDREN + position] = state[_TAG, features[position]]
+
+
+@compiled
+def move_biases(state: Ints, may_swap: bool, given: Ints) -> Floats:
+    """For each move: 0, minus infinity if it is illegal, or a penalty if it loses a given head (-1 is none)."""
+    biases = np.full(len(MOVES), -np.inf)
+    top, second = peek(state, STACK, 0), peek(state, STACK, 1)
+    if state[BUFFER, 0]:
+        biases[SHIFT] = 0
+    if second:
+        # Only words in their first order swap, so parsing ends.
+        if may_swap and second < top:
+            biases[SWAP] = 0
+        for move, dependent, head in ((LEFT_ARC, second, top), (RIGHT_ARC, top, second)):
+            strays = len(given) > 0 and given[dependent - 1] >= 0 and given[dependent - 1] != head
+            for word in range(len(given)):
+                strays |= given[word] == dependent and state[HEAD, word + 1] == 0
+            biases[move] = _STRAYING * strays
+    return biases
