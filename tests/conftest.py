@@ -1,4 +1,5 @@
 import io
+import shutil
 import sys
 import warnings
 from typing import NamedTuple
@@ -6,6 +7,7 @@ from typing import NamedTuple
 import pytest
 import torch
 from helpers import SAMPLE, TINY
+from playwright.sync_api import sync_playwright
 
 import fewtrees
 from fewtrees.cli import main
@@ -30,6 +32,14 @@ def model_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(model_folder):
     return fewtrees.load(model_folder)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -1,6 +1,12 @@
 """Things that several test files need."""
 
 import os
+import re
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
@@ -12,6 +18,9 @@ from fewtrees.cli.demo import SAMPLE
 from fewtrees.corpus.conllu import format_sentence
 
 TINY = Path(__file__).parent / "tiny.toml"
+# Models as format 1 stored them. They are never made again: every later release must read them.
+STORED = Path(__file__).parent / "stored" / "format-1"
+GRAPH = STORED / "graph"
 SAMPLE_TEXT = SAMPLE.read_text("utf-8")
 
 
@@ -85,3 +94,25 @@ def all_trees(n):
 def is_projective(heads):
     arcs = [sorted(arc) for arc in enumerate(heads, 1)]
     return not any(a < c < b < d for a, b in arcs for c, d in arcs)
+
+
+@contextmanager
+def server(*arguments):
+    """A fewtrees command that listens, in its own process. Yields its address and the process."""
+    command = [sys.executable, "-m", "fewtrees", *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            said = process.stderr.readline()
+            yield re.search(r"http://127.0.0.1:\d+|$", said)[0] or pytest.fail(said + process.stderr.read()), process
+        finally:
+            process.kill()
+
+
+def fetch(url, body=None, **headers):
+    """The status and the text of the answer."""
+    request = urllib.request.Request(url, body, {name.replace("_", "-"): value for name, value in headers.items()})
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120) as response:
+            return response.status, response.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fewtrees.metrics.evaluation import Evaluation, Score, evaluate
     from fewtrees.metrics.significance import Comparison
     from fewtrees.pipeline.model import Model, load
+    from fewtrees.pipeline.posterior import Posterior
     from fewtrees.training.run import train
 
 __version__ = "0.1.0"
@@ -24,6 +25,7 @@ __all__ = [
     "InputWarning",
     "Model",
     "MultiwordToken",
+    "Posterior",
     "Score",
     "Sentence",
     "Word",
@@ -43,6 +45,7 @@ _LAZY = {
     "evaluate": "metrics.evaluation",
     "Model": "pipeline.model",
     "load": "pipeline.model",
+    "Posterior": "pipeline.posterior",
     "train": "training.run",
 }
 

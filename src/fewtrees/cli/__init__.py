@@ -9,17 +9,21 @@ import typer
 
 from fewtrees import __version__
 from fewtrees.cli.accept import accept
+from fewtrees.cli.audit import audit
 from fewtrees.cli.demo import demo
 from fewtrees.cli.evaluate import evaluate
 from fewtrees.cli.experiment import experiment
 from fewtrees.cli.info import info
 from fewtrees.cli.parse import parse
+from fewtrees.cli.review import review
+from fewtrees.cli.serve import serve
+from fewtrees.cli.suggest import suggest
 from fewtrees.cli.train import recipes, train
 from fewtrees.errors import InputError, InputWarning
 from fewtrees.render.terminal import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, parse, evaluate, info, recipes, accept, experiment, demo):
+for command in (train, parse, evaluate, info, recipes, suggest, audit, review, accept, serve, experiment, demo):
     app.command()(command)
 
 

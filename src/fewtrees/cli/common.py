@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fewtrees.corpus.files import STANDARD_STREAM, StrPath, write_text
+from fewtrees.errors import InputError
 
 
 class Device(StrEnum):
@@ -17,14 +19,40 @@ class Device(StrEnum):
     AUTO = "auto"
 
 
+class InputFormat(StrEnum):
+    TEXT = "text"
+    LINES = "lines"
+    HORIZONTAL = "horizontal"
+    VERTICAL = "vertical"
+    CONLLU = "conllu"
+
+
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that 'train' wrote.")]
 DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use. All by default.")]
 EncodingOption = Annotated[str | None, typer.Option(metavar="NAME", help="The input's encoding, if not UTF-8.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+OutputOption = Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")]
+IdPrefixOption = Annotated[str, typer.Option(metavar="TEXT", help="Put this before new sentence IDs.")]
+InputFormatOption = Annotated[
+    InputFormat | None, typer.Option(help="By default, conllu for .conllu files and text for others.")
+]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 
 
 def emit(pieces: Iterable[str], path: StrPath = STANDARD_STREAM) -> None:
     """A reader that has seen enough, such as `head`, is no fault."""
     with suppress(BrokenPipeError):
         write_text(path, pieces)
+
+
+def use_threads(threads: int | None) -> None:
+    import torch
+
+    if threads:
+        torch.set_num_threads(threads)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(f"this command needs an extra. In your clone of fewtrees, run: pip install '.[{extra}]'")

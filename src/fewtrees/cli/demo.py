@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import ThreadsOption, emit
-from fewtrees.cli.info import held_out_text
+from fewtrees.pipeline.card import held_out_text
 from fewtrees.pipeline.manifest import read_manifest
 from fewtrees.render.terminal import format_trees
 

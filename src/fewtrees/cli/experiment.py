@@ -1,13 +1,11 @@
 """`fewtrees experiment`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, emit
-from fewtrees.errors import InputError
+from fewtrees.cli.common import Device, DeviceOption, emit, require_extra
 
 
 def experiment(
@@ -24,8 +22,7 @@ def experiment(
     device: DeviceOption = Device.CPU,
 ) -> None:
     """Run a grid of trainings and tests, and make its tables and plots. Finished runs are skipped."""
-    if not (find_spec("scipy") and find_spec("matplotlib")):
-        raise InputError("experiments need an extra. In your clone of fewtrees, run: pip install '.[experiments]'")
+    require_extra("experiments", "scipy", "matplotlib")
 
     from fewtrees.experiments.runner import run_experiment
     from fewtrees.training.chains import available_cores

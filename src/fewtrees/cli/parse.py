@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, EncodingOption, ModelArgument, ThreadsOption, emit
+from fewtrees.cli.common import (
+    Device,
+    DeviceOption,
+    EncodingOption,
+    IdPrefixOption,
+    InputFormatOption,
+    ModelArgument,
+    OutputOption,
+    ThreadsOption,
+    emit,
+    use_threads,
+)
 from fewtrees.corpus.conllu import format_sentence
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.files import STANDARD_STREAM
@@ -17,14 +28,6 @@ from fewtrees.errors import InputError
 from fewtrees.render.json_format import format_json
 from fewtrees.render.pages import format_html
 from fewtrees.render.terminal import format_trees
-
-
-class InputFormat(StrEnum):
-    TEXT = "text"
-    LINES = "lines"
-    HORIZONTAL = "horizontal"
-    VERTICAL = "vertical"
-    CONLLU = "conllu"
 
 
 class OutputFormat(StrEnum):
@@ -45,10 +48,8 @@ _WRITERS: dict[OutputFormat, Callable[[Iterable[Sentence]], Iterator[str]]] = {
 def parse(
     model: ModelArgument,
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="By default, standard input.")] = None,
-    output: Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")] = STANDARD_STREAM,
-    input_format: Annotated[
-        InputFormat | None, typer.Option(help="By default, conllu for .conllu files and text for others.")
-    ] = None,
+    output: OutputOption = STANDARD_STREAM,
+    input_format: InputFormatOption = None,
     output_format: Annotated[OutputFormat, typer.Option(help="What to write.")] = OutputFormat.CONLLU,
     keep: Annotated[
         str, typer.Option(metavar="COLUMNS", help="Hold the input's lemma,upos,xpos,feats,arc, or what is checked.")
@@ -60,7 +61,8 @@ def parse(
     ] = None,
     no_confidence: Annotated[bool, typer.Option("--no-confidence", help="Leave the probabilities out.")] = False,
     ranges: Annotated[bool, typer.Option("--ranges", help="Give each token's offsets in the text.")] = False,
-    id_prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put this before new sentence IDs.")] = "",
+    trees: Annotated[int | None, typer.Option(min=1, metavar="N", help="Write N likely trees a sentence.")] = None,
+    id_prefix: IdPrefixOption = "",
     threads: ThreadsOption = None,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
@@ -73,13 +75,10 @@ def parse(
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
-    import torch
-
     from fewtrees.pipeline.model import load
     from fewtrees.render.progress import Reporter
 
-    if threads:
-        torch.set_num_threads(threads)
+    use_threads(threads)
     sentences = load(model, fast=fast, samples=samples, voters=voters or (), device=device).parse_files(
         *(files or [STANDARD_STREAM]),
         input_format=input_format,
@@ -87,6 +86,7 @@ def parse(
         keep=kept,
         confidence=not no_confidence,
         ranges=ranges,
+        trees=trees,
         id_prefix=id_prefix,
     )
     emit(_WRITERS[output_format](Reporter().counted(sentences, output == STANDARD_STREAM)), output)

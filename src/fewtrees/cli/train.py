@@ -30,7 +30,7 @@ def train(
     """Train a model on a treebank."""
     settings = dict(map(_setting, changes or ()))
 
-    from fewtrees.cli.info import held_out_text
+    from fewtrees.pipeline.card import held_out_text
     from fewtrees.pipeline.manifest import read_manifest
     from fewtrees.render.progress import Reporter
     from fewtrees.training import run

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.files import StrPath, display_name, read_chunks, split_lines, write_text
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, about
 from fewtrees.corpus.validity import tree_fault
@@ -41,6 +42,7 @@ def write(sentences: Iterable[Sentence], path: StrPath) -> None:
 
 
 def read_blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
+    path = located_file(path)
     return split_blocks(split_lines(read_chunks(path, encoding)), display_name(path))
 
 

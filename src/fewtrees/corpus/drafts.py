@@ -9,6 +9,7 @@ from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, misc_value
 from fewtrees.errors import InputError
 
 CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
+_HIGHLIGHTS = ("highlight tokens", "highlight deprels")
 _ARC = {"head", "deprel"}
 
 
@@ -73,12 +74,25 @@ def mark_draft(sentence: Sentence, drafted: set[str], confirmed: list[set[str]])
             word.misc.append("Checked=" + ",".join(sorted(checked - _ARC | {"arc"} if checked >= _ARC else checked)))
 
 
+def highlighted(sentence: Sentence) -> list[int]:
+    """The IDs of the words that ConlluEditor's comments mark."""
+    return sorted({int(n) for key in _HIGHLIGHTS for n in (sentence.comment(key) or "").split() if n.isdecimal()})
+
+
+def highlight(sentence: Sentence, word_ids: Iterable[int]) -> None:
+    numbers = " ".join(map(str, sorted(word_ids)))
+    for key in _HIGHLIGHTS:
+        sentence.set_comment(key, numbers or None)
+
+
 def accept(sentence: Sentence) -> None:
+    highlight(sentence, ())
     mark_draft(sentence, set(), [set() for _ in sentence.words])
 
 
 def strip_confidence(sentence: Sentence) -> None:
     sentence.set_comment("confidence", None)
+    sentence.set_comment("tree_probability", None)
     for word in sentence.words:
         word.misc = misc_without(word.misc, *CONFIDENCE_ITEMS)
 

@@ -7,12 +7,12 @@ from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
 
 
-def identified(sentences: Iterable[Sentence], prefix: str = "") -> Iterator[Sentence]:
+def identified(sentences: Iterable[Sentence], prefix: str = "", taken: Iterable[str] = ()) -> Iterator[Sentence]:
     """Number the sentences that have no ID. An ID that is already taken gets a suffix."""
     if any(character.isspace() for character in prefix):
         raise InputError(f"the ID prefix {prefix!r} holds white space, which a sent_id cannot. Remove it.")
     # Only given IDs are remembered, so plain text of any length takes no memory here.
-    given: set[str] = set()
+    given = set(taken)
     copies: Counter[str] = Counter()
     numbered: list[range] = []
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 
 from fewtrees.errors import InputError, locate
 
@@ -99,6 +100,12 @@ class Sentence:
     def text(self) -> str:
         """The sentence as its tokens and their spacing spell it."""
         return "".join(token.form + " " * has_space_after(token) for token in self.tokens()).rstrip(" ")
+
+    def _repr_html_(self) -> str:
+        """A notebook draws the tree."""
+        # By name, since drawing is built on this module.
+        html: str = import_module("fewtrees.render.pages").section(self)
+        return html
 
     def tokens(self) -> Iterator[Token]:
         """What the text shows: multiword tokens, and the words outside them."""

@@ -1,5 +1,6 @@
 """White space in plain text, and the MISC items that record it, under UDPipe's names."""
 
+import re
 import unicodedata
 
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
@@ -19,6 +20,11 @@ def line_ends(space: str) -> int:
 def escape(text: str) -> str:
     """Unusual spaces are escaped too, since many programs take some of them for line ends."""
     return "".join(_ESCAPES.get(c) or (f"\\u{ord(c):04X}" if c.isspace() else c) for c in text)
+
+
+def unescape(text: str) -> str:
+    plain = {escaped: character for character, escaped in _ESCAPES.items()}
+    return re.sub(r"\\(u[0-9A-F]{4}|[strnp\\])", lambda found: plain.get(found[0]) or chr(int(found[1][1:], 16)), text)
 
 
 def space_after_items(space: str) -> list[str]:

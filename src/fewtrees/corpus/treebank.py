@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fewtrees.corpus.conllu import parse_block, read_blocks
+from fewtrees.corpus.downloads import located
 from fewtrees.corpus.drafts import forget_unchecked
 from fewtrees.corpus.files import StrPath, uncompressed_name
 from fewtrees.corpus.sentence import FIELDS, Sentence, check_length
@@ -29,7 +30,7 @@ def is_treebank_file(path: StrPath) -> bool:
 def find_files(treebanks: Iterable[StrPath]) -> TreebankFiles:
     """A file that is named is for training. In a folder, the words in the names decide."""
     files = TreebankFiles()
-    for treebank in map(Path, treebanks):
+    for treebank in map(Path, map(located, treebanks)):
         if not treebank.is_dir():
             files.train.append(treebank)
             continue
@@ -40,6 +41,13 @@ def find_files(treebanks: Iterable[StrPath]) -> TreebankFiles:
             words = re.findall("[a-z]+", uncompressed_name(path).stem)
             (files.test if "test" in words else files.dev if "dev" in words else files.train).append(path)
     return files
+
+
+def read_treebanks(treebanks: Iterable[StrPath], encoding: str | None) -> list[Sentence]:
+    """Every sentence of every file, as it stands: drafts, faulty trees, and dev and test files too."""
+    files = find_files(treebanks)
+    paths = (*files.train, *files.dev, *files.test)
+    return [parse_block(block, arcs=False) for path in paths for block in read_blocks(path, encoding)]
 
 
 @dataclass

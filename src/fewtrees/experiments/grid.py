@@ -1,6 +1,7 @@
 """An experiment's file: rows of recipes, columns of treebanks and tests, and seeds."""
 
 import os
+import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +9,18 @@ from typing import Annotated, Any
 
 import msgspec
 
+from fewtrees.corpus.downloads import located
 from fewtrees.corpus.drafts import columns_to_keep
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, warn
 from fewtrees.settings import Count, Settings, converted
 from fewtrees.training.catalogue import named_recipes
 from fewtrees.training.recipe import Recipe, load_recipe, read_toml
 
 FORMAT = 1
+
+# Without FEWTREES_DATA, a UD treebank under it is downloaded. The shared task's files cannot be.
+_UD_PATH = re.compile(r"\$FEWTREES_DATA/ud-([\d.]+)/UD_([\w-]+)(?:/\w+-ud-(train|dev|test)\.conllu)?")
+_SHARED_TASK = "$FEWTREES_DATA/conll17/"
 
 # Names become folders.
 Name = Annotated[str, msgspec.Meta(pattern=r"^\w[\w+. -]*$")]
@@ -109,17 +115,25 @@ def read_experiment(path: Path) -> Experiment:
 
 def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
     """In the file's order. Paths may hold environment variables, and are relative to `base`."""
+    missed: set[str] = set()
 
     def found(path: str) -> str:
-        resolved = base / Path(os.path.expandvars(path)).expanduser()
+        if not os.environ.get("FEWTREES_DATA") and (parts := _UD_PATH.fullmatch(path)):
+            path = f"ud:{parts[2]}@{parts[1]}" + (f"/{parts[3]}" if parts[3] else "")
+        resolved = base / Path(located(os.path.expandvars(path))).expanduser()
         if not resolved.exists():
             remedy = "Set the variable in its name." if "$" in str(resolved) else "Fetch it, or correct the path."
             raise InputError(f"the experiment needs this file, and it is not there. {remedy}", resolved)
         return str(resolved)
 
     def resolved(test: Test, row: Row) -> Test:
-        keep = sorted(columns_to_keep([*test.keep, *row.keep]))
-        return Test(found(test.gold), found(test.input or test.gold), keep, test.punctuation)
+        keep, source = sorted(columns_to_keep([*test.keep, *row.keep])), test.input or test.gold
+        if not os.environ.get("FEWTREES_DATA") and source.startswith(_SHARED_TASK):
+            if source not in missed:
+                warn("cannot be downloaded, so the gold words stand in for it. Set FEWTREES_DATA to use it.", source)
+            missed.add(source)
+            source = test.gold
+        return Test(found(test.gold), found(source), keep, test.punctuation)
 
     def recipe_of(row: Row, treebank: Treebank) -> Recipe:
         source = row.recipe if row.recipe in named_recipes() else found(row.recipe)

@@ -12,7 +12,7 @@ from fewtrees.metrics.significance import Tally
 from fewtrees.settings import Settings, digest
 
 FORMAT = 1
-# A run has converged unless the last fifth of its epochs lowered the dev loss by more than this share.
+# A run has converged unless its mean dev loss fell by more than this share from the fourth fifth to the last.
 _STILL_FALLING = 0.02
 
 
@@ -49,8 +49,11 @@ class Result(Settings, frozen=True, kw_only=True):
     @property
     def converged(self) -> bool:
         """Only early stopping leaves a curve to judge by."""
-        curves = [(curve, len(curve) - max(len(curve) // 5, 1)) for curve in self.dev_losses if curve]
-        return all(cut and min(curve) >= (1 - _STILL_FALLING) * min(curve[:cut]) for curve, cut in curves)
+        curves = [(curve, max(len(curve) // 5, 1)) for curve in self.dev_losses if curve]
+        return all(
+            len(curve) > fifth and sum(curve[-fifth:]) >= (1 - _STILL_FALLING) * sum(curve[-2 * fifth : -fifth])
+            for curve, fifth in curves
+        )
 
 
 def fingerprint(run: Run) -> str:

@@ -10,9 +10,10 @@ from fewtrees.corpus.sentence import Sentence, Word, copied, stretches
 from fewtrees.features.batch import group_by_length
 from fewtrees.pipeline.arcs import ArcChoice, ArcChooser
 from fewtrees.pipeline.confidence import Calibrator
-from fewtrees.pipeline.drafting import finish_draft, given_part
+from fewtrees.pipeline.drafting import Drafter, given_part
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.panel import Panel
+from fewtrees.pipeline.posterior import Posterior
 from fewtrees.pipeline.voting import poll_tags
 from fewtrees.trees.votes import Votes, mean_votes
 
@@ -29,15 +30,31 @@ class Annotator:
     guests: Sequence[Panel] = ()
 
     def annotate(
-        self, sentences: Iterable[Sentence], calibrator: Calibrator | None, keep: Collection[str] = ()
+        self,
+        sentences: Iterable[Sentence],
+        calibrator: Calibrator | None,
+        keep: Collection[str] = (),
+        untouched: Collection[str] = (),
     ) -> Iterator[Sentence]:
-        """Annotated copies, in order. `keep` names the columns whose values stay, or "checked"."""
+        """Annotated copies, in order. `keep` names the columns whose values stay, or "checked".
+
+        In those of them that are also `untouched`, even the gaps stay.
+        """
+        return (posterior.sentence for posterior in self.posteriors(sentences, calibrator, keep, untouched))
+
+    def posteriors(
+        self,
+        sentences: Iterable[Sentence],
+        calibrator: Calibrator | None,
+        keep: Collection[str] = (),
+        untouched: Collection[str] = (),
+    ) -> Iterator[Posterior]:
         for stretch in stretches(sentences, _STRETCH_WORDS):
             given = [given_part(sentence, keep) for sentence in stretch]
-            results = list(map(copied, given))
-            for index, choice in self.decide(results):
-                finish_draft(results[index], stretch[index], given[index], choice, calibrator)
-            yield from results
+            tagged = list(map(copied, given))
+            choices = dict(self.decide(tagged))
+            for index, versions in enumerate(zip(stretch, given, tagged, strict=True)):
+                yield Posterior(Drafter(*versions, calibrator, untouched), choices.pop(index), self.chooser)
 
     def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
         """Fill the gaps in the sentences' tags, and yield each one's index and arcs, the shortest first."""

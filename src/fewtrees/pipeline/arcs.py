@@ -1,5 +1,6 @@
 """From a sentence's votes to its labelled tree, with the uncalibrated evidence for each arc."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,7 @@ class ArcChoice:
     rival_relations: list[str | None]
     # Given that the head is wrong.
     rival_shares: Floats
+    votes: Votes
 
 
 @dataclass(frozen=True)
@@ -39,22 +41,24 @@ class ArcChooser:
     def choose(self, votes: Votes, sentence: Sentence) -> ArcChoice:
         """Heads and relations that the words already have are kept."""
         words = sentence.words
-        rows = np.arange(len(words))
         given = np.array([-1 if word.head is None else word.head for word in words])
-        heads = best_tree(self._gains(votes, words), self.decoder, given)
+        choice = self.judge(votes, best_tree(self._gains(votes, words), self.decoder, given), [w.deprel for w in words])
+        arcs = zip(choice.heads, choice.relations, strict=True)
+        if any((head == 0) != (name == self.root_relation) for head, name in arcs if name):
+            warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
+        return choice
+
+    def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:
+        """The evidence for these heads, with the given relations, and elsewhere the likeliest."""
+        rows = np.arange(len(heads))
         others = votes.heads.copy()
         others[rows, heads] = 0
         rivals = others.argmax(1)
         rival_shares = others[rows, rivals] / np.maximum(others.sum(1), 1e-300)
-        relations, relation_shares = self._label(votes, heads)
-        relations = [word.deprel or relation for word, relation in zip(words, relations, strict=True)]
-        if any(
-            (head == 0) != (name == self.root_relation) for head, name in zip(heads, relations, strict=True) if name
-        ):
-            warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
-        rival_relations = self._label(votes, rivals)[0]
+        relations, shares = self._label(votes, heads, given)
+        rival_relations = self._label(votes, rivals, [None] * len(heads))[0]
         return ArcChoice(
-            heads, relations, votes.heads[rows, heads], relation_shares, rivals, rival_relations, rival_shares
+            heads, relations, votes.heads[rows, heads], shares, rivals, rival_relations, rival_shares, votes
         )
 
     def _gains(self, votes: Votes, words: list[Word]) -> Floats:
@@ -64,16 +68,20 @@ class ArcChooser:
         gains[:, 0] += 2 * len(words) * np.array(pulls)
         return gains
 
-    def _label(self, votes: Votes, heads: Ints) -> tuple[list[str | None], Floats]:
-        """The root relation stands where the head is 0, and nowhere else."""
+    def _label(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> tuple[list[str | None], Floats]:
+        """The root relation is chosen where the head is 0, and nowhere else. An unknown relation has no share."""
         if not self.relations:
-            return [None] * len(heads), np.ones(len(heads))
-        shares = votes.relation_shares(heads)
+            return list(given), np.ones(len(heads))
+        table = votes.relation_shares(heads)
         if self.root_relation in self.relations:
-            shares[:, self.relations.index(self.root_relation)] = -1
-        best = shares.max(1)
-        labels: list[str | None] = [
-            self.root_relation if head == 0 else self.relations[number] if share >= 0 else _UNSPECIFIED
-            for head, number, share in zip(heads.tolist(), shares.argmax(1).tolist(), best.tolist(), strict=True)
-        ]
-        return labels, np.where(heads == 0, 1.0, best.clip(0))
+            table[:, self.relations.index(self.root_relation)] = -1
+        labels, shares = list(given), table.max(1)
+        for word, (head, best) in enumerate(zip(heads.tolist(), table.argmax(1).tolist(), strict=True)):
+            if head == 0:
+                labels[word] = given[word] or self.root_relation
+                shares[word] = labels[word] == self.root_relation
+            elif (relation := given[word]) is None:
+                labels[word] = self.relations[best] if shares[word] >= 0 else _UNSPECIFIED
+            else:
+                shares[word] = table[word, self.relations.index(relation)] if relation in self.relations else 0
+        return labels, shares.clip(0)

@@ -1,8 +1,10 @@
 """What parsing takes from a sentence, and how its results are written back."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, fields_of, mark_draft, strip_confidence
+from fewtrees.corpus.enhanced import joined_edges
 from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
@@ -24,12 +26,31 @@ def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
     return given
 
 
-def finish_draft(
+@dataclass(frozen=True, slots=True)
+class Drafter:
+    """A sentence as it came, the part of it that was kept, and that part with its tags filled in."""
+
+    original: Sentence
+    given: Sentence
+    tagged: Sentence
+    calibrator: Calibrator | None
+    untouched: Collection[str] = ()
+
+    def draft(self, choice: ArcChoice) -> Sentence:
+        """With these arcs, the confidences, and the marks of a draft."""
+        sentence = copied(self.tagged)
+        arcs = zip(choice.heads.tolist(), choice.relations, strict=True)
+        for word, before, arc in zip(sentence.words, self.given.words, arcs, strict=True):
+            word.head, word.deprel = arc
+            for field in fields_of(self.untouched):
+                setattr(word, field, getattr(before, field))
+        _finish(sentence, self.original, self.given, choice, self.calibrator)
+        return sentence
+
+
+def _finish(
     tagged: Sentence, original: Sentence, given: Sentence, choice: ArcChoice, calibrator: Calibrator | None
 ) -> None:
-    """Write the arcs, the confidences and the marks of a draft into `tagged`, a copy of `given` with its tags."""
-    for word, head, relation in zip(tagged.words, choice.heads.tolist(), choice.relations, strict=True):
-        word.head, word.deprel = head, relation
     _refresh_deps(tagged, original)
     earlier = drafted_fields(original)
     # A kept value that an earlier draft guessed is still a guess.
@@ -58,12 +79,8 @@ def _refresh_deps(sentence: Sentence, original: Sentence) -> None:
         elif word.deps and is_stale:
             edges = [edge for edge in word.deps.split("|") if "." in edge.partition(":")[0]]
             edges.append(f"{word.head}:{word.deprel or 'dep'}")
-            word.deps = "|".join(sorted(edges, key=_edge_order))
+            word.deps = joined_edges(edges)
 
 
 def _arc(word: Word) -> tuple[int | None, str | None]:
     return word.head, word.deprel
-
-
-def _edge_order(edge: str) -> list[int]:
-    return [int(part) for part in edge.partition(":")[0].split(".") if part.isdecimal()]

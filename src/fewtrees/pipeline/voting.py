@@ -110,10 +110,10 @@ def _marginal_votes(voter: _Voter, voting: Voting, trees: list[Ints] | None = No
         worth[np.arange(len(tree)), tree] = True
     votes = []
     arcs = [(words, heads) for words, heads in map(np.nonzero, wanted)]
-    for table, worth, scores in zip(marginals, wanted, voter.relation_scores(arcs), strict=True):
+    for own, table, worth, scores in zip(voter.tables, marginals, wanted, voter.relation_scores(arcs), strict=True):
         odds = np.exp((scores - scores.max(1, keepdims=True)) / voting.temperature)
         weights = table[worth].clip(min=1e-30)[:, None] * odds / odds.sum(1, keepdims=True)
-        votes.append(Votes(table, np.flatnonzero(worth), weights))
+        votes.append(Votes(table, np.flatnonzero(worth), weights, scores=[own]))
     return votes
 
 

@@ -9,7 +9,7 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #111; background: #fff; margin: 2rem; }
 h1 { font-size: 1.3rem; } h2 { font-size: 1.05rem; margin-top: 2rem; }
 section { border-top: 1px solid #dde; padding: 1rem 0; } p { margin: .2rem 0; }
-.note { color: #667; font-size: .85rem; } .tree { overflow-x: auto; }
+.note { color: #667; font-size: .85rem; }
 .tree text { unicode-bidi: plaintext; } .word:hover .arc { stroke-width: 3; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 td, th { padding: .15rem .8rem; text-align: right; border-bottom: 1px solid #eef; }
@@ -36,10 +36,14 @@ def _sections(sentences: Iterable[Sentence]) -> Iterator[str]:
         f'<p class="note">Arcs run from <b style="color:{shade(1)}">sure</b> to <b style="color:{shade(0)}">'
         "doubtful</b>, and are dashed when more likely wrong than right. Point at a word for more.</p>\n"
     )
-    for sentence in sentences:
-        confidence = "" if sentence.confidence is None else f" · confidence {sentence.confidence:.2f}"
-        yield (
-            f'<section dir="{"rtl" if is_right_to_left(sentence) else "ltr"}">'
-            f'<p class="note"><bdi>{escape(sentence.sent_id or "")}{confidence}</bdi></p>'
-            f'<p>{escape(sentence.text)}</p><div class="tree">{draw(sentence)}</div></section>\n'
-        )
+    yield from map(section, sentences)
+
+
+def section(sentence: Sentence) -> str:
+    """It needs no style sheet, and has its own background, for notebooks."""
+    confidence = "" if sentence.confidence is None else f" · confidence {sentence.confidence:.2f}"
+    return (
+        f'<section dir="{"rtl" if is_right_to_left(sentence) else "ltr"}">'
+        f'<p class="note"><bdi>{escape(sentence.sent_id or "")}{confidence}</bdi></p><p>{escape(sentence.text)}</p>'
+        f'<div class="tree" style="overflow-x:auto;background:#fff">{draw(sentence)}</div></section>\n'
+    )

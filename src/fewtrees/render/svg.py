@@ -2,6 +2,7 @@
 
 import html
 import unicodedata
+from dataclasses import replace
 from itertools import accumulate
 
 from fewtrees.corpus.sentence import Sentence, Word
@@ -29,7 +30,11 @@ def shade(probability: float | None) -> str:
 
 
 def draw(sentence: Sentence) -> str:
-    words = sentence.words
+    """Whatever cannot be drawn, such as a head beyond the sentence's end, is left out."""
+    words = [
+        w if 0 <= (w.head or 0) <= len(sentence.words) and w.head != w.id else replace(w, head=None)
+        for w in sentence.words
+    ]
     widths = [_column_width(word) for word in words]
     total = sum(widths)
     centres = [end - width / 2 for end, width in zip(accumulate(widths), widths, strict=True)]
@@ -44,14 +49,14 @@ def draw(sentence: Sentence) -> str:
         if word.head is not None:
             start = centres[word.head - 1] if word.head else x
             parts.append(_arc(word, start, x, base, base - levels.get(word.id, top) * _LEVEL_HEIGHT))
-        parts.append(_text(word.form, x, base + 19, 'font-size="16" fill="#111"'))
-        parts.append(_text(word.upos or "", x, base + 35, 'font-size="11" fill="#667"'))
+        parts.append(_text(word.form, x, base + 19, 'class="form" font-size="16" fill="#111"'))
+        parts.append(_text(word.upos or "", x, base + 35, 'class="upos" font-size="11" fill="#667"'))
         if word.arc_prob is not None:
             parts.append(_text(f"{word.arc_prob:.2f}", x, base + 49, f'font-size="11" fill="{shade(word.arc_prob)}"'))
-        shapes.append(f'<g class="word">{"".join(parts)}</g>')
+        shapes.append(f'<g class="word" data-id="{word.id}" data-x="{x:.0f}">{"".join(parts)}</g>')
     return (
         f'<svg width="{total:.0f}" height="{base + 56}" text-anchor="middle" direction="ltr" role="img" '
-        f'aria-label="Dependency tree">{"".join(shapes)}</svg>'
+        f'aria-label="Dependency tree" data-base="{base}">{"".join(shapes)}</svg>'
     )
 
 
@@ -87,8 +92,8 @@ def _arc(word: Word, start: float, end: float, base: float, y: float) -> str:
     halo = 'stroke="#fff" stroke-width="4" paint-order="stroke"'
     return (
         f'<path class="arc" d="{path}" fill="none" stroke="{colour}" stroke-width="1.5"{dashes}/>'
-        f'<path d="M{end:.0f} {base}l-4 -8h8z" fill="{colour}"/>'
-        + _text(word.deprel or "", (start + end) / 2, y - 4, f'font-size="12" fill="{colour}" {halo}')
+        f'<path class="tip" d="M{end:.0f} {base}l-4 -8h8z" fill="{colour}"/>'
+        + _text(word.deprel or "", (start + end) / 2, y - 4, f'class="deprel" font-size="12" fill="{colour}" {halo}')
     )
 
 
@@ -98,7 +103,7 @@ def _text(text: str, x: float, y: float, style: str) -> str:
 
 def _details(word: Word, sentence: Sentence) -> str:
     details = [f"{word.id} {word.form}", word.lemma, word.xpos, word.feats]
-    if word.alt_arc:
+    if word.alt_arc and word.alt_arc[0] <= len(sentence.words):
         head, probability, relation = word.alt_arc
         details.append(f"or {relation} of {sentence.words[head - 1].form if head else 'the root'} ({probability:.2f})")
     return " · ".join(filter(None, details))

@@ -29,8 +29,8 @@ def assemble(
     rejoined = bool(held_out) and recipe.regime.rejoins_held_out
     gold = held_out or data.dev
     with _one_thread():
-        parser, segmenter = _parser(job, chains, FINAL, data.train), train_segmenter(data.train, recipe.segmenter)
-        twin = _parser(job, chains, TRIAL if rejoined else FINAL, others) if held_out else parser
+        parser, segmenter = parser_of(job, chains, FINAL, data.train), train_segmenter(data.train, recipe.segmenter)
+        twin = parser_of(job, chains, TRIAL if rejoined else FINAL, others) if held_out else parser
         twin_segmenter = train_segmenter(others, recipe.segmenter) if held_out else segmenter
         calibrators = calibrate(twin, gold, count_heads(data.train), device)
         scores = measure(twin, twin_segmenter, gold, rejoined, device) if gold else None
@@ -51,7 +51,7 @@ def assemble(
     return manifest, Parts(segmenter, parser, calibrators)
 
 
-def _parser(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence]) -> Parser:
+def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence]) -> Parser:
     recipe, decoding = job.recipe, job.recipe.decoding
     decoder = decoding.decoder
     if decoder == "auto":

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.files import StrPath
 from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.corpus.treebank import TreebankReader, find_files
@@ -42,7 +43,7 @@ def load_data(
     say: Callable[[str], None],
 ) -> TrainingData:
     files = find_files(treebanks)
-    dev_files = files.dev if dev is None else [Path(dev)]
+    dev_files = files.dev if dev is None else [Path(located_file(dev))]
     train_files = [path for path in files.train if path.resolve() not in map(Path.resolve, dev_files)]
     if not train_files:
         found = ", ".join(str(path) for path in dev_files + files.test) or "none"

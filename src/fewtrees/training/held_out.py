@@ -42,6 +42,16 @@ def wording(sentence: Sentence) -> tuple[str, ...]:
     return tuple(fold(word.form) for word in sentence.words)
 
 
+def cross_validation(sentences: list[Sentence], folds: int) -> list[tuple[list[Sentence], list[Sentence]]]:
+    """Each fold's sentences, and all the others. Copies of a sentence share a fold."""
+    fold_of = {words: number % folds for number, words in enumerate(dict.fromkeys(map(wording, sentences)))}
+    numbered = [(fold_of[wording(sentence)], sentence) for sentence in sentences]
+    return [
+        ([s for its, s in numbered if its == fold], [s for its, s in numbered if its != fold])
+        for fold in sorted(set(fold_of.values()))
+    ]
+
+
 def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings) -> list[int]:
     """The same trees for every seed, so that runs can be compared on them."""
     copies: dict[tuple[str, ...], list[int]] = defaultdict(list)

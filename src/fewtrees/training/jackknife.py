@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.features.batch import Batch
 from fewtrees.networks.joint import JointNetwork
-from fewtrees.training.held_out import wording
+from fewtrees.training.held_out import cross_validation, wording
 from fewtrees.training.schedule import parts_of
 
 Encoder = Callable[[Sequence[Sentence]], Batch]
@@ -19,12 +19,10 @@ Encoder = Callable[[Sequence[Sentence]], Batch]
 def jackknifed(
     encode: Encoder, sentences: list[Sentence], folds: int, train_tagger: Callable[[list[Sentence]], JointNetwork]
 ) -> Encoder:
-    """An encoder of these sentences whose batches carry the guesses. Copies of a sentence share a fold."""
-    fold_of = {words: number % folds for number, words in enumerate(dict.fromkeys(map(wording, sentences)))}
+    """An encoder of these sentences whose batches carry the guesses."""
     guesses: dict[tuple[str, ...], Tensor] = {}
-    for fold in set(fold_of.values()):
-        own = [sentence for sentence in sentences if fold_of[wording(sentence)] == fold]
-        network = train_tagger([sentence for sentence in sentences if fold_of[wording(sentence)] != fold] or own).eval()
+    for own, others in cross_validation(sentences, folds):
+        network = train_tagger(others or own).eval()
         for part in parts_of(own):
             with torch.no_grad():
                 shares = network(encode(part)).auxiliary_tags().softmax(-1)

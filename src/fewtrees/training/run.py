@@ -8,6 +8,7 @@ import torch
 
 from fewtrees.corpus.files import StrPath
 from fewtrees.errors import InputError, warn
+from fewtrees.pipeline.card import write_card
 from fewtrees.pipeline.manifest import CHECKPOINT, check_destination, write_model
 from fewtrees.pipeline.model import Model, load
 from fewtrees.pipeline.parts import resolve_device
@@ -78,6 +79,7 @@ def run_job(
         chains = [SavedChain(checkpoint.chain_path(number)) for number in range(count)]
         manifest, parts = assemble(job, chains, data, recipe_name, device)
         write_model(folder, manifest, parts.encode())
+        write_card(folder, manifest)
 
 
 def _open(checkpoint: Checkpoint, job: Job, resume: bool) -> Job:

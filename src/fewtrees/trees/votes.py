@@ -21,12 +21,14 @@ class Votes:
     arcs: [m] flat indices into `heads`, ascending: the arcs likely enough to be worth labelling.
     relations: [m, R], the weight of each such arc together with each relation.
     gains: [n, n + 1], what each arc adds to a tree, if that is not to follow from the other fields.
+    scores: each voter's [n, n + 1] arc scores, where `heads` is the mean of their marginals.
     """
 
     heads: Floats
     arcs: Ints
     relations: Floats
     gains: Floats | None = None
+    scores: Sequence[Floats] = ()
 
     @classmethod
     def of_tree(cls, heads: Ints, relations: Ints, relation_count: int) -> "Votes":
@@ -71,7 +73,8 @@ def mean_votes(voters: Sequence[Votes]) -> Votes:
     relations = np.zeros((len(arcs), voters[0].relations.shape[1]))
     for votes in voters:
         relations[np.searchsorted(arcs, votes.arcs)] += votes.relations
-    return Votes(np.mean([votes.heads for votes in voters], axis=0), arcs, relations / len(voters))
+    scores = [table for votes in voters for table in votes.scores]
+    return Votes(np.mean([votes.heads for votes in voters], axis=0), arcs, relations / len(voters), None, scores)
 
 
 def best_tree(scores: Floats, decoder: Decoder, given: Ints) -> Ints:

@@ -1,0 +1,105 @@
+"""The edits that a reviewer can make to a sentence, and parsing again around them."""
+
+from typing import Literal
+
+from fewtrees.annotation import reshaping
+from fewtrees.annotation.checks import checked, close, confirm, opened, release
+from fewtrees.annotation.corrections import ARC, set_head, set_value
+from fewtrees.corpus import drafts
+from fewtrees.corpus.enhanced import following_arc
+from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, copied
+from fewtrees.corpus.validity import tree_fault
+from fewtrees.errors import InputError
+from fewtrees.pipeline.stages import Stages
+from fewtrees.settings import Settings
+
+Action = Literal[
+    "set", "confirm", "accept", "split-token", "join-token", "multiword", "split-sentence", "join-sentence"
+]
+Field = Literal["lemma", "upos", "xpos", "feats", "deprel"]
+
+
+class Edit(Settings, frozen=True):
+    """`sentence` counts from 0, and `word` is an ID. "set" takes a head, values, or both; "split-token" and
+    "multiword" take forms."""
+
+    action: Action
+    sentence: int
+    word: int = 1
+    head: int | None = None
+    values: dict[Field, str] = {}
+    forms: list[str] = []
+
+
+def apply_edit(edit: Edit, treebank: list[Sentence], stages: Stages | None) -> tuple[int, list[Sentence]]:
+    """How many sentences the edit replaces, and with what."""
+    if not 0 <= edit.sentence < len(treebank) or not 1 <= edit.word <= len(treebank[edit.sentence].words):
+        raise InputError("there is no such word. Reload the page.")
+    original = treebank[edit.sentence]
+    if edit.action == "accept":
+        return 1, [_accepted(original)]
+    sentence = opened(original)
+    word, results = sentence.words[edit.word - 1], [sentence]
+    match edit.action:
+        case "set":
+            _set(edit, sentence, word, _root_relation(treebank, stages))
+        case "confirm":
+            confirm(word, [*ARC, "upos"])
+        case "split-token":
+            results = [reshaping.split_token(sentence, word, edit.forms)]
+        case "multiword":
+            results = [reshaping.make_multiword(sentence, word, edit.forms)]
+        case "join-token":
+            results = [reshaping.join_token(sentence, word)]
+        case "split-sentence":
+            results = reshaping.split_sentence(sentence, word, {other.sent_id for other in treebank})
+        case "join-sentence" if edit.sentence + 1 < len(treebank):
+            results = [reshaping.join_sentences(sentence, opened(treebank[edit.sentence + 1]))]
+        case _:
+            raise InputError("this is the last sentence, so there is none to join to it.")
+    finished = []
+    for result in results:
+        before = original if results[0] is sentence else copied(result)
+        finished.append(_completed(result, stages))
+        for old, new in zip(before.words, finished[-1].words, strict=True):
+            new.deps = following_arc(old, new)
+    return 1 + (edit.action == "join-sentence"), finished
+
+
+def _set(edit: Edit, sentence: Sentence, word: Word, root_relation: str) -> None:
+    if edit.head is not None:
+        set_head(sentence, word, edit.head, root_relation)
+    for field, value in edit.values.items():
+        set_value(sentence, word, field, value, root_relation)
+
+
+def _accepted(original: Sentence) -> Sentence:
+    if fault := tree_fault([word.head for word in original.words]):
+        raise InputError(f"this is not yet a tree: {fault.message}")
+    sentence = copied(original)
+    drafts.accept(sentence)
+    drafts.strip_confidence(sentence)
+    return sentence
+
+
+def _completed(sentence: Sentence, stages: Stages | None) -> Sentence:
+    """Guesses and gaps in the tree are parsed again. A sentence that has neither is left to the person."""
+    is_open = any(not checked(word) >= set(ARC) for word in sentence.words)
+    confirmed_heads = [word.head if "head" in checked(word) else None for word in sentence.words]
+    drafts.strip_confidence(sentence)
+    if stages and is_open and not tree_fault(confirmed_heads):
+        # A column that the annotator has left empty is not for a model to start.
+        is_raw = not any(word.upos for word in sentence.words)
+        unused = [c for c in TAG_COLUMNS if not is_raw and all(getattr(word, c) is None for word in sentence.words)]
+        sentence = opened(next(stages.annotate([sentence], ["checked"])))
+        for word in sentence.words:
+            release(word, unused)
+    close(sentence)
+    if not drafts.drafted_fields(sentence):
+        drafts.strip_confidence(sentence)
+    return sentence
+
+
+def _root_relation(treebank: list[Sentence], stages: Stages | None) -> str:
+    known = stages and stages.annotator.chooser.root_relation
+    return known or next((w.deprel for s in treebank for w in s.words if w.head == 0 and w.deprel), "root")

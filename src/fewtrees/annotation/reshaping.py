@@ -1,0 +1,161 @@
+"""Splitting and joining the tokens of opened sentences, and the sentences themselves. The text never changes."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from itertools import count
+
+from fewtrees.annotation.checks import release
+from fewtrees.annotation.corrections import ARC
+from fewtrees.corpus.drafts import highlight, highlighted
+from fewtrees.corpus.enhanced import Node, moved_edges, node_name
+from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, has_space_after, misc_without
+from fewtrees.corpus.spacing import nfc
+from fewtrees.errors import InputError
+
+_SPACE_AFTER = ("SpaceAfter", "SpacesAfter")
+# These describe a token's place in the text, and not its word.
+_PLACING = (*_SPACE_AFTER, "SpacesBefore", "SpacesInToken", "TokenRange")
+
+
+def split_token(sentence: Sentence, word: Word, pieces: list[str]) -> Sentence:
+    """Into tokens that spell it. The first keeps its glosses."""
+    if _multiword_of(sentence, word):
+        raise InputError("this word is part of a multiword token. Join that token first.")
+    pieces, rest, spaced = _forms(pieces), nfc(word.form), []
+    for piece in pieces:
+        spaced.append(rest[len(piece) :].startswith(" "))
+        rest = rest.removeprefix(piece).lstrip(" ") if rest.startswith(piece) else "\n"
+    if rest:
+        raise InputError(
+            f"these pieces do not spell '{word.form}'. For words that it only stands for, make it multiword."
+        )
+    words = [
+        Word(0, piece, misc=["SpaceAfter=No"] * (not has_space))
+        for piece, has_space in zip(pieces, spaced, strict=True)
+    ]
+    words[0].misc += misc_without(word.misc, *_SPACE_AFTER, "SpacesInToken", "TokenRange")
+    words[-1].misc = _only(word.misc, _SPACE_AFTER)
+    return _spliced(sentence, word.id, word.id, words)
+
+
+def make_multiword(sentence: Sentence, word: Word, forms: list[str]) -> Sentence:
+    """The word's token stays in the text, and stands for these words."""
+    token = _multiword_of(sentence, word) or MultiwordToken(word.id, word.id, word.form, _only(word.misc, _PLACING))
+    words = [Word(0, form) for form in _forms(forms)]
+    for place, old in enumerate(sentence.words[token.first - 1 : token.last]):
+        words[min(place, len(words) - 1)].misc += misc_without(old.misc, *_PLACING)
+    result = _spliced(sentence, token.first, token.last, words)
+    result.multiwords.append(replace(token, last=token.first + len(words) - 1))
+    result.multiwords.sort(key=lambda other: other.first)
+    return result
+
+
+def join_token(sentence: Sentence, word: Word) -> Sentence:
+    """With the next token; or, in a multiword token, its words into one."""
+    if token := _multiword_of(sentence, word):
+        first, last, form, placing = token.first, token.last, token.form, token.misc
+    elif word.id == len(sentence.words) or _multiword_of(sentence, following := sentence.words[word.id]):
+        raise InputError("no plain token follows this one. Join the sentences, or the multiword token, first.")
+    else:
+        first, last, form = word.id, following.id, word.form + " " * has_space_after(word) + following.form
+        placing = _only(word.misc, ["SpacesBefore"]) + _only(following.misc, _SPACE_AFTER)
+    notes = [item for old in sentence.words[first - 1 : last] for item in misc_without(old.misc, *_PLACING)]
+    return _spliced(sentence, first, last, [Word(0, form, misc=list(dict.fromkeys(notes + placing)))])
+
+
+def split_sentence(sentence: Sentence, word: Word, taken_ids: Collection[str | None]) -> list[Sentence]:
+    """Before this word. The first part keeps the comments."""
+    cut = word.id - 1
+    if not cut or ((token := _multiword_of(sentence, word)) and token.first != word.id):
+        raise InputError("a sentence cannot be split here. Choose the first word of the new sentence.")
+    first = _renumbered(sentence, lambda old: old if old <= cut else None)
+    second = _renumbered(sentence, lambda old: old - cut if old > cut else None)
+    second.comments = [line for line in second.comments if line.startswith("# highlight ")]
+    if sentence.sent_id:
+        names = (f"{sentence.sent_id}-{number}" for number in count(2))
+        second.comments.insert(0, f"# sent_id = {next(name for name in names if name not in taken_ids)}")
+    for part in (first, second) if sentence.comment("text") is not None else ():
+        part.set_comment("text", part.text)
+    return [first, second]
+
+
+def join_sentences(first: Sentence, second: Sentence) -> Sentence:
+    """The second's root is let go. Its comments are kept, but for its ID and its text."""
+    moved = _renumbered(second, lambda old: old + len(first.words))
+    for word in moved.words:
+        if word.head == 0:
+            release(word, ARC)
+    marked = highlighted(first) + highlighted(moved)
+    for key in ("sent_id", "text", "draft", "confidence"):
+        moved.set_comment(key, None)
+    comments = first.comments + [line for line in moved.comments if not line.startswith("# newpar")]
+    result = Sentence(first.words + moved.words, comments, first.multiwords + moved.multiwords)
+    result.empty_nodes = _merged_nodes(first, moved)
+    highlight(result, marked)
+    if first.comment("text") is not None:
+        result.set_comment("text", result.text)
+    return result
+
+
+def _merged_nodes(first: Sentence, moved: Sentence) -> dict[int, list[str]]:
+    if 0 in moved.empty_nodes:
+        raise InputError("the next sentence starts with an empty node. Join these two in a text editor.")
+    return first.empty_nodes | moved.empty_nodes
+
+
+def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Sentence:
+    """New words in the place of those from `first` to `last`. Arcs from the old ones are let go."""
+    if any(first - (first == 1) <= place <= last for place in sentence.empty_nodes):
+        raise InputError("an empty node stands beside this word. Change this token in a text editor.")
+    growth = len(words) - (last - first + 1)
+    result = _renumbered(sentence, lambda old: old if old < first else old + growth if old > last else None)
+    for word_id, word in enumerate(words, first):
+        word.id = word_id
+        release(word)
+    result.words[first - 1 : first - 1] = words
+    if any(first <= marked <= last for marked in highlighted(sentence)):
+        highlight(result, [*highlighted(result), *(word.id for word in words)])
+    return result
+
+
+def _renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentence:
+    """A copy with each word at a new ID, or with None left out, and with all that refers to words made to follow."""
+
+    def move_node(node: Node) -> Node | None:
+        if node[0] == 0:
+            return node if not node[1] or move(1) else None
+        return (place, node[1]) if (place := move(node[0])) else None
+
+    result = Sentence([], sentence.comments.copy())
+    for old in sentence.words:
+        if word_id := move(old.id):
+            word = replace(old, id=word_id, misc=old.misc.copy(), deps=moved_edges(old.deps, move_node))
+            word.head = old.head and move(old.head)
+            if old.head and not word.head:
+                release(word, ARC)
+            result.words.append(word)
+    for token in sentence.multiwords:
+        if (first := move(token.first)) and (last := move(token.last)):
+            result.multiwords.append(replace(token, first=first, last=last))
+    for place, rows in sentence.empty_nodes.items():
+        for number, cells in enumerate((row.split("\t") for row in rows), 1):
+            if node := move_node((place, number)):
+                cells[0], cells[8] = node_name(node), moved_edges(cells[8], move_node) or "_"
+                result.empty_nodes.setdefault(node[0], []).append("\t".join(cells))
+    highlight(result, filter(None, map(move, highlighted(sentence))))
+    return result
+
+
+def _multiword_of(sentence: Sentence, word: Word) -> MultiwordToken | None:
+    return next((token for token in sentence.multiwords if token.first <= word.id <= token.last), None)
+
+
+def _only(misc: list[str], names: Collection[str]) -> list[str]:
+    return [item for item in misc if item.partition("=")[0] in names]
+
+
+def _forms(pieces: list[str]) -> list[str]:
+    forms = [nfc(" ".join(piece.split())) for piece in pieces if piece.strip()]
+    if len(forms) < 2:
+        raise InputError("that is fewer than two words. Type two or more, with spaces between them.")
+    return forms

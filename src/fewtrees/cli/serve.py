@@ -1,0 +1,39 @@
+"""`fewtrees serve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import Device, DeviceOption, PortOption, ThreadsOption, require_extra, use_threads
+from fewtrees.errors import InputError
+
+
+def serve(
+    models: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="The first is the default.")],
+    host: Annotated[str, typer.Option(metavar="H", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: PortOption = 8001,
+    fast: Annotated[bool, typer.Option("--fast", help="Use one averaged network of each model.")] = False,
+    max_bytes: Annotated[int, typer.Option(min=1, metavar="N", help="The largest request.")] = 4 << 20,
+    queue: Annotated[int, typer.Option(min=1, metavar="N", help="Requests held at once; more get 'busy'.")] = 8,
+    threads: ThreadsOption = None,
+    device: DeviceOption = Device.CPU,
+) -> None:
+    """Parse over HTTP, with UDPipe's REST interface and a JSON route."""
+    require_extra("web", "fastapi", "uvicorn", "python_multipart")
+
+    from fewtrees.pipeline.stages import load_stages
+    from fewtrees.render.progress import Reporter
+    from fewtrees.web.admission import Limits
+    from fewtrees.web.hosting import is_loopback, listen
+    from fewtrees.web.service import service_app
+
+    use_threads(threads)
+    loaded = {}
+    for folder in models:
+        if (name := folder.resolve().name) in loaded:
+            raise InputError(f"two models are named '{name}'. Rename one of their folders.", folder)
+        loaded[name] = load_stages(folder, fast, device=device)
+        loaded[name].warm_up()
+    app = service_app(loaded, Limits(max_bytes, queue), is_loopback(host))
+    listen(app, host, port, lambda url: Reporter().say(f"Serving {', '.join(loaded)} at {url} until Ctrl-C."))

@@ -1,0 +1,51 @@
+"""`fewtrees suggest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import (
+    Device,
+    DeviceOption,
+    EncodingOption,
+    IdPrefixOption,
+    InputFormatOption,
+    ModelArgument,
+    OutputOption,
+    ThreadsOption,
+    emit,
+    use_threads,
+)
+from fewtrees.corpus.conllu import format_sentence
+from fewtrees.corpus.drafts import highlighted
+from fewtrees.corpus.files import STANDARD_STREAM
+from fewtrees.corpus.treebank import read_treebanks
+
+
+def suggest(
+    model: ModelArgument,
+    pool: Annotated[str, typer.Argument(metavar="POOL", help="Raw text, or CoNLL-U drafts.")],
+    words: Annotated[int, typer.Option(min=1, metavar="N", help="How many words to choose.")],
+    output: OutputOption = STANDARD_STREAM,
+    whole_sentences: Annotated[bool, typer.Option("--whole-sentences", help="Choose sentences, not words.")] = False,
+    exclude: Annotated[list[Path] | None, typer.Option(metavar="TREEBANK", help="Leave these sentences out.")] = None,
+    id_prefix: IdPrefixOption = "",
+    input_format: InputFormatOption = None,
+    threads: ThreadsOption = None,
+    device: DeviceOption = Device.CPU,
+    encoding: EncodingOption = None,
+) -> None:
+    """Choose the words most worth annotating, and write their sentences as drafts."""
+    from fewtrees.annotation.suggest import suggest_words
+    from fewtrees.pipeline.stages import load_stages
+    from fewtrees.render.progress import Reporter
+
+    use_threads(threads)
+    stages, reporter, annotated = load_stages(model, device=device), Reporter(), read_treebanks(exclude or (), encoding)
+    sentences = stages.read_files([pool], input_format, encoding)
+    chosen = suggest_words(stages, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
+    emit(map(format_sentence, chosen), output)
+    count = sum(len(highlighted(sentence)) for sentence in chosen)
+    short = " The pool holds no more that are new and unannotated." * (count < words)
+    reporter.say(f"Chose {count:,} words in {len(chosen):,} sentences.{short}")

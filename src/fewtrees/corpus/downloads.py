@@ -1,0 +1,112 @@
+"""Treebanks named `ud:Irish-IDT@2.15`: fetched once from their own UD repository, at that release's tag."""
+
+import http.client
+import os
+import re
+import shutil
+import tarfile
+import urllib.error
+import urllib.request
+import zlib
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress
+
+from fewtrees.corpus.files import StrPath
+from fewtrees.errors import InputError
+
+# Fixed, so that a name means the same trees in every version of fewtrees.
+DEFAULT_RELEASE = "2.15"
+
+_SERVER = "https://github.com/UniversalDependencies"
+_NAME = re.compile(r"ud:(?:UD_)?([A-Za-z][\w-]*)(?:@r?(\d+\.\d+))?(?:[/\\](train|dev|test))?", re.ASCII)
+_WANTED = re.compile(r"[\w.-]+\.conllu|(README|LICENSE)(\.\w+)?", re.ASCII)
+_TIMEOUT_SECONDS = 30
+
+
+def located(name: StrPath) -> StrPath:
+    """A path is left as it is. `ud:NAME` gives a folder, and `ud:NAME/test` one of its files."""
+    if not str(name).startswith("ud:") or Path(name).exists():
+        return name
+    if not (parts := _NAME.fullmatch(str(name))):
+        raise InputError("is no treebank's name. Write it as in ud:Irish-IDT, or ud:Irish-IDT@2.15/test.", name)
+    treebank, release, part = parts[1], parts[2] or DEFAULT_RELEASE, parts[3]
+    folder = _cache() / f"ud-{release}" / f"UD_{treebank}"
+    if not folder.is_dir():
+        _fetch(treebank, release, folder)
+    if part is None:
+        return folder
+    if len(files := list(folder.glob(f"*-{part}*.conllu"))) != 1:
+        raise InputError(f"the treebank has {len(files) or 'no'} {part} files. Name one of those in {folder}.", name)
+    return files[0]
+
+
+def located_file(name: StrPath) -> StrPath:
+    if (path := located(name)) != name and Path(path).is_dir():
+        raise InputError(f"is a whole treebank, and one file is needed. Write {name}/train, /dev or /test.", name)
+    return path
+
+
+def _cache() -> Path:
+    usual = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
+    return Path(os.environ.get("FEWTREES_CACHE") or Path(usual) / "fewtrees")
+
+
+def _fetch(treebank: str, release: str, folder: Path) -> None:
+    """The folder appears whole or not at all."""
+    name, console = f"ud:{treebank}@{release}", Console(stderr=True, markup=False, highlight=False, emoji=False)
+    server = os.environ.get("FEWTREES_UD_URL", _SERVER).rstrip("/")
+    url = f"{server}/UD_{treebank}/archive/refs/tags/r{release}.tar.gz"
+    console.print(f"Downloading {url}", soft_wrap=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+            archive, unpacked = Path(scratch, "archive"), Path(scratch, "files")
+            _download(url, archive, console)
+            _unpack(archive, unpacked)
+            if not any(unpacked.glob("*.conllu")):
+                raise InputError("that release holds no .conllu file. Try a later one.", name)
+            # Another process may have been quicker.
+            if not folder.is_dir():
+                unpacked.rename(folder)
+    except urllib.error.HTTPError as error:
+        remedy = "Check the treebank's name and the release." if error.code == 404 else "Try again later."
+        raise InputError(f"the server answered {error.code} for {url}. {remedy}", name) from None
+    except urllib.error.URLError as error:
+        remedy = "Go online, or download the treebank elsewhere and name its folder."
+        raise InputError(
+            f"is not in the cache, and {server} is out of reach ({error.reason}). {remedy}", name
+        ) from None
+    except (OSError, EOFError, http.client.HTTPException, tarfile.TarError, zlib.error) as error:
+        raise InputError(f"the download broke ({error}), and nothing was kept. Try again.", name) from None
+    console.print(f"Saved in {folder}. Its licence: {_licence(folder)}", soft_wrap=True)
+
+
+def _download(url: str, target: Path, console: Console) -> None:
+    progress = Progress(BarColumn(), DownloadColumn(), console=console, disable=not console.is_terminal)
+    with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response, target.open("wb") as stream, progress:
+        task = progress.add_task("", total=response.length)
+        while chunk := response.read(1 << 16):
+            progress.advance(task, stream.write(chunk))
+        if response.length:
+            raise EOFError(f"{response.length:,} bytes are missing")
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    """Only the plain files at the top, under names that cannot lead out of the folder."""
+    folder.mkdir()
+    with tarfile.open(archive, "r:gz") as members:
+        for member in members:
+            parts = PurePosixPath(member.name).parts
+            is_wanted = member.isfile() and len(parts) == 2 and _WANTED.fullmatch(parts[1])
+            if is_wanted and (content := members.extractfile(member)):
+                with (folder / parts[1]).open("wb") as stream:
+                    shutil.copyfileobj(content, stream)
+
+
+def _licence(folder: Path) -> str:
+    readmes = "".join(path.read_text("utf-8", "replace") for path in folder.glob("README*"))
+    stated = re.search(r"^Licen[sc]e: *([ -~]+)", readmes, re.MULTILINE)
+    return f"{stated[1].strip() if stated else 'not stated in its README'} (see the LICENSE file there)."

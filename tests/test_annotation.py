@@ -1,0 +1,79 @@
+"""`suggest` and `audit`."""
+
+import json
+
+import numpy as np
+from helpers import GRAPH, TINY, as_text, assert_valid, sample, written
+
+import fewtrees
+from fewtrees.corpus.drafts import highlighted
+
+POOL = """\
+Colourless green ideas sleep furiously near the old river.
+Colourless green ideas sleep furiously near the old bridge.
+Whoever blorps the wug shall zib whatever they want, however late.
+Because of rain, snow and hail, nobody who knew came back.
+"""
+
+
+def suggested(cli, folder, pool, *options):
+    result = cli("suggest", GRAPH, pool, "-o", folder / "out.conllu", *options)
+    assert result.status == 0, result.err
+    return list(fewtrees.read(folder / "out.conllu"))
+
+
+def test_suggest_marks_that_many_doubtful_words_in_new_and_unlike_sentences(cli, tmp_path):
+    own = sample()[:20]
+    for number, sentence in enumerate(own, 1):
+        sentence.set_comment("sent_id", str(number))
+    pool = written(tmp_path / "pool.txt", POOL + "\n".join(sentence.text for sentence in own))
+    options = "--input-format", "lines", "--exclude", written(tmp_path / "own.conllu", as_text(own))
+    drafts = suggested(cli, tmp_path, pool, "--words", 9, *options)
+    marked = [s.words[i - 1].arc_prob for s in drafts for i in highlighted(s)]
+    others = [word.arc_prob for s in drafts for word in s.words if word.id not in highlighted(s)]
+    assert len(marked) == 9 and np.mean(marked) < np.mean(others) - 0.2
+    assert all(s.comment("highlight tokens") == s.comment("highlight deprels") and s.comment("draft") for s in drafts)
+    assert_valid(own + drafts, tmp_path)
+    everything = suggested(cli, tmp_path, pool, "--words", 1000, *options)
+    assert sorted(s.words[0].form for s in everything) == ["Because", "Colourless", "Whoever"]
+
+
+def test_suggest_passes_over_what_a_person_confirmed_and_can_take_whole_sentences(cli, tmp_path):
+    drafts = fewtrees.load(GRAPH).parse(POOL, input_format="lines")[2:]
+    for word in drafts[0].words[1:]:
+        word.misc.append("Checked=arc")
+    pool = written(tmp_path / "pool.conllu", as_text(drafts + sample()[:5]))
+    chosen = suggested(cli, tmp_path, pool, "--words", 1000, "--whole-sentences")
+    assert sorted(len(highlighted(s)) for s in chosen) == [1, len(drafts[1].words)]
+    assert len(suggested(cli, tmp_path, pool, "--words", 1, "--whole-sentences")) == 1
+
+
+def spoiled():
+    """The sample, with a few determiners made objects, and which those are."""
+    sentences = sample()
+    places = [(s, w) for s in sentences for w in s.words if w.deprel == "det"][::30]
+    for _, word in places:
+        word.deprel = "obj"
+    return sentences, {(sentence.sent_id, word.id) for sentence, word in places}
+
+
+def test_audit_puts_planted_errors_first_and_proposes_the_cure(cli, tmp_path):
+    sentences, planted = spoiled()
+    path = written(tmp_path / "spoiled.conllu", as_text(sentences))
+    suspects = json.loads(cli("audit", path, "--model", GRAPH, "--json").out)
+    found = [s for s in suspects[: 5 * len(planted)] if (s["sent_id"], s["word"]) in planted]
+    assert len(found) == len(planted) > 3
+    assert {(s["annotated"]["relation"], s["proposed"]["relation"]) for s in found} == {("obj", "det")}
+    assert [s["probability"] for s in suspects] == sorted(s["probability"] for s in suspects)
+    assert len(cli("audit", path, "--model", GRAPH).out.splitlines()) == len(suspects) + 1
+
+
+def test_cross_validation_doubts_even_what_it_trains_on(cli, tmp_path):
+    sentences = sample()[:60]
+    odd = next(word for word in sentences[7].words if word.head)
+    odd.deprel = "once"
+    path = written(tmp_path / "twice.conllu", as_text([*sentences, sentences[7]]))
+    result = cli("audit", path, "--json", "--recipe", TINY, "--epochs", 3)
+    # Only a model that saw neither copy has never heard of the label.
+    assert [s["probability"] for s in json.loads(result.out) if s["annotated"]["relation"] == "once"] == [0, 0]
+    assert "at least 4" in cli("audit", written(path, as_text(sentences[:2]))).err

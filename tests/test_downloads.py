@@ -1,0 +1,108 @@
+"""`ud:` names, against a local server."""
+
+import io
+import socket
+import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from helpers import GRAPH, as_text, sample, written
+
+import fewtrees
+from fewtrees import InputError, InputWarning
+from fewtrees.corpus.treebank import find_files
+from fewtrees.experiments.grid import plan_runs, read_experiment
+
+FILES = {
+    "top/xx-ud-train.conllu": as_text(sample()[:5]),
+    "top/xx-ud-test.conllu": as_text(sample()[5:8]),
+    "top/README.md": "License: CC BY-SA 4.0\n",
+    "top/not-to-release/old.conllu": "",
+    "top/../escaped.conllu": "",
+}
+
+
+def archive():
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as packed:
+        for name, text in FILES.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text.encode())
+            packed.addfile(member, io.BytesIO(text.encode()))
+    return stream.getvalue()
+
+
+@pytest.fixture
+def asked(monkeypatch, tmp_path):
+    """The paths that the server is asked for."""
+    paths = []
+
+    class Repository(BaseHTTPRequestHandler):
+        def do_GET(self):
+            paths.append(self.path)
+            name = self.path.split("/")[1]
+            body = b"<html>Log in</html>" if name == "UD_Portal" else archive()
+            self.send_response(404 if name == "UD_Missing" else 200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body[: 200 if name == "UD_Cut" else None])
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Repository) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("FEWTREES_UD_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("FEWTREES_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("no_proxy", "*")
+        yield paths
+        server.shutdown()
+
+
+def test_a_treebank_is_fetched_once_and_serves_every_command(asked, cli, tmp_path):
+    parsed = cli("parse", GRAPH, "ud:Toy-X@2.9/test", "-o", tmp_path / "out.conllu")
+    assert "CC BY-SA 4.0" in parsed.err and cli("evaluate", "ud:Toy-X@2.9/test", tmp_path / "out.conllu").status == 0
+    assert [path.name for path in find_files(["ud:Toy-X@2.9"]).train] == ["xx-ud-train.conllu"]
+    assert list(fewtrees.read("ud:UD_Toy-X@2.9/train")) == sample()[:5]
+    assert asked == ["/UD_Toy-X/archive/refs/tags/r2.9.tar.gz"]
+    assert sorted(p.name for p in (tmp_path / "cache").rglob("*") if p.is_file()) == [
+        "README.md",
+        "xx-ud-test.conllu",
+        "xx-ud-train.conllu",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("Missing", "Check the treebank's name"),
+        ("Cut", "download broke"),
+        ("Portal", "download broke"),
+        ("../x", "Write it as"),
+    ],
+)
+def test_a_failed_download_leaves_nothing(asked, tmp_path, name, message):
+    with pytest.raises(InputError, match=message):
+        find_files([f"ud:{name}"])
+    assert not list(tmp_path.glob("cache/*/*"))
+
+
+def test_being_offline_is_said_plainly(asked, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("FEWTREES_UD_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        with pytest.raises(InputError, match=r"out of reach.*Go online"):
+            find_files(["ud:Toy-X"])
+
+
+def test_experiments_download_when_there_is_no_data_folder(asked, monkeypatch, tmp_path):
+    monkeypatch.delenv("FEWTREES_DATA", raising=False)
+    grid = """
+        rows.a.recipe = "default"
+        treebanks.x = { train = ["$FEWTREES_DATA/ud-2.0/UD_Toy-X"], tests = ["x"] }
+        tests.x.gold = "$FEWTREES_DATA/ud-2.0/UD_Toy-X/xx-ud-test.conllu"
+        tests.x.input = "$FEWTREES_DATA/conll17/x.conllu"
+    """
+    with pytest.warns(InputWarning, match="gold words stand in"):
+        [run] = plan_runs(read_experiment(written(tmp_path / "grid.toml", grid)), tmp_path)
+    assert list(fewtrees.read(run.tests["x"].input)) == sample()[5:8] and len(asked) == 1

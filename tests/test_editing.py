@@ -1,0 +1,164 @@
+"""Edits to a treebank under review, and what they leave alone."""
+
+import random
+
+import pytest
+from helpers import GRAPH, as_text, assert_valid, conllu, real_data, sample, written
+
+import fewtrees
+from fewtrees import InputError
+from fewtrees.annotation.edits import Edit, apply_edit
+from fewtrees.annotation.treebank_file import ConflictError, TreebankFile
+from fewtrees.corpus.treebank import TreebankReader
+from fewtrees.pipeline.stages import load_stages
+
+GLOSSED = """\
+# sent_id = a
+# text = We can't eat  bread.
+#text_fr=On ne peut pas
+1\tWe\t_\tPRON\t_\t_\t4\tnsubj\t4:nsubj|4.1:nsubj\tGloss=on
+2-3\tcan't\t_\t_\t_\t_\t_\t_\t_\t_
+2\tca\t_\tAUX\t_\t_\t4\taux\t4:aux\tGloss=peut
+3\tn't\t_\tPART\t_\t_\t4\tadvmod\t4:advmod\tGloss=pas
+4\teat\t_\tVERB\t_\t_\t0\troot\t0:root\tSpacesAfter=\\s\\s
+4.1\teat\t_\tVERB\t_\t_\t_\t_\t4:conj\t_
+5\tbread\t\tNOUN\t\t\t4\tobj\t4:obj|4.1:obj\tGloss=pain|SpaceAfter=No\t\t
+6\t.\t_\tPUNCT\t_\t_\t4\tpunct\t4:punct\t_
+
+"""
+
+
+@pytest.fixture(scope="module")
+def stages():
+    return load_stages(GRAPH)
+
+
+def opened(folder, content, encoding=None):
+    return TreebankFile(written(folder / "bank.conllu", content), encoding, folder / "lock")
+
+
+def edit(file, stages, action, word=1, sentence=0, **details):
+    count, new = apply_edit(Edit(action, sentence, word, **details), file.sentences, stages)
+    file.replace(file.version, sentence, sentence + count, new)
+    return file.sentences[sentence]
+
+
+def learned(file):
+    """The arcs that training would take."""
+    sentences = TreebankReader(None, False).read(file.path)
+    return {word.form: (word.head, word.deprel) for s in sentences for word in s.words if word.head is not None}
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding", "line_end", "tail"),
+    [
+        ("", "utf-8", "\n", "\n\n"),
+        ("\ufeff", "utf-8", "\r\n", ""),
+        ("\ufeff", "utf-16-be", "\r\n", "\n"),
+        ("", "cp1252", "\n", ""),
+    ],
+)
+def test_an_edit_changes_one_line_and_undo_restores_every_byte(stages, tmp_path, mark, encoding, line_end, tail):
+    text = mark + (GLOSSED + "\t\t\n\n" + conllu("é/X/0/root").rstrip() + tail).replace("\n", line_end)
+    file = opened(tmp_path, text.encode(encoding), encoding if not mark else None)
+    edit(file, stages, "set", 3, head=2)
+    assert file.path.read_bytes() == text.replace("4\tadvmod\t4:advmod", "2\tadvmod\t2:advmod").encode(encoding)
+    file.replace(file.version, 2, 2, sample()[:1])
+    assert len(list(fewtrees.read(file.path, encoding=encoding))) == 3
+    assert (file.undo(file.version), file.undo(file.version)) == (2, 0)
+    assert file.path.read_bytes() == text.encode(encoding)
+
+
+def test_another_writers_work_is_never_overwritten(stages, tmp_path):
+    first, second = opened(tmp_path, GLOSSED), opened(tmp_path, GLOSSED)
+    edit(first, stages, "set", values={"lemma": "we"})
+    saved = first.path.read_bytes()
+    with pytest.raises(ConflictError):
+        edit(second, stages, "set", values={"lemma": "us"})
+    assert first.path.read_bytes() == saved
+    written(first.path, saved + b"\n")
+    with pytest.raises(ConflictError):
+        first.undo(first.version)
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_only_what_a_person_gave_reaches_training(stages, tmp_path, has_model):
+    file = opened(tmp_path, as_text(fewtrees.load(GRAPH).parse("We saw the man with a map.")))
+    stages = stages if has_model else None
+    edit(file, stages, "set", 7, head=4)
+    assert learned(file) == {"map": (4, None)}
+    edit(file, stages, "set", 7, values={"deprel": "brand:new", "feats": "B=1|A=2"})
+    sentence = edit(file, stages, "confirm", 1)
+    assert learned(file) == {"map": (4, "brand:new"), "We": (2, "nsubj")} and sentence.words[6].feats == "A=2|B=1"
+    assert len([word for word in edit(file, stages, "accept").words if "=" in str(word.misc)]) == 1
+    assert len(learned(file)) == 8 and "draft" not in file.path.read_text()
+
+
+def test_arcs_that_a_correction_rules_out_are_parsed_again_as_guesses(stages, tmp_path):
+    file = opened(tmp_path, GLOSSED)
+    sentence = edit(file, stages, "set", 4, head=2)
+    assert (sentence.words[1].head, sentence.words[1].deprel) == (0, "root") and "ca" not in learned(file)
+    assert sentence.words[0].deps == "4:nsubj|4.1:nsubj" and not any(word.lemma for word in sentence.words)
+    assert learned(file)["eat"] == (2, None) and learned(file)["bread"] == (4, "obj")
+
+
+def test_tokens_split_and_join_with_their_glosses_and_every_reference(stages, tmp_path):
+    file = opened(tmp_path, GLOSSED)
+    sentence = edit(file, stages, "join-token", 2)
+    assert (sentence.words[1].form, sentence.multiwords) == ("can't", [])
+    assert {"Gloss=peut", "Gloss=pas"} <= set(sentence.words[1].misc)
+    assert sentence.words[3].deps == "3:obj|3.1:obj" and sentence.empty_nodes[3][0].split("\t")[::8] == [
+        "3.1",
+        "3:conj",
+    ]
+    sentence = edit(file, stages, "multiword", 2, forms=["can", "not"])
+    sentence = edit(file, stages, "split-token", 5, forms=["br", "ead"])
+    assert [word.form for word in sentence.words] == ["We", "can", "not", "eat", "br", "ead", "."]
+    assert sentence.text == "We can't eat bread." and "Gloss=pain" in sentence.words[4].misc
+    assert learned(file) == {"We": (4, "nsubj"), "eat": (0, "root"), ".": (4, "punct")}
+    with pytest.raises(InputError, match="do not spell"):
+        edit(file, stages, "split-token", 1, forms=["W", "a"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_run_of_edits_keeps_the_text_and_a_valid_file_and_can_be_undone(stages, tmp_path, seed):
+    chance = random.Random(seed)
+    drafts = fewtrees.load(GRAPH).parse("We can't see the river. He didn't go.")
+    start = as_text(drafts + sample()[seed : seed + 2])
+    file = opened(tmp_path, start)
+    letters = "".join(sentence.text for sentence in file.sentences).replace(" ", "")
+    actions = ["set"] * 3 + [
+        "confirm",
+        "accept",
+        "split-token",
+        "join-token",
+        "multiword",
+        "split-sentence",
+        "join-sentence",
+    ]
+    done = 0
+    for _ in range(60):
+        index = chance.randrange(len(file.sentences))
+        word = chance.choice(words := file.sentences[index].words)
+        details = {"head": chance.randint(0, len(words)), "forms": [word.form[:1], word.form[1:]]}
+        try:
+            edit(file, stages, chance.choice(actions), word.id, index, **details)
+            done += 1
+        except InputError:
+            continue
+        assert "".join(sentence.text for sentence in file.sentences).replace(" ", "") == letters
+    assert done > 30
+    assert_valid(list(fewtrees.read(file.path)), tmp_path)
+    while file.can_undo:
+        file.undo(file.version)
+    assert file.path.read_text("utf-8") == start
+
+
+@pytest.mark.parametrize("path", real_data("ud-2.15/UD_English-EWT/*.conllu"))
+def test_a_rich_real_file_is_untouched_around_an_edit(stages, path, tmp_path):
+    file = opened(tmp_path, path.read_bytes())
+    for index in [i for i, sentence in enumerate(file.sentences) if sentence.empty_nodes][:2]:
+        edit(file, stages, "set", 1, index, values={"lemma": "changed"})
+    pairs = zip(file.path.read_bytes().split(b"\t"), path.read_bytes().split(b"\t"), strict=True)
+    assert [new for new, old in pairs if new != old] == [b"changed"] * 2

@@ -1,0 +1,73 @@
+"""Mangled files: each is read, or refused with a message."""
+
+import random
+import shutil
+from contextlib import suppress
+
+import pytest
+from helpers import GRAPH, TINY, as_text, sample, written
+
+import fewtrees
+from fewtrees import InputError
+from fewtrees.annotation.treebank_file import TreebankFile
+from fewtrees.corpus.treebank import TreebankReader
+from fewtrees.features.vectors import read_vectors
+from fewtrees.pipeline.card import facts_text, held_out_text
+from fewtrees.pipeline.manifest import read_manifest, read_stored
+from fewtrees.render.svg import draw
+from fewtrees.training.recipe import load_recipe
+
+SCRAPS = [
+    *(bytes([byte]) for byte in b'\0\t\n\r "#-.0159:=[]{}_|,\\\xff'),
+    *(
+        text.encode()
+        for text in ("\ufeff", "\u2028", "²", "٣", "9" * 5000, "nan", "inf", "1e999", "false", "null", "[" * 2000)
+    ),
+    b"\\ud800",
+    b'\nextends = ["", 1, "\\u0000"]\n',
+]
+
+
+def mangled(content, chance):
+    for _ in range(chance.randint(1, 3)):
+        start = chance.randrange(len(content) + 1)
+        end = start + chance.choice([0, 1, 1, 3, 40])
+        content = content[:start] + chance.choice([*SCRAPS, b"", b"", content[start:end] * 2]) + content[end:]
+    return content
+
+
+def read_treebank(path):
+    TreebankReader(None, False).read(path)
+    for sentence in TreebankFile(path, None, path.with_name("lock")).sentences:
+        draw(sentence)
+    as_text(fewtrees.read(path))
+
+
+def read_model(path):
+    manifest = read_manifest(path.parent)
+    facts_text(manifest), held_out_text(manifest.held_out)
+    for role in manifest.files:
+        read_stored(path.parent, manifest, role)
+
+
+READERS = {
+    "a.conllu": (
+        as_text(sample()[20:22]).encode() + (GRAPH.parent / "graph.conllu").read_bytes().split(b"\n\n")[0],
+        read_treebank,
+    ),
+    "a.vec": (b"2 3\nthe 0.1 -1 2e3\nNew York 1 2 3\n", lambda path: read_vectors(path, ())),
+    "a.toml": (TINY.read_bytes(), load_recipe),
+    "manifest.json": ((GRAPH / "manifest.json").read_bytes(), read_model),
+}
+
+
+@pytest.mark.filterwarnings("ignore::fewtrees.InputWarning")
+@pytest.mark.parametrize("name", READERS)
+def test_a_mangled_file_is_read_or_refused(name, tmp_path):
+    shutil.copytree(GRAPH, tmp_path, dirs_exist_ok=True)
+    (content, reader), chance, read = READERS[name], random.Random(0), 0
+    for _ in range(500):
+        with suppress(InputError):
+            reader(written(tmp_path / name, mangled(content, chance)))
+            read += 1
+    assert 0 < read < 500
