@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 DEV_INSTALLED := $(VENV)/.dev-installed
 
-.PHONY: install demo test lint results
+.PHONY: install demo test lint wheel-check results
 
 install: $(INSTALLED)
 
@@ -12,13 +12,16 @@ demo: $(INSTALLED)
 	$(BIN)/fewtrees demo
 
 test: $(DEV_INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+wheel-check:
+	PYTHON=$(PYTHON) .ci/check-wheel
 
 # About an hour on two cores. FEWTREES_DATA must name the real treebanks' folder.
 results: $(DEV_INSTALLED)

@@ -99,7 +99,7 @@ def test_the_queues_and_the_rival_key(page, bank):
     assert sum(len((s.comment("highlight tokens") or "").split()) for s in settled(page, bank)) == 3
 
     sentences = sample()[:30]
-    word = next(word for word in sentences[4].words if word.deprel == "det")
+    word = next(word for sentence in sentences[4:] for word in sentence.words if word.deprel == "det")
     word.deprel = "typo"
     written(bank, as_text(sentences))
     page.click("#audit")

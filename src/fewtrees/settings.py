@@ -13,6 +13,9 @@ Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e12)]
 NonNegative = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
+# All that decoding a damaged JSON file can raise.
+JSON_FAULTS = (msgspec.MsgspecError, UnicodeError, RecursionError)
+
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pass

@@ -41,6 +41,8 @@ def split_token(sentence: Sentence, word: Word, pieces: list[str]) -> Sentence:
 def make_multiword(sentence: Sentence, word: Word, forms: list[str]) -> Sentence:
     """The word's token stays in the text, and stands for these words."""
     token = _multiword_of(sentence, word) or MultiwordToken(word.id, word.id, word.form, _only(word.misc, _PLACING))
+    if " " in token.form:
+        raise InputError("a multiword token cannot hold a space. Split this token instead.")
     words = [Word(0, form) for form in _forms(forms)]
     for place, old in enumerate(sentence.words[token.first - 1 : token.last]):
         words[min(place, len(words) - 1)].misc += misc_without(old.misc, *_PLACING)

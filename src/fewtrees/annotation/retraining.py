@@ -13,7 +13,7 @@ from fewtrees.errors import InputError
 from fewtrees.pipeline.manifest import read_manifest
 from fewtrees.pipeline.parts import resolve_device
 from fewtrees.render.progress import Reporter
-from fewtrees.settings import Settings
+from fewtrees.settings import JSON_FAULTS, Settings
 from fewtrees.training.chains import available_cores
 from fewtrees.training.data import load_data
 from fewtrees.training.job import plan_job
@@ -92,7 +92,7 @@ class Retrainer(Reporter):
             return []
         try:
             curve = msgspec.json.decode(self._curve_path.read_bytes(), type=_Curve)
-        except (msgspec.MsgspecError, UnicodeError) as error:
+        except JSON_FAULTS as error:
             raise InputError(f"the learning curve is damaged: {error}. Delete it.", self._curve_path) from None
         if curve.format != FORMAT:
             raise InputError("the learning curve is from a newer fewtrees. Upgrade.", self._curve_path)

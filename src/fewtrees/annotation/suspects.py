@@ -6,6 +6,7 @@ import msgspec
 
 from fewtrees.corpus.files import read_chunks
 from fewtrees.errors import InputError
+from fewtrees.settings import JSON_FAULTS
 
 
 class Arc(msgspec.Struct, frozen=True):
@@ -31,5 +32,5 @@ class Suspect(msgspec.Struct, frozen=True, kw_only=True):
 def read_suspects(path: Path) -> list[Suspect]:
     try:
         return msgspec.json.decode("".join(read_chunks(path)), type=list[Suspect])
-    except msgspec.MsgspecError as error:
+    except JSON_FAULTS as error:
         raise InputError(f"not a list of suspect arcs: {error}. Write it with 'fewtrees audit --json'.", path) from None

@@ -9,7 +9,7 @@ from fewtrees.corpus.files import write_bytes
 from fewtrees.errors import InputError
 from fewtrees.experiments.grid import Run
 from fewtrees.metrics.significance import Tally
-from fewtrees.settings import Settings, digest
+from fewtrees.settings import JSON_FAULTS, Settings, digest
 
 FORMAT = 1
 # A run has converged unless its mean dev loss fell by more than this share from the fourth fifth to the last.
@@ -85,7 +85,7 @@ def read_result(run: Run, folder: Path) -> Result | None:
         if content.get("format") != FORMAT:
             raise InputError("this result is from a newer fewtrees. Upgrade, or choose another -o.", path)
         result = msgspec.convert(content, Result)
-    except (msgspec.MsgspecError, UnicodeError) as error:
+    except JSON_FAULTS as error:
         raise InputError(f"this result is damaged: {error}. Delete it, and it is run again.", path) from None
     return result if result.fingerprint == fingerprint(run) else None
 

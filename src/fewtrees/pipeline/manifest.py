@@ -10,7 +10,7 @@ import msgspec
 
 from fewtrees.corpus.files import is_partial_file, write_bytes
 from fewtrees.errors import InputError
-from fewtrees.settings import Count, Settings
+from fewtrees.settings import JSON_FAULTS, Count, Settings
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -79,7 +79,7 @@ def read_manifest(folder: Path) -> Manifest:
             cause = f"the model has format {content['format']}, from a newer fewtrees, and this one reads {FORMAT}"
             raise InputError(f"{cause}. Upgrade fewtrees.", folder)
         return msgspec.convert(content, Manifest)
-    except (OSError, UnicodeError, msgspec.MsgspecError) as error:
+    except (OSError, *JSON_FAULTS) as error:
         raise damaged(folder, f"{MANIFEST}: {error}") from None
 
 

@@ -10,6 +10,7 @@ import msgspec
 
 from fewtrees.corpus.files import write_bytes
 from fewtrees.errors import InputError
+from fewtrees.settings import JSON_FAULTS
 from fewtrees.training.job import FORMAT, Job
 
 _START_AFRESH = "Train without --resume to start afresh."
@@ -64,7 +65,7 @@ class Checkpoint:
             if content.get("format") != FORMAT:
                 raise InputError(f"the checkpoint is from a newer fewtrees. Upgrade. {_START_AFRESH}", self.folder)
             return msgspec.convert(content, Job)
-        except (msgspec.MsgspecError, UnicodeError) as error:
+        except JSON_FAULTS as error:
             raise InputError(f"the checkpoint is damaged: {error}. {_START_AFRESH}", self._job_path) from None
 
     def chain_path(self, number: int) -> Path:

@@ -1,5 +1,6 @@
 """Recipes: all the settings of a training, as TOML that can extend another recipe."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -80,9 +81,10 @@ def load_recipe(name: StrPath, *overrides: Mapping[str, object] | None) -> Recip
 
 
 def read_toml(path: Path, version: int) -> Table:
+    text = "".join(read_chunks(path))
     try:
-        table = tomllib.loads("".join(read_chunks(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"not valid TOML: {error}. Correct it.", path) from None
     if table.get("format", version) != version:
         raise InputError(
@@ -93,7 +95,7 @@ def read_toml(path: Path, version: int) -> Table:
 
 def _resolve(name: str, base: Path, children: tuple[Path, ...]) -> Table:
     path = recipe_path(name) or base / name
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113  (Path raises for a name that is too long.)
         raise InputError(f"there is no recipe or file '{name}'. The named recipes are: {', '.join(named_recipes())}.")
     if path.resolve() in children:
         raise InputError("the recipe extends itself. Change its 'extends'.", path)

@@ -19,7 +19,7 @@ from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError, InputWarning
 from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw, is_right_to_left
-from fewtrees.settings import Count, Settings
+from fewtrees.settings import JSON_FAULTS, Count, Settings
 from fewtrees.web.hosting import new_app
 
 _PREVIEW = 70
@@ -55,7 +55,7 @@ def review_app(review: Review) -> FastAPI:
             raise InputError("commands are JSON. Reload the page.")
         try:
             given = msgspec.json.decode(await request.body(), type=_Command)
-        except (msgspec.MsgspecError, UnicodeError) as error:
+        except JSON_FAULTS as error:
             raise InputError(f"not a command: {error}. Reload the page.") from None
         return await run_in_threadpool(answer, lambda: _carry_out(given, review))
 

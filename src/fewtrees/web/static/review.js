@@ -178,9 +178,9 @@ async function openTab(tab) {
 }
 
 async function watchTraining() {
-  await followTraining().catch((error) => say(error.message));
+  const hasEnded = await followTraining().catch((error) => say(error.message));
   // There may be a model now, where there was none.
-  act(() => send("show"));
+  if (hasEnded) act(() => send("show"));
 }
 
 document.onkeydown = (event) => {

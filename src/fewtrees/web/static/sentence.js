@@ -73,10 +73,10 @@ function row(sentence, word, pick) {
     { id: `row-${word.id}` },
     plain(word.id, "soft"),
     plain(word.form, ""),
+    plain(notes.map((pair) => pair.join("=")).join(" "), "soft"),
     value("head", word.head !== null && `${word.head} ${word.head ? headName(sentence, word.head) : ""}`),
     value("deprel"),
     isChecked(word) ? plain("✓", "done") : plain(word.arc_prob?.toFixed(2), isDoubtful(word) ? "doubtful" : "soft"),
     ...["upos", "lemma", "xpos", "feats"].map((field) => value(field)),
-    plain(notes.map((pair) => pair.join("=")).join(" "), "soft"),
   );
 }

@@ -4,9 +4,9 @@ import { byId, fetchJson, shape } from "./dom.js";
 
 const POLL_MS = 1500;
 
-// Resolves when no training is under way.
+// Resolves when no training is under way, to whether one was.
 export async function followTraining() {
-  for (;;) {
+  for (let wasRunning = false; ; wasRunning = true) {
     const { progress, failure, curve } = await fetchJson("training");
     const isRunning = progress !== null;
     byId("retrain").disabled = isRunning;
@@ -14,7 +14,7 @@ export async function followTraining() {
     const last = curve.length ? `LAS ${(100 * curve.at(-1).las).toFixed(1)} on held-out trees` : "";
     byId("training").textContent = isRunning ? `${Math.floor(100 * progress)}%` : (failure ?? last);
     byId("curve").replaceChildren(...(curve.length ? plot(curve) : []));
-    if (!isRunning) return;
+    if (!isRunning) return wasRunning;
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 }

@@ -1,0 +1,122 @@
+"""The speed of both servers: `python benchmarks/serving.py MODEL TREEBANK`, on a quiet machine.
+
+Sixteen clients send the treebank's sentences to `serve` for a minute, and every answer is checked. Then `review` gets
+a correction in each of a hundred drafts.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
+
+import numpy as np
+import psutil
+
+import fewtrees
+from fewtrees.corpus.conllu import format_sentence
+
+CLIENTS, SECONDS = 16, 60
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+@contextmanager
+def server(*arguments):
+    command = [sys.executable, "-m", "fewtrees", *map(str, arguments), "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield re.search(r"http://\S+", process.stderr.readline())[0], psutil.Process(process.pid)
+        finally:
+            process.kill()
+
+
+def timed(url, body=None, headers=None):
+    """The answer, or None for "busy", and the milliseconds that it took."""
+    started = time.perf_counter()
+    try:
+        answer = json.load(OPENER.open(urllib.request.Request(url, body, headers or {})))
+    except urllib.error.HTTPError as error:
+        if error.code != 503:
+            raise
+        answer = None
+    return answer, 1000 * (time.perf_counter() - started)
+
+
+def spread(times):
+    return dict(zip(("median_ms", "p95_ms"), np.percentile(times, [50, 95]).round().tolist(), strict=True))
+
+
+def load_test(folder, model, texts):
+    expected = {text: model.parse(text) for text in texts}
+
+    def ask(url, text):
+        answer, taken = timed(
+            f"{url}/process", urlencode({"data": text, "tokenizer": "", "tagger": "", "parser": ""}).encode()
+        )
+        assert answer is None or answer["result"] == "".join(map(format_sentence, expected[text])), text
+        return sum(len(sentence.words) for sentence in expected[text]) if answer else 0, taken
+
+    def client(url, end, number):
+        answers = []
+        for text in cycle(texts[number::CLIENTS]):
+            if time.monotonic() > end:
+                return answers
+            answers.append(ask(url, text))
+            time.sleep(0 if answers[-1][0] else 0.2)
+        return answers
+
+    with server("serve", folder, "--threads", 1) as (url, process), ThreadPoolExecutor(CLIENTS) as pool:
+        alone = [ask(url, text)[1] for text in texts]
+        end, health, memory = time.monotonic() + SECONDS, [], []
+        clients = [pool.submit(client, url, end, number) for number in range(CLIENTS)]
+        while time.monotonic() < end:
+            health.append(timed(f"{url}/health")[1])
+            memory.append(round(process.memory_info().rss / 1e6))
+            time.sleep(0.5)
+        answers = [answer for future in clients for answer in future.result()]
+    served, busy = ([taken for words, taken in answers if bool(words) == wanted] for wanted in (True, False))
+    return {
+        "alone": spread(alone),
+        "served": {"count": len(served), **spread(served)},
+        "busy": {"count": len(busy), **spread(busy)},
+        "words_per_second": round(sum(words for words, _ in answers) / SECONDS),
+        "health": spread(health),
+        "memory_mb": memory[:: len(memory) // 4],
+    }
+
+
+def edit_test(folder, model, treebank):
+    drafts, times = model.parse([sentence for sentence in treebank if len(sentence.words) > 1][:100]), []
+    with TemporaryDirectory() as scratch:
+        fewtrees.write(drafts + treebank, path := Path(scratch) / "treebank.conllu")
+        with server("review", path, "--model", folder) as (url, _):
+
+            def send(**command):
+                return timed(f"{url}/command", json.dumps(command).encode(), {"content-type": "application/json"})
+
+            view, _ = send(name="show")
+            for index in range(len(drafts)):
+                edit = {"action": "set", "sentence": index, "word": 2, "head": 1}
+                view, taken = send(name="edit", version=view["version"], show=index, edit=edit)
+                times.append(taken)
+    return spread(times)
+
+
+if __name__ == "__main__":
+    folder, treebank = sys.argv[1], list(fewtrees.read(sys.argv[2]))
+    model = fewtrees.load(folder)
+    result = {
+        "samples": model.info["samples"],
+        "serve": load_test(folder, model, [sentence.text for sentence in treebank[:96]]),
+        "review": edit_test(folder, model, treebank),
+    }
+    (Path(__file__).parent / "results" / "serving.json").write_text(json.dumps(result, indent=1) + "\n")
+    print(result)
