@@ -35,6 +35,7 @@ START, ROUNDS, POOL_WORDS = 100, 3, 11_000
 WORDS_A_ROUND = {"random": 1500, "suggest": 1000}
 # Every model reads this many words in all, annotated or not, so partial trees buy no extra training.
 WORDS_READ = 300_000
+CROSS_VALIDATION_EPOCHS = 25
 
 
 def read(language, part):
@@ -121,7 +122,9 @@ def audit_and_correct():
 
 def cross_validate():
     spoiled, planted = corrupted(read("ga", "train"))
-    suspects = cross_validated_audit(spoiled, load_recipe("default"), None, 2, torch.device("cpu"), lambda _: None)
+    suspects = cross_validated_audit(
+        spoiled, load_recipe("default"), CROSS_VALIDATION_EPOCHS, 1, torch.device("cpu"), lambda _: None
+    )
     return found(suspects, spoiled, planted)
 
 

@@ -1,6 +1,7 @@
 """Edits to a treebank under review, and what they leave alone."""
 
 import random
+import re
 
 import pytest
 from helpers import GRAPH, as_text, assert_valid, conllu, real_data, sample, written
@@ -9,6 +10,7 @@ import fewtrees
 from fewtrees import InputError
 from fewtrees.annotation.edits import Edit, apply_edit
 from fewtrees.annotation.treebank_file import ConflictError, TreebankFile
+from fewtrees.corpus.sentence import FIELDS
 from fewtrees.corpus.treebank import TreebankReader
 from fewtrees.pipeline.stages import load_stages
 
@@ -47,6 +49,12 @@ def learned(file):
     """The arcs that training would take."""
     sentences = TreebankReader(None, False).read(file.path)
     return {word.form: (word.head, word.deprel) for s in sentences for word in s.words if word.head is not None}
+
+
+def confirmed(file):
+    """How many values training would take."""
+    words = [word for sentence in TreebankReader(None, False).read(file.path) for word in sentence.words]
+    return sum(getattr(word, field) is not None for word in words for field in FIELDS)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +115,7 @@ def test_tokens_split_and_join_with_their_glosses_and_every_reference(stages, tm
     file = opened(tmp_path, GLOSSED)
     sentence = edit(file, stages, "join-token", 2)
     assert (sentence.words[1].form, sentence.multiwords) == ("can't", [])
-    assert {"Gloss=peut", "Gloss=pas"} <= set(sentence.words[1].misc)
+    assert "Gloss=peut+pas" in sentence.words[1].misc
     assert sentence.words[3].deps == "3:obj|3.1:obj" and sentence.empty_nodes[3][0].split("\t")[::8] == [
         "3.1",
         "3:conj",
@@ -119,6 +127,34 @@ def test_tokens_split_and_join_with_their_glosses_and_every_reference(stages, tm
     assert learned(file) == {"We": (4, "nsubj"), "eat": (0, "root"), ".": (4, "punct")}
     with pytest.raises(InputError, match="do not spell"):
         edit(file, stages, "split-token", 1, forms=["W", "a"])
+
+
+def test_a_heads_dependents_keep_what_is_still_known_of_their_arcs(stages, tmp_path):
+    file = opened(tmp_path, re.sub(r"4\.1\t.*\n|\|4\.1:\w+", "", GLOSSED))
+    sentence = edit(file, stages, "split-token", 4, forms=["e", "at"])
+    assert [word.deprel for word in sentence.words[:3]] == ["nsubj", "aux", "advmod"] and not learned(file)
+    assert all(word.deps == f"{word.head}:{word.deprel}" for word in sentence.words)
+    file.undo(file.version)
+    edit(file, stages, "join-token", 4)
+    assert learned(file) == {
+        "We": (4, "nsubj"),
+        "ca": (4, "aux"),
+        "n't": (4, "advmod"),
+        "eat bread": (0, "root"),
+        ".": (4, "punct"),
+    }
+
+
+def test_a_treebanks_own_text_and_notes_survive(stages, tmp_path):
+    text = conllu("Hi/X/3/dep ,/X/3/dep go/X/0/root").replace("\n", "\n# text = Hi, go\n# confidence = ask Mary\n", 1)
+    file = opened(tmp_path, text := text.replace("_\n2", "Checked=JS2019\n2"))
+    edit(file, stages, "set", 3, values={"lemma": "go"})
+    assert file.path.read_text() == text.replace("go\t_", "go\tgo")
+    edit(file, None, "split-sentence", 3)
+    assert [sentence.comment("text") for sentence in file.sentences] == ["Hi,", "go"]
+    assert edit(file, None, "join-sentence").comment("text") == "Hi, go"
+    with pytest.raises(InputError, match="control character"):
+        edit(file, stages, "set", values={"lemma": "a\0"})
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -142,11 +178,13 @@ def test_any_run_of_edits_keeps_the_text_and_a_valid_file_and_can_be_undone(stag
         index = chance.randrange(len(file.sentences))
         word = chance.choice(words := file.sentences[index].words)
         details = {"head": chance.randint(0, len(words)), "forms": [word.form[:1], word.form[1:]]}
+        action, before = chance.choice(actions), confirmed(file)
         try:
-            edit(file, stages, chance.choice(actions), word.id, index, **details)
+            edit(file, stages, action, word.id, index, **details)
             done += 1
         except InputError:
             continue
+        assert action == "accept" or confirmed(file) - before <= {"set": 2, "confirm": 3}.get(action, 0)
         assert "".join(sentence.text for sentence in file.sentences).replace(" ", "") == letters
     assert done > 30
     assert_valid(list(fewtrees.read(file.path)), tmp_path)

@@ -75,6 +75,17 @@ def test_correct_undo_accept_and_reload(page, bank):
     expect(page.locator("#row-7")).to_contain_text("nmod:new")
 
 
+def test_a_label_typed_before_its_prompt_opens_is_no_run_of_commands(page, bank):
+    held = []
+    page.route("**/command", lambda route: held.append(route), times=1)
+    page.click("#token-3")
+    form(page, 3).drag_to(form(page, 7))
+    page.keyboard.type("ramod\n")
+    held[0].continue_()
+    expect(page.locator("#row-3")).to_contain_text("amod")
+    assert settled(page, bank)[0].comment("draft")
+
+
 def test_text_stays_text_and_hebrew_runs_leftwards(page):
     page.keyboard.press("n")
     expect(page.locator("#text")).to_have_text("<img/src=x> & <b>bold</b>")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, mark_draft
-from fewtrees.corpus.sentence import FIELDS, Sentence, Word, copied, misc_without
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, mark_checked, mark_draft
+from fewtrees.corpus.sentence import FIELDS, Sentence, Word, copied
 
 _ALL = set(FIELDS)
 
@@ -32,15 +32,11 @@ def checked(word: Word) -> set[str]:
 
 
 def confirm(word: Word, fields: Iterable[str]) -> None:
-    _record(word, checked(word) | set(fields))
+    mark_checked(word, checked(word) | set(fields))
 
 
 def release(word: Word, fields: Iterable[str] = FIELDS) -> None:
     """Make these values unknown, for a model or a person to fill."""
     for field in fields:
         setattr(word, field, None)
-    _record(word, checked(word))
-
-
-def _record(word: Word, fields: set[str]) -> None:
-    word.misc = misc_without(word.misc, "Checked") + ["Checked=" + ",".join(sorted(fields))] * bool(fields)
+    mark_checked(word, checked(word))

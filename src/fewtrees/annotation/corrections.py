@@ -1,11 +1,20 @@
 """A person's changes to the values of one word, in an opened sentence."""
 
+import unicodedata
+
 from fewtrees.annotation.checks import checked, confirm, release
+from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 
-ARC = ("head", "deprel")
+
+def typed(text: str) -> str:
+    """What a person typed or pasted, fit for a cell."""
+    text = nfc(" ".join(text.split()))
+    if any(unicodedata.category(character) == "Cc" for character in text):
+        raise InputError("that holds an invisible control character. Type it again.")
+    return text
 
 
 def set_head(sentence: Sentence, word: Word, head: int, root_relation: str) -> None:
@@ -33,15 +42,17 @@ def set_head(sentence: Sentence, word: Word, head: int, root_relation: str) -> N
 
 def set_value(sentence: Sentence, word: Word, field: str, text: str, root_relation: str) -> None:
     """Any label may be new. A relation confirms the head that it is on."""
-    value: str | None = nfc(" ".join(text.split()))
+    value: str | None = typed(text)
     if value in ("", "_"):
         value = "" if field == "feats" else None
     if value and field != "lemma" and " " in value:
         raise InputError(f"'{value}' holds a space, which only a lemma may. Remove it.")
     if value and field == "feats":
-        if not all(all(feature.partition("=")) for feature in value.split("|")):
+        features = value.split("|")
+        if not all(feature.partition("=")[0] and not feature.endswith("=") for feature in features):
             raise InputError(f"'{value}' is no list of features. Write them as in Case=Nom|Number=Sing.")
-        value = "|".join(sorted(value.split("|"), key=str.lower))
+        # UD's are sorted. CoNLL-X's have no names, and their order may matter.
+        value = "|".join(sorted(features, key=str.lower)) if "=" in value else value
     if field == "deprel":
         if value == root_relation and word.head != 0:
             return set_head(sentence, word, 0, root_relation)

@@ -4,9 +4,10 @@ from typing import Literal
 
 from fewtrees.annotation import reshaping
 from fewtrees.annotation.checks import checked, close, confirm, opened, release
-from fewtrees.annotation.corrections import ARC, set_head, set_value
+from fewtrees.annotation.corrections import set_head, set_value
 from fewtrees.corpus import drafts
-from fewtrees.corpus.enhanced import following_arc
+from fewtrees.corpus.drafts import ARC
+from fewtrees.corpus.enhanced import follow_arcs
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, copied
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
@@ -57,12 +58,12 @@ def apply_edit(edit: Edit, treebank: list[Sentence], stages: Stages | None) -> t
             results = [reshaping.join_sentences(sentence, opened(treebank[edit.sentence + 1]))]
         case _:
             raise InputError("this is the last sentence, so there is none to join to it.")
+    is_reshaped, is_enhanced = edit.action not in ("set", "confirm"), any(":" in (w.deps or "") for w in original.words)
     finished = []
     for result in results:
-        before = original if results[0] is sentence else copied(result)
-        finished.append(_completed(result, stages))
-        for old, new in zip(before.words, finished[-1].words, strict=True):
-            new.deps = following_arc(old, new)
+        before = copied(result) if is_reshaped else original
+        finished.append(_completed(result, stages, edit.action in ("split-token", "join-token", "multiword")))
+        follow_arcs(before.words, finished[-1].words, is_enhanced)
     return 1 + (edit.action == "join-sentence"), finished
 
 
@@ -82,11 +83,13 @@ def _accepted(original: Sentence) -> Sentence:
     return sentence
 
 
-def _completed(sentence: Sentence, stages: Stages | None) -> Sentence:
+def _completed(sentence: Sentence, stages: Stages | None, has_new_words: bool) -> Sentence:
     """Guesses and gaps in the tree are parsed again. A sentence that has neither is left to the person."""
-    is_open = any(not checked(word) >= set(ARC) for word in sentence.words)
+    is_open = has_new_words or any(not checked(word) >= ARC for word in sentence.words)
     confirmed_heads = [word.head if "head" in checked(word) else None for word in sentence.words]
     drafts.strip_confidence(sentence)
+    if stages and not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
+        _make_room_for_a_root(sentence, _root_relation([], stages))
     if stages and is_open and not tree_fault(confirmed_heads):
         # A column that the annotator has left empty is not for a model to start.
         is_raw = not any(word.upos for word in sentence.words)
@@ -98,6 +101,14 @@ def _completed(sentence: Sentence, stages: Stages | None) -> Sentence:
     if not drafts.drafted_fields(sentence):
         drafts.strip_confidence(sentence)
     return sentence
+
+
+def _make_room_for_a_root(sentence: Sentence, root_relation: str) -> None:
+    """Where every word without a head is known to be some other dependent, one of them must be wrong."""
+    headless = [word for word in sentence.words if "head" not in checked(word)]
+    if all("deprel" in checked(word) and word.deprel != root_relation for word in headless):
+        for word in headless:
+            release(word, ["deprel"])
 
 
 def _root_relation(treebank: list[Sentence], stages: Stages | None) -> str:

@@ -1,13 +1,14 @@
 """Splitting and joining the tokens of opened sentences, and the sentences themselves. The text never changes."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import count
 
-from fewtrees.annotation.checks import release
-from fewtrees.annotation.corrections import ARC
-from fewtrees.corpus.drafts import highlight, highlighted
-from fewtrees.corpus.enhanced import Node, moved_edges, node_name
+from fewtrees.annotation.checks import checked, confirm, release
+from fewtrees.annotation.corrections import typed
+from fewtrees.corpus.drafts import ARC, highlight, highlighted, without_checks
+from fewtrees.corpus.enhanced import Node, joined_edges, moved_edges, node_name, other_edges
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, has_space_after, misc_without
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
@@ -44,7 +45,12 @@ def make_multiword(sentence: Sentence, word: Word, forms: list[str]) -> Sentence
     if " " in token.form:
         raise InputError("a multiword token cannot hold a space. Split this token instead.")
     words = [Word(0, form) for form in _forms(forms)]
-    for place, old in enumerate(sentence.words[token.first - 1 : token.last]):
+    olds = sentence.words[token.first - 1 : token.last]
+    if len(olds) == len(words):
+        for old, new in zip(olds, words, strict=True):
+            old.form = new.form
+        return sentence
+    for place, old in enumerate(olds):
         words[min(place, len(words) - 1)].misc += misc_without(old.misc, *_PLACING)
     result = _spliced(sentence, token.first, token.last, words)
     result.multiwords.append(replace(token, last=token.first + len(words) - 1))
@@ -62,7 +68,7 @@ def join_token(sentence: Sentence, word: Word) -> Sentence:
         first, last, form = word.id, following.id, word.form + " " * has_space_after(word) + following.form
         placing = _only(word.misc, ["SpacesBefore"]) + _only(following.misc, _SPACE_AFTER)
     notes = [item for old in sentence.words[first - 1 : last] for item in misc_without(old.misc, *_PLACING)]
-    return _spliced(sentence, first, last, [Word(0, form, misc=list(dict.fromkeys(notes + placing)))])
+    return _spliced(sentence, first, last, [Word(0, form, misc=notes + placing)])
 
 
 def split_sentence(sentence: Sentence, word: Word, taken_ids: Collection[str | None]) -> list[Sentence]:
@@ -72,21 +78,26 @@ def split_sentence(sentence: Sentence, word: Word, taken_ids: Collection[str | N
         raise InputError("a sentence cannot be split here. Choose the first word of the new sentence.")
     first = _renumbered(sentence, lambda old: old if old <= cut else None)
     second = _renumbered(sentence, lambda old: old - cut if old > cut else None)
-    second.comments = [line for line in second.comments if line.startswith("# highlight ")]
+    second.comments = [line for line in second.comments if line.startswith(("# highlight ", "# draft"))]
     if sentence.sent_id:
         names = (f"{sentence.sent_id}-{number}" for number in count(2))
         second.comments.insert(0, f"# sent_id = {next(name for name in names if name not in taken_ids)}")
-    for part in (first, second) if sentence.comment("text") is not None else ():
-        part.set_comment("text", part.text)
+    if (text := sentence.comment("text")) is not None:
+        # The comment may be spaced as no SpaceAfter records.
+        start = re.match(r"\s*".join(map(re.escape, "".join(first.text.split()))), text)
+        first.set_comment("text", start[0] if start else first.text)
+        second.set_comment("text", text[start.end() :].strip() if start else second.text)
     return [first, second]
 
 
 def join_sentences(first: Sentence, second: Sentence) -> Sentence:
     """The second's root is let go. Its comments are kept, but for its ID and its text."""
+    if any(line.startswith("# newdoc") for line in second.comments):
+        raise InputError("the next sentence starts another document. To join them, first remove its '# newdoc'.")
     moved = _renumbered(second, lambda old: old + len(first.words))
     for word in moved.words:
         if word.head == 0:
-            release(word, ARC)
+            _let_go(word, ARC)
     marked = highlighted(first) + highlighted(moved)
     for key in ("sent_id", "text", "draft", "confidence"):
         moved.set_comment(key, None)
@@ -95,7 +106,8 @@ def join_sentences(first: Sentence, second: Sentence) -> Sentence:
     result.empty_nodes = _merged_nodes(first, moved)
     highlight(result, marked)
     if first.comment("text") is not None:
-        result.set_comment("text", result.text)
+        space = " " * has_space_after(list(first.tokens())[-1])
+        result.set_comment("text", space.join(part.comment("text") or part.text for part in (first, second)))
     return result
 
 
@@ -106,18 +118,46 @@ def _merged_nodes(first: Sentence, moved: Sentence) -> dict[int, list[str]]:
 
 
 def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Sentence:
-    """New words in the place of those from `first` to `last`. Arcs from the old ones are let go."""
+    """New words in the place of those from `first` to `last`. An arc is kept where it is clear which word it means."""
     if any(first - (first == 1) <= place <= last for place in sentence.empty_nodes):
         raise InputError("an empty node stands beside this word. Change this token in a text editor.")
     growth = len(words) - (last - first + 1)
-    result = _renumbered(sentence, lambda old: old if old < first else old + growth if old > last else None)
+
+    def move(old: int) -> int:
+        return old if old < first else old + growth if old > last else first
+
+    moved = _renumbered(sentence, move)
+    olds = moved.words[first - 1 : last]
     for word_id, word in enumerate(words, first):
-        word.id = word_id
-        release(word)
-    result.words[first - 1 : first - 1] = words
-    if any(first <= marked <= last for marked in highlighted(sentence)):
-        highlight(result, [*highlighted(result), *(word.id for word in words)])
-    return result
+        word.id, word.misc = word_id, _merged_notes(without_checks(word.misc))
+    edges = [edge for old in olds for edge in other_edges(old) if not edge.startswith(f"{first}:")]
+    tops = [old for old in olds if old.head != first]
+    if len(words) == len(tops) == 1:
+        words[0].head, words[0].deprel = tops[0].head, tops[0].deprel
+        confirm(words[0], checked(tops[0]) & ARC)
+        edges += (tops[0].deps or "").split("|")
+    words[0].deps = joined_edges(edge for edge in edges if edge and not edge.startswith(f"{first}:"))
+    moved.words[first - 1 : last] = words
+    moved.multiwords = [token for token in moved.multiwords if token.first != first]
+    for word in moved.words:
+        if word.head == first and len(words) > 1:
+            _let_go(word, ["head"])
+    if first in (marked := highlighted(moved)):
+        highlight(moved, {*marked, *(word.id for word in words)})
+    return moved
+
+
+def _let_go(word: Word, fields: Collection[str]) -> None:
+    word.deps = joined_edges(other_edges(word))
+    release(word, fields)
+
+
+def _merged_notes(misc: list[str]) -> list[str]:
+    """Gloss=can and Gloss=go become Gloss=can+go."""
+    values: dict[str, list[str]] = {}
+    for name, equals, value in (item.partition("=") for item in dict.fromkeys(misc)):
+        values.setdefault(name + equals, []).append(value)
+    return [name + "+".join(own) for name, own in values.items()]
 
 
 def _renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentence:
@@ -144,7 +184,7 @@ def _renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Senten
             if node := move_node((place, number)):
                 cells[0], cells[8] = node_name(node), moved_edges(cells[8], move_node) or "_"
                 result.empty_nodes.setdefault(node[0], []).append("\t".join(cells))
-    highlight(result, filter(None, map(move, highlighted(sentence))))
+    highlight(result, set(filter(None, map(move, highlighted(sentence)))))
     return result
 
 
@@ -157,7 +197,7 @@ def _only(misc: list[str], names: Collection[str]) -> list[str]:
 
 
 def _forms(pieces: list[str]) -> list[str]:
-    forms = [nfc(" ".join(piece.split())) for piece in pieces if piece.strip()]
+    forms = [typed(piece) for piece in pieces if piece.strip()]
     if len(forms) < 2:
         raise InputError("that is fewer than two words. Type two or more, with spaces between them.")
     return forms

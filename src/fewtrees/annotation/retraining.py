@@ -38,7 +38,7 @@ class _Curve(Settings, frozen=True):
 
 
 class Retrainer(Reporter):
-    """The model and the curve are kept in `folder`. A model that the user named is never written to."""
+    """The model and the curve are kept in `folder`."""
 
     def __init__(self, folder: Path, recipe: Recipe, recipe_name: str, epochs: int | None, device: str):
         super().__init__(False)
@@ -50,16 +50,18 @@ class Retrainer(Reporter):
         self.failure: str | None = None
         self._thread, self._is_stopped = threading.Thread(), False
 
-    def start(self, treebanks: list[Path], encoding: str | None, when_done: Callable[[Path], None]) -> None:
+    def start(
+        self, treebanks: list[Path], encoding: str | None, vectors: Path | None, when_done: Callable[[Path], None]
+    ) -> None:
         """The treebanks are read before this returns, so editing can go on."""
         if self.progress is not None:
             raise InputError("a training is already under way. Wait for it to end.")
-        data = load_data(treebanks, None, encoding=encoding, skip_invalid=True, trust_drafts=False, say=self.say)
+        data = load_data(treebanks, None, encoding=encoding, skip_invalid=False, trust_drafts=False, say=self.say)
         data = data.thinned(self._recipe.held_out)
 
         def train() -> None:
             try:
-                job = plan_job(data.train, data.dev, self._recipe, self._epochs)
+                job = plan_job(data.train, data.dev, self._recipe, self._epochs, vectors=vectors)
                 run_job(job, data, self._name, self.model, False, available_cores(), self._device, self)
                 if scores := read_manifest(self.model).held_out:
                     self.curve.append(Point(count_heads(data.train), scores.given_words["LAS"], *scores.las_interval))

@@ -33,6 +33,7 @@ class Review:
     suspects: list[Suspect] = field(default_factory=list)
     encoding: str | None = None
     device: str = "cpu"
+    vectors: Path | None = None
 
     def edit(self, version: str, edit: Edit) -> None:
         self.check(version)
@@ -72,7 +73,9 @@ class Review:
         def adopt(folder: Path) -> None:
             self.stages = load_stages(folder, device=self.device)
 
-        self.retrainer.start([self.file.path, *self.others], self.encoding, adopt)
+        if self.stages and self.stages.annotator.panel.vocabularies.vectors is not None and not self.vectors:
+            raise InputError("the model was trained with word vectors. Start the review again with --vectors FILE.")
+        self.retrainer.start([self.file.path, *self.others], self.encoding, self.vectors, adopt)
 
     def open_suspects(self) -> list[tuple[int, Suspect]]:
         """Each with its sentence's index. One whose arc has been changed since is dropped."""

@@ -1,7 +1,7 @@
 """A treebank file under review. What is not edited stays byte for byte, and no other writer's work is overwritten."""
 
-import codecs
 import hashlib
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -9,15 +9,10 @@ from typing import NamedTuple
 import filelock
 
 from fewtrees.corpus.conllu import format_sentence, parse_block, split_blocks
-from fewtrees.corpus.files import atomic_writer, read_chunks, split_lines, uncompressed_name
+from fewtrees.corpus.files import atomic_writer, marked_encoding, read_chunks, split_lines, uncompressed_name
 from fewtrees.corpus.sentence import Sentence, about
 from fewtrees.errors import InputError
 
-# The longer marks come first, since they begin with the shorter.
-_MARKS = {
-    f"utf-{bits}-{end}": getattr(codecs, f"BOM_UTF{bits}_{end.upper()}") for bits in (32, 16) for end in ("le", "be")
-}
-_MARKS["utf-8"] = codecs.BOM_UTF8
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -62,8 +57,7 @@ class TreebankFile:
         content = self._on_disk()
         if _version_of(content) == self.version:
             return
-        marked = (name for name, mark in _MARKS.items() if content.startswith(mark))
-        encoding = next(marked, self._given_encoding or "utf-8")
+        encoding = marked_encoding(content) or self._given_encoding or "utf-8"
         try:
             text = content.decode(encoding)
         except (UnicodeError, LookupError):
@@ -122,8 +116,12 @@ class TreebankFile:
         except UnicodeEncodeError as error:
             cause = f"{self._encoding} has no {error.object[error.start]!r}, so this edit was not made"
             raise InputError(f"{cause}. Save the file as UTF-8.", self.path) from None
+        if not os.access(self.path, os.W_OK):
+            raise InputError("is read-only, so this edit was not made. Review a copy, or allow writing.", self.path)
         with self._lock, atomic_writer(self.path) as stream:
             stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
             # As late as can be: other programs take no lock.
             if not version == self.version == _version_of(self._on_disk()):
                 raise ConflictError

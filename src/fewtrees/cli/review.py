@@ -7,6 +7,7 @@ import msgspec
 import typer
 
 from fewtrees.cli.common import Device, DeviceOption, EncodingOption, PortOption, require_extra, use_threads
+from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.files import check_exists
 from fewtrees.errors import InputError
 from fewtrees.pipeline.manifest import MANIFEST
@@ -21,13 +22,14 @@ def review(
     queue: Annotated[Path | None, typer.Option(metavar="FILE.json", help="What 'audit --json' wrote.")] = None,
     also: Annotated[list[Path] | None, typer.Option(metavar="TREEBANK", help="Retrain on these trees too.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="For retraining.")] = None,
+    vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="For retraining.")] = None,
     port: PortOption = 8002,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
 ) -> None:
     """Correct a treebank on a local web page, with the model parsing again around each correction."""
     require_extra("web", "fastapi", "uvicorn")
-    for path in filter(None, (treebank, pool)):
+    for path in filter(None, (treebank, pool and located_file(pool), vectors)):
         check_exists(path)
     if not treebank.is_file():
         raise InputError("is not a file. Name the one CoNLL-U file to edit, and any others with --also.", treebank)
@@ -52,7 +54,7 @@ def review(
     file, suspects = TreebankFile(treebank, encoding, folder / "lock"), read_suspects(queue) if queue else []
     if stages:
         stages.warm_up()
-    app = review_app(Review(file, retrainer, stages, pool, also or [], suspects, encoding, device))
+    app = review_app(Review(file, retrainer, stages, pool, also or [], suspects, encoding, device, vectors))
     try:
         listen(app, LOOPBACK, port, lambda url: Reporter().say(f"Open {url} in a browser. Edits are saved at once."))
     finally:

@@ -5,16 +5,16 @@ Comments and `Checked` name columns, where "arc" is short for the two fields hea
 
 from collections.abc import Collection, Iterable
 
-from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, misc_value, misc_without
+from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, misc_without
 from fewtrees.errors import InputError
 
 CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
 _HIGHLIGHTS = ("highlight tokens", "highlight deprels")
-_ARC = {"head", "deprel"}
+ARC = frozenset({"head", "deprel"})
 
 
 def fields_of(names: Iterable[str]) -> set[str]:
-    return {field for name in names for field in (_ARC if name == "arc" else [name])}
+    return {field for name in names for field in (ARC if name == "arc" else [name])}
 
 
 def drafted_fields(sentence: Sentence) -> set[str]:
@@ -32,7 +32,7 @@ def draft_columns(sentence: Sentence) -> list[str]:
 
 def confirmed_fields(word: Word, drafted: set[str]) -> set[str]:
     """The fields in which the word has a value that a person gave or confirmed."""
-    checked = fields_of(_names(misc_value(word.misc, "Checked") or ""))
+    checked = {field for item in word.misc for field in _checked_by(item)}
     guessed = drafted - checked
     # "_" in FEATS says "no features" only on the word of whoever gave the tag.
     if not word.feats and "upos" in guessed and "feats" not in checked:
@@ -69,9 +69,17 @@ def mark_draft(sentence: Sentence, drafted: set[str], confirmed: list[set[str]])
         sentence.comments.insert(place, f"# draft = {' '.join(columns)}")
     covered = fields_of(columns)
     for word, fields in zip(sentence.words, confirmed, strict=True):
-        word.misc = misc_without(word.misc, "Checked")
-        if checked := fields & covered:
-            word.misc.append("Checked=" + ",".join(sorted(checked - _ARC | {"arc"} if checked >= _ARC else checked)))
+        mark_checked(word, fields & covered)
+
+
+def mark_checked(word: Word, fields: set[str]) -> None:
+    word.misc = without_checks(word.misc)
+    if fields:
+        word.misc.append("Checked=" + ",".join(sorted(fields - ARC | {"arc"} if fields >= ARC else fields)))
+
+
+def without_checks(misc: list[str]) -> list[str]:
+    return [item for item in misc if not _checked_by(item)]
 
 
 def highlighted(sentence: Sentence) -> list[int]:
@@ -91,10 +99,16 @@ def accept(sentence: Sentence) -> None:
 
 
 def strip_confidence(sentence: Sentence) -> None:
-    sentence.set_comment("confidence", None)
+    if sentence.confidence is not None:
+        sentence.set_comment("confidence", None)
     sentence.set_comment("tree_probability", None)
     for word in sentence.words:
         word.misc = misc_without(word.misc, *CONFIDENCE_ITEMS)
+
+
+def _checked_by(item: str) -> set[str]:
+    """A `Checked` that names no field, but a person or a date, is the treebank's own note."""
+    return fields_of(_names(item.removeprefix("Checked="))) & set(FIELDS) if item.startswith("Checked=") else set()
 
 
 def _is_draft_comment(comment: str) -> bool:

@@ -15,12 +15,18 @@ def joined_edges(edges: Iterable[str]) -> str | None:
     return "|".join(sorted(dict.fromkeys(edges), key=lambda edge: _source(edge) or (0, 0))) or None
 
 
-def following_arc(before: Word, after: Word) -> str | None:
-    """The DEPS of `before`, where the copy of its own arc has become the arc of `after`."""
-    edges, old = (before.deps or "").split("|"), f"{before.head}:{before.deprel}"
-    if old not in edges or after.head is None or (before.head, before.deprel) == (after.head, after.deprel):
-        return before.deps
-    return joined_edges(f"{after.head}:{after.deprel or 'dep'}" if edge == old else edge for edge in edges)
+def other_edges(word: Word) -> list[str]:
+    """All but the copy of the word's own arc."""
+    return [edge for edge in (word.deps.split("|") if word.deps else ()) if edge != f"{word.head}:{word.deprel}"]
+
+
+def follow_arcs(before: list[Word], after: list[Word], is_enhanced: bool) -> None:
+    """Give `after` the DEPS of `before`, in which each copy of an arc has become the word's new arc."""
+    for old, new in zip(before, after, strict=True):
+        new.deps, edges = old.deps, other_edges(old)
+        is_copied = f"{old.head}:{old.deprel}" in (old.deps or "").split("|") or None in (old.head, old.deprel)
+        if is_enhanced and is_copied and (old.head, old.deprel) != (new.head, new.deprel):
+            new.deps = joined_edges(edges + [f"{new.head}:{new.deprel}"] * (None not in (new.head, new.deprel)))
 
 
 def moved_edges(deps: str | None, move: Callable[[Node], Node | None]) -> str | None:

@@ -21,11 +21,7 @@ STANDARD_STREAM = "-"
 _CHUNK_BYTES = 1 << 16
 _COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKED_ENCODINGS = {
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-    "utf-8": (codecs.BOM_UTF8,),
-}
+_MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
 
 
 def display_name(path: StrPath) -> str:
@@ -41,6 +37,11 @@ def uncompressed_name(path: StrPath) -> Path:
 def check_exists(path: StrPath) -> None:
     if str(path) != STANDARD_STREAM and not Path(path).exists():
         raise InputError("cannot be read: there is no such file. Check the path.", path)
+
+
+def marked_encoding(start: bytes) -> str | None:
+    """The encoding that a byte-order mark names. It decodes the mark too."""
+    return next((name for name in _MARKED_ENCODINGS if start.startswith("\ufeff".encode(name))), None)
 
 
 def read_chunks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
@@ -129,8 +130,7 @@ def _open_bytes(path: StrPath) -> AbstractContextManager[IO[bytes]]:
 
 def _decode(stream: IO[bytes], encoding: str | None, name: str) -> Iterator[str]:
     data = stream.read(_CHUNK_BYTES)
-    marked = (known for known, marks in _MARKED_ENCODINGS.items() if data.startswith(marks))
-    encoding = next(marked, encoding or "utf-8")
+    encoding = marked_encoding(data) or encoding or "utf-8"
     try:
         "".encode(encoding)  # Refuses codecs that are not for text, such as zip.
         decoder = codecs.getincrementaldecoder(encoding)()

@@ -42,10 +42,15 @@ class ArcChooser:
         """Heads and relations that the words already have are kept."""
         words = sentence.words
         given = np.array([-1 if word.head is None else word.head for word in words])
-        choice = self.judge(votes, best_tree(self._gains(votes, words), self.decoder, given), [w.deprel for w in words])
-        arcs = zip(choice.heads, choice.relations, strict=True)
-        if any((head == 0) != (name == self.root_relation) for head, name in arcs if name):
-            warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
+        gains = self._gains(votes, words)
+        # Kept relations may leave no projective tree with the right root.
+        decoders: list[Decoder] = [self.decoder, "chu-liu-edmonds"]
+        for decoder in decoders:
+            choice = self.judge(votes, best_tree(gains, decoder, given), [word.deprel for word in words])
+            arcs = zip(choice.heads, choice.relations, strict=True)
+            if all((head == 0) == (name == self.root_relation) for head, name in arcs if name):
+                return choice
+        warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
         return choice
 
     def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:

@@ -1,7 +1,6 @@
 """A trained model, as users hold it."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -92,8 +91,7 @@ class Model:
         self, text: str | Iterable[Sentence], input_format: str, keep: Collection[str], ranges: bool
     ) -> Iterator[Sentence]:
         if isinstance(text, str):
-            # A byte-order mark is no text, but ranges must count it.
-            return self._stages.read([re.sub("^\ufeff", " " * ranges, text)], None, input_format, keep, ranges)
+            return self._stages.read_text(text, input_format, keep, ranges)
         if isinstance(text, os.PathLike | Sentence):
             raise TypeError("parse takes a string or a list of sentences. For a file, use parse_files.")
         return map(_copied_sentence, text)

@@ -56,7 +56,7 @@ class Stages:
 
     def warm_up(self) -> None:
         """Load the compiled code, so that a server's first answer is as quick as the rest."""
-        sentence = next(self.read(["Warm up."], None, "text"))
+        sentence = next(self.read_text("Warm up.", "text"))
         for word in sentence.words:
             word.upos = "X"
         next(self.annotate([sentence], ["upos"]))
@@ -74,12 +74,18 @@ class Stages:
             check_exists(path)
         formats = [input_format or ("conllu" if is_treebank_file(path) else "text") for path in paths]
         readers = [
-            self.read(read_chunks(path, encoding), display_name(path), its_format, keep, ranges)
+            self._read(read_chunks(path, encoding), display_name(path), its_format, keep, ranges)
             for path, its_format in zip(paths, formats, strict=True)
         ]
         return (sentence for reader in readers for sentence in reader)
 
-    def read(
+    def read_text(
+        self, text: str, input_format: str, keep: Collection[str] = (), ranges: bool = False
+    ) -> Iterator[Sentence]:
+        # A byte-order mark is no text, but ranges must count it.
+        return self._read([re.sub("^\ufeff", " " * ranges, text)], None, input_format, keep, ranges)
+
+    def _read(
         self,
         chunks: Iterable[str],
         source: str | None,

@@ -11,6 +11,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from fewtrees import __version__
@@ -112,10 +113,8 @@ def service_app(models: Mapping[str, Stages], limits: Limits, local: bool) -> Fa
 
 def _parsed(stages: Stages, body: ParseRequest) -> Iterator[dict[str, object]]:
     keep = columns_to_keep(body.keep)
-    text = _checked_text(body.text.encode(errors="surrogatepass")).replace(
-        "\ufeff", " " * body.ranges, body.text[:1] == "\ufeff"
-    )
-    for sentence in stages.annotate(identified(stages.read([text], None, body.input_format, keep, body.ranges)), keep):
+    text = _checked_text(body.text.encode(errors="surrogatepass"))
+    for sentence in stages.annotate(identified(stages.read_text(text, body.input_format, keep, body.ranges)), keep):
         yield sentence_object(sentence) | (_drawing(sentence) if body.drawings else {})
 
 
@@ -146,9 +145,13 @@ async def _parameters(request: Request, max_bytes: int) -> dict[str, str]:
     else:
         queries.append(await request.body())
     for query in queries:
-        pairs = parse_qsl(query.decode("latin-1"), keep_blank_values=True, encoding="latin-1")
-        parameters |= {name: _checked_text(value.encode("latin-1")) for name, value in pairs}
+        parameters |= await run_in_threadpool(_unquoted, query)
     return parameters
+
+
+def _unquoted(query: bytes) -> dict[str, str]:
+    pairs = parse_qsl(query.decode("latin-1"), keep_blank_values=True, encoding="latin-1")
+    return {name: _checked_text(value.encode("latin-1")) for name, value in pairs}
 
 
 def _checked_text(content: bytes) -> str:

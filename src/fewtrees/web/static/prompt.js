@@ -4,8 +4,8 @@ import { byId, element } from "./dom.js";
 
 const OFFERED = 6;
 
-// Resolves to the text, or to null if the person backs out.
-export function ask(question, value, labels = []) {
+// Resolves to the text, or to null if the person backs out. `typedAhead` is what was typed before this opened.
+export function ask(question, value, typedAhead, labels = []) {
   const input = byId("answer");
   return new Promise((resolve) => {
     const finish = (answer) => {
@@ -47,5 +47,9 @@ export function ask(question, value, labels = []) {
     offer("");
     input.focus();
     input.select();
+    if (!typedAhead) return;
+    input.value = typedAhead.split("\n")[0] || input.value;
+    offer(input.value);
+    if (typedAhead.includes("\n")) byId("prompt").requestSubmit();
   });
 }

@@ -11,13 +11,18 @@ const QUESTIONS = { deprel: "Relation", upos: "UPOS", lemma: "Lemma", xpos: "XPO
 // The server's last answer, and the page's own state. `aim` is the head being chosen, if one is.
 const view = { version: "", index: 0, word: 1, aim: null, tab: "drafts", passed: new Set() };
 let pending = Promise.resolve();
+let failures = 0;
+// While a prompt waits its turn, keys are its text and not commands.
+let typedAhead = null;
 
 const selected = () => view.sentence.words[view.word - 1];
 const suspectHere = () => view.suspects.find(({ index, word }) => index === view.index && word === view.word);
 
-// Actions run one after another, each on the outcome of the last, so quick typing is never lost or misapplied.
+// Actions run one after another, each on the outcome of the last. A failure drops those that were waiting.
 function act(action) {
+  const failuresSeen = failures;
   pending = pending.then(async () => {
+    if (failures !== failuresSeen) return;
     byId("message").hidden = true;
     document.body.ariaBusy = true;
     try {
@@ -25,6 +30,8 @@ function act(action) {
     } catch (error) {
       say(error.message);
       if (error.status === 409) await open({ index: view.index }).catch((other) => say(other.message));
+      failures += 1;
+      typedAhead = null;
     }
     if (view.summaries) draw();
     document.body.ariaBusy = false;
@@ -88,14 +95,20 @@ function takeRival() {
   return edit("set", { head: arc.head, values: arc.deprel && arc.deprel !== "_" ? { deprel: arc.deprel } : {} });
 }
 
+function prompt(question, value, labels) {
+  const typed = typedAhead;
+  typedAhead = null;
+  return ask(question, value, typed, labels);
+}
+
 async function type(field) {
   draw();
-  const answer = await ask(`${QUESTIONS[field]} of “${selected().form}”`, selected()[field], view.labels[field]);
+  const answer = await prompt(`${QUESTIONS[field]} of “${selected().form}”`, selected()[field], view.labels[field]);
   if (answer !== null) await edit("set", { values: { [field]: answer } });
 }
 
 async function reshape(action, question) {
-  const answer = await ask(question, selected().form);
+  const answer = await prompt(question, selected().form);
   if (answer !== null) await edit(action, { forms: answer.split(answer.includes("|") ? "|" : /\s+/) });
 }
 
@@ -105,8 +118,13 @@ function move(by) {
   else view.aim = within(view.aim);
 }
 
+function choose(id, field) {
+  if (field in QUESTIONS && view.aim === null) typedAhead = "";
+  act(() => pick(id, field));
+}
+
 async function pick(id, field) {
-  if (view.aim !== null && id !== view.word) return edit("set", { head: id });
+  if (view.aim !== null && id !== view.word && typedAhead === null) return edit("set", { head: id });
   Object.assign(view, { word: id, aim: field === "head" ? id : null });
   if (field in QUESTIONS) await type(field);
 }
@@ -140,7 +158,11 @@ const KEYS = {
 };
 const BUTTONS = { confirm: "Enter", rival: " ", head: "h", root: "0", accept: "a", skip: "n", back: "p", undo: "z", help: "?" };
 
-const press = (key) => act(() => (view.sentence || "z?".includes(key)) && KEYS[key]());
+function press(key) {
+  if (!view.sentence && !"z?".includes(key)) return;
+  if ([..."rtlxfsm"].includes(key)) typedAhead = "";
+  act(() => KEYS[key]());
+}
 
 function draw() {
   const { sentence } = view;
@@ -154,7 +176,7 @@ function draw() {
   const place = element("span", { className: "soft" }, element("bdi", {}, sentence.sent_id ?? `number ${view.index + 1}`), sure);
   byId("where").replaceChildren(element("b", { className }, state), place);
   const suspects = view.tab === "suspects" ? itemsOf(view, view.tab).filter(({ index }) => index === view.index) : [];
-  drawSentence(sentence, [...waitingWords(), ...suspects.map(({ word }) => word)], (...choice) => act(() => pick(...choice)));
+  drawSentence(sentence, [...waitingWords(), ...suspects.map(({ word }) => word)], choose);
   drawArc();
 }
 
@@ -184,6 +206,11 @@ async function watchTraining() {
 }
 
 document.onkeydown = (event) => {
+  if (typedAhead !== null) {
+    if (event.key === "Backspace") typedAhead = typedAhead.slice(0, -1);
+    else if (event.key === "Enter" || event.key.length === 1) typedAhead += event.key === "Enter" ? "\n" : event.key;
+    return event.preventDefault();
+  }
   const isOwn = event.target.closest("input, select, dialog") || (event.target.closest("button") && ["Enter", " "].includes(event.key));
   // On a keyboard of another script, keys count by their place.
   const letter = /^[a-z]$/i.test(event.key) ? event.key : /^[^ -~]$/.test(event.key) && event.code.match(/^Key(.)$/)?.[1];
@@ -218,7 +245,8 @@ byId("tree").onmousemove = (event) => event.buttons === 1 && pressed && wordAt(e
 byId("tree").onmouseup = (event) => {
   const [word, released] = [pressed, wordAt(event)];
   const field = ["deprel", "upos"].find((name) => event.target.classList.contains(name));
-  if (word && released) act(() => (word === released ? pick(word, field) : ((view.word = word), edit("set", { head: released }))));
+  if (word && word === released) choose(word, field);
+  else if (word && released) act(() => ((view.word = word), edit("set", { head: released })));
   else if (word) drawArc();
 };
 
