@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import sys
 import warnings
@@ -6,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 import torch
+from filelock import FileLock
 from helpers import SAMPLE, TINY
 from playwright.sync_api import sync_playwright
 
@@ -24,8 +26,12 @@ class Result(NamedTuple):
 
 @pytest.fixture(scope="session")
 def model_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trained") / "english"
-    fewtrees.train(SAMPLE, folder, recipe=TINY, epochs=40, progress=False)
+    base = tmp_path_factory.getbasetemp()
+    # Parallel workers share one training.
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "english"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            fewtrees.train(SAMPLE, folder, recipe=TINY, epochs=40, progress=False)
     return folder
 
 

@@ -19,11 +19,11 @@ def test_the_first_week(cli, tmp_path, monkeypatch):
     written(tmp_path / "pool.txt", " ".join(sentence.text for sentence in sample()))
     opened = []
     monkeypatch.setattr("fewtrees.web.hosting.listen", lambda app, *_: opened.append(app))
+    quickly = {"train": ["--recipe", TINY, "--epochs", 2, "--set", "regime.chains=1"], "audit": ["--model", "model"]}
     week = (ROOT / "docs" / "annotation.md").read_text("utf-8").split("\n## ")[1]
     for line in re.findall(r"^fewtrees (.*)", week, re.MULTILINE):
         command, _, target = line.partition(" > ")
-        is_slow = command.startswith(("train", "audit"))
-        result = cli(*shlex.split(command), *["--recipe", TINY, "--epochs", 2] * is_slow)
+        result = cli(*shlex.split(command), *quickly.get(command.split()[0], ()))
         assert result.status == 0, (line, result.err)
         written(tmp_path / (target or "output"), result.out)
     batch = list(fewtrees.read("batch.conllu"))

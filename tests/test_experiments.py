@@ -82,7 +82,9 @@ def test_rows_vote_together_and_are_scored_on_mistagged_words(cli, grid):
         own = { recipe = "stackprop" }
         given = { recipe = "stackprop", keep = ["upos"], voters = ["own"] }
     """
-    result = cli("experiment", written(grid, rows + GRID[GRID.index("[treebanks") : GRID.index("keep =")]))
+    result = cli(
+        "experiment", written(grid, rows + GRID[GRID.index("[treebanks") : GRID.index("keep =")]), "--workers", 1
+    )
     own, given = (json.loads(next(grid.parent.glob(f"*/results/{row}/*")).read_text()) for row in ("own", "given"))
     words = sum(own["tests"]["toy"]["counts"][1])
     assert f" of {round(words * (1 - own['tests']['toy']['scores']['UPOS']))} |" in result.out

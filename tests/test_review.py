@@ -15,7 +15,7 @@ DRAFTS = "We saw the man with a map.\n<img/src=x> & <b>bold</b>\nשלום עול
 def review(tmp_path_factory):
     folder = tmp_path_factory.mktemp("review")
     pool = written(folder / "pool.txt", "Nobody who knew came back. Whoever blorps shall zib.")
-    with server("review", written(folder / "bank.conllu", ""), "--model", GRAPH, "--pool", pool, "--epochs", 3) as (
+    with server("review", written(folder / "bank.conllu", ""), "--model", GRAPH, "--pool", pool, "--epochs", 2) as (
         url,
         _,
     ):
@@ -32,7 +32,7 @@ def page(browser, review, bank):
     page, faults = browser.new_page(), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.url.startswith(review[0]) or faults.append(request.url))
-    page.goto(review[0])
+    page.goto(f"{review[0]}/#1")
     expect(page.locator("#text")).to_have_text("We saw the man with a map.")
     yield page
     page.close()

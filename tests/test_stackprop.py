@@ -189,11 +189,16 @@ def test_parsing_needs_no_tags_and_keeps_given_arcs(folder):
 
 
 def test_samples_a_beam_and_shifted_tags_work_from_end_to_end(tmp_path):
-    settings = SMALL | {"decoding.beam": 3, "network.parser.shift_tags": "upos", "network.taggers": False}
+    settings = SMALL | {
+        "decoding.beam": 3,
+        "network.parser.shift_tags": "upos",
+        "network.taggers": False,
+        "regime.chains": 1,
+    }
     options = {"recipe": "stackprop/psgld", "settings": settings, "epochs": 15, "progress": False}
     model = fewtrees.train(SAMPLE, tmp_path / "model", **options)
     scores = fewtrees.evaluate(SAMPLE, model.parse(sample()))
-    assert model.info["samples"] == 6 and scores["LAS"].f1 > 0.5 and scores["UPOS"].f1 > 0.7
+    assert model.info["samples"] == 3 and scores["LAS"].f1 > 0.5 and scores["UPOS"].f1 > 0.7
 
 
 def test_the_two_families_vote_together(cli, folder, model_folder, tmp_path):

@@ -18,13 +18,13 @@ def folder(model_folder, tmp_path):
 
 
 def test_a_model_is_json_and_safetensors_and_holds_no_path(model_folder):
-    assert {path.suffix for path in model_folder.iterdir()} == {".json", ".safetensors"}
+    assert {path.suffix for path in model_folder.iterdir()} == {".json", ".md", ".safetensors"}
     assert str(SAMPLE.parent) not in (model_folder / "manifest.json").read_text("utf-8")
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[:-9] + b"\1" + data[-8:]])
 def test_damage_to_any_file_is_refused_by_name(folder, damage):
-    for path in list(folder.iterdir()):
+    for path in [path for path in folder.iterdir() if path.suffix != ".md"]:
         content = path.read_bytes()
         path.write_bytes(damage(content))
         with pytest.raises(InputError, match=f"damaged: {path.name}"):

@@ -63,7 +63,9 @@ def test_held_out_sentences_join_only_the_last_phase():
     job = plan_job(sentences, [], load_recipe(TINY))
     known, random = job.items["word"], np.random.default_rng(0)
     course = job.chain(0, torch.device("cpu")).course
-    epochs = [[part for lesson in course.data[phase.data](random) for part in lesson.parts] for phase in course.phases]
+    epochs = [
+        [part for lesson in course.data[phase.data](0, random) for part in lesson.parts] for phase in course.phases
+    ]
     seen = [{known[int(number) - 1] for batch in batches for number in batch.features["word"]} for batches in epochs]
     rest = {f"w{i}" for i in range(30) if i not in job.held_out}
     assert len(rest) == 24 and seen == [rest, rest, set(known)]
