@@ -32,7 +32,7 @@ def measure(name: str, size: int) -> dict[str, object]:
     if not (folder / "manifest.json").exists():
         fewtrees.write(sentences, folder.with_suffix(".conllu"))
         fewtrees.train(folder.with_suffix(".conllu"), folder, progress=False)
-    parts = Parts.read(folder, read_manifest(folder))
+    parts = Parts.read(folder, read_manifest(folder), torch.device("cpu"))
     scores = fewtrees.evaluate(dev, fewtrees.load(folder).parse(dev))
     arcs = scores.calibration["ArcProb"]
     return {

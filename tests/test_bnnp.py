@@ -17,8 +17,8 @@ from fewtrees.features.vectors import read_vectors
 from fewtrees.pipeline.drafting import given_part
 from fewtrees.pipeline.voting import Voting, poll_arcs
 from fewtrees.training.catalogue import named_recipes
-from fewtrees.training.job import plan_job
 from fewtrees.training.objectives import hinge_loss
+from fewtrees.training.planning import plan_job
 from fewtrees.training.recipe import load_recipe
 from fewtrees.training.updates import PreconditionedSGLD
 from fewtrees.trees.eisner import eisner

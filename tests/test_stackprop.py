@@ -13,8 +13,8 @@ from fewtrees import InputError
 from fewtrees.features.batch import make_batch
 from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.jackknife import jackknifed
-from fewtrees.training.job import plan_job
 from fewtrees.training.loop import Lesson
+from fewtrees.training.planning import plan_job
 from fewtrees.training.recipe import load_recipe
 from fewtrees.trees.oracle import oracle, replay
 

@@ -25,7 +25,7 @@ from fewtrees.training.calibrating import fit_curve
 from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.data import load_data
-from fewtrees.training.job import plan_job
+from fewtrees.training.planning import plan_job
 from fewtrees.training.recipe import load_recipe
 
 

@@ -1,6 +1,7 @@
 """The one error, and the one warning, that users are meant to see."""
 
 import warnings
+from importlib.util import find_spec
 from os import PathLike
 
 
@@ -22,3 +23,8 @@ def locate(message: str, source: str | PathLike[str] | None, line: int | None = 
 
 def warn(message: str, source: str | PathLike[str] | None = None, line: int | None = None) -> None:
     warnings.warn(locate(message, source, line), InputWarning, stacklevel=2)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(f"this command needs an extra. In your clone of fewtrees, run: pip install '.[{extra}]'")

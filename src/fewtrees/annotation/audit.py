@@ -19,9 +19,10 @@ from fewtrees.training.chain_state import SavedChain
 from fewtrees.training.chains import run_chains
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.held_out import cross_validation, has_arcs
-from fewtrees.training.job import plan_job
+from fewtrees.training.planning import plan_job
 from fewtrees.training.recipe import Recipe
 from fewtrees.training.regime import FINAL
+from fewtrees.training.resources import Resources
 
 FOLDS = 4
 _STRETCH_WORDS = 10_000
@@ -63,7 +64,7 @@ def cross_validated_audit(
             checkpoint = Checkpoint(Path(scratch))
             checkpoint.start(job)
             run_chains(checkpoint.folder, 1, 1, device.type, advance, None)
-            parser = parser_of(job, [SavedChain(checkpoint.chain_path(0))], FINAL, others)
+            parser = parser_of(job, [SavedChain(checkpoint.chain_path(0))], FINAL, others, Resources())
         return audit(parser.annotator(parser.samples, device), own)
 
     with ThreadPoolExecutor(threads) as pool:

@@ -11,14 +11,15 @@ from fewtrees.corpus.files import write_bytes
 from fewtrees.corpus.sentence import count_heads
 from fewtrees.errors import InputError
 from fewtrees.pipeline.manifest import read_manifest
-from fewtrees.pipeline.parts import resolve_device
+from fewtrees.pipeline.parts import Parts, resolve_device
 from fewtrees.render.progress import Reporter
 from fewtrees.settings import JSON_FAULTS, Settings
 from fewtrees.training.chains import available_cores
 from fewtrees.training.data import load_data
-from fewtrees.training.job import plan_job
+from fewtrees.training.planning import plan_job
 from fewtrees.training.recipe import Recipe
-from fewtrees.training.run import run_job
+from fewtrees.training.resources import Resources
+from fewtrees.training.running import Runner
 
 FORMAT = 1
 
@@ -38,10 +39,13 @@ class _Curve(Settings, frozen=True):
 
 
 class Retrainer(Reporter):
-    """The model and the curve are kept in `folder`."""
+    """The model and the curve are kept in `folder`. A new model gets the encoder, lexicon and vectors of `like`."""
 
-    def __init__(self, folder: Path, recipe: Recipe, recipe_name: str, epochs: int | None, device: str):
+    def __init__(
+        self, folder: Path, recipe: Recipe, recipe_name: str, epochs: int | None, device: str, like: Path | None = None
+    ):
         super().__init__(False)
+        self._like = like
         self.model, self._curve_path = folder / "model", folder / "curve.json"
         self._recipe, self._name, self._epochs, self._device = recipe, recipe_name, epochs, resolve_device(device)
         self.curve = self._read_curve()
@@ -61,8 +65,9 @@ class Retrainer(Reporter):
 
         def train() -> None:
             try:
-                job = plan_job(data.train, data.dev, self._recipe, self._epochs, vectors=vectors)
-                run_job(job, data, self._name, self.model, False, available_cores(), self._device, self)
+                resources = self._resources().with_vectors(vectors, self._recipe.network, data.train)
+                job = plan_job(data.train, data.dev, self._recipe, self._epochs, resources=resources)
+                Runner(available_cores(), self._device, self).run(job, data, resources, self._name, self.model)
                 if scores := read_manifest(self.model).held_out:
                     self.curve.append(Point(count_heads(data.train), scores.given_words["LAS"], *scores.las_interval))
                     write_bytes(self._curve_path, msgspec.json.encode(_Curve(FORMAT, self.curve)))
@@ -88,6 +93,11 @@ class Retrainer(Reporter):
             self.progress = share
 
         yield advance
+
+    def _resources(self) -> Resources:
+        if not self._like:
+            return Resources()
+        return Resources.of(Parts.read(self._like, read_manifest(self._like), self._device).parser)
 
     def _read_curve(self) -> list[Point]:
         if not self._curve_path.exists():

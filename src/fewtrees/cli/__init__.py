@@ -11,6 +11,7 @@ from fewtrees import __version__
 from fewtrees.cli.accept import accept
 from fewtrees.cli.audit import audit
 from fewtrees.cli.demo import demo
+from fewtrees.cli.distill import distill
 from fewtrees.cli.evaluate import evaluate
 from fewtrees.cli.experiment import experiment
 from fewtrees.cli.info import info
@@ -23,7 +24,11 @@ from fewtrees.errors import InputError, InputWarning
 from fewtrees.render.terminal import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, parse, evaluate, info, recipes, suggest, audit, review, accept, serve, experiment, demo):
+for command in (
+    *(train, parse, evaluate, info, recipes, distill),
+    *(suggest, audit, review, accept),
+    *(serve, experiment, demo),
+):
     app.command()(command)
 
 

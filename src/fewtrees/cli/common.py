@@ -3,14 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fewtrees.corpus.files import STANDARD_STREAM, StrPath, write_text
-from fewtrees.errors import InputError
 
 
 class Device(StrEnum):
@@ -37,6 +35,7 @@ IdPrefixOption = Annotated[str, typer.Option(metavar="TEXT", help="Put this befo
 InputFormatOption = Annotated[
     InputFormat | None, typer.Option(help="By default, conllu for .conllu files and text for others.")
 ]
+SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster's workers.")]
 PortOption = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 
 
@@ -51,8 +50,3 @@ def use_threads(threads: int | None) -> None:
 
     if threads:
         torch.set_num_threads(threads)
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise InputError(f"this command needs an extra. In your clone of fewtrees, run: pip install '.[{extra}]'")

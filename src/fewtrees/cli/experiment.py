@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, emit, require_extra
+from fewtrees.cli.common import Device, DeviceOption, SchedulerOption, emit
+from fewtrees.errors import require_extra
 
 
 def experiment(
@@ -19,6 +20,7 @@ def experiment(
     work: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For checkpoints, which experiments can share. By default, -o.")
     ] = None,
+    scheduler: SchedulerOption = None,
     device: DeviceOption = Device.CPU,
 ) -> None:
     """Run a grid of trainings and tests, and make its tables and plots. Finished runs are skipped."""
@@ -28,4 +30,5 @@ def experiment(
     from fewtrees.training.chains import available_cores
 
     folder = output or file.with_suffix("")
-    emit([run_experiment(file, folder, work or folder, available_cores() if workers is None else workers, device)])
+    count = available_cores() if workers is None else workers
+    emit([run_experiment(file, folder, work or folder, count, device.value, scheduler)])

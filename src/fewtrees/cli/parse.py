@@ -1,6 +1,7 @@
 """`fewtrees parse`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from fewtrees.cli.common import (
     InputFormatOption,
     ModelArgument,
     OutputOption,
+    SchedulerOption,
     ThreadsOption,
     emit,
     use_threads,
@@ -23,6 +25,7 @@ from fewtrees.cli.common import (
 from fewtrees.corpus.conllu import format_sentence
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.files import STANDARD_STREAM
+from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
 from fewtrees.render.json_format import format_json
@@ -63,6 +66,8 @@ def parse(
     ranges: Annotated[bool, typer.Option("--ranges", help="Give each token's offsets in the text.")] = False,
     trees: Annotated[int | None, typer.Option(min=1, metavar="N", help="Write N likely trees a sentence.")] = None,
     id_prefix: IdPrefixOption = "",
+    workers: Annotated[int, typer.Option(min=1, metavar="N", help="Parse in N processes.")] = 1,
+    scheduler: SchedulerOption = None,
     threads: ThreadsOption = None,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
@@ -70,23 +75,31 @@ def parse(
     """Turn text into trees, with the probability of each arc."""
     if fast and samples:
         raise typer.BadParameter("--fast uses no samples. Give one or the other.", param_hint="--samples")
+    if scheduler and workers > 1:
+        raise typer.BadParameter("a cluster has its own workers. Give one or the other.", param_hint="--workers")
     try:
         kept = columns_to_keep(keep)
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
-    from fewtrees.pipeline.model import load
+    from fewtrees.pipeline.spreading import Order
+    from fewtrees.pipeline.stages import load_stages
+    from fewtrees.pipeline.workers import open_workers
     from fewtrees.render.progress import Reporter
 
-    use_threads(threads)
-    sentences = load(model, fast=fast, samples=samples, voters=voters or (), device=device).parse_files(
-        *(files or [STANDARD_STREAM]),
-        input_format=input_format,
-        encoding=encoding,
-        keep=kept,
-        confidence=not no_confidence,
-        ranges=ranges,
-        trees=trees,
-        id_prefix=id_prefix,
+    is_spread = workers > 1 or bool(scheduler)
+    use_threads(1 if is_spread else threads)
+    folder, others = model.resolve(), tuple(voter.resolve() for voter in voters or ())
+    # With workers, this process only reads the text.
+    stages = load_stages(model, fast, samples, voters or (), Device.CPU if scheduler else device)
+    sentences = identified(
+        stages.read_files(files or [STANDARD_STREAM], input_format, encoding, kept, ranges), id_prefix
     )
-    emit(_WRITERS[output_format](Reporter().counted(sentences, output == STANDARD_STREAM)), output)
+    with ExitStack() as stack:
+        if is_spread:
+            stored, each = tuple(stages.manifest.files.values()), max((threads or 1) // workers, 1)
+            order = Order(folder, stored, fast, samples, others, device.value, each, kept, not no_confidence, trees)
+            parsed = order.spread(sentences, stack.enter_context(open_workers(workers, scheduler)))
+        else:
+            parsed = stages.parse(sentences, kept, not no_confidence, trees)
+        emit(_WRITERS[output_format](Reporter().counted(parsed, output == STANDARD_STREAM)), output)

@@ -6,10 +6,10 @@ from typing import Annotated
 import msgspec
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, EncodingOption, PortOption, require_extra, use_threads
+from fewtrees.cli.common import Device, DeviceOption, EncodingOption, PortOption, use_threads
 from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.files import check_exists
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, require_extra
 from fewtrees.pipeline.manifest import MANIFEST
 
 
@@ -50,7 +50,7 @@ def review(
     model = model or (folder / "model" if (folder / "model" / MANIFEST).exists() else None)
     stages = load_stages(model, device=device) if model else None
     recipe = msgspec.convert(stages.manifest.recipe, Recipe) if stages else load_recipe("default")
-    retrainer = Retrainer(folder, recipe, stages.manifest.recipe_name if stages else "default", epochs, device)
+    retrainer = Retrainer(folder, recipe, stages.manifest.recipe_name if stages else "default", epochs, device, model)
     file, suspects = TreebankFile(treebank, encoding, folder / "lock"), read_suspects(queue) if queue else []
     if stages:
         stages.warm_up()

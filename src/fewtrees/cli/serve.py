@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, PortOption, ThreadsOption, require_extra, use_threads
-from fewtrees.errors import InputError
+from fewtrees.cli.common import Device, DeviceOption, PortOption, ThreadsOption, use_threads
+from fewtrees.errors import InputError, require_extra
 
 
 def serve(

@@ -1,6 +1,8 @@
 """`fewtrees train` and `fewtrees recipes`."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -10,17 +12,30 @@ from fewtrees.cli.common import Device, DeviceOption, EncodingOption, ThreadsOpt
 from fewtrees.errors import InputError
 from fewtrees.render.terminal import table
 
+ChangesOption = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
+EpochsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="By default, scaled to the data.")]
+SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")]
+ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")]
+
 
 def train(
-    treebanks: Annotated[list[Path], typer.Argument(metavar="TREEBANK...", help="CoNLL-U files, or folders of them.")],
+    treebanks: Annotated[
+        list[Path] | None, typer.Argument(metavar="[TREEBANK...]", help="CoNLL-U files, or folders of them.")
+    ] = None,
+    *,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model's folder.")],
     dev: Annotated[Path | None, typer.Option(metavar="FILE", help="Trees for scores and calibration.")] = None,
-    recipe: Annotated[str, typer.Option(metavar="NAME|FILE.toml", help="See 'fewtrees recipes'.")] = "default",
-    changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="By default, scaled to the data.")] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")] = 0,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE.toml", help="See 'fewtrees recipes'.")] = None,
+    changes: ChangesOption = None,
+    epochs: EpochsOption = None,
+    seed: SeedOption = 0,
+    encoder: Annotated[str | None, typer.Option(metavar="NAME|DIR", help="A Hugging Face encoder.")] = None,
     vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="word2vec or fastText vectors, as text.")] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")] = False,
+    lexicon: Annotated[Path | None, typer.Option(metavar="FILE", help="Forms, lemmas, tags and features.")] = None,
+    related: Annotated[list[Path] | None, typer.Option(metavar="TREEBANK", help="Another language's trees.")] = None,
+    raw: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Unannotated text to learn from.")] = None,
+    origin: Annotated[Path | None, typer.Option("--from", metavar="MODEL", help="Go on from this model.")] = None,
+    resume: ResumeOption = False,
     skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help="Leave out broken sentences.")] = False,
     trust_drafts: Annotated[bool, typer.Option("--trust-drafts", help="Learn from unchecked drafts too.")] = False,
     threads: ThreadsOption = None,
@@ -28,23 +43,27 @@ def train(
     encoding: EncodingOption = None,
 ) -> None:
     """Train a model on a treebank."""
-    settings = dict(map(_setting, changes or ()))
+    if not (treebanks or related):
+        raise typer.BadParameter("name a treebank, or a relative's with --related.", param_hint="TREEBANK")
+    settings = read_settings(changes)
 
-    from fewtrees.pipeline.card import held_out_text
-    from fewtrees.pipeline.manifest import read_manifest
-    from fewtrees.render.progress import Reporter
     from fewtrees.training import run
 
-    try:
+    with reporting(output):
         run.train(
-            treebanks,
+            treebanks or (),
             output,
             dev=dev,
             recipe=recipe,
             settings=settings,
             epochs=epochs,
             seed=seed,
+            encoder=encoder,
             vectors=vectors,
+            lexicon=lexicon,
+            related=related or (),
+            raw=raw or (),
+            from_model=origin,
             resume=resume,
             skip_invalid=skip_invalid,
             trust_drafts=trust_drafts,
@@ -52,6 +71,17 @@ def train(
             device=device,
             encoding=encoding,
         )
+
+
+@contextmanager
+def reporting(output: Path) -> Iterator[None]:
+    """Say how the training in this block ended."""
+    from fewtrees.pipeline.card import held_out_text
+    from fewtrees.pipeline.manifest import read_manifest
+    from fewtrees.render.progress import Reporter
+
+    try:
+        yield
     except KeyboardInterrupt:
         Reporter().say("Stopped. Run the same command with --resume to go on from the last checkpoint.")
         raise
@@ -69,6 +99,10 @@ def recipes(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="T
         emit([path.read_text("utf-8")])
     else:
         raise InputError(f"there is no recipe '{name}'. The named recipes are: {', '.join(named)}.")
+
+
+def read_settings(changes: list[str] | None) -> dict[str, object]:
+    return dict(map(_setting, changes or ()))
 
 
 def _setting(change: str) -> tuple[str, object]:

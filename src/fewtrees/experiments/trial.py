@@ -20,8 +20,9 @@ from fewtrees.pipeline.parts import resolve_device
 from fewtrees.render.progress import Reporter
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.data import TrainingData, load_data
-from fewtrees.training.job import plan_job
-from fewtrees.training.run import run_job
+from fewtrees.training.planning import plan_job
+from fewtrees.training.resources import Resources
+from fewtrees.training.running import Runner
 
 
 def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
@@ -32,9 +33,11 @@ def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
     for number, recipe in enumerate((run.recipe, *run.voters)):
         models.append(own / str(number))
         data = all_data.thinned(recipe.held_out)
-        job = plan_job(data.train, data.dev, recipe, run.epochs, run.seed, run.treebank.vectors)
+        resources = Resources().with_vectors(run.treebank.vectors, recipe.network, data.train)
+        job = plan_job(data.train, data.dev, recipe, run.epochs, run.seed, resources)
         resume = Checkpoint(models[-1] / CHECKPOINT).has_job()
-        run_job(job, data, run.row, models[-1], resume, 1, resolve_device(device), Reporter(False), work / "chains")
+        runner = Runner(1, resolve_device(device), Reporter(False), resume, work / "chains")
+        runner.run(job, data, resources, run.row, models[-1])
     model, manifest = load(models[0], voters=models[1:], device=device), read_manifest(models[0])
     result = Result(
         fingerprint=fingerprint(run),

@@ -1,14 +1,22 @@
 """Sentences of like length, padded into tensors."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.vocabulary import UNKNOWN, Vocabularies, source_of
+
+
+@dataclass(slots=True)
+class EncodedWord(Word):
+    """A word with an encoder's [layers, width] states, which stay with it when augmentation moves it."""
+
+    states: Tensor = field(kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +25,7 @@ class Batch:
 
     lengths: [B]. forms: [B, N], each word's row in the tables of `features`, which are [D, items].
     heads, and each of `labels`: [B, N], UNKNOWN where there is no value or no word.
+    encoded: each sentence's states, word by word. They are large, so `encoder_states` gathers them when it must.
     guesses: [B, N, tags], what taggers that never saw these sentences make of them. Only training has any.
     """
 
@@ -25,7 +34,15 @@ class Batch:
     features: dict[str, Tensor]
     heads: Tensor
     labels: dict[str, Tensor]
+    encoded: Sequence[Sequence[Tensor]] = ()
     guesses: Tensor | None = None
+
+    def encoder_states(self) -> Tensor:
+        """[B, N, layers, width]"""
+        return pad_sequence([torch.stack(list(row)) for row in self.encoded], True).to(self.lengths.device).float()
+
+
+Batcher = Callable[[Sequence[Sentence]], Batch]
 
 
 def make_batch(
@@ -59,6 +76,7 @@ def make_batch(
             column: padded([[vocabularies.label_number(word, column) for word in row] for row in rows], UNKNOWN)
             for column in columns
         },
+        encoded=[[word.states for word in row if isinstance(word, EncodedWord)] for row in rows],
     )
 
 

@@ -1,12 +1,14 @@
-"""Hashed features of each gap between atoms, from a small window and a list of known tokens."""
+"""Features of each gap between atoms: hashed ones from a small window and known tokens, and an encoder's."""
 
 from collections.abc import Mapping
 from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewtrees.features.atoms import Atom
+from fewtrees.features.encoder import Encoder, Passage
 from fewtrees.features.forms import fold, shape
 from fewtrees.features.gap_rules import Gap, kind_of
 from fewtrees.trees.arrays import Ints
@@ -67,6 +69,13 @@ def gap_features(atoms: list[Atom], rules: list[Gap], lexicon: Mapping[str, int]
             key *= 0x100000001B3
             key ^= padded[column, REACH + offset : REACH + offset + len(atoms)]
     return features.T
+
+
+def gap_states(atoms: list[Atom], encoder: Encoder) -> NDArray[np.float32]:
+    """[atoms, 2 * width]: the encoder's view of the atoms before and after each gap."""
+    spaces = [bool(atom.space and number) for number, atom in enumerate(atoms)]
+    states = encoder.read([Passage.of([atom.text for atom in atoms], spaces)])[0].mean(1).numpy()
+    return np.hstack([np.pad(states, ((1, 0), (0, 0)))[:-1], states])
 
 
 @lru_cache(maxsize=1 << 16)

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 from torch import Tensor
 
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.edits import lemma_rule, lemma_rule_parts
+from fewtrees.features.encoder_source import EncoderSource
 from fewtrees.features.forms import FEATURES, Feature
+from fewtrees.features.lexicon import Lexicon, lexicon_items
 
 TagColumn = Literal["lemma", "upos", "xpos", "feats"]
 
@@ -17,6 +19,8 @@ TagColumn = Literal["lemma", "upos", "xpos", "feats"]
 UNKNOWN = -1
 # The name of the words that have pretrained vectors.
 VECTORS = "vectors"
+# The name of what a lexicon says about words.
+LEXICON = "lexicon"
 # Rarer rules belong to single words, whose lemmas are looked up.
 _MAX_LEMMA_RULES = 1500
 
@@ -50,11 +54,20 @@ class Vocabularies:
     `vectors` has a row for each word of the list named VECTORS.
     """
 
-    def __init__(self, items: Mapping[str, list[str]], vectors: Tensor | None = None):
+    def __init__(
+        self,
+        items: Mapping[str, list[str]],
+        vectors: Tensor | None = None,
+        lexicon: Lexicon | None = None,
+        encoder: EncoderSource | None = None,
+    ):
         self.vectors = vectors
+        self.encoder = encoder
+        self._extractors = FEATURES | {VECTORS: FEATURES["word"]}
+        self._extractors[LEXICON] = partial(lexicon_items, lexicon or {})
         self.items = dict(items)
         self._numbers = {name: {item: i for i, item in enumerate(known)} for name, known in items.items()}
-        self.features = [name for name in items if name in FEATURES or name == VECTORS]
+        self.features = [name for name in items if name in self._extractors]
         self.feature_numbers: Callable[[str, str], list[int]] = lru_cache(1 << 17)(self._feature_numbers)
 
     @classmethod
@@ -81,4 +94,4 @@ class Vocabularies:
     def _feature_numbers(self, feature: str, source: str) -> list[int]:
         """Numbers from 1, for 0 stands for padding and for whatever is not known."""
         numbers = self._numbers[feature]
-        return [numbers.get(item, UNKNOWN) + 1 for item in FEATURES.get(feature, FEATURES["word"])(source)] or [0]
+        return [numbers.get(item, UNKNOWN) + 1 for item in self._extractors[feature](source)] or [0]

@@ -4,17 +4,30 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.features.vocabulary import VECTORS, Vocabularies
-from fewtrees.networks.spec import ConvolutionSpec, EmbeddingSpec, InputSpec, ItemLSTMSpec, VectorsSpec
+from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
+from fewtrees.networks.layers import SentenceDropout
+from fewtrees.networks.spec import (
+    ConvolutionSpec,
+    EmbeddingSpec,
+    EncoderSpec,
+    InputSpec,
+    ItemLSTMSpec,
+    LexiconSpec,
+    VectorsSpec,
+)
 
 # A vector is updated only when its item occurs, so it is scaled up to keep pace with the dense layers.
 _BAG_GAIN = 3
 
 
 class Input(nn.Module):
-    """`encode` maps the [D, items] numbers of a feature to [D, size]. It gives zeros for no known item."""
+    """`encode` maps the [D, items] numbers of a feature to [D, size]. It gives zeros for no known item.
 
-    def __init__(self, feature: str, encode: nn.Module, size: int, dropout: float):
+    With no `feature`, it maps an encoder's [B, N, layers, width] states to [B, N, size].
+    """
+
+    def __init__(self, feature: str | None, encode: nn.Module, size: int, dropout: float):
         super().__init__()
         self.feature = feature
         self.encode = encode
@@ -23,7 +36,7 @@ class Input(nn.Module):
 
     def forward(self, table: Tensor, forms: Tensor) -> Tensor:
         """What `encode` gave, and each word's row in it, to [B, N, size]"""
-        vectors = functional.embedding(forms, table)
+        vectors = functional.embedding(forms, table) if self.feature else table
         if self.training and self.dropout:
             # Not rescaled: a dropped word must look exactly like an unknown one.
             return vectors * (torch.rand_like(vectors[..., :1]) >= self.dropout)
@@ -34,10 +47,16 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
     if isinstance(spec, VectorsSpec):
         table = vocabularies.vectors
         return None if table is None else Input(VECTORS, _Fixed(table), table.shape[1], spec.dropout)
+    if isinstance(spec, EncoderSpec):
+        source = vocabularies.encoder
+        return None if source is None else Input(None, _Mix(spec, source), spec.size, spec.dropout)
+    if isinstance(spec, LexiconSpec):
+        known = vocabularies.items.get(LEXICON)
+        return None if known is None else Input(LEXICON, _Bag(len(known), spec.size), spec.size, spec.dropout)
     items = len(vocabularies.items[spec.feature])
     match spec:
         case EmbeddingSpec():
-            encode: nn.Module = _Bag(spec, items)
+            encode: nn.Module = _Bag(items, spec.size)
         case ConvolutionSpec():
             encode = _Convolution(spec, items)
         case ItemLSTMSpec():
@@ -46,10 +65,10 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
 
 
 class _Bag(nn.Module):
-    def __init__(self, spec: EmbeddingSpec, items: int):
+    def __init__(self, items: int, size: int):
         super().__init__()
         # From zero, so that an item that training has not reached is the same as an unknown one.
-        self.vectors = nn.Parameter(torch.zeros(items + 1, spec.size))
+        self.vectors = nn.Parameter(torch.zeros(items + 1, size))
 
     def forward(self, items: Tensor) -> Tensor:
         return (functional.embedding(items, self.vectors) * (items > 0)[..., None]).sum(1) * _BAG_GAIN
@@ -65,6 +84,18 @@ class _Fixed(nn.Module):
 
     def forward(self, items: Tensor) -> Tensor:
         return self.table[items[:, 0] - 1].float() * (items > 0)
+
+
+class _Mix(nn.Module):
+    def __init__(self, spec: EncoderSpec, source: EncoderSource):
+        super().__init__()
+        self.mix = nn.Parameter(torch.zeros(len(source.layers)))
+        self.dropout = SentenceDropout(spec.unit_dropout)
+        self.projection = nn.Linear(source.width, spec.size, bias=False)
+
+    def forward(self, states: Tensor) -> Tensor:
+        projected: Tensor = self.projection(self.dropout((states * self.mix.softmax(0)[:, None]).sum(2)))
+        return projected
 
 
 class _Convolution(nn.Module):

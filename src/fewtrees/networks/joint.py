@@ -34,7 +34,9 @@ class JointNetwork(nn.Module):
 
         def size_of(reads: Names) -> int:
             if not (size := sum(sizes.get(name, 0) for name in reads)):
-                raise InputError("a part of this recipe reads nothing but pretrained vectors. Pass --vectors.")
+                raise InputError(
+                    "a part of this recipe reads only what was not given. Pass --vectors, --encoder or --lexicon."
+                )
             return size
 
         def parts_of(column: str) -> list[list[str]]:
@@ -157,9 +159,9 @@ class Reading:
 
     def _input(self, name: str) -> Tensor:
         source = cast(Input, self.network.inputs[name])
-        items = self.batch.features[source.feature]
+        items = self.batch.features[source.feature] if source.feature else None
         if (key := (name, id(items))) not in self._tables:
-            self._tables[key] = source.encode(items)
+            self._tables[key] = source.encode(self.batch.encoder_states() if items is None else items)
         vectors: Tensor = source(self._tables[key], self.batch.forms)
         return vectors
 

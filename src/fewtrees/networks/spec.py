@@ -1,6 +1,6 @@
 """A network's frozen description: named inputs, named layers, and heads that name what they read."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
 from torch import nn
@@ -45,7 +45,24 @@ class VectorsSpec(_InputSpec, frozen=True, tag="vectors"):
     """Pretrained vectors, which stay as they are. When training is given none, this input is left out."""
 
 
-InputSpec = EmbeddingSpec | ConvolutionSpec | ItemLSTMSpec | VectorsSpec
+class LexiconSpec(_InputSpec, frozen=True, tag="lexicon"):
+    """The sum of the vectors of all that a lexicon says a word could be. Without one, this input is left out."""
+
+    size: Count
+
+
+class EncoderSpec(_InputSpec, frozen=True, tag="encoder"):
+    """A learned mix of a pretrained encoder's layers, projected. Without an encoder, this input is left out."""
+
+    size: Count
+    # The layers, as shares of the encoder's depth.
+    depths: Annotated[tuple[Annotated[float, Meta(gt=0, le=1)], ...], Meta(min_length=1)]
+    # Of the mix's single numbers.
+    unit_dropout: Share = 0.0
+
+
+InputSpec = EmbeddingSpec | ConvolutionSpec | ItemLSTMSpec | VectorsSpec | LexiconSpec | EncoderSpec
+S = TypeVar("S", bound=_InputSpec)
 
 
 class _LayerSpec(Settings, frozen=True, tag_field="kind"):
@@ -187,6 +204,9 @@ class NetworkSpec(Settings, frozen=True):
     @property
     def predicted_tags(self) -> PredictedTagsSpec | None:
         return next((layer for layer in self.layers.values() if isinstance(layer, PredictedTagsSpec)), None)
+
+    def input_of(self, kind: type[S]) -> S | None:
+        return next((source for source in self.inputs.values() if isinstance(source, kind)), None)
 
     def taught_columns(self) -> list[TagSet]:
         """The tag sets that the auxiliary tagger and SHIFT need."""

@@ -18,7 +18,7 @@ from fewtrees.pipeline.voting import poll_tags
 from fewtrees.trees.votes import Votes, mean_votes
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
-_STRETCH_WORDS = 10_000
+STRETCH_WORDS = 10_000
 _BATCH_WORDS = 1000
 
 
@@ -49,7 +49,7 @@ class Annotator:
         keep: Collection[str] = (),
         untouched: Collection[str] = (),
     ) -> Iterator[Posterior]:
-        for stretch in stretches(sentences, _STRETCH_WORDS):
+        for stretch in stretches(sentences, STRETCH_WORDS):
             given = [given_part(sentence, keep) for sentence in stretch]
             tagged = list(map(copied, given))
             choices = dict(self.decide(tagged))

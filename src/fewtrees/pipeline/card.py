@@ -58,6 +58,8 @@ def facts_text(manifest: Manifest, *first_rows: list[str]) -> str:
         ["Parser", f"{manifest.samples} samples of {manifest.parameters:,} weights, decoded by {manifest.decoder}"],
         ["Fills", ", ".join(manifest.columns)],
         *([s.role.title(), f"{s.name}: {s.sentences:,} sentences, {s.words:,} words"] for s in manifest.trained_on),
+        *(["Encoder", f"{e.name}, revision {e.revision}"] for e in [manifest.encoder] if e),
+        *(["Also used", resource] for resource in manifest.resources),
     ]
     return table(rows, "<<")
 

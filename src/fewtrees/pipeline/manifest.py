@@ -10,21 +10,30 @@ import msgspec
 
 from fewtrees.corpus.files import is_partial_file, write_bytes
 from fewtrees.errors import InputError
+from fewtrees.features.encoder_source import EncoderSource
 from fewtrees.settings import JSON_FAULTS, Count, Settings
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 CHECKPOINT = "checkpoint"
+# In the checkpoint: the model that labels raw text.
+TEACHER = "teacher"
 
 _STORED_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(json|safetensors)")
 _MARK = "fewtrees model"
 
 
+Role = Literal["train", "dev", "related", "raw"]
+
+
 class Source(Settings, frozen=True):
+    """`path` leads from the model's folder to a training or dev file, so that `distill` can find it again."""
+
     name: str
-    role: Literal["train", "dev"]
+    role: Role
     sentences: int
     words: int
+    path: str | None = None
 
 
 class HeldOutScores(Settings, frozen=True):
@@ -40,7 +49,7 @@ class HeldOutScores(Settings, frozen=True):
 
 
 class Manifest(Settings, frozen=True, kw_only=True):
-    """For people and for `info`. All that parsing needs is in `files`, which maps a role to a file's name."""
+    """For people, and to name the encoder. All else that parsing needs is in `files`, which maps a role to a name."""
 
     kind: str = _MARK
     format: int = FORMAT
@@ -58,6 +67,9 @@ class Manifest(Settings, frozen=True, kw_only=True):
     held_out: HeldOutScores | None
     # With early stopping: each chain's dev loss after each epoch.
     dev_losses: list[list[float]]
+    encoder: EncoderSource | None = None
+    # What else it learned from, in words for people.
+    resources: list[str] = []
     files: dict[str, str] = {}
 
 
@@ -126,7 +138,7 @@ def _is_checkpoint(path: Path) -> bool:
 
 
 def _only_scraps(folder: Path) -> bool:
-    return all(path.name == "lock" or is_partial_file(path) for path in folder.iterdir())
+    return all(path.name in ("lock", TEACHER) or is_partial_file(path) for path in folder.iterdir())
 
 
 def _is_ours(path: Path) -> bool:

@@ -11,7 +11,7 @@ from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.files import StrPath
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied
-from fewtrees.pipeline.posterior import Posterior, check_tree_count
+from fewtrees.pipeline.posterior import Posterior
 from fewtrees.pipeline.stages import load_stages
 
 
@@ -99,12 +99,7 @@ class Model:
     def _annotate(
         self, sentences: Iterable[Sentence], keep: Collection[str], confidence: bool, trees: int | None, id_prefix: str
     ) -> Iterator[Sentence]:
-        calibrator = self._stages.calibrator if confidence else None
-        posteriors = self._stages.annotator.posteriors(identified(sentences, id_prefix), calibrator, keep)
-        if trees is None:
-            return (posterior.sentence for posterior in posteriors)
-        check_tree_count(trees)
-        return (tree for posterior in posteriors for tree in posterior.likeliest(trees))
+        return self._stages.parse(identified(sentences, id_prefix), keep, confidence, trees)
 
 
 def _copied_sentence(sentence: Sentence) -> Sentence:

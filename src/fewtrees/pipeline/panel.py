@@ -8,6 +8,7 @@ import numpy as np
 from fewtrees.corpus.sentence import Sentence, about, delexicalised
 from fewtrees.errors import InputError
 from fewtrees.features.batch import make_batch
+from fewtrees.features.encoder import Encoder
 from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.networks.joint import JointNetwork, Reading
 from fewtrees.pipeline.voting import Voting, poll_arcs
@@ -19,6 +20,7 @@ class Panel:
     networks: Sequence[JointNetwork]
     vocabularies: Vocabularies
     voting: Voting
+    encoder: Encoder | None = None
 
     @property
     def relations(self) -> list[str]:
@@ -28,6 +30,8 @@ class Panel:
         spec, device = self.networks[0].spec, next(self.networks[0].parameters()).device
         if spec.delexicalised:
             sentences = list(map(delexicalised, sentences))
+        if self.encoder:
+            sentences = self.encoder.attached(sentences)
         given = [
             column for column in spec.taught_columns() if spec.predicted_tags and column in self.vocabularies.items
         ]

@@ -10,6 +10,8 @@ import safetensors.torch
 import torch
 
 from fewtrees.errors import InputError
+from fewtrees.features.encoder import Encoder
+from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.networks.joint import JointNetwork, Weights
 from fewtrees.networks.log_linear import LogLinear
@@ -20,7 +22,7 @@ from fewtrees.pipeline.confidence import Calibrators
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.manifest import Manifest, damaged, read_stored
 from fewtrees.pipeline.panel import Panel
-from fewtrees.pipeline.segmenter import Segmenter, SegmenterTables
+from fewtrees.pipeline.segmenter import Context, Segmenter, SegmenterTables
 from fewtrees.pipeline.voting import Voting
 from fewtrees.settings import Settings
 
@@ -31,6 +33,9 @@ class ParserTables(Settings, frozen=True):
     root_relation: str | None
     vocabularies: dict[str, list[str]]
     lemmas: dict[str, str]
+    lexicon: Lexicon = {}
+    # A checksum of each training sentence, so that a model continued from this one holds out only others.
+    seen: list[int] = []
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Parser:
     samples: list[Weights]
     average: Weights
     vectors: torch.Tensor | None
+    encoder: Encoder | None = None
 
     def columns(self) -> list[str]:
         """The tag columns that it fills."""
@@ -57,17 +63,19 @@ class Parser:
                 network = JointNetwork(self.tables.network, self._vocabularies)
                 network.load_state_dict(weights)
                 networks.append(network.to(device).eval())
-        panel = Panel(networks, self._vocabularies, self.tables.voting)
+        panel = Panel(networks, self._vocabularies, self.tables.voting, self.encoder)
         chooser = ArcChooser(self.tables.voting.decoder, panel.relations, self.tables.root_relation)
         return Annotator(panel, self._lemmatizer, chooser)
 
     @cached_property
     def _vocabularies(self) -> Vocabularies:
-        return Vocabularies(self.tables.vocabularies, self.vectors)
+        return Vocabularies(
+            self.tables.vocabularies, self.vectors, self.tables.lexicon, self.encoder.source if self.encoder else None
+        )
 
     @cached_property
     def _lemmatizer(self) -> Lemmatizer:
-        return Lemmatizer(self.tables.lemmas, self.tables.vocabularies.get("lemma", []))
+        return Lemmatizer(self.tables.lemmas, self.tables.vocabularies.get("lemma", []), self.tables.lexicon)
 
 
 @dataclass(frozen=True)
@@ -80,7 +88,12 @@ class Parts:
         weight_sets = {"average": self.parser.average} | dict(enumerate(self.parser.samples))
         if self.parser.vectors is not None:
             weight_sets["pretrained"] = {"vectors": self.parser.vectors}
+        if self.parser.encoder and self.parser.encoder.tuned:
+            weight_sets["encoder"] = self.parser.encoder.tuned
         classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
+        arrays = {f"{key}/{name}": value for key, part in classifiers.items() for name, value in vars(part).items()}
+        if self.segmenter.context:
+            arrays["context/weights"] = self.segmenter.context.weights
         return {
             "parser.json": msgspec.json.encode(self.parser.tables),
             "parser.safetensors": safetensors.torch.save(
@@ -91,14 +104,12 @@ class Parts:
                 }
             ),
             "segmenter.json": msgspec.json.encode(self.segmenter.tables),
-            "segmenter.safetensors": safetensors.numpy.save(
-                {f"{key}/{name}": value for key, part in classifiers.items() for name, value in vars(part).items()}
-            ),
+            "segmenter.safetensors": safetensors.numpy.save(arrays),
             "calibration.json": msgspec.json.encode(self.calibrators),
         }
 
     @classmethod
-    def read(cls, folder: Path, manifest: Manifest) -> "Parts":
+    def read(cls, folder: Path, manifest: Manifest, device: torch.device) -> "Parts":
         def stored(role: str) -> bytes:
             return read_stored(folder, manifest, role)
 
@@ -107,14 +118,18 @@ class Parts:
             gaps, splits = (LogLinear(arrays[f"{key}/keys"], arrays[f"{key}/weights"]) for key in ("gaps", "splits"))
             weight_sets = grouped(safetensors.torch.load(stored("parser.safetensors")))
             vectors = weight_sets.pop("pretrained", {}).get("vectors")
+            tuned = weight_sets.pop("encoder", {})
+            encoder = Encoder(manifest.encoder, device, tuned) if manifest.encoder else None
+            context = Context(encoder, arrays["context/weights"]) if encoder and "context/weights" in arrays else None
             samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
             return cls(
-                Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits),
+                Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits, context),
                 Parser(
                     msgspec.json.decode(stored("parser.json"), type=ParserTables),
                     samples,
                     weight_sets["average"],
                     vectors,
+                    encoder,
                 ),
                 msgspec.json.decode(stored("calibration.json"), type=Calibrators),
             )

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewtrees.features.atoms import Atom
+from fewtrees.features.encoder import Encoder
 from fewtrees.features.gap_rules import Gap, rule_gaps, stands_alone
-from fewtrees.features.gaps import REACH, gap_features
+from fewtrees.features.gaps import REACH, gap_features, gap_states
 from fewtrees.features.splits import SplitRule, SplitRules, split_features
 from fewtrees.networks.log_linear import LogLinear
 from fewtrees.settings import Settings
@@ -43,15 +44,23 @@ class Split(NamedTuple):
     probability: float = 1.0
 
 
+class Context(NamedTuple):
+    """An encoder, and the [2 * width, 3] weights on its states to either side of a gap."""
+
+    encoder: Encoder
+    weights: NDArray[np.float32]
+
+
 class Segmenter:
-    def __init__(self, tables: SegmenterTables, gaps: LogLinear, splits: LogLinear):
+    def __init__(self, tables: SegmenterTables, gaps: LogLinear, splits: LogLinear, context: Context | None = None):
+        self.context = context
         self.tables = tables
         self.gaps = gaps
         self.splits = splits
         self._rules = SplitRules(tables.rules_by_form, tables.productive_rules)
 
     def decide_gaps(self, paragraph: Iterable[Atom]) -> Iterator[Decision]:
-        """Windows overlap, so their size changes no decision."""
+        """Windows overlap, so their size changes no decision but through an encoder, which sees further."""
         atoms = iter(paragraph)
         window, done = list(islice(atoms, _WINDOW)), 0
         while done < len(window):
@@ -73,6 +82,8 @@ class Segmenter:
     def _decide(self, atoms: list[Atom]) -> list[Decision]:
         rules = rule_gaps(atoms)
         scores = gap_prior(atoms, rules) + self.gaps.scores(gap_features(atoms, rules, self.tables.lexicon))
+        if self.context:
+            scores += gap_states(atoms, self.context.encoder) @ self.context.weights
         alone = np.array([stands_alone(atom.text) for atom in atoms])
         scores[alone | np.r_[False, alone[:-1]], Gap.INSIDE_TOKEN] = -np.inf
         gaps, odds = scores.argmax(1), np.exp(scores - scores.max(1, keepdims=True))

@@ -7,32 +7,38 @@ import msgspec
 import torch
 
 from fewtrees import __version__
-from fewtrees.corpus.sentence import Sentence, count_heads
+from fewtrees.corpus.sentence import Sentence
 from fewtrees.pipeline.lemmas import collect_lemmas
 from fewtrees.pipeline.manifest import Manifest
 from fewtrees.pipeline.parts import Parser, ParserTables, Parts
+from fewtrees.pipeline.segmenter import Segmenter
 from fewtrees.pipeline.voting import Voting
 from fewtrees.training.chain_state import SavedChain
 from fewtrees.training.data import TrainingData, crossing_share, root_relation
-from fewtrees.training.held_out import calibrate, measure
+from fewtrees.training.held_out import calibrate, checksum, measure
 from fewtrees.training.job import Job
 from fewtrees.training.regime import FINAL, TRIAL, average, interleave
+from fewtrees.training.resources import Resources
 from fewtrees.training.segmentation import train_segmenter
 
 
 def assemble(
-    job: Job, chains: list[SavedChain], data: TrainingData, recipe_name: str, device: torch.device
+    job: Job, chains: list[SavedChain], data: TrainingData, resources: Resources, recipe_name: str, device: torch.device
 ) -> tuple[Manifest, Parts]:
     """Held-out sentences are judged by a twin of the model, made before they joined in."""
     recipe = job.recipe
     held_out, others = job.split(data.train)
     rejoined = bool(held_out) and recipe.regime.rejoins_held_out
     gold = held_out or data.dev
-    with _one_thread():
-        parser, segmenter = parser_of(job, chains, FINAL, data.train), train_segmenter(data.train, recipe.segmenter)
-        twin = parser_of(job, chains, TRIAL if rejoined else FINAL, others) if held_out else parser
-        twin_segmenter = train_segmenter(others, recipe.segmenter) if held_out else segmenter
-        calibrators = calibrate(twin, gold, count_heads(data.train), device)
+
+    def segmenter_of(sentences: list[Sentence]) -> Segmenter:
+        return resources.segmenter or train_segmenter(sentences, recipe.segmenter, resources.encoder)
+
+    with one_thread():
+        parser, segmenter = parser_of(job, chains, FINAL, data.train, resources), segmenter_of(data.train)
+        twin = parser_of(job, chains, TRIAL if rejoined else FINAL, others, resources) if held_out else parser
+        twin_segmenter = segmenter_of(others) if held_out else segmenter
+        calibrators = calibrate(twin, gold, data.own_heads, device, resources.calibrator)
         scores = measure(twin, twin_segmenter, gold, rejoined, device) if gold else None
     manifest = Manifest(
         written_by=f"fewtrees {__version__}",
@@ -47,24 +53,30 @@ def assemble(
         trained_on=data.sources,
         held_out=scores,
         dev_losses=[[round(loss, 4) for losses in c.dev_losses().values() for loss in losses] for c in chains],
+        encoder=job.encoder,
+        resources=list(resources.notes),
     )
     return manifest, Parts(segmenter, parser, calibrators)
 
 
-def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence]) -> Parser:
+def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence], resources: Resources) -> Parser:
     recipe, decoding = job.recipe, job.recipe.decoding
     decoder = decoding.decoder
     if decoder == "auto":
         decoder = "chu-liu-edmonds" if crossing_share(job.sentences) > decoding.crossing_share else "eisner"
     voting = Voting(decoding.ballot, decoder, decoding.temperature, decoding.beam)
     lemmas = collect_lemmas(known) if "lemma" in job.items else {}
-    tables = ParserTables(recipe.network, voting, root_relation(job.sentences), job.items, lemmas)
+    seen = set(map(checksum, known))
+    if origin := resources.origin:
+        lemmas, seen = origin.tables.lemmas | lemmas, seen.union(origin.tables.seen)
+    root = root_relation(job.sentences)
+    tables = ParserTables(recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen))
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
-    return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors)
+    return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors, resources.encoder)
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Sums depend on the number of threads, and the model must not."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)

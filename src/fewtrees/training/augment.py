@@ -65,8 +65,7 @@ class Augmenter:
         """Another word with the same tags and relation."""
         if random.random() >= self._chances.word_swap or not (others := self._words.get(_word_slot(word))):
             return word
-        other = others[random.integers(len(others))]
-        return replace(word, form=other.form, lemma=other.lemma)
+        return replace(others[random.integers(len(others))], id=word.id, head=word.head)
 
     def _swap_subtree(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
         """Another phrase that stood in the same kind of place (Shi et al. 2021)."""

@@ -20,6 +20,7 @@ class Checkpoint:
     def __init__(self, folder: Path):
         self.folder = folder
         self._job_path = folder / "job.json"
+        self.tuned_path, self.states_path = folder / "encoder.safetensors", folder / "states.float16"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -41,8 +42,8 @@ class Checkpoint:
         return self._job_path.exists()
 
     def start(self, job: Job) -> None:
-        for path in self.folder.glob("chain-*.safetensors"):
-            path.unlink()
+        for path in (*self.folder.glob("chain-*.safetensors"), self.tuned_path, self.states_path):
+            path.unlink(missing_ok=True)
         write_bytes(self._job_path, msgspec.json.encode(job))
 
     def check_resumes(self, job: Job) -> None:
@@ -51,6 +52,10 @@ class Checkpoint:
             ("sentences", "data"),
             ("dev", "dev trees"),
             ("vectors", "vectors"),
+            ("borrowed", "related trees or raw text"),
+            ("lexicon", "lexicon"),
+            ("encoder", "encoder"),
+            ("origin", "starting model"),
             ("recipe", "recipe"),
             ("seed", "seed"),
             ("epochs", "epochs"),

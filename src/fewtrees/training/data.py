@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.files import StrPath
-from fewtrees.corpus.sentence import Sentence, count_words
+from fewtrees.corpus.sentence import Sentence, count_heads, count_words
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
-from fewtrees.pipeline.manifest import Source
+from fewtrees.pipeline.manifest import Role, Source
 from fewtrees.render.terminal import printable
+from fewtrees.training.borrowing import adapted
 from fewtrees.training.held_out import HeldOutSettings, has_arcs, wording
 from fewtrees.trees.eisner import crossing_arcs
 
@@ -26,6 +26,12 @@ class TrainingData:
     train: list[Sentence]
     dev: list[Sentence]
     sources: list[Source]
+    related: list[Sentence] = field(default_factory=list)
+
+    @property
+    def own_heads(self) -> int:
+        """Where other trees stand in for the user's, confidence must be as low as that of the smallest treebank."""
+        return count_heads(self.train) if any(source.role == "train" for source in self.sources) else 1
 
     def thinned(self, settings: HeldOutSettings) -> "TrainingData":
         """With only as many dev trees as scores and calibration need."""
@@ -41,33 +47,47 @@ def load_data(
     skip_invalid: bool,
     trust_drafts: bool,
     say: Callable[[str], None],
+    related: Sequence[StrPath] = (),
 ) -> TrainingData:
+    """With no `treebanks`, the related ones are the training data."""
     files = find_files(treebanks)
     dev_files = files.dev if dev is None else [Path(located_file(dev))]
     train_files = [path for path in files.train if path.resolve() not in map(Path.resolve, dev_files)]
-    if not train_files:
+    if not train_files and (treebanks or not related):
         found = ", ".join(str(path) for path in dev_files + files.test) or "none"
         raise InputError(f"there is no file to train on (dev and test files: {found}). Name the one to use.")
     reader, sources = TreebankReader(encoding, trust_drafts), []
 
-    def read_all(paths: list[Path], role: Literal["train", "dev"]) -> list[Sentence]:
+    def read_all(paths: list[Path], role: Role) -> list[Sentence]:
         sentences = []
         for path in {path.resolve(): path for path in paths}.values():
             own = reader.read(path)
-            sources.append(Source(printable(path.name), role, len(own), count_words(own)))
+            found = str(path.resolve()) if role != "related" else None
+            sources.append(Source(printable(path.name), role, len(own), count_words(own), found))
             say(f"Read {path} ({role}): {len(own):,} sentences, {count_words(own):,} words.")
             sentences += own
         return sentences
 
     data = TrainingData(read_all(train_files, "train"), read_all(dev_files, "dev"), sources)
+    for treebank in related:
+        its = find_files([treebank])
+        trees = read_all(its.train + its.dev, "related")
+        if not any(map(has_arcs, trees)) and not reader.faults:
+            raise InputError("holds no tree to learn from, outside any test file. Name the file to use.", treebank)
+        if train_files:
+            data.related.extend(adapted(trees, data.train))
+        else:
+            data.train.extend(trees)
     for path in files.test:
         say(f"Left {path} alone: it is a test file.")
     _report_faults(reader.faults, skip_invalid)
     _report_guesses(reader.guesses)
     if not any(map(has_arcs, data.train)):
-        raise InputError("holds no confirmed head to learn from. Annotate the HEAD column.", train_files[0])
+        raise InputError(
+            "holds no confirmed head to learn from. Annotate the HEAD column.", [*train_files, *related][0]
+        )
     _skip_runaway_xpos(data.train)
-    return replace(data, dev=_unseen(data.dev, data.train))
+    return replace(data, dev=_unseen(data.dev, data.train + data.related))
 
 
 def root_relation(sentences: list[Sentence]) -> str | None:

@@ -1,7 +1,7 @@
 """Choosing sentences to hold out, and measuring a parser on them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 
 import numpy as np
@@ -10,6 +10,7 @@ import torch
 from fewtrees.corpus.sentence import Sentence, count_heads, count_words
 from fewtrees.errors import InputError
 from fewtrees.features.forms import fold
+from fewtrees.features.gaps import hash_text
 from fewtrees.metrics.evaluation import Evaluation, evaluate
 from fewtrees.networks.joint import Weights
 from fewtrees.pipeline.confidence import Calibrator, Calibrators
@@ -42,6 +43,10 @@ def wording(sentence: Sentence) -> tuple[str, ...]:
     return tuple(fold(word.form) for word in sentence.words)
 
 
+def checksum(sentence: Sentence) -> int:
+    return hash_text("\t".join(wording(sentence)))
+
+
 def cross_validation(sentences: list[Sentence], folds: int) -> list[tuple[list[Sentence], list[Sentence]]]:
     """Each fold's sentences, and all the others. Copies of a sentence share a fold."""
     fold_of = {words: number % folds for number, words in enumerate(dict.fromkeys(map(wording, sentences)))}
@@ -52,13 +57,14 @@ def cross_validation(sentences: list[Sentence], folds: int) -> list[tuple[list[S
     ]
 
 
-def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings) -> list[int]:
-    """The same trees for every seed, so that runs can be compared on them."""
+def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings, seen: Container[int] = ()) -> list[int]:
+    """The same trees for every seed, so that runs can be compared on them. None has its checksum in `seen`."""
     copies: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for index, sentence in enumerate(sentences):
         copies[wording(sentence)].append(index)
     # A sentence that stands twice would be judged by a model that has seen it.
     trees = [index for index, *others in copies.values() if not others and has_arcs(sentences[index])]
+    trees = [index for index in trees if checksum(sentences[index]) not in seen]
     if len(trees) < _MIN_TREES:
         return []
     words = count_heads([sentences[index] for index in trees])
@@ -66,9 +72,11 @@ def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings) -> lis
     return sorted(np.random.default_rng(0).permutation(trees)[: int(share * len(trees))].tolist())
 
 
-def calibrate(parser: Parser, gold: list[Sentence], training_words: int, device: torch.device) -> Calibrators:
+def calibrate(
+    parser: Parser, gold: list[Sentence], training_words: int, device: torch.device, expected: Calibrator | None = None
+) -> Calibrators:
     def fit(weight_sets: list[Weights]) -> Calibrator:
-        usual = usual_calibrator(training_words, len(weight_sets))
+        usual = expected or usual_calibrator(training_words, len(weight_sets))
         return fit_calibrator(parser.annotator(weight_sets, device), gold, usual, ["upos"] * parser.needs_given_tags())
 
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))

@@ -1,6 +1,6 @@
 """Tags for the training data that are as bad as those of new text: each from a tagger that never saw it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import torch
@@ -8,18 +8,16 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.features.batch import Batch
+from fewtrees.features.batch import Batcher
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.training.held_out import cross_validation, wording
 from fewtrees.training.schedule import parts_of
 
-Encoder = Callable[[Sequence[Sentence]], Batch]
-
 
 def jackknifed(
-    encode: Encoder, sentences: list[Sentence], folds: int, train_tagger: Callable[[list[Sentence]], JointNetwork]
-) -> Encoder:
-    """An encoder of these sentences whose batches carry the guesses."""
+    encode: Batcher, sentences: list[Sentence], folds: int, train_tagger: Callable[[list[Sentence]], JointNetwork]
+) -> Batcher:
+    """For these sentences alone. Its batches carry the guesses."""
     guesses: dict[tuple[str, ...], Tensor] = {}
     for own, others in cross_validation(sentences, folds):
         network = train_tagger(others or own).eval()

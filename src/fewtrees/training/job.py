@@ -1,26 +1,25 @@
 """A job: all that a chain needs to run. It is stored with the checkpoints, and chains read it from there."""
 
 from collections import deque
-from dataclasses import replace
 from functools import partial
 
+import msgspec
 import numpy as np
 import safetensors.torch
 import torch
+from torch import Tensor
 
-from fewtrees.corpus.files import StrPath
-from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words, delexicalised
-from fewtrees.errors import InputError
-from fewtrees.features.batch import Batch, make_batch
-from fewtrees.features.forms import fold
-from fewtrees.features.vectors import read_vectors
+from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
+from fewtrees.features.batch import Batch, Batcher, make_batch
+from fewtrees.features.encoder import with_states
+from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
-from fewtrees.networks.spec import LearnedSpec, TransitionSpec, VectorsSpec
 from fewtrees.settings import Settings, digest
 from fewtrees.training.augment import Augmenter
-from fewtrees.training.held_out import choose_held_out
-from fewtrees.training.jackknife import Encoder, jackknifed
+from fewtrees.training.borrowing import Kind
+from fewtrees.training.jackknife import jackknifed
 from fewtrees.training.loop import Chain, Course, Dealer, Lesson, Phase
 from fewtrees.training.objectives import Task
 from fewtrees.training.recipe import Recipe
@@ -43,6 +42,22 @@ class Job(Settings, frozen=True, kw_only=True):
     sentences: list[Sentence]
     held_out: list[int]
     dev: list[Sentence]
+    borrowed: dict[Kind, list[Sentence]] = {}
+    lexicon: Lexicon = {}
+    encoder: EncoderSource | None = None
+    # The checksum of the weights that the chains start from.
+    origin: str | None = None
+
+    def texts(self) -> list[list[Sentence]]:
+        """All that a chain reads."""
+        return [self.sentences, self.dev if self._watch else [], *self.borrowed.values()]
+
+    def encoded(self, states: Tensor) -> "Job":
+        """With the [words, layers, width] states of `texts` on their words."""
+        own = iter(states.split([len(sentence.words) for text in self.texts() for sentence in text]))
+        sentences, dev, *borrowed = ([with_states(sentence, next(own)) for sentence in text] for text in self.texts())
+        by_kind = dict(zip(self.borrowed, borrowed, strict=True))
+        return msgspec.structs.replace(self, sentences=sentences, dev=dev, borrowed=by_kind)
 
     def split(self, sentences: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
         """The held-out sentences, and the others."""
@@ -51,7 +66,16 @@ class Job(Settings, frozen=True, kw_only=True):
         return [sentences[index] for index in self.held_out], others
 
     def vocabularies(self) -> Vocabularies:
-        return Vocabularies(self.items, safetensors.torch.load(self.vectors)[VECTORS] if self.vectors else None)
+        vectors = safetensors.torch.load(self.vectors)[VECTORS] if self.vectors else None
+        return Vocabularies(self.items, vectors, self.lexicon, self.encoder)
+
+    def batcher(self, device: torch.device) -> Batcher:
+        columns = [column for column in (*TAG_COLUMNS, "deprel") if column in self.items]
+        return partial(make_batch, vocabularies=self.vocabularies(), columns=columns, device=device)
+
+    def network(self, number: int) -> JointNetwork:
+        torch.manual_seed(self.chain_seed(number))
+        return JointNetwork(self.recipe.network, self.vocabularies())
 
     def phases(self) -> list[Phase]:
         return self.recipe.regime.phases(self.epochs, count_words(self.sentences), bool(self.held_out))
@@ -69,16 +93,15 @@ class Job(Settings, frozen=True, kw_only=True):
         recipe = self.recipe
         learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, self._watch
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev
-        return digest(FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data)[:24]
+        outside = self.borrowed, self.lexicon, self.encoder, self.origin, recipe.related, recipe.raw, recipe.tuning
+        pace = self.epochs if self.borrowed else None
+        return digest(FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data, outside, pace)[:24]
 
     def chain(self, number: int, device: torch.device) -> Chain[JointNetwork, Batch]:
-        recipe, vocabularies, seed = self.recipe, self.vocabularies(), self.chain_seed(number)
-        columns = [column for column in (*TAG_COLUMNS, "deprel") if column in self.items]
-        encode = partial(make_batch, vocabularies=vocabularies, columns=columns, device=device)
+        recipe, encode = self.recipe, self.batcher(device)
 
         def start(course: Course[JointNetwork, Batch]) -> Chain[JointNetwork, Batch]:
-            torch.manual_seed(seed)
-            return Chain(JointNetwork(recipe.network, vocabularies).to(device), course, seed)
+            return Chain(self.network(number).to(device), course, self.chain_seed(number))
 
         def train_tagger(sentences: list[Sentence]) -> JointNetwork:
             tasks = {name: task for name, task in recipe.tasks.items() if task.losses.get("auxiliary")}
@@ -99,54 +122,16 @@ class Job(Settings, frozen=True, kw_only=True):
             watched = partial(dev_loss, self._watch, recipe.tasks, list(map(encode, parts_of(dev))))
         return start(Course(recipe.tasks, data, self.phases(), watched))
 
-    def _dealer(self, sentences: list[Sentence], tasks: dict[str, Task], encode: Encoder) -> Dealer[Batch]:
+    def _dealer(self, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> Dealer[Batch]:
         schedule, augmenter = self.recipe.schedule, Augmenter(sentences, self.recipe.augmentation)
+        paces = {"related": self.recipe.related, "raw": self.recipe.raw.borrowing}
+        epochs = sum(phase.epochs for phase in self.phases())
 
         def deal(epoch: int, random: np.random.Generator) -> list[Lesson[Batch]]:
-            batches = [list(map(encode, parts)) for parts in schedule.deal(augmenter.epoch(random), random)]
+            dealt = augmenter.epoch(random)
+            for kind, trees in self.borrowed.items():
+                dealt += paces[kind].deal(trees, epoch, epochs, random)
+            batches = [list(map(encode, parts)) for parts in schedule.deal(dealt, random)]
             return schedule.lessons(batches, tasks, epoch, random)
 
         return deal
-
-
-def plan_job(
-    sentences: list[Sentence],
-    dev: list[Sentence],
-    recipe: Recipe,
-    epochs: int | None = None,
-    seed: int = 0,
-    vectors: StrPath | None = None,
-) -> Job:
-    network, table = recipe.network, None
-    if network.reads_tags() and not any(word.upos for sentence in sentences for word in sentence.words):
-        raise InputError("this recipe parses from UPOS, and the treebank has none. Use the default recipe.")
-    for column in network.taught_columns() if isinstance(network.parser, TransitionSpec) else ():
-        if not any(getattr(word, column) for sentence in sentences for word in sentence.words):
-            remedy = "Use stackprop/window, or the default recipe."
-            raise InputError(f"this recipe learns from {column.upper()}, and the treebank has none. {remedy}")
-    held_out = [] if dev else choose_held_out(sentences, recipe.held_out)
-    sentences, dev = ([_bare(s, network.delexicalised) for s in part] for part in (sentences, dev))
-    min_counts = {s.feature: s.min_count for s in network.inputs.values() if isinstance(s, LearnedSpec)}
-    columns = [*network.taggers, *network.taught_columns(), "deprel"]
-    items = Vocabularies.collect(sentences, min_counts, columns).items
-    if vectors is not None:
-        if not any(isinstance(source, VectorsSpec) for source in network.inputs.values()):
-            raise InputError('this recipe takes no vectors. Leave out --vectors, or add an input of kind "vectors".')
-        items[VECTORS], rows = read_vectors(vectors, {fold(word.form) for s in sentences for word in s.words})
-        table = safetensors.torch.save({VECTORS: rows})
-    return Job(
-        recipe=recipe,
-        seed=seed,
-        epochs=epochs or recipe.schedule.epochs(count_words(sentences)),
-        items=items,
-        vectors=table,
-        sentences=sentences,
-        held_out=held_out,
-        dev=dev,
-    )
-
-
-def _bare(sentence: Sentence, without_forms: bool) -> Sentence:
-    """Only what a network learns from, so that a changed comment does not make a different job."""
-    bare = Sentence([replace(word, deps=None, misc=[]) for word in sentence.words])
-    return delexicalised(bare) if without_forms else bare

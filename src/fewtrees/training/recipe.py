@@ -14,9 +14,11 @@ from fewtrees.networks.spec import GraphSpec, NetworkSpec
 from fewtrees.pipeline.voting import Ballot
 from fewtrees.settings import Count, NonNegative, Positive, Settings, converted
 from fewtrees.training.augment import Augmentation
+from fewtrees.training.borrowing import Borrowing
 from fewtrees.training.catalogue import named_recipes, recipe_path
 from fewtrees.training.held_out import HeldOutSettings
 from fewtrees.training.objectives import GraphLoss, Task
+from fewtrees.training.raw_text import RawText
 from fewtrees.training.regime import Regime
 from fewtrees.training.schedule import Schedule
 from fewtrees.training.segmentation import SegmenterSettings
@@ -37,6 +39,14 @@ class Decoding(Settings, frozen=True):
     beam: Count = 1
 
 
+class Tuning(Settings, frozen=True):
+    """How many of an encoder's top layers learn from the trees before it is frozen."""
+
+    layers: Annotated[int, msgspec.Meta(ge=0)] = 0
+    epochs: Count = 10
+    rate: Positive = 5e-5
+
+
 class Recipe(Settings, frozen=True):
     format: int
     description: str
@@ -48,6 +58,9 @@ class Recipe(Settings, frozen=True):
     held_out: HeldOutSettings
     decoding: Decoding
     segmenter: SegmenterSettings
+    related: Borrowing = Borrowing()
+    raw: RawText = RawText()
+    tuning: Tuning = Tuning()
 
     def __post_init__(self) -> None:
         if self.network.delexicalised and self.network.taggers:
@@ -72,7 +85,10 @@ class Recipe(Settings, frozen=True):
 
 def load_recipe(name: StrPath, *overrides: Mapping[str, object] | None) -> Recipe:
     """Each of `overrides` maps dotted keys, such as "regime.chains", to values."""
-    table = _resolve(str(name), Path(), ())
+    return changed_recipe(_resolve(str(name), Path(), ()), name, *overrides)
+
+
+def changed_recipe(table: Table, name: StrPath, *overrides: Mapping[str, object] | None) -> Recipe:
     for key, value in (change for changes in overrides for change in (changes or {}).items()):
         for part in reversed(key.split(".")):
             value = {part: value}

@@ -9,18 +9,21 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.features.encoder import Encoder
 from fewtrees.features.forms import fold
 from fewtrees.features.gap_rules import rule_gaps
-from fewtrees.features.gaps import LONGEST_ENTRY, entry_key, gap_features
+from fewtrees.features.gaps import LONGEST_ENTRY, entry_key, gap_features, gap_states
 from fewtrees.features.splits import SplitRule, SplitRules, split_features
 from fewtrees.networks.log_linear import LogLinear
-from fewtrees.pipeline.segmenter import Segmenter, SegmenterTables, gap_prior
-from fewtrees.settings import Count, Positive, Settings
+from fewtrees.pipeline.segmenter import Context, Segmenter, SegmenterTables, gap_prior
+from fewtrees.settings import Count, NonNegative, Positive, Settings
 from fewtrees.training.segmentation_data import Paragraph, gold_gaps, in_capitals, paragraphs_of
 from fewtrees.trees.arrays import Ints
 
 _FOLDS = 10
 _NEGLIGIBLE_WEIGHT = 0.002
+# Like `scale` for the hashed features.
+_STATE_SCALE = 0.005
 
 
 class SegmenterSettings(Settings, frozen=True):
@@ -28,26 +31,36 @@ class SegmenterSettings(Settings, frozen=True):
     iterations: Count = 60
     # A splitting rule is tried on new forms once it has been seen with this many different ones.
     productive_forms: Count = 3
+    # An encoder costs a second pass over the text, so it is used where the Unicode rules miss this share of gaps.
+    encoder_from: NonNegative = 0.02
+    encoder_precision: Positive = 100.0
 
 
-def train_segmenter(sentences: list[Sentence], settings: SegmenterSettings) -> Segmenter:
+def train_segmenter(
+    sentences: list[Sentence], settings: SegmenterSettings, encoder: Encoder | None = None
+) -> Segmenter:
     paragraphs = paragraphs_of(sentences)
     by_form, productive = _split_rules(paragraphs, settings.productive_forms)
     rules = SplitRules(by_form, productive)
     lexicon = _lexicon(paragraphs)
-    gap_examples, split_examples = [], []
+    gap_examples, split_examples, texts = [], [], []
     for fold_number in range(_FOLDS):
         # A token must not vouch for itself, or the lexicon would look far better than it is on new text.
         own = paragraphs[fold_number::_FOLDS]
         others = lexicon - _lexicon(own)
         shown = own + [in_capitals(paragraph) for paragraph in own if fold_number == 0]
         gap_examples += [_gap_examples(paragraph, others) for paragraph in shown]
+        texts += [gold_gaps(paragraph)[0] for paragraph in shown]
         split_examples += [example for paragraph in own for example in _split_examples(paragraph, rules, others)]
     features, prior, answers = map(np.concatenate, zip(*gap_examples, strict=True))
-    gaps = _fit(features, prior, answers, settings)
+    if (prior.argmax(1) != answers).sum() <= settings.encoder_from * len(answers):
+        encoder = None
+    states = np.concatenate([gap_states(atoms, encoder)[1:] for atoms in texts]) if encoder else None
+    gaps, on_states = _fit(features, prior, answers, settings, states)
     features, answers = np.array([row for row, _ in split_examples]), np.array([y for _, y in split_examples])
-    splits = _fit(features, np.zeros((len(answers), 2), np.float32), answers, settings)
-    return Segmenter(SegmenterTables(dict(lexicon), by_form, productive), gaps, splits)
+    splits, _ = _fit(features, np.zeros((len(answers), 2), np.float32), answers, settings)
+    context = Context(encoder, on_states) if encoder else None
+    return Segmenter(SegmenterTables(dict(lexicon), by_form, productive), gaps, splits, context)
 
 
 def _lexicon(paragraphs: list[Paragraph]) -> Counter[str]:
@@ -81,28 +94,39 @@ def _split_examples(paragraph: Paragraph, rules: SplitRules, lexicon: Counter[st
                 yield split_features(forms, index, rule, lexicon), int(rule in unit.rules)
 
 
-def _fit(features: Ints, prior: NDArray[np.float32], answers: Ints, settings: SegmenterSettings) -> LogLinear:
-    """Multinomial logistic regression on top of fixed prior scores."""
+def _fit(
+    features: Ints,
+    prior: NDArray[np.float32],
+    answers: Ints,
+    settings: SegmenterSettings,
+    states: NDArray[np.float32] | None = None,
+) -> tuple[LogLinear, NDArray[np.float32]]:
+    """Multinomial logistic regression on top of fixed prior scores: the weights of features, and of any states."""
     if not len(answers):
-        return LogLinear(np.zeros(0, np.int64), np.zeros((0, prior.shape[1]), np.float32))
+        nothing = np.zeros((0, prior.shape[1]), np.float32)
+        return LogLinear(np.zeros(0, np.int64), nothing), nothing
     keys, inverse, counts = np.unique(features, return_inverse=True, return_counts=True)
     rows = torch.from_numpy(inverse.reshape(features.shape))
-    offsets, targets = torch.from_numpy(prior), torch.from_numpy(answers)
+    dense = torch.zeros(len(answers), 0) if states is None else torch.from_numpy(states)
+    offsets, targets, sizes = torch.from_numpy(prior), torch.from_numpy(answers), [len(keys), dense.shape[1]]
     # Frequent features have steep gradients. Scaling them down lets L-BFGS converge in few iterations.
-    scale = torch.from_numpy(counts + 5.0).float()[:, None] ** -0.35
-    scaled = torch.zeros(len(keys), prior.shape[1])
+    scale = torch.cat([torch.from_numpy(counts + 5.0).float() ** -0.35, torch.full(sizes[1:], _STATE_SCALE)])[:, None]
+    precisions = torch.tensor([[settings.prior_precision], [settings.encoder_precision]])
+    precision = precisions.repeat_interleave(torch.tensor(sizes), 0)
+    scaled = torch.zeros(sum(sizes), prior.shape[1])
     solver = torch.optim.LBFGS([scaled], max_iter=settings.iterations, history_size=5, line_search_fn="strong_wolfe")
 
     def objective() -> float:
         weights = scaled * scale
-        log_probabilities = (offsets + functional.embedding_bag(rows, weights, mode="sum")).log_softmax(1)
-        errors = (log_probabilities.exp() - functional.one_hot(targets, prior.shape[1])).numpy()
-        sums = [np.bincount(inverse.ravel(), column.repeat(rows.shape[1]), len(keys)) for column in errors.T]
-        scaled.grad = (torch.from_numpy(np.stack(sums, 1)).float() + settings.prior_precision * weights) * scale
-        penalty = settings.prior_precision / 2 * weights.square().sum()
-        return float(functional.nll_loss(log_probabilities, targets, reduction="sum") + penalty)
+        scores = offsets + functional.embedding_bag(rows, weights, mode="sum") + dense @ weights[len(keys) :]
+        errors = scores.softmax(1) - functional.one_hot(targets, prior.shape[1])
+        sums = [np.bincount(inverse.ravel(), column.repeat(rows.shape[1]), len(keys)) for column in errors.numpy().T]
+        gradient = torch.cat([torch.from_numpy(np.stack(sums, 1)).float(), dense.T @ errors])
+        scaled.grad = (gradient + precision * weights) * scale
+        penalty = (precision / 2 * weights.square()).sum()
+        return float(functional.cross_entropy(scores, targets, reduction="sum") + penalty)
 
     solver.step(objective)
-    weights = (scaled * scale).numpy()
+    weights, on_states = (part.numpy().copy() for part in (scaled * scale).split(sizes))
     kept = np.abs(weights).max(1) > _NEGLIGIBLE_WEIGHT
-    return LogLinear(keys[kept], weights[kept])
+    return LogLinear(keys[kept], weights[kept]), on_states

@@ -21,6 +21,7 @@ from fewtrees.errors import InputError
 from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.chains import REFUSED
 from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.training.encoding import read_states
 from fewtrees.training.loop import Chain
 
 _CHECKPOINT_SECONDS = 20
@@ -28,7 +29,7 @@ _CHECKPOINT_SECONDS = 20
 
 def run_chain(checkpoint: Checkpoint, number: int, device: torch.device, cache: Path | None) -> None:
     job, path = checkpoint.job(), checkpoint.chain_path(number)
-    chain = job.chain(number, device)
+    chain = read_states(job, checkpoint).chain(number, device)
     if path.exists():
         SavedChain(path).restore(chain)
     for phases, end in enumerate(chain.course.phase_ends, 1):

@@ -1,0 +1,13 @@
+"""What a model records of its encoder. Reading it needs no torch."""
+
+from fewtrees.settings import Count, Settings
+
+
+class EncoderSource(Settings, frozen=True):
+    """`revision` is a hub's commit, or a checksum of a folder's weights. `layers` count from 1."""
+
+    name: str
+    is_folder: bool
+    revision: str | None
+    layers: tuple[Count, ...]
+    width: Count

@@ -1,0 +1,86 @@
+"""From trees, a recipe and other resources to a job."""
+
+from dataclasses import replace
+
+import safetensors.torch
+
+from fewtrees.corpus.sentence import Sentence, count_words, delexicalised
+from fewtrees.errors import InputError
+from fewtrees.features.lexicon import collect_lexicon_items
+from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
+from fewtrees.networks.spec import LearnedSpec, NetworkSpec, TransitionSpec
+from fewtrees.settings import digest
+from fewtrees.training.held_out import choose_held_out
+from fewtrees.training.job import Job
+from fewtrees.training.recipe import Recipe
+from fewtrees.training.resources import Resources
+
+# A model that is continued trains for this share of the usual epochs.
+_CONTINUED_SHARE = 0.25
+
+
+def plan_job(
+    sentences: list[Sentence],
+    dev: list[Sentence],
+    recipe: Recipe,
+    epochs: int | None = None,
+    seed: int = 0,
+    resources: Resources | None = None,
+) -> Job:
+    network, resources = recipe.network, resources or Resources()
+    origin, vectors = resources.origin, resources.vectors
+    _check_suits(network, sentences, resources)
+
+    def bare(text: list[Sentence]) -> list[Sentence]:
+        return [_bare(sentence, network.delexicalised) for sentence in text]
+
+    own, borrowed = bare(sentences), {kind: bare(trees) for kind, trees in resources.borrowed.items() if trees}
+    usual_epochs = recipe.schedule.epochs(count_words(own)) * (_CONTINUED_SHARE if origin else 1)
+    return Job(
+        recipe=recipe,
+        seed=seed,
+        epochs=epochs or max(round(usual_epochs), 1),
+        items=_items(network, own, [s for trees in borrowed.values() for s in trees], resources),
+        vectors=safetensors.torch.save({VECTORS: vectors[1].contiguous()}) if vectors else None,
+        sentences=own,
+        held_out=[] if dev else choose_held_out(sentences, recipe.held_out, set(origin.tables.seen if origin else ())),
+        dev=bare(dev),
+        borrowed=borrowed,
+        lexicon=resources.lexicon,
+        encoder=resources.encoder.source if resources.encoder else None,
+        origin=digest(safetensors.torch.save(origin.average)) if origin else None,
+    )
+
+
+def _check_suits(network: NetworkSpec, sentences: list[Sentence], resources: Resources) -> None:
+    if network.reads_tags() and not any(word.upos for sentence in sentences for word in sentence.words):
+        raise InputError("this recipe parses from UPOS, and the treebank has none. Use the default recipe.")
+    for column in network.taught_columns() if isinstance(network.parser, TransitionSpec) else ():
+        if not any(getattr(word, column) for sentence in sentences for word in sentence.words):
+            remedy = "Use stackprop/window, or the default recipe."
+            raise InputError(f"this recipe learns from {column.upper()}, and the treebank has none. {remedy}")
+    if resources.borrowed and network.predicted_tags and network.predicted_tags.folds:
+        raise InputError("jackknifing takes only the treebank's own trees. Leave out --related and --raw.")
+    if resources.origin and resources.origin.tables.network != network:
+        raise InputError("a model that is continued keeps its network. Leave out --recipe and the network's settings.")
+
+
+def _items(
+    network: NetworkSpec, own: list[Sentence], borrowed: list[Sentence], resources: Resources
+) -> dict[str, list[str]]:
+    """Borrowed trees bring words but no labels. What an earlier model knew keeps its numbers."""
+    min_counts = {s.feature: s.min_count for s in network.inputs.values() if isinstance(s, LearnedSpec)}
+    items = Vocabularies.collect(own + borrowed, min_counts, ()).items
+    items |= Vocabularies.collect(own, {}, [*network.taggers, *network.taught_columns(), "deprel"]).items
+    if resources.vectors:
+        items[VECTORS] = resources.vectors[0]
+    if resources.lexicon:
+        items[LEXICON] = collect_lexicon_items(resources.lexicon, (w.form for s in own + borrowed for w in s.words))
+    earlier = resources.origin.tables.vocabularies if resources.origin else {}
+    return items | {name: list(dict.fromkeys([*known, *items.get(name, ())])) for name, known in earlier.items()}
+
+
+def _bare(sentence: Sentence, without_forms: bool) -> Sentence:
+    """Only what a network learns from, so that a changed comment does not make a different job."""
+    bare = Sentence([replace(word, deps=None, misc=[]) for word in sentence.words])
+    return delexicalised(bare) if without_forms else bare

@@ -1,0 +1,115 @@
+"""--encoder, with a tiny random BERT in place of a pretrained one."""
+
+import shutil
+import string
+
+import numpy as np
+import pytest
+import torch
+from helpers import SAMPLE, TINY, analyses, assert_valid, sample
+from torch.nn import functional
+
+import fewtrees
+from fewtrees.features.encoder import Encoder, Passage
+from fewtrees.training.augment import Augmentation, Augmenter
+
+CPU = torch.device("cpu")
+
+
+def save_encoder(folder, seed):
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *".,", *(s + c for s in ("", "##") for c in string.ascii_lowercase)]
+    tokenizer = Tokenizer(models.WordPiece({piece: number for number, piece in enumerate(pieces)}, unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="[PAD]", unk_token="[UNK]").save_pretrained(folder)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "max_position_embeddings": 44}
+    torch.manual_seed(seed)
+    model = BertModel(BertConfig(vocab_size=len(pieces), num_hidden_layers=4, **sizes)).eval()
+    model.save_pretrained(folder)
+    return tokenizer, model
+
+
+@pytest.fixture(scope="module")
+def bert(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bert")
+    tokenizer, model = save_encoder(folder, 0)
+    return Encoder.open(str(folder), [0.25, 0.75], CPU), tokenizer, model
+
+
+def passage(text):
+    words = text.split(" ")
+    return Passage.of(words, [index > 0 for index in range(len(words))])
+
+
+def test_a_words_states_are_the_mean_of_its_subwords_in_the_whole_model(bert):
+    encoder, tokenizer, model = bert
+    with torch.no_grad():
+        layers = model(torch.tensor([tokenizer.encode("the ox ran").ids]), output_hidden_states=True).hidden_states
+    states = functional.layer_norm(torch.stack([layers[1][0], layers[3][0]], 1), [16])
+    expected = torch.stack([states[1:4].mean(0), states[4:6].mean(0), states[6:9].mean(0)])
+    alone, beside_a_longer = (
+        encoder.read([passage("the ox ran")]),
+        encoder.read([passage("the ox ran"), passage("a" * 30)]),
+    )
+    torch.testing.assert_close(alone[0], expected, atol=1e-5, rtol=0)
+    torch.testing.assert_close(beside_a_longer[0], expected, atol=1e-5, rtol=0)
+
+
+def test_no_word_is_lost_beyond_the_window_or_to_unknown_characters(bert):
+    words = [string.ascii_lowercase[number * number % 23] for number in range(300)]
+    [states] = bert[0].read([passage(" ".join(words))])
+    letters = sorted(set(words))
+    centres = torch.stack([states[[word == letter for word in words], 0].mean(0) for letter in letters])
+    # A shift by one subword would make this a matter of chance.
+    assert (
+        sum(letters[n] == word for n, word in zip(torch.cdist(states[:, 0], centres).argmin(1), words, strict=True))
+        > 250
+    )
+    odd, nothing = bert[0].read([passage("ox \u200b 語 ox"), passage("\u200b")])
+    assert odd.any((1, 2)).tolist() == [True, False, True, True]
+    assert nothing.shape == (1, 2, 16)
+
+
+def test_states_follow_their_words_through_augmentation(bert):
+    sentences = bert[0].attached(sample()[:30])
+    forms = {id(word.states): word.form for sentence in sentences for word in sentence.words}
+    varied = Augmenter(sentences, Augmentation(0.9, 0.9)).epoch(np.random.default_rng(0))
+    assert analyses(varied) != analyses(sentences)
+    assert all(forms[id(word.states)] == word.form for sentence in varied for word in sentence.words)
+
+
+def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(tmp_path):
+    encoder, folder = tmp_path / "encoder", tmp_path / "model"
+    _, published = save_encoder(encoder, 0)
+    settings = {"regime.chains": 1, "tuning": {"layers": 1, "epochs": 1, "rate": 0.01}, "segmenter.encoder_from": 0}
+    sentences = sample()[:20]
+    sentences[0].words[0].form = "New York"
+    fewtrees.write(sentences, tmp_path / "trees.conllu")
+    model = fewtrees.train(
+        tmp_path / "trees.conllu", folder, recipe=TINY, settings=settings, epochs=5, encoder=encoder, progress=False
+    )
+    assert model.info["encoder"]["name"] == str(encoder)
+    stages = model._stages
+    tuned = stages.annotator.panel.encoder.tuned
+    assert {name.split(".")[2] for name in tuned} == {"2"}
+    name = "encoder.layer.2.output.dense.weight"
+    assert (tuned[name] - published.state_dict()[name]).abs().max() > 0.005
+    assert abs(stages.segmenter.context.weights).max() > 0
+    assert_valid(model.parse("The ox ran. " * 3 + "\n\n" + "words " * 80), tmp_path)
+
+    save_encoder(encoder, 1)
+    with pytest.raises(fewtrees.InputError, match="not the encoder that the model was trained with"):
+        fewtrees.load(folder)
+    shutil.rmtree(encoder)
+    with pytest.raises(fewtrees.InputError, match="needs the encoder in this folder"):
+        fewtrees.load(folder)
+
+
+def test_a_folder_that_is_no_encoder_is_refused_before_training(tmp_path, cli):
+    result = cli("train", SAMPLE, "-o", tmp_path / "model", "--encoder", tmp_path)
+    assert result.status == 1
+    assert "cannot be loaded as an encoder" in result.err
+    assert not (tmp_path / "model").exists()

@@ -1,0 +1,79 @@
+"""--workers, --scheduler and distill."""
+
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+from helpers import GRAPH, assert_valid, sample, written
+
+import fewtrees
+from fewtrees.pipeline import annotator, spreading
+from fewtrees.pipeline.spreading import Order
+
+
+@pytest.fixture
+def text(tmp_path, monkeypatch):
+    """Short stretches make it many tasks."""
+    for module in (annotator, spreading):
+        monkeypatch.setattr(module, "STRETCH_WORDS", 100)
+    return written(tmp_path / "text.txt", " ".join(sentence.text for sentence in sample()))
+
+
+def test_workers_write_the_same_file(cli, text):
+    alone = cli("parse", GRAPH, text, "--ranges", "--threads", 1)
+    assert alone.out.count("# sent_id") > 50
+    assert cli("parse", GRAPH, text, "--ranges", "--workers", 2) == alone
+
+
+def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed(cli, text, tmp_path, monkeypatch):
+    from distributed import Client
+
+    card = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "dask", *arguments, "--scheduler-file", card, "--host", "127.0.0.1"]
+            process = stack.enter_context(subprocess.Popen([*command, "--no-dashboard"], stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")
+        options = "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0"
+        victim, _ = (start("worker", *options, "--name", name) for name in ("victim", "survivor"))
+        client = stack.enter_context(Client(scheduler_file=card, timeout=120))
+        client.wait_for_workers(2, timeout=120)
+        spread, lost = Order.spread, []
+
+        def spread_and_kill(*arguments):
+            for sentence in spread(*arguments):
+                if not lost:
+                    workers = client.scheduler_info()["workers"]
+                    [address] = (address for address, worker in workers.items() if worker["name"] == "victim")
+                    # Frozen first, so that it still holds its tasks when it dies.
+                    victim.send_signal(signal.SIGSTOP)
+                    if tasks := client.processing()[address]:
+                        lost.extend(tasks)
+                        victim.kill()
+                    else:
+                        victim.send_signal(signal.SIGCONT)
+                yield sentence
+
+        alone = cli("parse", GRAPH, text, "--threads", 1)
+        monkeypatch.setattr(Order, "spread", spread_and_kill)
+        assert cli("parse", GRAPH, text, "--scheduler", client.scheduler.address).out == alone.out
+        assert lost
+
+
+def test_a_student_agrees_with_its_teacher(cli, model_folder, model, tmp_path):
+    words = [[word.form for word in sentence.words] for sentence in sample()[:40]]
+    raw = "\n\n".join(" ".join(["Then", first[0].lower(), *first[1:]]) for first in words)
+    student = tmp_path / "student"
+    result = cli("distill", model_folder, written(tmp_path / "raw.txt", raw), "-o", student, "--epochs", 8)
+    assert result.status == 0, result.err
+    info = fewtrees.load(student).info
+    assert (info["samples"], [source["role"] for source in info["trained_on"]]) == (1, ["train", "raw"])
+    parsed = fewtrees.load(student).parse(raw)
+    assert fewtrees.evaluate(model.parse(raw), parsed)["LAS"].f1 > 0.7
+    assert_valid(parsed, tmp_path)
