@@ -8,14 +8,11 @@ on a quiet machine: it also records the time and memory. FEWTREES_DATA names the
 
 import json
 import os
-import subprocess
 import sys
-import time
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import psutil
+from timing import FEWTREES, cost
 from udtools import Validator, udeval
 
 import fewtrees
@@ -34,19 +31,6 @@ TREEBANKS = {
 }
 
 
-def run(*arguments: object) -> dict[str, int]:
-    """A command's wall time, and the peak of the memory of all its processes together."""
-    start, peak = time.monotonic(), 0
-    process = psutil.Popen([sys.executable, "-m", "fewtrees", *map(str, arguments)])
-    while True:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(one.memory_info().rss for one in [process, *process.children()]))
-        with suppress(psutil.TimeoutExpired):
-            if status := process.wait(0.5):
-                raise subprocess.CalledProcessError(status, process.args)
-            return {"seconds": round(time.monotonic() - start), "megabytes": round(peak / 1e6)}
-
-
 def official_scores(gold: Path, system: Path) -> dict[str, float]:
     scores = udeval.evaluate(udeval.load_conllu_file(str(gold)), udeval.load_conllu_file(str(system)))
     return {name: round(100 * score.f1, 2) for name, score in scores.items() if not name.startswith("E")}
@@ -54,7 +38,7 @@ def official_scores(gold: Path, system: Path) -> dict[str, float]:
 
 def parse_and_score(model: Path, source: Path, gold: Path, *flags: str) -> dict[str, object]:
     output = model.with_suffix(".out.conllu")
-    cost = run("parse", model, source, "-o", output, "--threads", 1, *flags)
+    parsing = cost(*FEWTREES, "parse", model, source, "-o", output, "--threads", 1, *flags)
     arcs = fewtrees.evaluate(gold, output).calibration["ArcProb"]
     return {
         "scores": official_scores(gold, output),
@@ -62,7 +46,7 @@ def parse_and_score(model: Path, source: Path, gold: Path, *flags: str) -> dict[
         "calibration_error": round(100 * arcs.error, 2),
         "overconfidence": round(100 * (arcs.confidence - arcs.accuracy), 2),
         "auroc": round(arcs.auroc, 3),
-        "parsing": cost,
+        "parsing": parsing,
     }
 
 
@@ -74,7 +58,7 @@ def measure(name: str) -> dict[str, object]:
         fewtrees.write(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), trees), RUNS / f"{name}.conllu")
         treebank = RUNS / f"{name}.conllu"
     if not (training := model.with_suffix(".training.json")).exists():
-        training.write_text(json.dumps(run("train", treebank, "-o", model, "--threads", 2)))
+        training.write_text(json.dumps(cost(*FEWTREES, "train", treebank, "-o", model, "--threads", 2)))
     info = fewtrees.load(model).info
     baseline = data / "conll17/udpipe-baseline" / f"{gold.name.partition('-')[0]}.conllu"
     return {

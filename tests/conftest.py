@@ -3,7 +3,9 @@ import os
 import shutil
 import sys
 import warnings
+from contextlib import redirect_stdout
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -13,6 +15,10 @@ from playwright.sync_api import sync_playwright
 
 import fewtrees
 from fewtrees.cli import main
+from fewtrees.training import running
+from fewtrees.training.chains import run_chains
+from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.training.worker import run_chain
 
 # The tests' tensors are too small to gain from more.
 torch.set_num_threads(1)
@@ -22,6 +28,24 @@ class Result(NamedTuple):
     status: int
     out: str
     err: str
+
+
+def run_chains_here(checkpoint, chains, at_once, device, report, cache):
+    with redirect_stdout(io.StringIO()), torch.random.fork_rng(devices=[]), torch.enable_grad():
+        for number in range(chains):
+            run_chain(Checkpoint(checkpoint), number, torch.device(device), cache)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def chains_in_this_process():
+    """Starting an interpreter takes longer than a test's training."""
+    with patch.object(running, "run_chains", run_chains_here):
+        yield
+
+
+@pytest.fixture
+def chain_processes(monkeypatch):
+    monkeypatch.setattr(running, "run_chains", run_chains)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
+import msgspec
 import pytest
 from helpers import as_text, real_data, sample, written
 
@@ -14,7 +15,7 @@ from fewtrees.experiments import results
 from fewtrees.experiments.grid import plan_runs, read_experiment
 from fewtrees.experiments.tables import Cell, compare
 from fewtrees.settings import Settings, digest
-from fewtrees.training.recipe import load_recipe
+from fewtrees.training.recipe import Recipe, load_recipe
 
 SHIPPED = sorted((Path(__file__).parents[1] / "experiments").glob("*/*.toml"))
 
@@ -78,6 +79,8 @@ def test_rows_vote_together_and_are_scored_on_mistagged_words(cli, grid):
         mistagged_by = "own"
         [settings]
         "network.parser.size" = 16
+        "network.taggers" = false
+        "tasks.supply" = false
         [rows]
         own = { recipe = "stackprop" }
         given = { recipe = "stackprop", keep = ["upos"], voters = ["own"] }
@@ -135,7 +138,8 @@ def test_every_row_of_the_shipped_experiments_is_a_valid_recipe(path):
     experiment = read_experiment(path)
     for row, treebank in product(experiment.rows.values(), experiment.treebanks.values()):
         source = path.parent / row.recipe if row.recipe.endswith(".toml") else row.recipe
-        assert load_recipe(source, experiment.settings, row.settings, treebank.settings).tasks
+        stored = msgspec.json.encode(load_recipe(source, experiment.settings, row.settings, treebank.settings))
+        assert msgspec.json.encode(msgspec.json.decode(stored, type=Recipe)) == stored
 
 
 @pytest.mark.parametrize("data", real_data("conll17"))

@@ -144,6 +144,7 @@ def test_a_lexicon_as_a_spreadsheet_saves_it(tmp_path):
 
 def test_the_lexicons_lemma_goes_by_the_tag_and_the_treebanks_comes_first():
     lexicon = {"saw": [("see", "VERB", ""), ("saw", "NOUN", "")], "went": [("wend", "VERB", "")]}
-    lemmatizer, no_rules = Lemmatizer({"went\tVERB": "go"}, [], lexicon), np.zeros(0)
-    found = [lemmatizer.lemma(*word, no_rules) for word in (("Saw", "VERB"), ("saw", "NOUN"), ("went", "VERB"))]
-    assert found == ["see", "saw", "go"]
+    lemmatizer = Lemmatizer({"went\tVERB": "go"}, [], lexicon)
+    words = [fewtrees.Word(1, "Saw", upos="VERB"), fewtrees.Word(2, "saw", upos="NOUN")]
+    assert list(lemmatizer.guesses(words, torch.zeros(2, 0))) == ["see", "saw"]
+    assert lemmatizer.listed("went", "VERB") == "go"

@@ -71,11 +71,12 @@ def test_held_out_sentences_join_only_the_last_phase():
     assert len(rest) == 24 and seen == [rest, rest, set(known)]
 
 
-def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path):
+def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path, request):
     treebank = written(tmp_path / "a.conllu", as_text(sample()[:60]))
     folder = tmp_path / "model"
-    train(treebank, tmp_path / "whole", epochs=12, threads=1, seed=1)
     train(treebank, folder, epochs=12, seed=2)
+    request.getfixturevalue("chain_processes")
+    train(treebank, tmp_path / "whole", epochs=12, threads=1, seed=1)
     old = stored(folder)
     assert old != stored(tmp_path / "whole")
 
@@ -207,9 +208,10 @@ def test_a_full_disk_and_ctrl_c_leave_the_old_model_and_a_way_on(model_folder, t
         os.killpg(process.pid, 0)
 
 
-def test_a_chain_that_diverges_says_so(tmp_path):
+def test_a_chain_that_diverges_says_so(tmp_path, chain_processes):
+    settings = {"regime.sampler": {"kind": "sgld", "rate": 1e9}, "regime.chains": 1}
     with pytest.raises(InputError, match="diverged"):
-        train(sample()[:20], tmp_path / "model", settings={"regime.sampler": {"kind": "sgld", "rate": 1e9}}, epochs=10)
+        train(sample()[:20], tmp_path / "model", settings=settings, epochs=10)
 
 
 def test_two_trainings_cannot_share_a_folder(tmp_path):

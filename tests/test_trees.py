@@ -60,6 +60,13 @@ def test_decoders_find_the_best_tree(decode, projective, kind):
             assert totals(scores, heads) == pytest.approx(totals(scores, candidates).max())
 
 
+@pytest.mark.parametrize("decoder", ["eisner", "chu-liu-edmonds"])
+def test_the_short_cut_gives_the_decoders_own_tree(decoder):
+    decode = eisner if decoder == "eisner" else chu_liu_edmonds
+    for scores in (scores for kind in TABLES for n in SIZES for scores in tables(kind, n)):
+        assert (best_tree(scores, decoder, np.full(len(scores), -1)) == decode(scores)).all()
+
+
 @pytest.mark.parametrize("kind", TABLES)
 def test_partition_function_and_marginals(kind):
     for n in SIZES:

@@ -11,8 +11,8 @@ from fewtrees.cli.train import ChangesOption, EpochsOption, ResumeOption, SeedOp
 
 def distill(
     model: ModelArgument,
-    raw: Annotated[list[Path], typer.Argument(metavar="RAW...", help="Text in the model's language.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="STUDENT", help="The new model's folder.")],
+    raw: Annotated[list[Path] | None, typer.Argument(metavar="[RAW...]", help="Text in the model's language.")] = None,
     recipe: Annotated[str, typer.Option(metavar="NAME|FILE.toml", help="The student's recipe.")] = "student",
     changes: ChangesOption = None,
     epochs: EpochsOption = None,
@@ -34,4 +34,4 @@ def distill(
     check_numbers(epochs, None, seed)
     runner = Runner(available_cores(), resolve_device(device), Reporter(), resume)
     with reporting(output):
-        distilling.distill(model, raw, output, runner, recipe, settings, epochs, seed, encoding)
+        distilling.distill(model, raw or [], output, runner, recipe, settings, epochs, seed, encoding)

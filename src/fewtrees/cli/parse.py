@@ -82,6 +82,7 @@ def parse(
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
+    from fewtrees.pipeline.process import tune_for_parsing
     from fewtrees.pipeline.spreading import Order
     from fewtrees.pipeline.stages import load_stages
     from fewtrees.pipeline.workers import open_workers
@@ -92,6 +93,7 @@ def parse(
     folder, others = model.resolve(), tuple(voter.resolve() for voter in voters or ())
     # With workers, this process only reads the text.
     stages = load_stages(model, fast, samples, voters or (), Device.CPU if scheduler else device)
+    tune_for_parsing()
     sentences = identified(
         stages.read_files(files or [STANDARD_STREAM], input_format, encoding, kept, ranges), id_prefix
     )

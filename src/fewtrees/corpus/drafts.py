@@ -32,6 +32,8 @@ def draft_columns(sentence: Sentence) -> list[str]:
 
 def confirmed_fields(word: Word, drafted: set[str]) -> set[str]:
     """The fields in which the word has a value that a person gave or confirmed."""
+    if word.head is None and word.lemma is word.upos is word.xpos is word.feats is word.deprel is None:
+        return set()
     checked = {field for item in word.misc for field in _checked_by(item)}
     guessed = drafted - checked
     # "_" in FEATS says "no features" only on the word of whoever gave the tag.
@@ -69,7 +71,8 @@ def mark_draft(sentence: Sentence, drafted: set[str], confirmed: list[set[str]])
         sentence.comments.insert(place, f"# draft = {' '.join(columns)}")
     covered = fields_of(columns)
     for word, fields in zip(sentence.words, confirmed, strict=True):
-        mark_checked(word, fields & covered)
+        if fields or word.misc:
+            mark_checked(word, fields & covered)
 
 
 def mark_checked(word: Word, fields: set[str]) -> None:
@@ -103,7 +106,8 @@ def strip_confidence(sentence: Sentence) -> None:
         sentence.set_comment("confidence", None)
     sentence.set_comment("tree_probability", None)
     for word in sentence.words:
-        word.misc = misc_without(word.misc, *CONFIDENCE_ITEMS)
+        if word.misc:
+            word.misc = misc_without(word.misc, *CONFIDENCE_ITEMS)
 
 
 def _checked_by(item: str) -> set[str]:

@@ -132,7 +132,11 @@ class Sentence:
 
 def copied(sentence: Sentence) -> Sentence:
     """A copy whose words and comments can be changed."""
-    words = [replace(word, misc=word.misc.copy()) for word in sentence.words]
+    # Spelled out, since parsing copies every word and `replace` takes ten times as long.
+    words = [
+        Word(w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.deprel, w.deps, w.misc.copy(), w.form_prob)
+        for w in sentence.words
+    ]
     return replace(sentence, words=words, comments=sentence.comments.copy())
 
 

@@ -12,7 +12,7 @@ def nfc(text: str) -> str:
 
 def line_ends(space: str) -> int:
     """How many lines end in this white space. A paragraph separator counts as a blank line."""
-    if len(space) <= 1 and space in " ":
+    if space in " ":
         return 0
     return len(f"{space}.".splitlines()) - 1 + space.count("\u2029")
 

@@ -32,7 +32,7 @@ def run_experiment(
             futures = {
                 pool.executor.submit(carry_out, run, folder.resolve(), work.resolve(), device): run for run in waiting
             }
-            expected = (InputError, *pool.losses)
+            expected: tuple[type[BaseException], ...] = (InputError, *pool.losses)
             for done, future in enumerate(as_completed(futures), 1):
                 try:
                     future.result()

@@ -59,4 +59,6 @@ def atoms_of(text: str) -> list[Atom]:
 
 def spell(atoms: list[Atom]) -> str:
     """The form of a token made of these atoms. Any white space inside it becomes one space."""
+    if len(atoms) == 1:
+        return atoms[0].text
     return atoms[0].text + "".join([" " * bool(atom.space) + atom.text for atom in atoms[1:]])

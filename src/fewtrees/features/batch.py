@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import torch
@@ -9,7 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.features.vocabulary import UNKNOWN, Vocabularies, source_of
+from fewtrees.features.vocabulary import UNKNOWN, Vocabularies
 
 
 @dataclass(slots=True)
@@ -54,21 +55,21 @@ def make_batch(
     """`columns` names the labels to encode."""
 
     def padded(rows: list[list[int]], padding: int) -> Tensor:
-        table = np.full((len(rows), max(map(len, rows))), padding, np.int64)
-        for number, row in enumerate(rows):
-            table[number, : len(row)] = row
+        sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+        table = np.full((len(rows), sizes.max()), padding, np.int64)
+        table[np.arange(table.shape[1]) < sizes[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
         return torch.from_numpy(table).to(device)
 
     rows = [sentence.words for sentence in sentences]
     reads_tags = "tag" in vocabularies.features
     keys = [[(word.form, word.upos if reads_tags else None) for word in row] for row in rows]
-    distinct = {key: word for row in zip(keys, rows, strict=True) for key, word in zip(*row, strict=True)}
-    numbers = {key: number for number, key in enumerate(distinct)}
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(chain.from_iterable(keys)))}
+    numbers_of = vocabularies.feature_numbers
     return Batch(
         lengths=torch.tensor([len(row) for row in rows], device=device),
         forms=padded([[numbers[key] for key in row] for row in keys], 0),
         features={
-            name: padded([vocabularies.feature_numbers(name, source_of(word, name)) for word in distinct.values()], 0)
+            name: padded([numbers_of(name, upos or "" if name == "tag" else form) for form, upos in numbers], 0)
             for name in vocabularies.features
         },
         heads=padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),

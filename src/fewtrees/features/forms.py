@@ -20,7 +20,7 @@ def lower(text: str) -> str:
 
 def fold(form: str) -> str:
     """The form without what typists vary: case, the style of quotes, and how accents are encoded."""
-    return lower(nfc(form)).translate(_PLAIN_QUOTES)
+    return form.lower() if form.isascii() else lower(nfc(form)).translate(_PLAIN_QUOTES)
 
 
 def shape(form: str) -> str:

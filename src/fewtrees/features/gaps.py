@@ -11,7 +11,7 @@ from fewtrees.features.atoms import Atom
 from fewtrees.features.encoder import Encoder, Passage
 from fewtrees.features.forms import fold, shape
 from fewtrees.features.gap_rules import Gap, kind_of
-from fewtrees.trees.arrays import Ints
+from fewtrees.trees.arrays import Ints, compiled
 
 LONGEST_ENTRY = 5
 # No decision depends on an atom further than this from its gap.
@@ -43,7 +43,9 @@ def _parse_part(part: str) -> tuple[int, int]:
 
 
 # Every feature knows whether its gap holds a space, so what is learned of one kind never touches the other.
-_FEATURES = [[_parse_part(part) for part in ["space0", *text.split()]] for text in _TEMPLATES.split(",")]
+_PARTS = np.array(
+    [(row, *_parse_part(part)) for row, text in enumerate(_TEMPLATES.split(",")) for part in ["space0", *text.split()]]
+)
 
 
 def entry_key(atoms: list[Atom]) -> str:
@@ -59,16 +61,22 @@ def gap_features(atoms: list[Atom], rules: list[Gap], lexicon: Mapping[str, int]
     folded, hashes = zip(*(_describe(atom.text) for atom in atoms), strict=True)
     spaces = [bool(atom.space) for atom in atoms]
     alone = [min(lexicon.get(text, 0).bit_length(), 5) for text in folded]
-    table = np.column_stack([hashes, alone, spaces, rules, *_known_spans(folded, lexicon)])
-    padded = np.pad(table, ((REACH, REACH), (0, 0)), constant_values=-1).T.copy()
-    features = np.empty((len(_FEATURES), len(atoms)), np.int64)
-    for number, parts in enumerate(_FEATURES):
-        key = features[number]
-        key[:] = number + 1
-        for column, offset in parts:
-            key *= 0x100000001B3
-            key ^= padded[column, REACH + offset : REACH + offset + len(atoms)]
-    return features.T
+    table = np.full((len(_PROPERTIES), len(atoms) + 2 * REACH), -1)
+    table[:, REACH:-REACH] = [*zip(*hashes, strict=True), alone, spaces, rules, *_known_spans(folded, lexicon)]
+    return _joined(table, _PARTS)
+
+
+@compiled
+def _joined(table: Ints, parts: Ints) -> Ints:
+    """[properties, atoms with margins], and a row of (feature, property, offset) for each part, to [atoms, features]"""
+    features = np.empty((table.shape[1] - 2 * REACH, parts[-1, 0] + 1), np.int64)
+    for atom, own in enumerate(features):
+        for number in range(len(own)):
+            own[number] = number + 1
+        for part in range(len(parts)):
+            number, column, offset = parts[part, 0], parts[part, 1], parts[part, 2]
+            own[number] = own[number] * 0x100000001B3 ^ table[column, REACH + atom + offset]
+    return features
 
 
 def gap_states(atoms: list[Atom], encoder: Encoder) -> NDArray[np.float32]:

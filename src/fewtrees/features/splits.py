@@ -59,6 +59,8 @@ class SplitRules:
         self._edge_sizes = sorted({(len(prefix), len(suffix)) for prefix, suffix in self._by_edges})
 
     def candidates(self, form: str) -> list[SplitRule]:
+        if not self._by_form:
+            return []
         folded = fold(form)
         if " " in form or len(folded) != len(form):
             return []

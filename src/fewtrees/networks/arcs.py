@@ -95,9 +95,12 @@ class _BetweenScorer(nn.Module):
 
     def forward(self, states: Tensor, dependents: Tensor, heads: Tensor) -> Tensor:
         """[B, N, input size], [B, N, size] and [B, N + 1, size] to [B, N, N + 1]"""
-        amounts = functional.softplus(self.kinds(states))
-        running = amounts.cumsum(1)
-        # [B, dependent, head, kinds], which is zero unless the head is on the right.
-        passed = ((running - amounts)[:, None] - running[:, :, None]).relu().log1p()
-        weights = self.dependent(dependents)[:, :, None] + self.head(heads[:, 1:])[:, None]
-        return functional.pad((torch.cat([passed, passed.transpose(1, 2)], -1) * weights).sum(-1), (1, 0))
+        amounts = functional.softplus(self.kinds(states)).mT.contiguous()
+        running = amounts.cumsum(2)
+        # [B, kinds, left end, right end], which is zero unless the ends are in that order.
+        passed = ((running - amounts)[:, :, None] - running[..., None]).relu_().log1p()
+        roles = self.dependent(dependents), self.head(heads[:, 1:])
+        (rightward, leftward), (on_right, on_left) = (weights.mT.contiguous().chunk(2, 1) for weights in roles)
+        to_right = (passed * (rightward[..., None] + on_right[:, :, None])).sum(1)
+        to_left = (passed * (on_left[..., None] + leftward[:, :, None])).sum(1)
+        return functional.pad(to_right + to_left.mT, (1, 0))

@@ -112,7 +112,7 @@ class _Convolution(nn.Module):
         responses = self.filters((self.vectors(windows) * (windows > 0)[..., None]).flatten(1))
         table = responses.new_zeros(*items.shape, responses.shape[1])
         table[known] = responses
-        pooled: Tensor = table.max(1).values.relu()
+        pooled: Tensor = table.amax(1).relu()
         return pooled
 
 

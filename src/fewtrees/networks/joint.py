@@ -103,13 +103,18 @@ class Reading:
                 self._states[name] = self._input(name)
             elif name not in self._states and name in network.layers:
                 self._states[name] = self._layer(name)
-        return torch.cat([self._states[name] for name in names if name in self._states], -1)
+        parts = [self._states[name] for name in names if name in self._states]
+        return torch.cat(parts, -1) if len(parts) > 1 else parts[0]
 
-    def tags(self, column: TagColumn) -> Tensor:
-        """[B, N, labels]"""
-        if column not in self.network.taggers:
-            return self.auxiliary_tags()
-        scores: Tensor = self.network.taggers[column](self.states(self.network.spec.taggers[column].reads))
+    def tags(self, column: TagColumn, places: Tensor | None = None) -> Tensor:
+        """[B, N, labels], or [M, labels] for M flat indices into the words."""
+        network = self.network
+        is_own = column in network.taggers
+        tagger = network.taggers[column] if is_own else network.auxiliary
+        spec = network.spec.taggers[column] if is_own else network.spec.auxiliary
+        assert spec
+        states = self.states(spec.reads)
+        scores: Tensor = tagger(states if places is None else states.flatten(0, 1).index_select(0, places))
         return scores
 
     def auxiliary_tags(self) -> Tensor:

@@ -1,13 +1,13 @@
 """Filling in the columns of a stream of sentences."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fewtrees.corpus.sentence import Sentence, Word, copied, stretches
+from fewtrees.corpus.sentence import Sentence, copied, stretches
 from fewtrees.features.batch import group_by_length
+from fewtrees.networks.joint import Reading
 from fewtrees.pipeline.arcs import ArcChoice, ArcChooser
 from fewtrees.pipeline.confidence import Calibrator
 from fewtrees.pipeline.drafting import Drafter, given_part
@@ -18,7 +18,7 @@ from fewtrees.pipeline.voting import poll_tags
 from fewtrees.trees.votes import Votes, mean_votes
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
-STRETCH_WORDS = 10_000
+STRETCH_WORDS = 20_000
 _BATCH_WORDS = 1000
 
 
@@ -61,9 +61,7 @@ class Annotator:
         for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
             group = [sentences[index] for index in indices]
             readings = self.panel.read(group)
-            tags = poll_tags(readings, self.panel.voting)
-            for row, sentence in enumerate(group):
-                self._fill_tags(sentence.words, {column: table[row] for column, table in tags.items()})
+            self._fill_tags(group, readings)
             for index, votes in zip(indices, self._with_guests(self.panel.poll(group, readings), group), strict=True):
                 yield index, self.chooser.choose(votes, sentences[index])
 
@@ -81,12 +79,20 @@ class Annotator:
             for row in range(len(tagged))
         ]
 
-    def _fill_tags(self, words: list[Word], tags: Mapping[str, NDArray[np.float32]]) -> None:
-        """tags: [N, labels] for each column, with padding. Lemmas come last, for they depend on UPOS."""
-        for column in tags.keys() - {"lemma"}:
-            labels = self.panel.vocabularies.items[column]
-            for word, number in zip(words, tags[column].argmax(1).tolist(), strict=False):
-                if getattr(word, column) is None:
-                    setattr(word, column, labels[number])
-        for word, probabilities in zip(words, tags.get("lemma", ()), strict=False):
-            word.lemma = word.lemma or self.lemmatizer.lemma(word.form, word.upos, probabilities)
+    def _fill_tags(self, sentences: list[Sentence], readings: list[Reading]) -> None:
+        """Lemmas come last, for they depend on UPOS, and the networks are asked only about unlisted ones."""
+        width, columns = readings[0].batch.forms.shape[1], readings[0].network.columns
+        words = {row * width + place: word for row, s in enumerate(sentences) for place, word in enumerate(s.words)}
+        for column in sorted(columns, key=lambda name: name == "lemma"):
+            if column == "lemma":
+                for word in words.values():
+                    word.lemma = word.lemma or self.lemmatizer.listed(word.form, word.upos)
+            if not (gaps := {place: word for place, word in words.items() if getattr(word, column) is None}):
+                continue
+            shares = poll_tags(readings, self.panel.voting, column, np.array(list(gaps)))
+            if column == "lemma":
+                values = self.lemmatizer.guesses(gaps.values(), shares)
+            else:
+                values = map(self.panel.vocabularies.items[column].__getitem__, shares.numpy().argmax(1).tolist())
+            for word, value in zip(gaps.values(), values, strict=True):
+                setattr(word, column, value)

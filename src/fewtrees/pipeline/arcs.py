@@ -8,7 +8,7 @@ import numpy as np
 from fewtrees.corpus.sentence import Sentence, Word, about
 from fewtrees.errors import warn
 from fewtrees.trees.arrays import Floats, Ints
-from fewtrees.trees.votes import Decoder, Votes, best_tree
+from fewtrees.trees.votes import Decoder, Votes, best_tree, rivals_of
 
 # The relation of a word that is not the root, when the treebank showed no such word.
 _UNSPECIFIED = "dep"
@@ -47,7 +47,7 @@ class ArcChooser:
         decoders: list[Decoder] = [self.decoder, "chu-liu-edmonds"]
         for decoder in decoders:
             choice = self.judge(votes, best_tree(gains, decoder, given), [word.deprel for word in words])
-            arcs = zip(choice.heads, choice.relations, strict=True)
+            arcs = zip(choice.heads.tolist(), choice.relations, strict=True)
             if all((head == 0) == (name == self.root_relation) for head, name in arcs if name):
                 return choice
         warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
@@ -55,22 +55,17 @@ class ArcChooser:
 
     def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:
         """The evidence for these heads, with the given relations, and elsewhere the likeliest."""
-        rows = np.arange(len(heads))
-        others = votes.heads.copy()
-        others[rows, heads] = 0
-        rivals = others.argmax(1)
-        rival_shares = others[rows, rivals] / np.maximum(others.sum(1), 1e-300)
+        head_shares, rivals, rival_shares = rivals_of(votes.heads, heads)
         relations, shares = self._label(votes, heads, given)
         rival_relations = self._label(votes, rivals, [None] * len(heads))[0]
-        return ArcChoice(
-            heads, relations, votes.heads[rows, heads], shares, rivals, rival_relations, rival_shares, votes
-        )
+        return ArcChoice(heads, relations, head_shares, shares, rivals, rival_relations, rival_shares, votes)
 
     def _gains(self, votes: Votes, words: list[Word]) -> Floats:
         """A relation given without its head still says whether the word is the root."""
         pulls = [(1 if word.deprel == self.root_relation else -1) if word.deprel else 0 for word in words]
         gains = votes.arc_gains()
-        gains[:, 0] += 2 * len(words) * np.array(pulls)
+        if any(pulls):
+            gains[:, 0] += 2 * len(words) * np.array(pulls)
         return gains
 
     def _label(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> tuple[list[str | None], Floats]:
@@ -80,13 +75,16 @@ class ArcChooser:
         table = votes.relation_shares(heads)
         if self.root_relation in self.relations:
             table[:, self.relations.index(self.root_relation)] = -1
-        labels, shares = list(given), table.max(1)
-        for word, (head, best) in enumerate(zip(heads.tolist(), table.argmax(1).tolist(), strict=True)):
+        best = table.argmax(1)
+        shares = table[np.arange(len(best)), best]
+        labels: list[str | None] = [self.relations[number] for number in best.tolist()]
+        if self.relations == [self.root_relation]:
+            labels, shares = [_UNSPECIFIED] * len(labels), np.zeros(len(labels))
+        for word, (head, relation) in enumerate(zip(heads.tolist(), given, strict=True)):
             if head == 0:
-                labels[word] = given[word] or self.root_relation
+                labels[word] = relation or self.root_relation
                 shares[word] = labels[word] == self.root_relation
-            elif (relation := given[word]) is None:
-                labels[word] = self.relations[best] if shares[word] >= 0 else _UNSPECIFIED
-            else:
-                shares[word] = table[word, self.relations.index(relation)] if relation in self.relations else 0
-        return labels, shares.clip(0)
+            elif relation is not None:
+                labels[word] = relation
+                shares[word] = max(table[word, self.relations.index(relation)], 0) if relation in self.relations else 0
+        return labels, shares

@@ -1,5 +1,7 @@
 """Calibrated confidence: curves from the votes' shares to the chance of being right."""
 
+import math
+
 import numpy as np
 from msgspec.structs import astuple
 
@@ -7,16 +9,27 @@ from fewtrees.corpus.drafts import CONFIDENCE_ITEMS
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.pipeline.arcs import ArcChoice
 from fewtrees.settings import Settings
-from fewtrees.trees.arrays import Floats
+from fewtrees.trees.arrays import Floats, compiled
 
 _SERIOUS_RIVAL = 0.1
 _EDGE = 1e-6
 
 
+@compiled
 def curve_inputs(shares: Floats) -> Floats:
     """[n] to [n, 3]"""
-    shares = shares.clip(_EDGE, 1 - _EDGE)
-    return np.column_stack([np.log(shares), -np.log1p(-shares), np.ones_like(shares)])
+    inputs = np.ones((len(shares), 3))
+    for row, raw in enumerate(shares):
+        share = min(max(raw, _EDGE), 1 - _EDGE)
+        inputs[row, 0], inputs[row, 1] = np.log(share), -np.log1p(-share)
+    return inputs
+
+
+@compiled
+def _on_curve(shares: Floats, low_slope: float, high_slope: float, intercept: float) -> Floats:
+    inputs = curve_inputs(shares)
+    probabilities: Floats = 1 / (1 + np.exp(-(inputs[:, 0] * low_slope + inputs[:, 1] * high_slope + intercept)))
+    return probabilities
 
 
 class Curve(Settings, frozen=True):
@@ -27,8 +40,7 @@ class Curve(Settings, frozen=True):
     intercept: float
 
     def __call__(self, shares: Floats) -> Floats:
-        probabilities: Floats = 1 / (1 + np.exp(-curve_inputs(shares) @ astuple(self)))
-        return probabilities
+        return _on_curve(shares, self.low_slope, self.high_slope, self.intercept)
 
     def towards(self, other: "Curve", weight: float) -> "Curve":
         return Curve(*(own + weight * (its - own) for own, its in zip(astuple(self), astuple(other), strict=True)))
@@ -50,24 +62,27 @@ class Calibrator(Settings, frozen=True):
 
     def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> None:
         """Write the confidences. A confirmed head is certain, and a kept guess keeps whatever it had."""
-        is_certain = np.array(confirmed) | (len(given) == 1)
-        heads = np.where(is_certain, 1.0, self.head(choice.head_shares))
+        shares = self.head(choice.head_shares), self.relation(choice.relation_shares), self.rival(choice.rival_shares)
+        columns = [column.tolist() for column in (choice.heads, choice.rivals, *shares)]
         # An arc can be right only if both its ends are words. The root always is.
-        are_words = np.array([1.0, *(word.form_prob for word in given)])
-        rivals = (1 - heads) * self.rival(choice.rival_shares) * are_words[1:] * are_words[choice.rivals]
-        heads *= are_words[1:] * are_words[choice.heads]
-        is_implied = (choice.heads == 0) | [word.deprel is not None for word in given]
-        arcs = heads * np.where(is_implied, 1.0, self.relation(choice.relation_shares))
-        for index, (word, before) in enumerate(zip(sentence.words, given, strict=True)):
-            if before.head is not None and not confirmed[index]:
+        are_words, total = [1.0, *[word.form_prob for word in given]], 0.0
+        for word, before, is_confirmed, rival_relation, head, rival, head_prob, relation_prob, rival_prob in zip(
+            sentence.words, given, confirmed, choice.rival_relations, *columns, strict=True
+        ):
+            if before.head is not None and not is_confirmed:
                 word.misc += [item for item in before.misc if item.partition("=")[0] in CONFIDENCE_ITEMS]
-                arcs[index] = np.nan if before.arc_prob is None else before.arc_prob
+                total += math.nan if before.arc_prob is None else before.arc_prob
                 continue
-            if rivals[index] >= _SERIOUS_RIVAL:
-                relation = choice.rival_relations[index] or "_"
-                word.misc.append(f"AltArc={choice.rivals[index]}:{rivals[index]:.2f}:{relation}")
-            word.misc += [f"ArcProb={arcs[index]:.2f}", f"HeadProb={heads[index]:.2f}"]
-        sentence.set_comment("confidence", None if np.isnan(arcs).any() else f"{arcs.mean():.2f}")
+            if is_confirmed or len(given) == 1:
+                head_prob = 1.0
+            rival_prob *= (1 - head_prob) * before.form_prob * are_words[rival]
+            head_prob *= before.form_prob * are_words[head]
+            arc_prob = head_prob * relation_prob if head and before.deprel is None else head_prob
+            if rival_prob >= _SERIOUS_RIVAL:
+                word.misc.append(f"AltArc={rival}:{rival_prob:.2f}:{rival_relation or '_'}")
+            word.misc += [f"ArcProb={arc_prob:.2f}", f"HeadProb={head_prob:.2f}"]
+            total += arc_prob
+        sentence.set_comment("confidence", None if math.isnan(total) else f"{total / len(given):.2f}")
 
 
 class Calibrators(Settings, frozen=True):

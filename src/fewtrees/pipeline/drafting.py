@@ -39,10 +39,10 @@ class Drafter:
     def draft(self, choice: ArcChoice) -> Sentence:
         """With these arcs, the confidences, and the marks of a draft."""
         sentence = copied(self.tagged)
-        arcs = zip(choice.heads.tolist(), choice.relations, strict=True)
-        for word, before, arc in zip(sentence.words, self.given.words, arcs, strict=True):
-            word.head, word.deprel = arc
-            for field in fields_of(self.untouched):
+        for word, head, relation in zip(sentence.words, choice.heads.tolist(), choice.relations, strict=True):
+            word.head, word.deprel = head, relation
+        for field in fields_of(self.untouched):
+            for word, before in zip(sentence.words, self.given.words, strict=True):
                 setattr(word, field, getattr(before, field))
         _finish(sentence, self.original, self.given, choice, self.calibrator)
         return sentence
@@ -71,6 +71,8 @@ def _finish(
 
 def _refresh_deps(sentence: Sentence, original: Sentence) -> None:
     """New arcs make DEPS stale. Where it was filled, it becomes the new arc plus any arcs from empty nodes."""
+    if not any(word.deps for word in sentence.words):
+        return
     is_stale = list(map(_arc, sentence.words)) != list(map(_arc, original.words))
     for word in sentence.words:
         if word.deps and ":" not in word.deps:

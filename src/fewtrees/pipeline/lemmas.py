@@ -1,12 +1,11 @@
 """Choosing a lemma: from the treebank or the lexicon where they have the word, and else by the network's edit rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-import numpy as np
-from numpy.typing import NDArray
+from torch import Tensor
 
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.corpus.spacing import nfc
 from fewtrees.features.edits import apply_lemma_rule
 from fewtrees.features.forms import fold
@@ -34,15 +33,26 @@ class Lemmatizer:
         self._lemmas = {fold(key): lemma for key, lemma in lemmas.items()} | lemmas
         self._known = {*lemmas.values(), *(lemma for analyses in lexicon.values() for lemma, _, _ in analyses)}
 
-    def lemma(self, form: str, upos: str | None, rule_probabilities: NDArray[np.float32]) -> str:
+    def listed(self, form: str, upos: str | None) -> str | None:
         key = _key(nfc(form), upos)
-        if listed := self._lemmas.get(key) or self._lemmas.get(fold(key)):
-            return listed
+        return self._lemmas.get(key) or self._lemmas.get(fold(key))
+
+    def guesses(self, words: Iterable[Word], rule_probabilities: Tensor) -> Iterator[str]:
+        """rule_probabilities: [words, rules]"""
+        likeliest = rule_probabilities.topk(min(_RULES_TRIED, len(self._rules)))
+        return map(self._guess, words, likeliest.indices.tolist(), likeliest.values.tolist())
+
+    def _guess(self, word: Word, rules: list[int], probabilities: list[float]) -> str:
+        possible, untried = self._possible(word.form, word.upos), sum(probabilities)
         weights: dict[str, float] = defaultdict(float)
-        for number in np.argsort(-rule_probabilities)[:_RULES_TRIED].tolist():
-            if lemma := apply_lemma_rule(self._rules[number], form):
-                weights[lemma] += rule_probabilities[number] * (_KNOWN_LEMMA_ODDS if lemma in self._known else 1)
-        return max(self._possible(form, upos) or weights, key=weights.__getitem__, default=form)
+        for number, probability in zip(rules, probabilities, strict=True):
+            untried -= probability
+            if lemma := apply_lemma_rule(self._rules[number], word.form):
+                weights[lemma] += probability * (_KNOWN_LEMMA_ODDS if lemma in self._known else 1)
+                # No other lemma can catch up.
+                if not possible and 2 * weights[lemma] > sum(weights.values()) + untried * _KNOWN_LEMMA_ODDS:
+                    return lemma
+        return max(possible or weights, key=weights.__getitem__, default=word.form)
 
     def _possible(self, form: str, upos: str | None) -> list[str]:
         """The lexicon's lemmas for this tag. Where it has only others, it may lack this word's."""

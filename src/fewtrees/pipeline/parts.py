@@ -91,7 +91,9 @@ class Parts:
         if self.parser.encoder and self.parser.encoder.tuned:
             weight_sets["encoder"] = self.parser.encoder.tuned
         classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
-        arrays = {f"{key}/{name}": value for key, part in classifiers.items() for name, value in vars(part).items()}
+        arrays = {
+            f"{key}/{name}": getattr(classifiers[key], name) for key in classifiers for name in ("keys", "weights")
+        }
         if self.segmenter.context:
             arrays["context/weights"] = self.segmenter.context.weights
         return {

@@ -88,12 +88,16 @@ class TextReader:
 
     def _sentence(self, tokens: list[_Token]) -> Sentence:
         sentence = Sentence([], source=self.source, line=tokens[0].line)
-        forms = [spell(token.atoms) for token in tokens]
+        words, forms = sentence.words, [spell(token.atoms) for token in tokens]
         for token, form, split in zip(tokens, forms, self.segmenter.choose_splits(forms), strict=True):
-            count = len(sentence.words)
+            count, probability = len(words), token.probability * split.probability
+            # Most tokens are one plain word.
+            if len(token.atoms) == 1 and split.rule is None and not self.ranges:
+                words.append(Word(count + 1, form, misc=space_after_items(token.space_after), form_prob=probability))
+                continue
             self._add_token(sentence, token, form, split.rule)
-            for word in sentence.words[count:]:
-                word.form_prob = token.probability * split.probability
+            for word in words[count:]:
+                word.form_prob = probability
         first = tokens[0].atoms[0]
         if first.space and first.start == len(first.space):
             next(sentence.tokens()).misc.append(f"SpacesBefore={escape(first.space)}")

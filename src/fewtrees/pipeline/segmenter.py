@@ -1,6 +1,7 @@
 """The learned segmenter's decisions: where tokens and sentences end, and which tokens hold several words."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -29,12 +30,8 @@ class SegmenterTables(Settings, frozen=True):
     productive_rules: list[SplitRule]
 
 
-class Decision(NamedTuple):
-    """The gap before an atom, and the probability that a token does, or does not, end there."""
-
-    atom: Atom
-    gap: Gap
-    probability: float
+# An atom, the Gap before it, and the probability that a token does, or does not, end there.
+Decision = tuple[Atom, int, float]
 
 
 class Split(NamedTuple):
@@ -72,12 +69,14 @@ class Segmenter:
     def choose_splits(self, forms: list[str]) -> list[Split]:
         """One for each of a sentence's tokens."""
         options = [(index, rule) for index, form in enumerate(forms) for rule in self._rules.candidates(form)]
-        odds: list[dict[SplitRule | None, float]] = [{None: 1.0} for _ in forms]
+        splits, odds = [Split()] * len(forms), defaultdict[int, dict[SplitRule | None, float]](lambda: {None: 1.0})
         if options:
             features = np.array([split_features(forms, *option, self.tables.lexicon) for option in options])
             for (index, rule), (keep, split) in zip(options, self.splits.scores(features).tolist(), strict=True):
                 odds[index][rule] = math.exp(min(split - keep, 50))
-        return [Split(max(own, key=own.__getitem__), max(own.values()) / sum(own.values())) for own in odds]
+        for index, own in odds.items():
+            splits[index] = Split(max(own, key=own.__getitem__), max(own.values()) / sum(own.values()))
+        return splits
 
     def _decide(self, atoms: list[Atom]) -> list[Decision]:
         rules = rule_gaps(atoms)
@@ -89,7 +88,7 @@ class Segmenter:
         gaps, odds = scores.argmax(1), np.exp(scores - scores.max(1, keepdims=True))
         inside = odds[:, Gap.INSIDE_TOKEN] / odds.sum(1)
         probabilities = np.where(gaps == Gap.INSIDE_TOKEN, inside, 1 - inside)
-        return list(map(Decision, atoms, map(Gap, gaps.tolist()), probabilities.tolist()))
+        return list(zip(atoms, gaps.tolist(), probabilities.tolist(), strict=True))
 
 
 def gap_prior(atoms: list[Atom], rules: list[Gap]) -> NDArray[np.float32]:

@@ -12,6 +12,7 @@ import torch
 from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.errors import InputError, InputWarning, warn
 from fewtrees.pipeline.annotator import STRETCH_WORDS
+from fewtrees.pipeline.process import tune_for_parsing
 from fewtrees.pipeline.stages import Stages, load_stages
 from fewtrees.pipeline.workers import Workers
 
@@ -59,4 +60,5 @@ def _loaded(
     stages = load_stages(folder, fast, samples, voters, device)
     if tuple(stages.manifest.files.values()) != files:
         raise InputError("a worker finds another model here. Run the command again when training is done.", folder)
+    tune_for_parsing()
     return stages

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtrees.features.vocabulary import TagColumn
 from fewtrees.networks.joint import Reading
 from fewtrees.networks.spec import TransitionSpec
 from fewtrees.settings import Count, Positive, Settings
-from fewtrees.trees.arrays import Floats, Ints
+from fewtrees.trees.arrays import Floats, Ints, compiled
 from fewtrees.trees.marginals import constrain, tree_marginals
-from fewtrees.trees.votes import Decoder, Votes, best_tree, mean_votes
+from fewtrees.trees.votes import Decoder, Votes, best_tree, mean_votes, pooled_relations
 
 Ballot = Literal["marginals", "trees"]
 
@@ -36,34 +38,30 @@ class Voting(Settings, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class _Voter:
-    """tables: each sentence's [n, n + 1] arc scores. given: its [n] known heads."""
+    """scores: [B, N, N + 1], for arcs."""
 
     reading: Reading
-    tables: list[Floats]
-    given: list[Ints]
+    scores: Floats
 
-    def relation_scores(self, arcs: list[tuple[Ints, Ints]]) -> list[Floats]:
-        """Each sentence's (words, heads) to its [arcs, relations]."""
-        sizes = [len(words) for words, _ in arcs]
-        indices = np.repeat(np.arange(len(arcs)), sizes), *map(np.concatenate, zip(*arcs, strict=True))
-        scores = self.reading.relations(*(torch.from_numpy(i).to(self.reading.batch.heads.device) for i in indices))
-        return np.split(scores.double().cpu().numpy(), np.cumsum(sizes)[:-1])
+    def relation_scores(self, arcs: Ints) -> Tensor:
+        """[M] flat indices into `scores` to [M, relations]"""
+        indices = np.unravel_index(arcs, self.scores.shape)
+        return self.reading.relations(*(torch.from_numpy(i).to(self.reading.batch.heads.device) for i in indices))
 
 
 @torch.inference_mode()
-def poll_tags(readings: Sequence[Reading], voting: Voting) -> dict[str, NDArray[np.float32]]:
-    """[B, N, labels] mean probabilities for each column."""
+def poll_tags(readings: Sequence[Reading], voting: Voting, column: TagColumn, places: Ints) -> Tensor:
+    """[M] flat indices into the batch's [B, N] words, to their [M, labels] mean probabilities."""
+    rows = torch.from_numpy(places).to(readings[0].batch.heads.device)
 
-    def shares(reading: Reading, column: TagColumn) -> torch.Tensor:
+    def shares(reading: Reading) -> Tensor:
         if column != reading.network.spec.shift_column:
-            return reading.tags(column).softmax(-1)
+            return reading.tags(column, rows).softmax(-1)
         derivations = reading.derivations(voting.beam, voting.temperature)
-        return pad_sequence([torch.from_numpy(derivation.tags()) for derivation in derivations], True).float()
+        padded = pad_sequence([torch.from_numpy(derivation.tags()) for derivation in derivations], True)
+        return padded.flatten(0, 1)[places].float()
 
-    return {
-        column: torch.stack([shares(reading, column) for reading in readings]).mean(0).cpu().numpy()
-        for column in readings[0].network.columns
-    }
+    return reduce(Tensor.add_, map(shares, readings)).div_(len(readings)).cpu()
 
 
 @torch.inference_mode()
@@ -71,18 +69,15 @@ def poll_arcs(readings: Sequence[Reading], voting: Voting) -> list[Votes]:
     """Each sentence's pooled votes. Any heads that the batch holds are taken as given."""
     if isinstance(readings[0].network.spec.parser, TransitionSpec):
         return _poll_derivations(readings, voting)
-    lengths, heads = readings[0].batch.lengths.tolist(), readings[0].batch.heads.cpu().numpy()
-    given = [heads[row, :n] for row, n in enumerate(lengths)]
-    voters = []
-    for reading in readings:
-        padded = (reading.arcs().double() / voting.temperature).cpu().numpy()
-        voters.append(_Voter(reading, [padded[row, :n, : n + 1].copy() for row, n in enumerate(lengths)], given))
+    lengths, heads = readings[0].batch.lengths.cpu().numpy(), readings[0].batch.heads.cpu().numpy()
+    voters = [_Voter(reading, reading.arcs().double().div_(voting.temperature).cpu().numpy()) for reading in readings]
     if voting.ballot == "marginals":
-        return _pooled([_marginal_votes(voter, voting) for voter in voters])
+        return _marginal_votes(voters, voting, lengths, heads)
     # The counts choose the tree. The label predictors then label it, and the marginals say how sure it is.
-    counts = [votes.labelled_weights() for votes in _pooled([_tree_votes(voter, voting) for voter in voters])]
+    given = [heads[row, :n] for row, n in enumerate(lengths)]
+    counts = [votes.labelled_weights() for votes in _pooled([_tree_votes(voter, voting, given) for voter in voters])]
     trees = [best_tree(table, voting.decoder, known) for table, known in zip(counts, given, strict=True)]
-    pooled = _pooled([_marginal_votes(voter, voting, trees) for voter in voters])
+    pooled = _marginal_votes(voters, voting, lengths, heads, trees)
     return [replace(votes, gains=table) for votes, table in zip(pooled, counts, strict=True)]
 
 
@@ -102,29 +97,65 @@ def _pooled(ballots: list[list[Votes]]) -> list[Votes]:
     return [mean_votes(voters) for voters in zip(*ballots, strict=True)]
 
 
-def _marginal_votes(voter: _Voter, voting: Voting, trees: list[Ints] | None = None) -> list[Votes]:
+def _marginal_votes(
+    voters: list[_Voter], voting: Voting, lengths: Ints, given: Ints, trees: Sequence[Ints] = ()
+) -> list[Votes]:
     """The arcs of any `trees` are labelled, however unlikely."""
-    marginals = [tree_marginals(constrain(*pair))[1] for pair in zip(voter.tables, voter.given, strict=True)]
-    wanted = list(map(_worth_labelling, marginals))
-    for worth, tree in zip(wanted, trees or (), strict=False):
-        worth[np.arange(len(tree)), tree] = True
-    votes = []
-    arcs = [(words, heads) for words, heads in map(np.nonzero, wanted)]
-    for own, table, worth, scores in zip(voter.tables, marginals, wanted, voter.relation_scores(arcs), strict=True):
-        odds = np.exp((scores - scores.max(1, keepdims=True)) / voting.temperature)
-        weights = table[worth].clip(min=1e-30)[:, None] * odds / odds.sum(1, keepdims=True)
-        votes.append(Votes(table, np.flatnonzero(worth), weights, scores=[own]))
-    return votes
+    shape = voters[0].scores.shape
+    heads, ballots = np.zeros(shape), []
+    for voter in voters:
+        marginals, arcs = _marginals_and_likely_arcs(voter.scores, lengths, given)
+        if trees:
+            arcs = np.union1d(arcs, _arcs_of(trees, shape))
+        shares = (voter.relation_scores(arcs).double() / voting.temperature).softmax(1).cpu().numpy()
+        ballots.append((arcs, shares * marginals.ravel()[arcs, None].clip(min=1e-30)))
+        heads += marginals
+    arcs, relations = pooled_relations(ballots)
+    rows, words, its_heads = np.unravel_index(arcs, shape)
+    own_arcs, ends = words * (lengths[rows] + 1) + its_heads, np.searchsorted(rows, range(len(lengths) + 1)).tolist()
+    return [
+        Votes(
+            heads[row, :n, : n + 1] / len(voters),
+            own_arcs[start:end],
+            relations[start:end],
+            scores=[voter.scores[row, :n, : n + 1] for voter in voters],
+        )
+        for row, (n, (start, end)) in enumerate(zip(lengths.tolist(), pairwise(ends), strict=True))
+    ]
 
 
-def _tree_votes(voter: _Voter, voting: Voting) -> list[Votes]:
-    trees = [best_tree(table, voting.decoder, known) for table, known in zip(voter.tables, voter.given, strict=True)]
-    scores = voter.relation_scores([(np.arange(len(tree)), tree) for tree in trees])
-    return [Votes.of_tree(tree, table.argmax(1), table.shape[1]) for tree, table in zip(trees, scores, strict=True)]
+def _tree_votes(voter: _Voter, voting: Voting, given: list[Ints]) -> list[Votes]:
+    trees = [
+        best_tree(table[: len(known), : len(known) + 1].copy(), voting.decoder, known)
+        for table, known in zip(voter.scores, given, strict=True)
+    ]
+    scores = voter.relation_scores(_arcs_of(trees, voter.scores.shape)).cpu().split(list(map(len, trees)))
+    return [Votes.of_tree(tree, own.argmax(1).numpy(), own.shape[1]) for tree, own in zip(trees, scores, strict=True)]
 
 
-def _worth_labelling(marginals: Floats) -> NDArray[np.bool_]:
-    worth: NDArray[np.bool_] = marginals > _LABELLED_SHARE * marginals.max(1, keepdims=True)
-    for word in np.flatnonzero(worth.sum(1) > _LABELLED_ARCS):
-        worth[word, np.argsort(marginals[word])[:-_LABELLED_ARCS]] = False
-    return worth
+def _arcs_of(trees: Sequence[Ints], shape: tuple[int, ...]) -> Ints:
+    return np.concatenate([(row * shape[1] + np.arange(len(tree))) * shape[2] + tree for row, tree in enumerate(trees)])
+
+
+@compiled
+def _marginals_and_likely_arcs(scores: Floats, lengths: Ints, given: Ints) -> tuple[Floats, Ints]:
+    """[B, N, N + 1] marginals, and the flat indices of the arcs that are worth labelling."""
+    marginals, width = np.zeros(scores.shape), scores.shape[1]
+    arcs, count = np.empty(lengths.sum() * _LABELLED_ARCS + width, np.int64), 0
+    for row, n in enumerate(lengths):
+        own = tree_marginals(constrain(scores[row, :n, : n + 1].copy(), given[row, :n]))[1]
+        for word in range(n):
+            least, first = _LABELLED_SHARE * own[word].max(), count
+            for head in range(n + 1):
+                marginals[row, word, head] = own[word, head]
+                if own[word, head] > least:
+                    arcs[count], count = (row * width + word) * (width + 1) + head, count + 1
+            while count - first > _LABELLED_ARCS:
+                weakest = first
+                for place in range(first, count):
+                    if own[word, arcs[place] % (width + 1)] < own[word, arcs[weakest] % (width + 1)]:
+                        weakest = place
+                count -= 1
+                for place in range(weakest, count):
+                    arcs[place] = arcs[place + 1]
+    return marginals, arcs[:count]

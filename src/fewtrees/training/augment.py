@@ -65,7 +65,7 @@ class Augmenter:
         """Another word with the same tags and relation."""
         if random.random() >= self._chances.word_swap or not (others := self._words.get(_word_slot(word))):
             return word
-        return replace(others[random.integers(len(others))], id=word.id, head=word.head)
+        return _placed(others[random.integers(len(others))], word.id, word.head)
 
     def _swap_subtree(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
         """Another phrase that stood in the same kind of place (Shi et al. 2021)."""
@@ -84,10 +84,10 @@ class Augmenter:
 
         shift = first - new.words[0].id
         graft = [
-            replace(word, id=word.id + shift, head=moved(old.top.head) if word is new.top else (word.head or 0) + shift)
+            _placed(word, word.id + shift, moved(old.top.head) if word is new.top else (word.head or 0) + shift)
             for word in new.words
         ]
-        around = [replace(word, id=moved(word.id), head=moved(word.head)) for word in sentence.words]
+        around = [_placed(word, moved(word.id), moved(word.head)) for word in sentence.words]
         return Sentence(around[: first - 1] + graft + around[last:])
 
     def _swappable(self, sentence: Sentence) -> list[_Subtree]:
@@ -105,6 +105,13 @@ class Augmenter:
             for top, below in zip(words, under, strict=True)
             if top.head and top.upos in self._open_classes and below[-1].id - below[0].id + 1 == len(below)
         ]
+
+
+def _placed(word: Word, position: int, head: int | None) -> Word:
+    if type(word) is not Word:
+        return replace(word, id=position, head=head)
+    # The same, in a tenth of the time.
+    return Word(position, word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel)
 
 
 def _word_slot(word: Word) -> object:

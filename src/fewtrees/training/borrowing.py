@@ -16,7 +16,7 @@ class Borrowing(Settings, frozen=True):
     """Training reads `words` borrowed words in all, unless that would pass over each more than `passes` times."""
 
     words: Count = 400_000
-    passes: Positive = 15
+    passes: Positive = 15.0
     # The last epoch's amount as a share of the first's, so that training ends near the user's own trees.
     final_share: Annotated[float, Meta(ge=0, le=1)] = 0.1
     # A larger source is cut to a random part of this size.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from fewtrees.corpus.files import StrPath
 from fewtrees.corpus.identifiers import identified
@@ -16,15 +17,18 @@ from fewtrees.errors import InputError, warn
 from fewtrees.pipeline.manifest import Manifest, check_destination
 from fewtrees.pipeline.stages import Stages, load_stages
 from fewtrees.training.assembly import one_thread
+from fewtrees.training.augment import Augmentation, Augmenter
 from fewtrees.training.data import TrainingData, load_data
+from fewtrees.training.held_out import choose_held_out
 from fewtrees.training.planning import plan_job
-from fewtrees.training.raw_text import read_raw
-from fewtrees.training.recipe import load_recipe
+from fewtrees.training.raw_text import read_raw, words_alone
+from fewtrees.training.recipe import Recipe, load_recipe
 from fewtrees.training.resources import Resources
 from fewtrees.training.running import Runner
 from fewtrees.training.self_training import unknown_to
 
-_MAX_DRAWS = 8
+_MAX_DRAWS, _MAX_ROUNDS = 8, 8
+_RECOMBINING = Augmentation(subtree_swap=1.0, word_swap=0.5)
 # Without the teacher's treebank, its best trees for this many words stand in.
 _STAND_IN_WORDS = 20_000
 
@@ -45,9 +49,12 @@ def distill(
     check_destination(folder)
     recipe, say = load_recipe(recipe_name, settings), runner.reporter.say
     stages = load_stages(teacher, device=runner.device.type)
-    data = _teachers_data(teacher, stages.manifest, encoding, runner).thinned(recipe.held_out)
+    data = _teachers_data(teacher, stages.manifest, raw, encoding, runner).thinned(recipe.held_out)
     text, sources = read_raw(raw, stages.segmenter, recipe.raw.borrowing.source_words, encoding, say)
     text = unknown_to(data, text)
+    if not text and not data.train:
+        raise InputError("without its treebank, the model has nothing to teach from. Give some raw text.", teacher)
+    text += _recombined(data, recipe, recipe.raw.borrowing.source_words - count_words(text), seed)
     draws = min(max(recipe.raw.borrowing.source_words // max(count_words(text), 1), 1), _MAX_DRAWS)
     best, drawn = _lessons(stages, text, draws, seed, runner)
     if not data.train:
@@ -61,17 +68,33 @@ def distill(
     runner.run(job, replace(data, sources=data.sources + sources), resources, Path(recipe_name).name, folder)
 
 
-def _teachers_data(teacher: Path, manifest: Manifest, encoding: str | None, runner: Runner) -> TrainingData:
+def _teachers_data(
+    teacher: Path, manifest: Manifest, raw: Sequence[StrPath], encoding: str | None, runner: Runner
+) -> TrainingData:
+    """Each treebank file is looked for among `raw`, and then where it was in training."""
     found: dict[str, list[Path]] = {"train": [], "dev": []}
     for source in (source for source in manifest.trained_on if source.role in found):
-        if source.path and (path := (teacher.resolve() / source.path).resolve()).is_file():
+        places = [path for path in map(Path, raw) if path.name == source.name]
+        places += [(teacher.resolve() / source.path).resolve()] if source.path else []
+        if path := next(filter(Path.is_file, places), None):
             found[source.role].append(path)
         else:
-            warn(f"{source.name} is no longer where the model was trained from, so the student goes without it.")
+            warn(f"{source.name} is not found, so the student goes without its trees. Give it with the raw text.")
     if not found["train"]:
         return TrainingData([], [], [])
     dev, say = next(iter(found["dev"]), None), runner.reporter.say
     return load_data(found["train"], dev, encoding=encoding, skip_invalid=True, trust_drafts=False, say=say)
+
+
+def _recombined(data: TrainingData, recipe: Recipe, words: int, seed: int) -> list[Sentence]:
+    """Text made from the treebank's phrases, where raw text runs short. On its own trees a teacher has no doubts."""
+    if words <= 0 or not data.train:
+        return []
+    held_out = set() if data.dev else set(choose_held_out(data.train, recipe.held_out, set()))
+    trees = [tree for index, tree in enumerate(data.train) if index not in held_out]
+    augmenter, random = Augmenter(trees, _RECOMBINING), np.random.default_rng(seed)
+    varied = (tree for _ in range(_MAX_ROUNDS) for tree in augmenter.epoch(random))
+    return unknown_to(data, next(stretches(map(words_alone, varied), words)))
 
 
 def _lessons(

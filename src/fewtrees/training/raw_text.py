@@ -36,7 +36,7 @@ def read_raw(
     sentences, sources = [], []
     for path in paths:
         usable = (s for s in read_files(segmenter, [path], None, encoding) if len(s.words) <= _LONGEST)
-        own = next(stretches(map(_words_alone, usable), words // len(paths)), [])
+        own = next(stretches(map(words_alone, usable), words // len(paths)), [])
         if not own:
             raise InputError(f"holds no sentence of up to {_LONGEST} words. Give a file of running text.", path)
         sources.append(Source(printable(Path(path).name), "raw", len(own), count_words(own)))
@@ -50,6 +50,6 @@ def sure_parts(parsed: Iterable[Sentence], sure: float) -> Iterator[Sentence]:
         yield Sentence([w if (w.arc_prob or 0) >= sure else replace(w, head=None, deprel=None) for w in sentence.words])
 
 
-def _words_alone(sentence: Sentence) -> Sentence:
+def words_alone(sentence: Sentence) -> Sentence:
     words = [Word(w.id, w.form, misc=[item for item in w.misc if item == "SpaceAfter=No"]) for w in sentence.words]
     return Sentence(words, multiwords=sentence.multiwords)

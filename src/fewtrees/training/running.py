@@ -1,7 +1,6 @@
 """A job carried out in a model's folder, from its checkpoint to its manifest."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,8 +64,7 @@ class Runner:
 
 
 def _seen_from(folder: Path, source: Source) -> Source:
-    path = None
-    # On Windows, no relative path leads to another drive.
-    with suppress(ValueError):
-        path = source.path and Path(os.path.relpath(source.path, folder.resolve())).as_posix()
+    """A path through the top of the disk would tell whoever is given the model where its owner keeps things."""
+    near = source.path and set(folder.resolve().parents[:-1]) & set(Path(source.path).parents)
+    path = Path(os.path.relpath(source.path, folder.resolve())).as_posix() if source.path and near else None
     return msgspec.structs.replace(source, path=path if path and path.isprintable() else None)

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from fewtrees.trees.arrays import Floats, Ints
+from fewtrees.trees.arrays import Floats, Ints, compiled
 from fewtrees.trees.edmonds import chu_liu_edmonds
-from fewtrees.trees.eisner import eisner
+from fewtrees.trees.eisner import crossing_arcs, eisner
 
 Decoder = Literal["eisner", "chu-liu-edmonds"]
 
@@ -37,9 +37,7 @@ class Votes:
 
     def labelled_weights(self) -> Floats:
         """[n, n + 1]: the weight of each arc with its best relation."""
-        weights = np.zeros_like(self.heads)
-        weights.flat[self.arcs] = self.relations.max(1)
-        return weights
+        return _labelled_weights(self.arcs, self.relations, len(self.heads))
 
     def arc_gains(self) -> Floats:
         """The tree of minimum Bayes risk is the best one under these: right heads plus right labelled arcs."""
@@ -55,33 +53,105 @@ class Votes:
 
     def relation_shares(self, heads: Ints) -> Floats:
         """[n] heads to [n, R]: each word's distribution over relations, given that head."""
-        n = len(heads)
-        wanted = np.arange(n) * (n + 1) + heads
-        rows = np.searchsorted(self.arcs, wanted).clip(max=len(self.arcs) - 1)
-        weights = self.relations[rows]
-        # An arc that nobody labelled takes what its word has under its other heads.
-        for word in np.flatnonzero(self.arcs[rows] != wanted):
-            weights[word] = self.relations[self.arcs // (n + 1) == word].sum(0)
-        shares: Floats = weights / weights.sum(1, keepdims=True)
-        return shares
+        return _relation_shares(self.arcs, self.relations, heads)
+
+
+@compiled
+def _labelled_weights(arcs: Ints, relations: Floats, n: int) -> Floats:
+    weights = np.zeros(n * (n + 1))
+    for row, arc in enumerate(arcs):
+        for weight in relations[row]:
+            weights[arc] = max(weights[arc], weight)
+    return weights.reshape(n, n + 1)
+
+
+@compiled
+def _relation_shares(arcs: Ints, relations: Floats, heads: Ints) -> Floats:
+    """An arc that nobody labelled takes what its word has under its other heads."""
+    n, count = len(heads), relations.shape[1]
+    shares, totals, is_labelled = np.zeros((n, count)), np.zeros(n), np.zeros(n, np.bool_)
+    for arc in arcs:
+        is_labelled[arc // (n + 1)] |= heads[arc // (n + 1)] == arc % (n + 1)
+    for row, arc in enumerate(arcs):
+        word, head = divmod(arc, n + 1)
+        if head == heads[word] or not is_labelled[word]:
+            for relation in range(count):
+                shares[word, relation] += relations[row, relation]
+                totals[word] += relations[row, relation]
+    for word in range(n):
+        for relation in range(count):
+            shares[word, relation] /= totals[word]
+    return shares
+
+
+@compiled
+def rivals_of(weights: Floats, heads: Ints) -> tuple[Floats, Ints, Floats]:
+    """Each word's weight for its head, its heaviest other head, and that one's share of all the others' weight."""
+    n = len(heads)
+    own, rivals, shares = np.empty(n), np.zeros(n, np.int64), np.empty(n)
+    for word in range(n):
+        best, total = 0.0, 0.0
+        for head in range(n + 1):
+            if head != heads[word]:
+                total += weights[word, head]
+                if weights[word, head] > best:
+                    best, rivals[word] = weights[word, head], head
+        own[word], shares[word] = weights[word, heads[word]], best / max(total, 1e-300)
+    return own, rivals, shares
 
 
 def mean_votes(voters: Sequence[Votes]) -> Votes:
     if len(voters) == 1:
         return voters[0]
-    arcs = np.unique(np.concatenate([votes.arcs for votes in voters]))
-    relations = np.zeros((len(arcs), voters[0].relations.shape[1]))
-    for votes in voters:
-        relations[np.searchsorted(arcs, votes.arcs)] += votes.relations
+    arcs, relations = pooled_relations([(votes.arcs, votes.relations) for votes in voters])
     scores = [table for votes in voters for table in votes.scores]
-    return Votes(np.mean([votes.heads for votes in voters], axis=0), arcs, relations / len(voters), None, scores)
+    return Votes(np.mean([votes.heads for votes in voters], axis=0), arcs, relations, None, scores)
+
+
+def pooled_relations(ballots: Sequence[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
+    """Each voter's `arcs` and `relations`, to all their arcs and the mean weights."""
+    if len(ballots) == 1:
+        return ballots[0]
+    arcs = np.unique(np.concatenate([own for own, _ in ballots]))
+    relations = np.zeros((len(arcs), ballots[0][1].shape[1]))
+    for own, weights in ballots:
+        relations[np.searchsorted(arcs, own)] += weights
+    return arcs, relations / len(ballots)
 
 
 def best_tree(scores: Floats, decoder: Decoder, given: Ints) -> Ints:
     """The best tree around the given heads, which are -1 where free. They may cross, whatever the decoder."""
-    if (fixed := np.flatnonzero(given >= 0)).size:
-        scores = scores.copy()
+    if is_constrained := given.max() >= 0:
+        fixed, scores = np.flatnonzero(given >= 0), scores.copy()
         scores[fixed, given[fixed]] += np.ptp(scores) * len(scores) + 1
-    if decoder == "eisner" and np.array_equal((heads := eisner(scores))[fixed], given[fixed]):
+    heads, is_tree = _best_heads(scores)
+    if is_tree and (decoder != "eisner" or not crossing_arcs(heads)):
         return heads
+    if decoder == "eisner":
+        heads = eisner(scores)
+        if not is_constrained or np.array_equal(heads[fixed], given[fixed]):
+            return heads
     return chu_liu_edmonds(scores)
+
+
+@compiled
+def _best_heads(scores: Floats) -> tuple[Ints, bool]:
+    """Each word's best head, and whether those have no ties and form a tree, so that no decoder is needed."""
+    n = len(scores)
+    heads, roots = np.zeros(n, np.int64), 0
+    for word in range(n):
+        best, is_tied = scores[word, 0], False
+        for head in range(1, n + 1):
+            if head != word + 1 and scores[word, head] >= best:
+                is_tied, best, heads[word] = scores[word, head] == best, scores[word, head], head
+        if is_tied:
+            return heads, False
+        roots += heads[word] == 0
+    reached_from = np.zeros(n + 1, np.int64)
+    for start in range(1, n + 1):
+        word = start
+        while word and not reached_from[word]:
+            reached_from[word], word = start, heads[word - 1]
+        if reached_from[word] == start:
+            return heads, False
+    return heads, roots == 1

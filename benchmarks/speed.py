@@ -1,0 +1,133 @@
+"""fewtrees beside UDPipe 1 and spaCy on Irish, and how it scales. Run it on a quiet machine.
+
+    python benchmarks/speed.py [udpipe | spacy | default | student | compare | scale | large | plot ...]
+
+Models are trained once, and stay in runs/speed. The other parts write benchmarks/results/speed-*.json.
+"""
+
+import json
+import os
+import random
+import sys
+from itertools import cycle, islice
+from pathlib import Path
+
+from accuracy import official_scores
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from timing import FEWTREES, cost
+
+import fewtrees
+from fewtrees.corpus.sentence import count_words, stretches
+
+DATA = Path(os.environ["FEWTREES_DATA"])
+ROOT = Path(__file__).parents[1]
+RUNS, RESULTS, PEERS = ROOT / "runs/speed", ROOT / "benchmarks/results", ROOT / "benchmarks/peers.py"
+TRAIN, TEST = (DATA / f"ud-2.0/UD_Irish-IDT/ga-ud-{part}.conllu" for part in ("train", "test"))
+LARGE = DATA / "ud-2.1/UD_English-EWT/en-ud-train.conllu"
+OUTPUT = RUNS / "output.conllu"
+WORDS, PARAGRAPH_SENTENCES = 200_000, 5
+
+TRAININGS = {
+    "udpipe": (PEERS, "udpipe", "train", TRAIN),
+    "spacy": (PEERS, "spacy", "train", TRAIN),
+    "default": (*FEWTREES, "train", TRAIN, "--threads", 2, "-o"),
+    "student": (*FEWTREES, "distill", RUNS / "default", "-o"),
+}
+# Each system's model, and its flags.
+SYSTEMS = {
+    "UDPipe 1": ("udpipe",),
+    "spaCy": ("spacy",),
+    "fewtrees": ("default",),
+    "fewtrees --fast": ("default", "--fast"),
+    "fewtrees student": ("student",),
+}
+
+
+def training(model):
+    if not (record := RUNS / f"{model}.json").exists():
+        record.write_text(json.dumps(cost(*TRAININGS[model], RUNS / model)))
+    return json.loads(record.read_text())
+
+
+def parse(text, model, *flags):
+    if model in ("udpipe", "spacy"):
+        return cost(PEERS, model, "parse", RUNS / model, text, OUTPUT)
+    return cost(*FEWTREES, "parse", RUNS / model, text, "-o", OUTPUT, "--threads", 1, *flags)
+
+
+def text_of(words, between_paragraphs="\n\n"):
+    """All the Irish sentences, shuffled, and repeated until there are so many words."""
+    sentences = [*fewtrees.read(TRAIN), *fewtrees.read(TEST)]
+    random.Random(0).shuffle(sentences)
+    texts = (sentence.text for sentence in next(stretches(cycle(sentences), words)))
+    paragraphs = iter(lambda: " ".join(islice(texts, PARAGRAPH_SENTENCES)), "")
+    (path := RUNS / f"{words}.txt").write_text(between_paragraphs.join(paragraphs) + "\n", encoding="utf-8")
+    return path
+
+
+def compare():
+    results = {}
+    for name, (model, *flags) in SYSTEMS.items():
+        results[name] = {"training": training(model)}
+        parse(TEST.with_suffix(".txt"), model, *flags)
+        las, whole = official_scores(TEST, OUTPUT)["LAS"], parse(text_of(WORDS), model, *flags)
+        start_up = min(parse(text_of(1), model, *flags)["seconds"] for _ in range(2))
+        results[name] |= {
+            "las": las,
+            "seconds": whole["seconds"],
+            "start_up_seconds": start_up,
+            "words_per_second": round(WORDS / (whole["seconds"] - start_up)),
+            "megabytes": whole["megabytes"],
+            "model_megabytes": round(sum(f.stat().st_size for f in (RUNS / model).rglob("*") if f.is_file()) / 1e6, 1),
+        }
+    return results
+
+
+def scale():
+    """Each of the long texts is one line."""
+    return {
+        "help_seconds": min(cost(*FEWTREES, "--help")["seconds"] for _ in range(3)),
+        "length": {words: parse(text_of(words, " "), "default", "--fast") for words in (WORDS, 10 * WORDS)},
+        "workers": {count: parse(text_of(WORDS), "default", "--workers", count) for count in (1, 2)},
+    }
+
+
+def large():
+    """Three epochs less two leave the time of an epoch alone."""
+    results = {}
+    for name, treebank, epochs in (("Irish", TRAIN, (3, 9)), ("English", LARGE, (3, 4))):
+        command = *FEWTREES, "train", treebank, "--threads", 2, "-o", RUNS / "large", "--epochs"
+        short, long = (cost(*command, count) for count in epochs)
+        words = count_words(list(fewtrees.read(treebank)))
+        rate = words * (epochs[1] - epochs[0]) / (long["seconds"] - short["seconds"])
+        results[name] = {"words": words, "words_per_second": round(rate), "megabytes": long["megabytes"]}
+    return results
+
+
+def plot():
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    panel = figure.subplots()
+    for name, result in json.loads((RESULTS / "speed-compare.json").read_text()).items():
+        point = result["words_per_second"], result["las"]
+        panel.plot(*point, "o", color="C0" if name.startswith("fewtrees") else "grey")
+        panel.annotate(name, point, (0, 7), textcoords="offset points", ha="center")
+    panel.set(xscale="log", xlabel="Words a second, on one thread", ylabel="Irish LAS, from raw text")
+    panel.margins(0.15)
+    panel.set_xticks(ticks := [2000, 5000, 10_000, 20_000], [f"{tick:,}" for tick in ticks])
+    panel.minorticks_off()
+    with rc_context({"svg.hashsalt": "fewtrees", "svg.fonttype": "none"}):
+        figure.savefig(ROOT / "docs/speed.svg", metadata={"Date": None})
+
+
+MEASUREMENTS = {"compare": compare, "scale": scale, "large": large}
+
+if __name__ == "__main__":
+    RUNS.mkdir(parents=True, exist_ok=True)
+    for part in sys.argv[1:] or [*TRAININGS, *MEASUREMENTS, "plot"]:
+        if part in TRAININGS:
+            training(part)
+        elif part == "plot":
+            plot()
+        else:
+            (RESULTS / f"speed-{part}.json").write_text(json.dumps(MEASUREMENTS[part](), indent=1) + "\n")

@@ -1,0 +1,28 @@
+"""What a command costs."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+FEWTREES = "-m", "fewtrees"
+
+
+def cost(*arguments: object) -> dict[str, float]:
+    """Python with these arguments: its wall time, its CPU time, and the peak memory of all its processes together."""
+    start, before, peak = time.monotonic(), os.times(), 0
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | ONE_THREAD, stdout=sys.stderr)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            first = psutil.Process(process.pid)
+            peak = max(peak, sum(one.memory_info().rss for one in [first, *first.children(recursive=True)]))
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.25)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    return {"seconds": round(time.monotonic() - start, 2), "cpu_seconds": round(cpu, 2), "megabytes": round(peak / 1e6)}
