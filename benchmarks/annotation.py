@@ -42,13 +42,13 @@ def read(language, part):
     return list(fewtrees.read(f"{TREEBANKS[language]}-{part}.conllu"))
 
 
-def trained(name, sentences, words_read=WORDS_READ):
+def trained(name, sentences):
     folder = MODELS / name
     if not (folder / "manifest.json").exists():
         MODELS.mkdir(parents=True, exist_ok=True)
         fewtrees.write(sentences, path := MODELS / f"{name}.conllu")
         settings = {"regime.chains": 1, "held_out.max_share": 0, "segmenter.iterations": 1}
-        fewtrees.train(path, folder, settings=settings, epochs=words_read // count_words(sentences), progress=False)
+        fewtrees.train(path, folder, settings=settings, epochs=WORDS_READ // count_words(sentences), progress=False)
     return folder
 
 
@@ -102,7 +102,9 @@ def found(suspects, sentences, planted):
 
 
 def audit_and_correct():
-    folder, test = trained("ga-all", read("ga", "train"), 2 * WORDS_READ), read("ga", "test")
+    folder, test = MODELS / "ga-all", read("ga", "test")
+    if not (folder / "manifest.json").exists():
+        fewtrees.train(f"{TREEBANKS['ga']}-train.conllu", folder)
     spoiled, planted = corrupted(test)
     model = fewtrees.load(folder)
     parsed, given = model.parse(test), list(map(given_part, test))
