@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 DEV_INSTALLED := $(VENV)/.dev-installed
 
-.PHONY: install demo test lint wheel-check results
+.PHONY: install demo test lint wheel-check results bench
 
 install: $(INSTALLED)
 
@@ -27,11 +27,17 @@ wheel-check:
 results: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/accuracy.py
 
+# About an hour too, and a third of that once the models are trained.
+bench: $(DEV_INSTALLED)
+	$(BIN)/pip install -q ufal.udpipe
+	$(BIN)/python benchmarks/speed.py
+
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -c constraints.txt -e .
 	touch $@
 
-$(DEV_INSTALLED): $(INSTALLED)
-	$(BIN)/pip install -c constraints.txt -e '.[dev]'
-	touch $@
+$(DEV_INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --no-compile -c constraints.txt -e '.[dev]'
+	touch $(INSTALLED) $@

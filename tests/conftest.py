@@ -14,6 +14,7 @@ from helpers import SAMPLE, TINY
 from playwright.sync_api import sync_playwright
 
 import fewtrees
+from fewtrees.annotation import audit
 from fewtrees.cli import main
 from fewtrees.training import running
 from fewtrees.training.chains import run_chains
@@ -39,7 +40,7 @@ def run_chains_here(checkpoint, chains, at_once, device, report, cache):
 @pytest.fixture(scope="session", autouse=True)
 def chains_in_this_process():
     """Starting an interpreter takes longer than a test's training."""
-    with patch.object(running, "run_chains", run_chains_here):
+    with patch.object(running, "run_chains", run_chains_here), patch.object(audit, "run_chains", run_chains_here):
         yield
 
 

@@ -73,7 +73,7 @@ def test_cross_validation_doubts_even_what_it_trains_on(cli, tmp_path):
     odd = next(word for word in sentences[7].words if word.head)
     odd.deprel = "once"
     path = written(tmp_path / "twice.conllu", as_text([*sentences, sentences[7]]))
-    result = cli("audit", path, "--json", "--recipe", TINY, "--epochs", 3)
+    result = cli("audit", path, "--json", "--recipe", TINY, "--epochs", 3, "--threads", 1)
     # Only a model that saw neither copy has never heard of the label.
     assert [s["probability"] for s in json.loads(result.out) if s["annotated"]["relation"] == "once"] == [0, 0]
     assert "at least 4" in cli("audit", written(path, as_text(sentences[:2]))).err
