@@ -35,7 +35,7 @@ START, ROUNDS, POOL_WORDS = 100, 3, 11_000
 WORDS_A_ROUND = {"random": 1500, "suggest": 1000}
 # Every model reads this many words in all, annotated or not, so partial trees buy no extra training.
 WORDS_READ = 300_000
-CROSS_VALIDATION_EPOCHS = 25
+CROSS_VALIDATION_EPOCHS = 15
 
 
 def read(language, part):
