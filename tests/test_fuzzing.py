@@ -11,6 +11,7 @@ import fewtrees
 from fewtrees import InputError
 from fewtrees.annotation.treebank_file import TreebankFile
 from fewtrees.corpus.treebank import TreebankReader
+from fewtrees.features.lexicon import collect_lexicon_items, read_lexicon
 from fewtrees.features.vectors import read_vectors
 from fewtrees.pipeline.card import facts_text, held_out_text
 from fewtrees.pipeline.manifest import read_manifest, read_stored
@@ -50,12 +51,18 @@ def read_model(path):
         read_stored(path.parent, manifest, role)
 
 
+def read_and_use_lexicon(path):
+    lexicon = read_lexicon(path)
+    collect_lexicon_items(lexicon, lexicon)
+
+
 READERS = {
     "a.conllu": (
         as_text(sample()[20:22]).encode() + (GRAPH.parent / "graph.conllu").read_bytes().split(b"\n\n")[0],
         read_treebank,
     ),
     "a.vec": (b"2 3\nthe 0.1 -1 2e3\nNew York 1 2 3\n", lambda path: read_vectors(path, ())),
+    "a.tsv": (b'lemma\tform\tfeats\ngo\twent\t"V;PST"\nox\toxen\n', read_and_use_lexicon),
     "a.toml": (TINY.read_bytes(), load_recipe),
     "manifest.json": ((GRAPH / "manifest.json").read_bytes(), read_model),
 }

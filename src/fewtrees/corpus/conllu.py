@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from fewtrees.corpus.downloads import located_file
-from fewtrees.corpus.files import StrPath, display_name, read_chunks, split_lines, write_text
+from fewtrees.corpus.files import BARE_RETURNS, StrPath, display_name, read_chunks, split_lines, write_text
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, about
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
@@ -165,5 +165,5 @@ def _misc(cell: str) -> list[str]:
 
 def _no_words_message(block: Block) -> str:
     if "\r" in block.lines[0]:
-        return "lines end in a bare carriage return. Save the file with Unix or Windows line ends."
+        return BARE_RETURNS
     return "there are comments but no words. Remove the blank line after the comments, or the comments."

@@ -18,6 +18,7 @@ from fewtrees.errors import InputError
 StrPath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
+BARE_RETURNS = "lines end in a bare carriage return. Save the file with Unix or Windows line ends."
 _CHUNK_BYTES = 1 << 16
 _COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
@@ -67,6 +68,14 @@ def split_lines(chunks: Iterable[str]) -> Iterator[str]:
         pending.append(rest)
     if last := "".join(pending):
         yield last.rstrip("\r")
+
+
+def numbered_rows(path: StrPath, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """The lines of a table in which no field can hold a carriage return, counted from 1."""
+    for number, line in enumerate(split_lines(read_chunks(path, encoding)), 1):
+        if "\r" in line:
+            raise InputError(BARE_RETURNS, path, number)
+        yield number, line
 
 
 def write_text(path: StrPath, pieces: Iterable[str]) -> None:

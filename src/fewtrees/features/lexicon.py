@@ -1,9 +1,10 @@
 """A table of forms with their possible analyses, from a dictionary or an analyser."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from fewtrees.corpus.files import StrPath, read_chunks, split_lines
+from fewtrees.corpus.files import StrPath, numbered_rows
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 from fewtrees.features.edits import lemma_rule
@@ -14,24 +15,25 @@ Analysis = tuple[str, str, str]
 # By folded form.
 Lexicon = dict[str, list[Analysis]]
 
-_HEADER = ["form", "lemma"]
-_REMEDY = "Give FORM, LEMMA, TAG and FEATS on each line, with tabs between them. The last two may be left out."
+_COLUMNS = ["form", "lemma", "tag", "feats"]
+_SYNONYMS = {"word": "form", "upos": "tag", "pos": "tag", "features": "feats"}
+_REMEDY = "Give FORM, LEMMA, TAG and FEATS on each line, with tabs between them, or name the columns in the first line."
 
 
 def read_lexicon(path: StrPath, encoding: str | None = None) -> Lexicon:
     entries: dict[str, dict[Analysis, None]] = defaultdict(dict)
-    for number, line in enumerate(split_lines(read_chunks(path, encoding)), 1):
+    header: list[str] = []
+    for number, line in numbered_rows(path, encoding):
         cells = [_unquoted(cell.strip()) for cell in line.rstrip().split("\t")]
-        is_comment = line.startswith("#") and len(cells) == 1
-        if cells == [""] or is_comment or (not entries and [cell.lower() for cell in cells[:2]] == _HEADER):
+        if cells == [""] or (line.startswith("#") and len(cells) == 1):
             continue
-        if not (2 <= len(cells) <= 4 and cells[0]):
-            cause = (
-                f"this line has {len(cells)} column{'s' * (len(cells) > 1)}" if cells[0] else "this line has no form"
-            )
-            raise InputError(f"{cause}. {_REMEDY}", path, number)
-        lemma, tag, feats = ("" if cell == "_" else nfc(cell) for cell in [*cells, "", ""][1:4])
-        entries[fold(cells[0])][lemma, tag, feats] = None
+        if not (entries or header) and (header := _header(cells)):
+            continue
+        row = dict(zip(header or _COLUMNS, cells, strict=False))
+        if cause := _fault(line, cells, row, header):
+            raise InputError(f"this line has {cause}. {_REMEDY}", path, number)
+        lemma, tag, feats = ("" if row.get(name, "_") == "_" else nfc(row[name]) for name in _COLUMNS[1:])
+        entries[fold(row["form"])][lemma, tag, feats] = None
     if not entries:
         raise InputError(f"holds no entries. {_REMEDY}", path)
     return {form: list(analyses) for form, analyses in entries.items()}
@@ -48,6 +50,20 @@ def collect_lexicon_items(lexicon: Lexicon, forms: Iterable[str]) -> list[str]:
     """Those that these forms can teach: an item of one word alone would only name that word."""
     counts = Counter(item for form in dict.fromkeys(map(fold, forms)) for item in lexicon_items(lexicon, form))
     return [item for item, count in counts.most_common() if count > 1]
+
+
+def _header(cells: list[str]) -> list[str]:
+    """The columns' names, if that is what these cells are."""
+    names = [_SYNONYMS.get(cell.lower(), cell.lower()) for cell in cells]
+    return names if "form" in names and len({*names} & {*_COLUMNS}) > 1 else []
+
+
+def _fault(line: str, cells: list[str], row: dict[str, str], header: list[str]) -> str | None:
+    if "\t" not in line or len(cells) > len(header or _COLUMNS):
+        return f"{len(cells)} column{'s' * (len(cells) > 1)}"
+    if re.fullmatch(r'"[^"]+', cells[-1]):
+        return "a cell that runs on into the next line"
+    return None if row.get("form") else "no form"
 
 
 def _parts(form: str, analyses: list[Analysis]) -> Iterator[str]:

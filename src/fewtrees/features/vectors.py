@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewtrees.corpus.files import StrPath, read_chunks, split_lines
+from fewtrees.corpus.files import StrPath, numbered_rows
 from fewtrees.errors import InputError
 from fewtrees.features.forms import fold
 
@@ -19,7 +19,7 @@ def read_vectors(path: StrPath, wanted: Collection[str], encoding: str | None = 
     """Folded words, and their [words, size] vectors in 16 bits, scaled to a standard deviation of one."""
     rows: dict[str, np.ndarray] = {}
     size = 0
-    for number, line in enumerate(split_lines(read_chunks(path, encoding)), 1):
+    for number, line in numbered_rows(path, encoding):
         word, _, rest = line.replace("\t", " ").strip(" ").partition(" ")
         if not word or (number == 1 and word.isdecimal() and rest.isdecimal()):
             continue

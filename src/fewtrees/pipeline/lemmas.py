@@ -1,7 +1,8 @@
 """Choosing a lemma: from the treebank or the lexicon where they have the word, and else by the network's edit rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from torch import Tensor
 
@@ -32,8 +33,9 @@ class Lemmatizer:
         self._rules = rules
         self._lemmas = {fold(key): lemma for key, lemma in lemmas.items()} | lemmas
         self._known = {*lemmas.values(), *(lemma for analyses in lexicon.values() for lemma, _, _ in analyses)}
+        self.listed: Callable[[str, str | None], str | None] = lru_cache(1 << 16)(self._listed)
 
-    def listed(self, form: str, upos: str | None) -> str | None:
+    def _listed(self, form: str, upos: str | None) -> str | None:
         key = _key(nfc(form), upos)
         return self._lemmas.get(key) or self._lemmas.get(fold(key))
 
@@ -56,7 +58,8 @@ class Lemmatizer:
 
     def _possible(self, form: str, upos: str | None) -> list[str]:
         """The lexicon's lemmas for this tag. Where it has only others, it may lack this word's."""
-        return [lemma for lemma, tag, _ in self._lexicon.get(fold(form), ()) if lemma and tag in (upos, "")]
+        tags = "", (upos or "").upper()
+        return [lemma for lemma, tag, _ in self._lexicon.get(fold(form), ()) if lemma and tag.upper() in tags]
 
 
 def _key(form: str, upos: str | None) -> str:
