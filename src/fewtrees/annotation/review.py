@@ -51,7 +51,7 @@ class Review:
         if not self.pool:
             raise InputError("there is no pool to choose from. Start the review again with --pool FILE.")
         stages, own = self._needed_stages(), self.file.sentences
-        pool = stages.read_files([self.pool], None, self.encoding)
+        pool = stages.reader().files([self.pool], None, self.encoding)
         prefix = "-".join(self.pool.stem.split()) + "-"
         if not (
             chosen := suggest_words(

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 import warnings
@@ -21,6 +22,7 @@ from fewtrees.cli.serve import serve
 from fewtrees.cli.suggest import suggest
 from fewtrees.cli.train import recipes, train
 from fewtrees.errors import InputError, InputWarning
+from fewtrees.process import keep_memory
 from fewtrees.render.terminal import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -46,6 +48,7 @@ def _options(
 
 
 def main() -> NoReturn:
+    keep_memory()
     warnings.simplefilter("always", InputWarning)
     warnings.showwarning = lambda message, *_, **__: _tell("Warning", message)
     try:
@@ -55,6 +58,8 @@ def main() -> NoReturn:
         sys.exit(1)
     finally:
         _close_output()
+        # Or Python would search all of torch for garbage as it exits.
+        gc.freeze()
     sys.exit(0)
 
 

@@ -82,7 +82,6 @@ def parse(
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
-    from fewtrees.pipeline.process import tune_for_parsing
     from fewtrees.pipeline.spreading import Order
     from fewtrees.pipeline.stages import load_stages
     from fewtrees.pipeline.workers import open_workers
@@ -91,12 +90,10 @@ def parse(
     is_spread = workers > 1 or bool(scheduler)
     use_threads(1 if is_spread else threads)
     folder, others = model.resolve(), tuple(voter.resolve() for voter in voters or ())
-    # With workers, this process only reads the text.
+    # With workers, this process only reads the text, and refuses a bad model before any of them starts.
     stages = load_stages(model, fast, samples, voters or (), Device.CPU if scheduler else device)
-    tune_for_parsing()
-    sentences = identified(
-        stages.read_files(files or [STANDARD_STREAM], input_format, encoding, kept, ranges), id_prefix
-    )
+    text = stages.reader(kept, ranges).files(files or [STANDARD_STREAM], input_format, encoding)
+    sentences = identified(text, id_prefix)
     with ExitStack() as stack:
         if is_spread:
             stored, each = tuple(stages.manifest.files.values()), max((threads or 1) // workers, 1)

@@ -43,7 +43,7 @@ def suggest(
 
     use_threads(threads)
     stages, reporter, annotated = load_stages(model, device=device), Reporter(), read_treebanks(exclude or (), encoding)
-    sentences = stages.read_files([pool], input_format, encoding)
+    sentences = stages.reader().files([pool], input_format, encoding)
     chosen = suggest_words(stages, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
     emit(map(format_sentence, chosen), output)
     count = sum(len(highlighted(sentence)) for sentence in chosen)

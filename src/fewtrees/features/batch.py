@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.features.vocabulary import UNKNOWN, Vocabularies
+from fewtrees.features.vocabulary import UNKNOWN, Vocabularies, source_of
 
 
 @dataclass(slots=True)
@@ -63,13 +63,13 @@ def make_batch(
     rows = [sentence.words for sentence in sentences]
     reads_tags = "tag" in vocabularies.features
     keys = [[(word.form, word.upos if reads_tags else None) for word in row] for row in rows]
-    numbers = {key: number for number, key in enumerate(dict.fromkeys(chain.from_iterable(keys)))}
-    numbers_of = vocabularies.feature_numbers
+    distinct = dict(zip(chain.from_iterable(keys), chain.from_iterable(rows), strict=True))
+    numbers, numbers_of = {key: number for number, key in enumerate(distinct)}, vocabularies.feature_numbers
     return Batch(
         lengths=torch.tensor([len(row) for row in rows], device=device),
         forms=padded([[numbers[key] for key in row] for row in keys], 0),
         features={
-            name: padded([numbers_of(name, upos or "" if name == "tag" else form) for form, upos in numbers], 0)
+            name: padded([numbers_of(name, source_of(word, name)) for word in distinct.values()], 0)
             for name in vocabularies.features
         },
         heads=padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),
@@ -77,7 +77,9 @@ def make_batch(
             column: padded([[vocabularies.label_number(word, column) for word in row] for row in rows], UNKNOWN)
             for column in columns
         },
-        encoded=[[word.states for word in row if isinstance(word, EncodedWord)] for row in rows],
+        encoded=[
+            [word.states for word in row if isinstance(word, EncodedWord)] for row in rows if vocabularies.encoder
+        ],
     )
 
 

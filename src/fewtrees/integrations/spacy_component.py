@@ -43,7 +43,7 @@ class Component:
         if len(doc) and doc.has_annotation("SENT_START") and any(token.is_sent_start is not None for token in doc[1:]):
             starts = {sentence.start_char for sentence in doc.sents}
         else:
-            found = self._stages.read_text(doc.text, "text", ranges=True)
+            found = self._stages.reader(ranges=True).text(doc.text)
             starts = {int((misc_value(next(s.tokens()).misc, "TokenRange") or "0").partition(":")[0]) for s in found}
         sentences: list[list[Token]] = []
         is_new = True

@@ -100,7 +100,7 @@ class Reading:
         network = self.network
         for name in names:
             if name not in self._states and name in network.inputs:
-                self._states[name] = self._input(name)
+                self._states[name] = network.inputs[name](self._table(name), self.batch.forms)
             elif name not in self._states and name in network.layers:
                 self._states[name] = self._layer(name)
         parts = [self._states[name] for name in names if name in self._states]
@@ -108,19 +108,13 @@ class Reading:
 
     def tags(self, column: TagColumn, places: Tensor | None = None) -> Tensor:
         """[B, N, labels], or [M, labels] for M flat indices into the words."""
-        network = self.network
-        is_own = column in network.taggers
-        tagger = network.taggers[column] if is_own else network.auxiliary
-        spec = network.spec.taggers[column] if is_own else network.spec.auxiliary
-        assert spec
-        states = self.states(spec.reads)
-        scores: Tensor = tagger(states if places is None else states.flatten(0, 1).index_select(0, places))
-        return scores
+        if column not in self.network.taggers:
+            return self.auxiliary_tags(places)
+        return self._scores(self.network.taggers[column], self.network.spec.taggers[column].reads, places)
 
-    def auxiliary_tags(self) -> Tensor:
+    def auxiliary_tags(self, places: Tensor | None = None) -> Tensor:
         assert self.network.spec.auxiliary
-        scores: Tensor = self.network.auxiliary(self.states(self.network.spec.auxiliary.reads))
-        return scores
+        return self._scores(self.network.auxiliary, self.network.spec.auxiliary.reads, places)
 
     def arcs(self) -> Tensor:
         """[B, N, N + 1]"""
@@ -144,14 +138,25 @@ class Reading:
             self._derivations[key] = search(scorer, parser.actions, given, batch.lengths.cpu().numpy(), beam)
         return self._derivations[key]
 
+    def _scores(self, tagger: nn.Module, reads: Names, places: Tensor | None) -> Tensor:
+        states = self.states(reads)
+        scores: Tensor = tagger(states if places is None else states.flatten(0, 1).index_select(0, places))
+        return scores
+
     def _layer(self, name: str) -> Tensor:
-        spec, layer = self.network.spec.layers[name], self.network.layers[name]
-        states: Tensor = (
-            layer(self._tag_shares())
-            if isinstance(spec, PredictedTagsSpec)
-            else layer(self.states(spec.reads), self.batch.lengths)
-        )
-        return states
+        spec, layer, lengths = self.network.spec.layers[name], self.network.layers[name], self.batch.lengths
+        if isinstance(spec, PredictedTagsSpec):
+            return cast(Tensor, layer(self._tag_shares()))
+        if isinstance(layer, BiLSTM) and torch.is_inference_mode_enabled() and lengths.is_cpu:
+            return layer.infer(*self._distinct_states(spec.reads), lengths)
+        return cast(Tensor, layer(self.states(spec.reads), lengths))
+
+    def _distinct_states(self, names: Names) -> tuple[Tensor, Tensor]:
+        """A [D, size] table, and each word's row in it. Words share a row if nothing but their forms is read."""
+        inputs, forms = self.network.inputs, self.batch.forms
+        if any(name in self.network.layers or (name in inputs and not inputs[name].feature) for name in names):
+            return self.states(names).flatten(0, 1), torch.arange(forms.numel()).view(forms.shape)
+        return torch.cat([self._table(name) for name in names if name in inputs], 1), forms
 
     def _tag_shares(self) -> Tensor:
         assert self.network.spec.auxiliary
@@ -162,13 +167,12 @@ class Reading:
             return shares
         return torch.where(given[..., None] == UNKNOWN, shares, functional.one_hot(given.clamp(0), shares.shape[-1]))
 
-    def _input(self, name: str) -> Tensor:
+    def _table(self, name: str) -> Tensor:
         source = cast(Input, self.network.inputs[name])
         items = self.batch.features[source.feature] if source.feature else None
         if (key := (name, id(items))) not in self._tables:
             self._tables[key] = source.encode(self.batch.encoder_states() if items is None else items)
-        vectors: Tensor = source(self._tables[key], self.batch.forms)
-        return vectors
+        return self._tables[key]
 
     @cached_property
     def _parser_states(self) -> Tensor:

@@ -1,9 +1,11 @@
 """Layers that inputs, encoders and scorers share."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewtrees.networks.recurrence import Walk
 from fewtrees.networks.spec import BiLSTMSpec, WindowSpec
 
 
@@ -47,6 +49,17 @@ class BiLSTM(nn.Module):
             output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1)
             states = states + output if self.residual and output.shape == states.shape else output
         return states
+
+    def infer(self, table: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
+        """What `forward` gives for `table[rows]`, sooner. It takes no dropout, gradient or GPU."""
+        is_word = torch.arange(rows.shape[1]) < lengths[:, None]
+        walk, own = Walk(lengths.numpy()), rows[is_word].numpy()
+        for pair in zip(self.rightward, self.leftward, strict=True):
+            output = walk.through(pair, table, own)
+            if self.residual and output.shape[1] == table.shape[1]:
+                output += table.index_select(0, torch.from_numpy(own))
+            table, own = output, np.arange(len(own))
+        return functional.embedding(is_word.flatten().cumsum(0).view(rows.shape) - 1, table)
 
 
 class Window(nn.Module):

@@ -76,7 +76,7 @@ class Model:
     ) -> Iterator[Sentence]:
         """Parse files as one stream. Without a format, `.conllu` files are CoNLL-U and others are text."""
         keep = columns_to_keep(keep)
-        sentences = self._stages.read_files(paths, input_format, encoding, keep, ranges)
+        sentences = self._stages.reader(keep, ranges).files(paths, input_format, encoding)
         return self._annotate(sentences, keep, confidence, trees, id_prefix)
 
     def posteriors(
@@ -91,7 +91,7 @@ class Model:
         self, text: str | Iterable[Sentence], input_format: str, keep: Collection[str], ranges: bool
     ) -> Iterator[Sentence]:
         if isinstance(text, str):
-            return self._stages.read_text(text, input_format, keep, ranges)
+            return self._stages.reader(keep, ranges).text(text, input_format)
         if isinstance(text, os.PathLike | Sentence):
             raise TypeError("parse takes a string or a list of sentences. For a file, use parse_files.")
         return map(_copied_sentence, text)

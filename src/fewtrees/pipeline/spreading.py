@@ -12,9 +12,9 @@ import torch
 from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.errors import InputError, InputWarning, warn
 from fewtrees.pipeline.annotator import STRETCH_WORDS
-from fewtrees.pipeline.process import tune_for_parsing
 from fewtrees.pipeline.stages import Stages, load_stages
 from fewtrees.pipeline.workers import Workers
+from fewtrees.process import keep_memory
 
 # A worker with several threads has one model, and one record of warnings.
 _ONE_AT_A_TIME = threading.Lock()
@@ -60,5 +60,5 @@ def _loaded(
     stages = load_stages(folder, fast, samples, voters, device)
     if tuple(stages.manifest.files.values()) != files:
         raise InputError("a worker finds another model here. Run the command again when training is done.", folder)
-    tune_for_parsing()
+    keep_memory()
     return stages

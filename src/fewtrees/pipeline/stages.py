@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fewtrees.corpus.files import StrPath
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
 from fewtrees.pipeline.annotator import Annotator
@@ -12,7 +11,7 @@ from fewtrees.pipeline.confidence import Calibrator
 from fewtrees.pipeline.manifest import Manifest, read_manifest
 from fewtrees.pipeline.parts import Parts, resolve_device
 from fewtrees.pipeline.posterior import check_tree_count
-from fewtrees.pipeline.reading import read_files, read_text
+from fewtrees.pipeline.reading import Reader
 from fewtrees.pipeline.segmenter import Segmenter
 
 
@@ -59,22 +58,10 @@ class Stages:
 
     def warm_up(self) -> None:
         """Load the compiled code, so that a server's first answer is as quick as the rest."""
-        sentence = next(self.read_text("Warm up.", "text"))
+        sentence = next(self.reader().text("Warm up."))
         for word in sentence.words:
             word.upos = "X"
         next(self.annotate([sentence], ["upos"]))
 
-    def read_files(
-        self,
-        paths: Sequence[StrPath],
-        input_format: str | None,
-        encoding: str | None,
-        keep: Collection[str] = (),
-        ranges: bool = False,
-    ) -> Iterator[Sentence]:
-        return read_files(self.segmenter, paths, input_format, encoding, keep, ranges)
-
-    def read_text(
-        self, text: str, input_format: str, keep: Collection[str] = (), ranges: bool = False
-    ) -> Iterator[Sentence]:
-        return read_text(self.segmenter, text, input_format, keep, ranges)
+    def reader(self, keep: Collection[str] = (), ranges: bool = False) -> Reader:
+        return Reader(self.segmenter, keep, ranges)

@@ -8,7 +8,7 @@ from fewtrees.corpus.files import StrPath
 from fewtrees.corpus.sentence import Sentence, Word, count_words, stretches
 from fewtrees.errors import InputError
 from fewtrees.pipeline.manifest import Source
-from fewtrees.pipeline.reading import read_files
+from fewtrees.pipeline.reading import Reader
 from fewtrees.pipeline.segmenter import Segmenter
 from fewtrees.render.terminal import printable
 from fewtrees.settings import Count, Settings, Share
@@ -35,7 +35,7 @@ def read_raw(
     """Of CoNLL-U, only the words are taken."""
     sentences, sources = [], []
     for path in paths:
-        usable = (s for s in read_files(segmenter, [path], None, encoding) if len(s.words) <= _LONGEST)
+        usable = (s for s in Reader(segmenter).files([path], None, encoding) if len(s.words) <= _LONGEST)
         own = next(stretches(map(words_alone, usable), words // len(paths)), [])
         if not own:
             raise InputError(f"holds no sentence of up to {_LONGEST} words. Give a file of running text.", path)

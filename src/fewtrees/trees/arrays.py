@@ -15,5 +15,6 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 def compiled(function: _Function) -> _Function:
-    # Letting sums be reordered is what allows the inner loops to be vectorised.
-    return cast(_Function, numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})(function))
+    # Reordered sums and unchecked divisions are what allow the inner loops to be vectorised.
+    jit = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+    return cast(_Function, jit(function))

@@ -114,7 +114,7 @@ def service_app(models: Mapping[str, Stages], limits: Limits, local: bool) -> Fa
 def _parsed(stages: Stages, body: ParseRequest) -> Iterator[dict[str, object]]:
     keep = columns_to_keep(body.keep)
     text = _checked_text(body.text.encode(errors="surrogatepass"))
-    for sentence in stages.annotate(identified(stages.read_text(text, body.input_format, keep, body.ranges)), keep):
+    for sentence in stages.annotate(identified(stages.reader(keep, body.ranges).text(text, body.input_format)), keep):
         yield sentence_object(sentence) | (_drawing(sentence) if body.drawings else {})
 
 

@@ -32,11 +32,13 @@ def _read(stages: Stages, parameters: Mapping[str, str], keep: Iterable[str]) ->
     data = nfc(parameters["data"])
     if "tokenizer" not in parameters:
         given = _one_of(_INPUTS, parameters.get("input") or "conllu", "input format")
-        yield from stages.read_text(data, given, set(keep) if given == "conllu" else ())
+        yield from stages.reader(set(keep) if given == "conllu" else ()).text(data, given)
         return
     names = (option.partition("=")[0].strip() for option in parameters["tokenizer"].split(";"))
     options = {_one_of(_TOKENIZER_OPTIONS, name, "tokenizer option") for name in names if name}
-    for sentence in stages.read_text(data, "lines" if "presegmented" in options else "text", (), "ranges" in options):
+    for sentence in stages.reader(ranges="ranges" in options).text(
+        data, "lines" if "presegmented" in options else "text"
+    ):
         for token in sentence.tokens() if "normalized_spaces" in options else ():
             token.misc = misc_without(token.misc, *_SPACING)
         yield sentence

@@ -1,0 +1,45 @@
+"""What the networks read, and their fast path against torch's own."""
+
+import unicodedata
+
+import numpy as np
+import pytest
+import torch
+from helpers import sample
+
+from fewtrees.features.forms import FEATURES
+from fewtrees.networks.layers import BiLSTM
+from fewtrees.networks.spec import BiLSTMSpec
+from fewtrees.training.planning import plan_job
+from fewtrees.training.recipe import load_recipe
+
+
+@pytest.mark.parametrize(("width", "residual", "scale"), [(14, True, 1), (14, False, 1), (5, True, 1), (14, True, 30)])
+def test_a_bilstm_infers_what_torch_computes(width, residual, scale):
+    """Large inputs saturate the gates."""
+    torch.manual_seed(0)
+    layer = BiLSTM(BiLSTMSpec(reads=("word",), size=7, depth=3, dropout=0.5, residual=residual), width).eval()
+    table, rows, lengths = scale * torch.randn(9, width), torch.randint(9, (5, 40)), torch.tensor([3, 40, 1, 17, 17])
+    is_word = torch.arange(40) < lengths[:, None]
+    with torch.no_grad():
+        torch.testing.assert_close(layer.infer(table, rows, lengths)[is_word], layer(table[rows], lengths)[is_word])
+
+
+def test_a_whole_network_scores_alike_on_both_paths():
+    job = plan_job(sample()[:20], [], load_recipe("default"))
+    network, batch = job.network(0).eval(), job.batcher(torch.device("cpu"))(sample()[15:25])
+    with torch.no_grad():
+        for weights in network.parameters():
+            weights.normal_(0, 0.05)
+        plain = network(batch).arcs()
+    with torch.inference_mode():
+        fast = network(batch).arcs()
+    for row, n in enumerate(batch.lengths):
+        np.testing.assert_allclose(fast[row, :n, : n + 1], plain[row, :n, : n + 1], atol=1e-3)
+
+
+def test_hangul_syllables_that_end_in_one_letter_share_a_suffix():
+    final_n = unicodedata.lookup("HANGUL JONGSEONG NIEUN")
+    assert set(FEATURES["affixes"]("간")) & set(FEATURES["affixes"]("온")) == {f"-{final_n}"}
+    assert FEATURES["characters"]("간")[-2] == final_n
+    assert FEATURES["characters"]("é") == ["<w>", "é", "</w>"]
