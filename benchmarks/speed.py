@@ -9,16 +9,20 @@ import json
 import os
 import random
 import sys
+import time
 from itertools import cycle, islice
 from pathlib import Path
 
+import torch
 from accuracy import official_scores
-from matplotlib import rc_context
-from matplotlib.figure import Figure
+from plotting import new_panel, save
 from timing import FEWTREES, cost
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words, stretches
+from fewtrees.process import keep_memory
+from fewtrees.training.planning import plan_job
+from fewtrees.training.recipe import load_recipe
 
 DATA = Path(os.environ["FEWTREES_DATA"])
 ROOT = Path(__file__).parents[1]
@@ -93,31 +97,34 @@ def scale():
     }
 
 
+def training_rate(treebank):
+    """Words a second in one chain's first epoch."""
+    torch.set_num_threads(1)
+    keep_memory()
+    sentences = list(fewtrees.read(treebank))
+    chain = plan_job(sentences, sentences[:1], load_recipe("default")).chain(0, torch.device("cpu"))
+    start = time.process_time()
+    next(step for step in chain.run() if step.ends_epoch)
+    return round(count_words(sentences) / (time.process_time() - start))
+
+
 def large():
-    """Three epochs less two leave the time of an epoch alone."""
-    results = {}
-    for name, treebank, epochs in (("Irish", TRAIN, (3, 9)), ("English", LARGE, (3, 4))):
-        command = *FEWTREES, "train", treebank, "--threads", 2, "-o", RUNS / "large", "--epochs"
-        short, long = (cost(*command, count) for count in epochs)
-        words = count_words(list(fewtrees.read(treebank)))
-        rate = words * (epochs[1] - epochs[0]) / (long["seconds"] - short["seconds"])
-        results[name] = {"words": words, "words_per_second": round(rate), "megabytes": long["megabytes"]}
-    return results
+    # The first time also loads the compiled code.
+    training_rate(TRAIN)
+    rates = {"Irish": training_rate(TRAIN), "English": training_rate(LARGE)}
+    spent = cost(*FEWTREES, "train", LARGE, "--threads", 2, "-o", RUNS / "large", "--epochs", 3)
+    return {"words_per_second": rates, "English": spent}
 
 
 def plot():
-    figure = Figure(figsize=(6, 3.4), layout="constrained")
-    panel = figure.subplots()
+    panel = new_panel()
     for name, result in json.loads((RESULTS / "speed-compare.json").read_text()).items():
         point = result["words_per_second"], result["las"]
         panel.plot(*point, "o", color="C0" if name.startswith("fewtrees") else "grey")
         panel.annotate(name, point, (0, 7), textcoords="offset points", ha="center")
     panel.set(xscale="log", xlabel="Words a second, on one thread", ylabel="Irish LAS, from raw text")
     panel.margins(0.15)
-    panel.set_xticks(ticks := [2000, 5000, 10_000, 20_000], [f"{tick:,}" for tick in ticks])
-    panel.minorticks_off()
-    with rc_context({"svg.hashsalt": "fewtrees", "svg.fonttype": "none"}):
-        figure.savefig(ROOT / "docs/speed.svg", metadata={"Date": None})
+    save(panel, [2000, 5000, 10_000, 20_000], "speed.svg")
 
 
 MEASUREMENTS = {"compare": compare, "scale": scale, "large": large}

@@ -108,6 +108,23 @@ def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(tmp_path):
         fewtrees.load(folder)
 
 
+def test_a_hub_encoder_stays_at_the_revision_of_its_training(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    repository = tmp_path / "models--lab--bert"
+    (repository / "refs").mkdir(parents=True)
+
+    def publish(seed):
+        save_encoder(repository / "snapshots" / (str(seed) * 40), seed)
+        (repository / "refs" / "main").write_text(str(seed) * 40)
+        return Encoder.open("lab/bert", [0.5], CPU)
+
+    first, second = publish(1), publish(2)
+    assert (first.source.revision, second.source.revision) == ("1" * 40, "2" * 40)
+    [old], [new], [again] = (one.read([passage("an ox")]) for one in (first, second, Encoder(first.source, CPU)))
+    assert torch.equal(again, old) and not torch.equal(again, new)
+
+
 def test_a_folder_that_is_no_encoder_is_refused_before_training(tmp_path, cli):
     result = cli("train", SAMPLE, "-o", tmp_path / "model", "--encoder", tmp_path)
     assert result.status == 1

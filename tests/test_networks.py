@@ -1,13 +1,11 @@
-"""What the networks read, and their fast path against torch's own."""
+"""The networks' fast path against torch's own."""
 
-import unicodedata
 
 import numpy as np
 import pytest
 import torch
 from helpers import sample
 
-from fewtrees.features.forms import FEATURES
 from fewtrees.networks.layers import BiLSTM
 from fewtrees.networks.spec import BiLSTMSpec
 from fewtrees.training.planning import plan_job
@@ -36,10 +34,3 @@ def test_a_whole_network_scores_alike_on_both_paths():
         fast = network(batch).arcs()
     for row, n in enumerate(batch.lengths):
         np.testing.assert_allclose(fast[row, :n, : n + 1], plain[row, :n, : n + 1], atol=1e-3)
-
-
-def test_hangul_syllables_that_end_in_one_letter_share_a_suffix():
-    final_n = unicodedata.lookup("HANGUL JONGSEONG NIEUN")
-    assert set(FEATURES["affixes"]("간")) & set(FEATURES["affixes"]("온")) == {f"-{final_n}"}
-    assert FEATURES["characters"]("간")[-2] == final_n
-    assert FEATURES["characters"]("é") == ["<w>", "é", "</w>"]

@@ -22,7 +22,8 @@ from fewtrees.features.encoder_source import EncoderSource
 
 # In subwords. Longer texts are read in windows that overlap by a quarter at each end.
 _WINDOW = 256
-_BATCH = 2000
+# Larger batches are no faster on a CPU, and hold more padding.
+_BATCH = 600
 _REMEMBERED_SENTENCES = 1000
 
 
@@ -65,7 +66,7 @@ class Encoder:
         config = _fetch("AutoConfig", name, None)
         try:
             layers = tuple(sorted({max(round(depth * config.num_hidden_layers), 1) for depth in depths}))
-            revision = None if is_folder else getattr(config, "_commit_hash", None)
+            revision = None if is_folder else _cached_revision(name)
             return cls(EncoderSource(name, is_folder, revision, layers, config.hidden_size), device)
         except AttributeError:
             raise InputError("is not a text encoder. Name one such as FacebookAI/xlm-roberta-base.", name) from None
@@ -192,6 +193,14 @@ def _fetch(kind: str, name: str, revision: str | None, **options: Any) -> Any:
         except Exception as error:  # The library raises many kinds, for the network, the name and the files.
             fault = str(error).strip().partition("\n")[0]
     raise InputError(f"cannot be loaded as an encoder ({fault}). Check the name, and the network.", name)
+
+
+def _cached_revision(name: str) -> str | None:
+    """The hub's cache keeps each revision's files in a folder named after its commit."""
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(name, "config.json")
+    return Path(path).parent.name if isinstance(path, str) else None
 
 
 def _checksum(model: nn.Module) -> str:

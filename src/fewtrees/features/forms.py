@@ -1,6 +1,5 @@
 """What a network may know about a word from its spelling."""
 
-import re
 import unicodedata
 from collections.abc import Callable
 from itertools import groupby
@@ -11,7 +10,6 @@ from fewtrees.corpus.spacing import nfc
 Feature = Literal["word", "characters", "spelling", "affixes", "prefixes", "suffixes", "shape", "flags", "tag"]
 
 _PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’‚‛ʼ", "'") | dict.fromkeys("“”„‟", '"'))
-_HANGUL_SYLLABLES = re.compile("[가-힣]+")
 _FIRST_CHARACTERS, _LAST_CHARACTERS = 6, 10
 
 
@@ -32,11 +30,6 @@ def shape(form: str) -> str:
     return " ".join(runs[:3])
 
 
-def _letters(folded: str) -> str:
-    """Hangul as its letters, for an ending may be no more than a syllable's last one."""
-    return _HANGUL_SYLLABLES.sub(lambda syllables: unicodedata.normalize("NFD", syllables[0]), folded)
-
-
 def _characters(form: str) -> list[str]:
     characters = list(form)
     del characters[_FIRST_CHARACTERS:-_LAST_CHARACTERS]
@@ -44,11 +37,9 @@ def _characters(form: str) -> list[str]:
 
 
 def _affixes(form: str) -> list[str]:
-    affixes = []
-    for text in dict.fromkeys([folded := fold(form), _letters(folded)]):
-        affixes += [f"{text[:size]}-" for size in range(1, 5) if size <= len(text)]
-        affixes += [f"-{text[-size:]}" for size in range(1, 6) if size <= len(text)]
-    return list(dict.fromkeys(affixes))
+    folded = fold(form)
+    prefixes = [f"{folded[:size]}-" for size in range(1, 5) if size <= len(folded)]
+    return prefixes + [f"-{folded[-size:]}" for size in range(1, 6) if size <= len(folded)]
 
 
 def _flags(form: str) -> list[str]:
@@ -66,7 +57,7 @@ def _flags(form: str) -> list[str]:
 # Each is computed from a word's form, except "tag", which is its UPOS.
 FEATURES: dict[str, Callable[[str], list[str]]] = {
     "word": lambda form: [fold(form)],
-    "characters": lambda form: _characters(_letters(fold(form))),
+    "characters": lambda form: _characters(fold(form)),
     "spelling": lambda form: _characters(nfc(form)),
     "affixes": _affixes,
     "prefixes": lambda form: [f"{size} {fold(form)[:size]}" for size in (2, 3)],

@@ -108,9 +108,11 @@ class Augmenter:
 
 
 def _placed(word: Word, position: int, head: int | None) -> Word:
+    if word.id == position and word.head == head:
+        return word
     if type(word) is not Word:
         return replace(word, id=position, head=head)
-    # The same, in a tenth of the time.
+    # All that training reads, in a tenth of the time.
     return Word(position, word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel)
 
 

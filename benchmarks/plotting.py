@@ -1,0 +1,21 @@
+"""The plots in the docs."""
+
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def new_panel() -> Axes:
+    return Figure(figsize=(6, 3.4), layout="constrained").subplots()
+
+
+def save(panel: Axes, ticks: list[int], name: str) -> None:
+    """With plain numbers along a logarithmic axis, and the same bytes for the same data."""
+    panel.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    panel.minorticks_off()
+    with rc_context({"svg.hashsalt": "fewtrees", "svg.fonttype": "none"}):
+        panel.figure.savefig(DOCS / name, metadata={"Date": None})

@@ -1,0 +1,111 @@
+"""What an encoder, raw text, a lexicon, a relative, an earlier model and the recipe `best` are worth.
+
+    python benchmarks/resources.py [RUN... | plot]
+
+Each run writes benchmarks/results/resources/RUN.json, and is skipped if that exists; its model stays in runs/.
+Only CPU time is recorded, so runs may share a machine. FEWTREES_DATA names the treebanks' folder.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from accuracy import RESULTS as PLAIN_RESULTS
+from accuracy import parse_and_score
+from plotting import new_panel, save
+from timing import FEWTREES, cost
+
+import fewtrees
+
+DATA, RUNS, RESULTS = Path(os.environ["FEWTREES_DATA"]), Path("runs/resources"), PLAIN_RESULTS / "resources"
+IRISH, WOLOF = "ud-2.0/UD_Irish-IDT", "ud-2.15/UD_Wolof-WTB"
+GAELIC = DATA / "ud-2.15/UD_Scottish_Gaelic-ARCOSG"
+TEXT, LEXICON = RUNS / "wolof.txt", RUNS / "wolof.tsv"
+XLMR = "--encoder", "FacebookAI/xlm-roberta-base"
+BEST = "--recipe", "best", *XLMR
+
+
+class Run(NamedTuple):
+    """`trees` is how many of the treebank's first to use, if not all."""
+
+    folder: str
+    trees: int | None
+    flags: tuple[object, ...] = ()
+
+
+PLAN = {
+    "irish-20": Run(IRISH, 20),
+    "irish-50": Run(IRISH, 50),
+    "irish-20-xlmr": Run(IRISH, 20, XLMR),
+    "irish-50-xlmr": Run(IRISH, 50, XLMR),
+    "irish-100-xlmr": Run(IRISH, 100, XLMR),
+    "irish-xlmr": Run(IRISH, None, XLMR),
+    "irish-100-mbert": Run(IRISH, 100, ("--encoder", "google-bert/bert-base-multilingual-cased")),
+    "irish-100-related": Run(IRISH, 100, ("--related", GAELIC)),
+    "irish-100-from-50": Run(IRISH, 100, ("--from", RUNS / "irish-50")),
+    "wolof-100": Run(WOLOF, 100),
+    "wolof-100-raw": Run(WOLOF, 100, ("--raw", TEXT)),
+    "wolof-100-lexicon": Run(WOLOF, 100, ("--lexicon", LEXICON)),
+    "irish-best": Run(IRISH, None, BEST),
+    "vietnamese-best": Run("ud-2.0/UD_Vietnamese-VTB", None, BEST),
+    "turkish-best": Run("ud-2.0/UD_Turkish-IMST", None, BEST),
+    "korean-best": Run("ud-2.0/UD_Korean-GSD", None, BEST),
+}
+
+
+def training_trees(folder):
+    return list(fewtrees.read(next((DATA / folder).glob("*-train.conllu"))))
+
+
+def write_wolof_resources():
+    """The training trees after the first 100, as plain text, and as a list of their words' analyses."""
+    rest = training_trees(WOLOF)[100:]
+    TEXT.write_text(" ".join(sentence.text for sentence in rest) + "\n", encoding="utf-8")
+    rows = {f"{w.form}\t{w.lemma or '_'}\t{w.upos}\t{w.feats or '_'}\n" for sentence in rest for w in sentence.words}
+    LEXICON.write_text("".join(sorted(rows)), encoding="utf-8")
+
+
+def measure(name):
+    run, model = PLAN[name], RUNS / name
+    treebank, [gold] = DATA / run.folder, (DATA / run.folder).glob("*-test.conllu")
+    if run.trees:
+        fewtrees.write(training_trees(run.folder)[: run.trees], treebank := RUNS / f"{name}.conllu")
+    if not (training := model.with_suffix(".training.json")).exists():
+        training.write_text(json.dumps(cost(*FEWTREES, "train", treebank, "-o", model, *run.flags)))
+    inputs = {"raw_text": gold.with_suffix(".txt")}
+    if "best" in run.flags:
+        inputs["baseline_words"] = DATA / "conll17/udpipe-baseline" / f"{gold.name.partition('-')[0]}.conllu"
+    manifest, spent = json.loads((model / "manifest.json").read_text()), json.loads(training.read_text())
+    return {
+        "training": {key: spent[key] for key in ("cpu_seconds", "megabytes")},
+        **{key: manifest[key] for key in ("epochs", "samples", "encoder", "held_out")},
+        **{key: parse_and_score(model, source, gold) for key, source in inputs.items()},
+    }
+
+
+def plot():
+    sizes = {20: "irish-20", 50: "irish-50", 100: "irish-100", 566: "irish"}
+    panel = new_panel()
+    for label, ending in (("With XLM-R", "-xlmr"), ("Nothing pretrained", "")):
+        paths = [next(PLAIN_RESULTS.rglob(f"{name}{ending}.json")) for name in sizes.values()]
+        scores = [json.loads(path.read_text())["raw_text"]["scores"]["LAS"] for path in paths]
+        panel.plot(list(sizes), scores, "o-", label=label)
+    panel.set(xscale="log", xlabel="Trees", ylabel="Irish LAS, from raw text")
+    panel.legend()
+    save(panel, list(sizes), "trees.svg")
+
+
+if __name__ == "__main__":
+    for folder in (RESULTS, RUNS):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not LEXICON.exists():
+        write_wolof_resources()
+    for name in sys.argv[1:] or [*PLAN, "plot"]:
+        if name == "plot":
+            plot()
+            continue
+        if not (path := RESULTS / f"{name}.json").exists():
+            path.write_text(json.dumps(measure(name), indent=1) + "\n")
+        print(name, "LAS", json.loads(path.read_text())["raw_text"]["scores"]["LAS"])
