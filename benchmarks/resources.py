@@ -25,6 +25,7 @@ GAELIC = DATA / "ud-2.15/UD_Scottish_Gaelic-ARCOSG"
 TEXT, LEXICON = RUNS / "wolof.txt", RUNS / "wolof.tsv"
 XLMR = "--encoder", "FacebookAI/xlm-roberta-base"
 BEST = "--recipe", "best", *XLMR
+ONE_OF_BEST = *BEST, "--set", "regime.chains=1"
 
 
 class Run(NamedTuple):
@@ -39,19 +40,17 @@ PLAN = {
     "irish-20": Run(IRISH, 20),
     "irish-50": Run(IRISH, 50),
     "irish-20-xlmr": Run(IRISH, 20, XLMR),
-    "irish-50-xlmr": Run(IRISH, 50, XLMR),
     "irish-100-xlmr": Run(IRISH, 100, XLMR),
-    "irish-xlmr": Run(IRISH, None, XLMR),
-    "irish-100-mbert": Run(IRISH, 100, ("--encoder", "google-bert/bert-base-multilingual-cased")),
-    "irish-100-related": Run(IRISH, 100, ("--related", GAELIC)),
+    "irish-20-mbert": Run(IRISH, 20, ("--encoder", "google-bert/bert-base-multilingual-cased")),
+    "irish-20-related": Run(IRISH, 20, ("--related", GAELIC)),
     "irish-100-from-50": Run(IRISH, 100, ("--from", RUNS / "irish-50")),
     "wolof-100": Run(WOLOF, 100),
     "wolof-100-raw": Run(WOLOF, 100, ("--raw", TEXT)),
     "wolof-100-lexicon": Run(WOLOF, 100, ("--lexicon", LEXICON)),
     "irish-best": Run(IRISH, None, BEST),
-    "vietnamese-best": Run("ud-2.0/UD_Vietnamese-VTB", None, BEST),
-    "turkish-best": Run("ud-2.0/UD_Turkish-IMST", None, BEST),
-    "korean-best": Run("ud-2.0/UD_Korean-GSD", None, BEST),
+    "vietnamese-best": Run("ud-2.0/UD_Vietnamese-VTB", None, ONE_OF_BEST),
+    "turkish-best": Run("ud-2.0/UD_Turkish-IMST", None, ONE_OF_BEST),
+    "korean-best": Run("ud-2.0/UD_Korean-GSD", None, ONE_OF_BEST),
 }
 
 
@@ -86,15 +85,17 @@ def measure(name):
 
 
 def plot():
-    sizes = {20: "irish-20", 50: "irish-50", 100: "irish-100", 566: "irish"}
+    curves = {
+        "With XLM-R": {20: "irish-20-xlmr", 100: "irish-100-xlmr", 566: "irish-best"},
+        "Nothing pretrained": {20: "irish-20", 50: "irish-50", 100: "irish-100", 566: "irish"},
+    }
     panel = new_panel()
-    for label, ending in (("With XLM-R", "-xlmr"), ("Nothing pretrained", "")):
-        paths = [next(PLAIN_RESULTS.rglob(f"{name}{ending}.json")) for name in sizes.values()]
-        scores = [json.loads(path.read_text())["raw_text"]["scores"]["LAS"] for path in paths]
-        panel.plot(list(sizes), scores, "o-", label=label)
+    for label, runs in curves.items():
+        results = [json.loads(next(PLAIN_RESULTS.rglob(f"{name}.json")).read_text()) for name in runs.values()]
+        panel.plot(list(runs), [result["raw_text"]["scores"]["LAS"] for result in results], "o-", label=label)
     panel.set(xscale="log", xlabel="Trees", ylabel="Irish LAS, from raw text")
     panel.legend()
-    save(panel, list(sizes), "trees.svg")
+    save(panel, [20, 50, 100, 566], "trees.svg")
 
 
 if __name__ == "__main__":
