@@ -52,10 +52,11 @@ class Reporter:
                 yield sentence
 
     def _logger(self) -> Callable[[float], None]:
-        # Speed is measured from the line before, so a resumed training's head start soon stops counting.
-        last = [time.monotonic(), 0.0]
+        # Speed counts from the last line or the first report, so start-up and resumed work do not skew it.
+        last: list[float] = []
 
         def log(share: float) -> None:
+            last[:] = last or (time.monotonic(), share)
             seconds, gained = time.monotonic() - last[0], share - last[1]
             if seconds > _LOG_SECONDS and gained > 0:
                 last[:] = time.monotonic(), share
