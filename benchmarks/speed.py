@@ -112,7 +112,7 @@ def large():
     # The first time also loads the compiled code.
     training_rate(TRAIN)
     rates = {"Irish": training_rate(TRAIN), "English": training_rate(LARGE)}
-    spent = cost(*FEWTREES, "train", LARGE, "--threads", 2, "-o", RUNS / "large", "--epochs", 3)
+    spent = cost(*FEWTREES, "train", LARGE, "--threads", 2, "-o", RUNS / "large", "--epochs", 2)
     return {"words_per_second": rates, "English": spent}
 
 
