@@ -25,7 +25,6 @@ GAELIC = DATA / "ud-2.15/UD_Scottish_Gaelic-ARCOSG"
 TEXT, LEXICON = RUNS / "wolof.txt", RUNS / "wolof.tsv"
 XLMR = "--encoder", "FacebookAI/xlm-roberta-base"
 BEST = "--recipe", "best", *XLMR
-ONE_OF_BEST = *BEST, "--set", "regime.chains=1"
 
 
 class Run(NamedTuple):
@@ -48,9 +47,9 @@ PLAN = {
     "wolof-100-raw": Run(WOLOF, 100, ("--raw", TEXT)),
     "wolof-100-lexicon": Run(WOLOF, 100, ("--lexicon", LEXICON)),
     "irish-best": Run(IRISH, None, BEST),
-    "vietnamese-best": Run("ud-2.0/UD_Vietnamese-VTB", None, ONE_OF_BEST),
-    "turkish-best": Run("ud-2.0/UD_Turkish-IMST", None, ONE_OF_BEST),
-    "korean-best": Run("ud-2.0/UD_Korean-GSD", None, ONE_OF_BEST),
+    "vietnamese-best": Run("ud-2.0/UD_Vietnamese-VTB", None, BEST),
+    "turkish-best": Run("ud-2.0/UD_Turkish-IMST", None, BEST),
+    "korean-best": Run("ud-2.0/UD_Korean-GSD", None, BEST),
 }
 
 
