@@ -1,11 +1,11 @@
 """The networks' fast path against torch's own."""
 
-
 import numpy as np
 import pytest
 import torch
 from helpers import sample
 
+from fewtrees.features.products import FasterProducts
 from fewtrees.networks.layers import BiLSTM
 from fewtrees.networks.spec import BiLSTMSpec
 from fewtrees.training.planning import plan_job
@@ -34,3 +34,17 @@ def test_a_whole_network_scores_alike_on_both_paths():
         fast = network(batch).arcs()
     for row, n in enumerate(batch.lengths):
         np.testing.assert_allclose(fast[row, :n, : n + 1], plain[row, :n, : n + 1], atol=1e-3)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")
+@pytest.mark.parametrize("shape", [(2, 5), (256,), (7, 41)])
+@pytest.mark.parametrize("bias", [True, False])
+def test_faster_products_are_torchs_own_and_keep_gradients(shape, bias, monkeypatch):
+    monkeypatch.setattr("fewtrees.features.products._PREFER_ONEDNN", True)
+    torch.manual_seed(0)
+    layer, states = torch.nn.Linear(9, 4, bias), torch.randn(*shape, 18)[..., ::2]
+    with FasterProducts():
+        assert layer(states).requires_grad
+        with torch.inference_mode():
+            fast = layer(states)
+    torch.testing.assert_close(fast, layer(states))

@@ -19,6 +19,7 @@ from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError, require_extra
 from fewtrees.features.batch import EncodedWord, group_by_length
 from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.features.products import FasterProducts
 
 # In subwords. Longer texts are read in windows that overlap by a quarter at each end.
 _WINDOW = 256
@@ -135,7 +136,8 @@ class Encoder:
         rows = [torch.tensor(self._opening + ids + self._closing) for ids in windows]
         ids = nn.utils.rnn.pad_sequence(rows, True, self._tokenizer.pad_token_id or 0).to(self._model.device)
         mask = (torch.arange(ids.shape[1]) < torch.tensor(list(map(len, rows)))[:, None]).to(ids)
-        layers = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        with FasterProducts():
+            layers = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
         states = torch.stack([layers[number] for number in self.source.layers], 2)
         return functional.layer_norm(states, states.shape[-1:]).cpu()
 

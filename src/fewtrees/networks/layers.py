@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewtrees.features.products import product
 from fewtrees.networks.recurrence import Walk
 from fewtrees.networks.spec import BiLSTMSpec, WindowSpec
 
@@ -113,5 +114,6 @@ class Roles(nn.Module):
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """[B, N + 1, input size], the root's first, to [B, N, size] and [B, N + 1, size]"""
-        dependents, heads = self.finish(self.projection(self.dropout(states))).chunk(2, -1)
+        projected = product(self.dropout(states), self.projection.weight, self.projection.bias)
+        dependents, heads = self.finish(projected).chunk(2, -1)
         return dependents[:, 1:], heads

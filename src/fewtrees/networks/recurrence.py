@@ -5,6 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from fewtrees.features.products import product
 from fewtrees.trees.arrays import Ints, compiled
 
 Singles = NDArray[np.float32]
@@ -30,7 +31,7 @@ class Walk:
     def through(self, pair: tuple[nn.Module, nn.Module], table: Tensor, rows: Ints) -> Tensor:
         """A rightward and a leftward LSTM, [D, input size] inputs, and each word's row among them, to [W, 2 * size]"""
         weights, recurrent, *biases = (torch.stack(own) for own in zip(*(m.parameters() for m in pair), strict=True))
-        projected, bias = (table @ weights.flatten(0, 1).T).numpy(), (biases[0] + biases[1]).numpy()
+        projected, bias = product(table, weights.flatten(0, 1)).numpy(), (biases[0] + biases[1]).numpy()
         size, recurrent, done = recurrent.shape[2], recurrent.mT.contiguous(), 0
         hidden, output = torch.zeros(2, self.counts[0], size), torch.empty(len(rows), 2 * size)
         states = hidden.numpy(), np.zeros(hidden.shape, np.float32), output.numpy()
