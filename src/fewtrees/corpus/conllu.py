@@ -88,16 +88,15 @@ def format_sentence(sentence: Sentence) -> str:
     lines = [*sentence.comments, *sentence.empty_nodes.get(0, ())]
     for word in sentence.words:
         if token := starts.get(word.id):
-            lines.append(_row(f"{token.first}-{token.last}", token.form, *token.cells, "|".join(token.misc)))
-        head = None if word.head is None else str(word.head)
-        tags = word.lemma, word.upos, word.xpos, word.feats
-        lines.append(_row(str(word.id), word.form, *tags, head, word.deprel, word.deps, "|".join(word.misc)))
-        lines.extend(sentence.empty_nodes.get(word.id, ()))
+            cells = f"{token.first}-{token.last}", token.form, *token.cells, "|".join(token.misc)
+            lines.append("\t".join(cell or "_" for cell in cells))
+        lines.append(
+            f"{word.id}\t{word.form or '_'}\t{word.lemma or '_'}\t{word.upos or '_'}\t{word.xpos or '_'}\t"
+            f"{word.feats or '_'}\t{'_' if word.head is None else word.head}\t{word.deprel or '_'}\t"
+            f"{word.deps or '_'}\t{'|'.join(word.misc) or '_'}"
+        )
+        lines += sentence.empty_nodes.get(word.id, ())
     return "\n".join(lines) + "\n\n"
-
-
-def _row(*cells: str | None) -> str:
-    return "\t".join([cell or "_" for cell in cells])
 
 
 def _add_line(sentence: Sentence, line: str, arcs: bool) -> None:

@@ -62,7 +62,7 @@ def make_batch(
 
     rows = [sentence.words for sentence in sentences]
     reads_tags = "tag" in vocabularies.features
-    keys = [[(word.form, word.upos if reads_tags else None) for word in row] for row in rows]
+    keys = [[(word.form, word.upos) if reads_tags else word.form for word in row] for row in rows]
     distinct = dict(zip(chain.from_iterable(keys), chain.from_iterable(rows), strict=True))
     numbers, numbers_of = {key: number for number, key in enumerate(distinct)}, vocabularies.feature_numbers
     return Batch(

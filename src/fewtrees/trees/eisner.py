@@ -10,41 +10,42 @@ def eisner(scores: Floats) -> Ints:
     """[n, n + 1] finite arc scores to [n] heads."""
     n = len(scores)
     # Spans are indexed [head, far end], over words alone; the root is attached last.
-    complete = np.zeros((n, n))
-    incomplete = np.zeros((n, n))
-    complete_split = np.zeros((n, n), np.int64)
-    incomplete_split = np.zeros((n, n), np.int64)
+    complete, incomplete = np.zeros((n, n)), np.zeros((n, n))
+    # Indexed [far end, head], so that every search runs along rows.
+    by_end = np.zeros((n, n))
     for width in range(1, n):
         for left in range(n - width):
             right = left + width
-            best, split = -np.inf, left
-            for middle in range(left, right):
-                score = complete[left, middle] + complete[right, middle + 1]
-                if score > best:
-                    best, split = score, middle
-            for head, end, step in ((left, right, 1), (right, left, -1)):
-                incomplete[head, end] = best + scores[end, head + 1]
-                incomplete_split[head, end] = split
-                complete[head, end] = -np.inf
-                complete_split[head, end] = end
-                for middle in range(head + step, end + step, step):
-                    score = incomplete[head, middle] + complete[middle, end]
-                    if score > complete[head, end]:
-                        complete[head, end], complete_split[head, end] = score, middle
+            joined = _best_sum(complete[left, left:right], complete[right, left + 1 :])
+            incomplete[left, right] = joined + scores[right, left + 1]
+            incomplete[right, left] = joined + scores[left, right + 1]
+            rightward = _best_sum(incomplete[left, left + 1 : right + 1], by_end[right, left + 1 :])
+            leftward = _best_sum(incomplete[right, left:right], by_end[left, left:])
+            complete[left, right] = by_end[right, left] = rightward
+            complete[right, left] = by_end[left, right] = leftward
 
+    # The few splits that the best tree uses are found again, which is cheaper than keeping them all.
     heads = np.zeros(n, np.int64)
     root = int(np.argmax(complete[:, 0] + complete[:, n - 1] + scores[:, 0]))
     spans = [(root, 0), (root, n - 1)]
     while spans:
         head, end = spans.pop()
         if head != end:
-            dependent = complete_split[head, end]
+            options = np.arange(head + 1, end + 1) if head < end else np.arange(head - 1, end - 1, -1)
+            dependent = options[np.argmax(incomplete[head][options] + by_end[end][options])]
             heads[dependent] = head + 1
-            split = incomplete_split[head, dependent]
-            spans.append((min(head, dependent), split))
-            spans.append((max(head, dependent), split + 1))
-            spans.append((dependent, end))
+            left, right = min(head, dependent), max(head, dependent)
+            split = left + np.argmax(complete[left, left:right] + complete[right, left + 1 : right + 1])
+            spans.extend([(left, split), (right, split + 1), (dependent, end)])
     return heads
+
+
+@compiled
+def _best_sum(first: Floats, second: Floats) -> float:
+    best = -np.inf
+    for index in range(len(first)):
+        best = max(best, first[index] + second[index])
+    return best
 
 
 @compiled
