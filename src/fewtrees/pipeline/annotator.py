@@ -19,7 +19,7 @@ from fewtrees.trees.votes import Votes, mean_votes
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
 STRETCH_WORDS = 20_000
-_BATCH_WORDS = 2000
+_BATCH_WORDS = 1000
 
 
 @dataclass(frozen=True)
