@@ -6,6 +6,7 @@ Each run writes benchmarks/results/RUN.json, and is skipped if that exists; its 
 on a quiet machine: it also records the time and memory. FEWTREES_DATA names the treebanks' folder.
 """
 
+import io
 import json
 import os
 import sys
@@ -16,6 +17,7 @@ from timing import FEWTREES, cost
 from udtools import Validator, udeval
 
 import fewtrees
+from fewtrees.corpus.spacing import nfc
 
 RESULTS = Path(__file__).parent / "results"
 RUNS = Path("runs/accuracy")
@@ -32,7 +34,9 @@ TREEBANKS = {
 
 
 def official_scores(gold: Path, system: Path) -> dict[str, float]:
-    scores = udeval.evaluate(udeval.load_conllu_file(str(gold)), udeval.load_conllu_file(str(system)))
+    """Both in NFC, as output from text is: the Korean test file is not, and the scorer compares characters."""
+    texts = (io.StringIO(nfc(path.read_text(encoding="utf-8"))) for path in (gold, system))
+    scores = udeval.evaluate(*(udeval.load_conllu(text, "", {}) for text in texts))
     return {name: round(100 * score.f1, 2) for name, score in scores.items() if not name.startswith("E")}
 
 

@@ -35,7 +35,7 @@ def eisner(scores: Floats) -> Ints:
             dependent = options[np.argmax(incomplete[head][options] + by_end[end][options])]
             heads[dependent] = head + 1
             left, right = min(head, dependent), max(head, dependent)
-            split = left + np.argmax(complete[left, left:right] + complete[right, left + 1 : right + 1])
+            split = left + int(np.argmax(complete[left, left:right] + complete[right, left + 1 : right + 1]))
             spans.extend([(left, split), (right, split + 1), (dependent, end)])
     return heads
 
