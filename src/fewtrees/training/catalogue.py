@@ -15,5 +15,7 @@ def named_recipes() -> dict[str, str]:
 
 
 def _paths() -> dict[str, Path]:
-    paths = sorted(_FOLDER.rglob("*.toml"), key=lambda path: (len(path.parts), path.parent, path.stem))
+    paths = sorted(
+        _FOLDER.rglob("*.toml"), key=lambda path: (len(path.parts), path.stem != "default", path.with_suffix(""))
+    )
     return {path.relative_to(_FOLDER).with_suffix("").as_posix(): path for path in paths}
