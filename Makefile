@@ -23,11 +23,12 @@ lint: $(DEV_INSTALLED)
 wheel-check:
 	PYTHON=$(PYTHON) .ci/check-wheel
 
-# About an hour on two cores. FEWTREES_DATA must name the real treebanks' folder.
+# About four hours on two cores. FEWTREES_DATA must name the real treebanks' folder.
 results: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/accuracy.py
+	$(BIN)/python benchmarks/resources.py
 
-# About an hour too, and a third of that once the models are trained.
+# About an hour, and a third of that once the models are trained.
 bench: $(DEV_INSTALLED)
 	$(BIN)/pip install -q ufal.udpipe
 	$(BIN)/python benchmarks/speed.py

@@ -42,7 +42,7 @@ PLAN = {
     "irish-100-xlmr": Run(IRISH, 100, XLMR),
     "irish-20-mbert": Run(IRISH, 20, ("--encoder", "google-bert/bert-base-multilingual-cased")),
     "irish-20-related": Run(IRISH, 20, ("--related", GAELIC)),
-    "irish-100-from-50": Run(IRISH, 100, ("--from", RUNS / "irish-50")),
+    "irish-100-from-20": Run(IRISH, 100, ("--from", RUNS / "irish-20-xlmr")),
     "wolof-100": Run(WOLOF, 100),
     "wolof-100-raw": Run(WOLOF, 100, ("--raw", TEXT)),
     "wolof-100-lexicon": Run(WOLOF, 100, ("--lexicon", LEXICON)),
@@ -85,7 +85,7 @@ def measure(name):
 
 def plot():
     curves = {
-        "With XLM-R": {20: "irish-20-xlmr", 100: "irish-100-xlmr", 566: "irish-best"},
+        "With XLM-R (at 566, the recipe best)": {20: "irish-20-xlmr", 100: "irish-100-xlmr", 566: "irish-best"},
         "Nothing pretrained": {20: "irish-20", 50: "irish-50", 100: "irish-100", 566: "irish"},
     }
     panel = new_panel()
