@@ -1,7 +1,13 @@
 """--encoder, with a tiny random BERT in place of a pretrained one."""
 
+import hashlib
+import os
 import shutil
 import string
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -123,6 +129,38 @@ def test_a_hub_encoder_stays_at_the_revision_of_its_training(tmp_path, monkeypat
     assert (first.source.revision, second.source.revision) == ("1" * 40, "2" * 40)
     [old], [new], [again] = (one.read([passage("an ox")]) for one in (first, second, Encoder(first.source, CPU)))
     assert torch.equal(again, old) and not torch.equal(again, new)
+
+
+def test_an_encoder_is_downloaded_whole_on_first_use(tmp_path):
+    save_encoder(tmp_path / "published", 0)
+    files = {path.name: path.read_bytes() for path in (tmp_path / "published").iterdir()}
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            body = files.get(self.path.rpartition("/")[2], b"")
+            self.send_response(200 if body else 404)
+            if not body:
+                self.send_header("X-Error-Code", "EntryNotFound")
+            self.send_header("X-Repo-Commit", "1" * 40)
+            self.send_header("ETag", hashlib.sha256(body).hexdigest())
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    # The hub's client reads its address when it is imported.
+    program = (
+        "from fewtrees.features.encoder import Encoder; print(Encoder.open('lab/bert', [1], 'cpu').source.revision)"
+    )
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
+        settings = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_CACHE": str(tmp_path / "cache")}
+        environment = os.environ | settings | {"HF_HUB_OFFLINE": "0", "no_proxy": "*"}
+        opened = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+        hub.shutdown()
+    assert opened.stdout.strip() == "1" * 40, opened.stderr
 
 
 def test_a_folder_that_is_no_encoder_is_refused_before_training(tmp_path, cli):

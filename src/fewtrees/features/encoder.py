@@ -166,7 +166,7 @@ def _load(source: EncoderSource, device: torch.device) -> tuple[Any, Any]:
         raise InputError(f"the model needs the encoder in this folder, which is not there. {remedy}", source.name)
     revision = None if source.is_folder else source.revision
     tokenizer = _fetch("AutoTokenizer", source.name, revision)
-    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
+    if not tokenizer.is_fast:
         raise InputError("has no tokenizer that gives offsets. Use an encoder with a tokenizer.json.", source.name)
     config = _fetch("AutoConfig", source.name, revision)
     config.num_hidden_layers = source.layers[-1]
@@ -189,11 +189,16 @@ def _fetch(kind: str, name: str, revision: str | None, **options: Any) -> Any:
         (transformers.logging.disable_progress_bar if offline else transformers.logging.enable_progress_bar)()
         try:
             loader = getattr(transformers, kind).from_pretrained
-            return loader(
+            loaded = loader(
                 name, revision=revision or "main", local_files_only=offline, trust_remote_code=False, **options
             )
         except Exception as error:  # The library raises many kinds, for the network, the name and the files.
             fault = str(error).strip().partition("\n")[0]
+            continue
+        # Given only a config, as in the cache on first use, the library makes a tokenizer with no vocabulary.
+        if kind != "AutoTokenizer" or len(loaded) > len(loaded.all_special_ids):
+            return loaded
+        fault = "its tokenizer's files are missing"
     raise InputError(f"cannot be loaded as an encoder ({fault}). Check the name, and the network.", name)
 
 
