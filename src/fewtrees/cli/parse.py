@@ -1,7 +1,7 @@
 """`fewtrees parse`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -82,23 +82,24 @@ def parse(
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
-    from fewtrees.pipeline.spreading import Order
-    from fewtrees.pipeline.stages import load_stages
     from fewtrees.pipeline.workers import open_workers
-    from fewtrees.render.progress import Reporter
 
     is_spread = workers > 1 or bool(scheduler)
-    use_threads(1 if is_spread else threads)
-    folder, others = model.resolve(), tuple(voter.resolve() for voter in voters or ())
-    # With workers, this process only reads the text, and refuses a bad model before any of them starts.
-    stages = load_stages(model, fast, samples, voters or (), Device.CPU if scheduler else device)
-    text = stages.reader(kept, ranges).files(files or [STANDARD_STREAM], input_format, encoding)
-    sentences = identified(text, id_prefix)
-    with ExitStack() as stack:
-        if is_spread:
+    with open_workers(workers, scheduler, "fewtrees.pipeline.spreading") if is_spread else nullcontext() as pool:
+        from fewtrees.pipeline.spreading import Order
+        from fewtrees.pipeline.stages import load_stages
+        from fewtrees.render.progress import Reporter
+
+        use_threads(1 if is_spread else threads)
+        # With workers, this process only reads the text, and refuses a bad model before they get any.
+        stages = load_stages(model, fast, samples, voters or (), Device.CPU if scheduler else device)
+        text = stages.reader(kept, ranges).files(files or [STANDARD_STREAM], input_format, encoding)
+        sentences = identified(text, id_prefix)
+        if pool:
+            folder, others = model.resolve(), tuple(voter.resolve() for voter in voters or ())
             stored, each = tuple(stages.manifest.files.values()), max((threads or 1) // workers, 1)
             order = Order(folder, stored, fast, samples, others, device.value, each, kept, not no_confidence, trees)
-            parsed = order.spread(sentences, stack.enter_context(open_workers(workers, scheduler)))
+            parsed = order.spread(sentences, pool)
         else:
             parsed = stages.parse(sentences, kept, not no_confidence, trees)
         emit(_WRITERS[output_format](Reporter().counted(parsed, output == STANDARD_STREAM)), output)

@@ -11,9 +11,11 @@ from concurrent.futures import CancelledError, Executor, Future, ProcessPoolExec
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TypeVar
 
 from fewtrees.errors import InputError, InputWarning, require_extra, warn
+from fewtrees.process import keep_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -45,15 +47,19 @@ class Workers:
 
 
 @contextmanager
-def open_workers(count: int, scheduler: str | None) -> Iterator[Workers]:
-    with _cluster(scheduler) if scheduler else _processes(count) as workers:
+def open_workers(count: int, scheduler: str | None, module: str | None = None) -> Iterator[Workers]:
+    """Given the `module` of their tasks, local workers start now and import it, while the caller gets ready."""
+    with _cluster(scheduler) if scheduler else _processes(count, module) as workers:
         yield workers
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[Workers]:
+def _processes(count: int, module: str | None) -> Iterator[Workers]:
     with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool:
         try:
+            if module:
+                for _ in range(count):
+                    pool.submit(_prepare, module)
             yield Workers(pool, lambda: count, (BrokenProcessPool,))
         except BaseException:
             for process in multiprocessing.active_children():
@@ -79,6 +85,11 @@ def _cluster(address: str) -> Iterator[Workers]:
         yield Workers(
             client.get_executor(pure=False), lambda: len(client.nthreads()), (KilledWorker, CancelledError, OSError)
         )
+
+
+def _prepare(module: str) -> None:
+    keep_memory()
+    import_module(module)
 
 
 def _follow_parent() -> None:
