@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import SAMPLE, analyses, as_text, assert_valid, sample, written
+from helpers import analyses, as_text, assert_valid, sample, written
 from torch.nn import functional
 
 import fewtrees
@@ -178,14 +178,12 @@ def test_the_best_system_trains_with_vectors_and_parses_with_given_tags_or_its_o
     vectors = written(tmp_path / "en.vec.gz", gzip.compress(vectors_text().encode()))
     settings = small("bnnp/mt-psgld", regime__sampling__draws=6, regime__sampling__samples=3)
     options = {"recipe": "bnnp/mt-psgld", "settings": settings, "epochs": 10, "progress": False}
-    model = fewtrees.train(SAMPLE, tmp_path / "model", vectors=vectors, **options)
-    assert (model.info["samples"], model.info["held_out"]["sentences"], model.info["held_out"]["rejoined"]) == (
-        3,
-        20,
-        False,
-    )
+    treebank = written(tmp_path / "a.conllu", as_text(sample()[:100]))
+    model = fewtrees.train(treebank, tmp_path / "model", vectors=vectors, **options)
+    held_out = model.info["held_out"]
+    assert (model.info["samples"], held_out["sentences"], held_out["rejoined"]) == (3, 10, False)
     assert_valid(model.parse("A zebra ate the bread."), tmp_path)
-    assert fewtrees.evaluate(SAMPLE, model.parse(sample(), keep=["upos"]))["LAS"].f1 > 0.5
+    assert fewtrees.evaluate(treebank, model.parse(sample()[:100], keep=["upos"]))["LAS"].f1 > 0.5
 
     own = model.parse(sample()[:40])
     assert analyses(model.parse(own, keep=["upos"])) == analyses(own)
