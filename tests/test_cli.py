@@ -147,7 +147,7 @@ def test_info_and_recipes(cli, model, model_folder):
 
 
 def test_the_demo_trains_the_default_recipe_and_shows_trees(cli):
-    result = cli("demo", "--epochs", 3)
+    result = cli("demo", "--epochs", 1)
     assert result.status == 0 and "model-labelled" in result.err
     assert len(re.findall(r"\(confidence 0\.\d\d\)", result.out)) == 4
 

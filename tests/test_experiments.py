@@ -2,6 +2,8 @@
 
 import json
 import math
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,9 +13,10 @@ import pytest
 from helpers import as_text, real_data, sample, written
 
 from fewtrees import InputError
-from fewtrees.experiments import results
+from fewtrees.experiments import results, runner
 from fewtrees.experiments.grid import plan_runs, read_experiment
 from fewtrees.experiments.tables import Cell, compare
+from fewtrees.pipeline.workers import Workers
 from fewtrees.settings import Settings, digest
 from fewtrees.training.recipe import Recipe, load_recipe
 
@@ -55,6 +58,14 @@ def grid(tmp_path):
     return written(tmp_path / "grid.toml", GRID)
 
 
+@pytest.fixture
+def runs_in_this_process(monkeypatch):
+    """Starting an interpreter takes longer than these runs."""
+    with ThreadPoolExecutor(1) as thread:
+        monkeypatch.setattr(runner, "open_workers", lambda *_: nullcontext(Workers(thread, lambda: 1, ())))
+        yield
+
+
 def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid):
     folder = grid.with_suffix("")
     first = cli("experiment", grid, "--workers", 2)
@@ -73,7 +84,7 @@ def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid):
     assert "2 of 3 runs are finished" in changed.err and "| ensemble | - |" in changed.out
 
 
-def test_rows_vote_together_and_are_scored_on_mistagged_words(cli, grid):
+def test_rows_vote_together_and_are_scored_on_mistagged_words(cli, grid, runs_in_this_process):
     rows = """
         epochs = 2
         mistagged_by = "own"
