@@ -74,7 +74,7 @@ def test_held_out_sentences_join_only_the_last_phase():
 def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path, request):
     treebank = written(tmp_path / "a.conllu", as_text(sample()[:60]))
     folder = tmp_path / "model"
-    train(treebank, folder, epochs=1, seed=2)
+    train(treebank, folder, epochs=12, seed=2)
     train(treebank, tmp_path / "whole", epochs=12, threads=1, seed=1)
     request.getfixturevalue("chain_processes")
     old = stored(folder)
