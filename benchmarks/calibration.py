@@ -1,9 +1,10 @@
 """Measure the confidence curves that treebanks of each size need, for `usual_calibrator`.
 
-    python benchmarks/calibration.py Wolof-WTB:100 Turkish-IMST:20 ...
+    python benchmarks/calibration.py Wolof-WTB:100 Turkish-IMST:20:FacebookAI/xlm-roberta-base ...
 
-Each model trains on a treebank's first trees, with no dev file. The dev file then shows which curves its
-final samples really needed, and how far off the stored ones are. FEWTREES_DATA names the treebanks' folder.
+Each model trains on a treebank's first trees, with the encoder if one is named, and with no dev file. The dev file then
+shows which curves its final samples really needed, and how far off the stored ones are. FEWTREES_DATA names the
+treebanks' folder.
 """
 
 import json
@@ -24,20 +25,21 @@ from fewtrees.training.held_out import calibrate
 RUNS = Path("runs/calibration")
 
 
-def measure(name: str, size: int) -> dict[str, object]:
+def measure(name: str, size: int, encoder: str | None = None) -> dict[str, object]:
     [treebank] = Path(os.environ["FEWTREES_DATA"]).glob(f"ud-*/UD_{name}")
     sentences = list(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), size))
     dev = list(fewtrees.read(next(treebank.glob("*-dev.conllu"))))
-    folder = RUNS / f"{name}-{size}"
+    folder = RUNS / f"{name}-{size}-{Path(encoder or 'plain').name}"
     if not (folder / "manifest.json").exists():
         fewtrees.write(sentences, folder.with_suffix(".conllu"))
-        fewtrees.train(folder.with_suffix(".conllu"), folder, progress=False)
+        fewtrees.train(folder.with_suffix(".conllu"), folder, encoder=encoder, progress=False)
     parts = Parts.read(folder, read_manifest(folder), torch.device("cpu"))
     scores = fewtrees.evaluate(dev, fewtrees.load(folder).parse(dev))
     arcs = scores.calibration["ArcProb"]
     return {
         "treebank": name,
         "trees": size,
+        "encoder": encoder,
         "words": count_words(sentences),
         "LAS": round(scores["LAS"].f1, 4),
         "error": round(arcs.error, 4),
@@ -50,5 +52,5 @@ def measure(name: str, size: int) -> dict[str, object]:
 if __name__ == "__main__":
     RUNS.mkdir(parents=True, exist_ok=True)
     for argument in sys.argv[1:]:
-        name, size = argument.split(":")
-        print(json.dumps(measure(name, int(size))), flush=True)
+        name, size, *encoder = argument.split(":")
+        print(json.dumps(measure(name, int(size), *encoder)), flush=True)

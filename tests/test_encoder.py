@@ -13,11 +13,15 @@ import numpy as np
 import pytest
 import torch
 from helpers import SAMPLE, TINY, analyses, assert_valid, sample
+from msgspec.structs import astuple
 from torch.nn import functional
 
 import fewtrees
 from fewtrees.features.encoder import Encoder, Passage
+from fewtrees.pipeline.manifest import read_manifest
+from fewtrees.pipeline.parts import Parts
 from fewtrees.training.augment import Augmentation, Augmenter
+from fewtrees.training.calibrating import usual_calibrator
 
 CPU = torch.device("cpu")
 
@@ -112,6 +116,22 @@ def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(tmp_path):
     shutil.rmtree(encoder)
     with pytest.raises(fewtrees.InputError, match="needs the encoder in this folder"):
         fewtrees.load(folder)
+
+
+def test_with_few_trees_an_encoders_votes_are_trusted_more(tmp_path):
+    save_encoder(tmp_path / "encoder", 0)
+    # Too few to hold any out, so the usual curves are all that there is.
+    fewtrees.write(sample()[:8], tmp_path / "trees.conllu")
+
+    def curves(name, encoder):
+        folder = tmp_path / name
+        fewtrees.train(tmp_path / "trees.conllu", folder, recipe=TINY, epochs=1, encoder=encoder, progress=False)
+        return astuple(Parts.read(folder, read_manifest(folder), CPU).calibrators.all_samples)
+
+    shares = np.linspace(0.1, 0.9, 9)
+    for plain, encoded in zip(curves("plain", None), curves("encoded", tmp_path / "encoder"), strict=True):
+        assert (encoded(shares) > plain(shares)).all()
+    assert usual_calibrator(10_000, 8, has_encoder=True) == usual_calibrator(10_000, 8, has_encoder=False)
 
 
 def test_a_hub_encoder_stays_at_the_revision_of_its_training(tmp_path, monkeypatch):

@@ -16,16 +16,19 @@ _PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
 _WORD_WEIGHT = 0.5
 
 
-def usual_calibrator(words: int, voters: int) -> Calibrator:
+def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
     """The curves to expect from this many training words. docs/results.md says how they were measured."""
     smallness = min(max(math.log10(10_000 / words), -0.5), 2.0)
     # A lone network is the more overconfident.
     loneness = 0.1 / voters
+    # An encoder makes up for trees that are missing: the same share of the votes is right more often.
+    lift = max(smallness, 0.0) if has_encoder else 0.0
+    head_slopes = max(1.4 - 0.35 * smallness, 1.05), 0.56 - 0.19 * smallness - loneness
     rival_slope = 0.72 - 0.2 * smallness - loneness
     return Calibrator(
-        head=Curve(max(1.4 - 0.35 * smallness, 1.05), 0.56 - 0.19 * smallness - loneness, 0.45 - 0.5 * smallness),
-        relation=Curve(max(1.9 - 0.7 * smallness, 1.1), 0.43 - loneness, 1.0 - 0.85 * smallness),
-        rival=Curve(rival_slope, rival_slope, -0.35 - 0.4 * smallness),
+        head=Curve(*head_slopes, 0.45 - 0.5 * smallness + 0.35 * lift),
+        relation=Curve(max(1.9 - 0.7 * smallness, 1.1), 0.43 - loneness, 1.0 - 0.85 * smallness + 0.5 * lift),
+        rival=Curve(rival_slope, rival_slope, -0.35 - 0.4 * smallness + 0.2 * lift),
     )
 
 

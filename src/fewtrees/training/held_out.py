@@ -76,7 +76,7 @@ def calibrate(
     parser: Parser, gold: list[Sentence], training_words: int, device: torch.device, expected: Calibrator | None = None
 ) -> Calibrators:
     def fit(weight_sets: list[Weights]) -> Calibrator:
-        usual = expected or usual_calibrator(training_words, len(weight_sets))
+        usual = expected or usual_calibrator(training_words, len(weight_sets), parser.encoder is not None)
         return fit_calibrator(parser.annotator(weight_sets, device), gold, usual, ["upos"] * parser.needs_given_tags())
 
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))
