@@ -3,8 +3,8 @@
     python benchmarks/calibration.py Wolof-WTB:100 Turkish-IMST:20:FacebookAI/xlm-roberta-base ...
 
 Each model trains on a treebank's first trees, with the encoder if one is named, and with no dev file. The dev file then
-shows which curves its final samples really needed, and how far off the stored ones are. FEWTREES_DATA names the
-treebanks' folder.
+shows which curves its final samples really needed, and how far off the stored ones are. A treebank with no training
+file trains on its first dev trees, and is judged on the others. FEWTREES_DATA names the treebanks' folder.
 """
 
 import json
@@ -27,8 +27,11 @@ RUNS = Path("runs/calibration")
 
 def measure(name: str, size: int, encoder: str | None = None) -> dict[str, object]:
     [treebank] = Path(os.environ["FEWTREES_DATA"]).glob(f"ud-*/UD_{name}")
-    sentences = list(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), size))
     dev = list(fewtrees.read(next(treebank.glob("*-dev.conllu"))))
+    if train := next(treebank.glob("*-train.conllu"), None):
+        sentences = list(islice(fewtrees.read(train), size))
+    else:
+        sentences, dev = dev[:size], dev[size:]
     folder = RUNS / f"{name}-{size}-{Path(encoder or 'plain').name}"
     if not (folder / "manifest.json").exists():
         fewtrees.write(sentences, folder.with_suffix(".conllu"))
