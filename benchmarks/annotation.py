@@ -23,8 +23,11 @@ from fewtrees.annotation.suggest import suggest_words
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import copied, count_heads, count_words, stretches
 from fewtrees.pipeline.drafting import given_part
-from fewtrees.pipeline.stages import load_stages
-from fewtrees.training.recipe import load_recipe
+from fewtrees.pipeline.pipeline import load_pipeline
+from fewtrees.training.data.treebanks import TrainingData
+from fewtrees.training.options import RunOptions
+from fewtrees.training.recipes.recipe import load_recipe
+from fewtrees.training.trainer import Trainer
 
 DATA = Path(os.environ["FEWTREES_DATA"])
 ROOT = Path(__file__).parents[1]
@@ -73,7 +76,7 @@ def simulate(language):
             if strategy == "random":
                 added = next(stretches(pool, turn * words))
             else:
-                for draft in suggest_words(load_stages(folder), partial.values(), words, start):
+                for draft in suggest_words(load_pipeline(folder), partial.values(), words, start):
                     for word_id in highlighted(draft):
                         partial[draft.sent_id].words[word_id - 1] = gold[draft.sent_id].words[word_id - 1]
                 added = [sentence for sentence in partial.values() if count_heads([sentence])]
@@ -115,7 +118,7 @@ def audit_and_correct():
         right = test[row].words[column]
         for version in (given, corrected):
             version[row].words[column] = replace(version[row].words[column], head=right.head, deprel=right.deprel)
-    return found(audit(load_stages(folder).annotator, spoiled), spoiled, planted) | {
+    return found(audit(load_pipeline(folder).annotator, spoiled), spoiled, planted) | {
         "las": las(test, parsed),
         "corrected": las(test, corrected),
         "parsed_again": las(test, model.parse(given, keep=["arc"])),
@@ -124,9 +127,8 @@ def audit_and_correct():
 
 def cross_validate():
     spoiled, planted = corrupted(read("ga", "train"))
-    suspects = cross_validated_audit(
-        spoiled, load_recipe("default"), CROSS_VALIDATION_EPOCHS, 1, torch.device("cpu"), lambda _: None
-    )
+    trainer = Trainer(load_recipe("default"), "default", options=RunOptions(epochs=CROSS_VALIDATION_EPOCHS))
+    suspects = cross_validated_audit(TrainingData.of(spoiled, "Irish"), trainer)
     return found(suspects, spoiled, planted)
 
 

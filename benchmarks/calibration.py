@@ -18,9 +18,9 @@ import torch
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words
-from fewtrees.pipeline.manifest import read_manifest
-from fewtrees.pipeline.parts import Parts
-from fewtrees.training.held_out import calibrate
+from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.training.calibration import calibrate
 
 RUNS = Path("runs/calibration")
 
@@ -36,7 +36,7 @@ def measure(name: str, size: int, encoder: str | None = None) -> dict[str, objec
     if not (folder / "manifest.json").exists():
         fewtrees.write(sentences, folder.with_suffix(".conllu"))
         fewtrees.train(folder.with_suffix(".conllu"), folder, encoder=encoder, progress=False)
-    parts = Parts.read(folder, read_manifest(folder), torch.device("cpu"))
+    parts = ModelFiles.read(folder, read_manifest(folder), torch.device("cpu"))
     scores = fewtrees.evaluate(dev, fewtrees.load(folder).parse(dev))
     arcs = scores.calibration["ArcProb"]
     return {

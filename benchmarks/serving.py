@@ -22,7 +22,7 @@ import numpy as np
 import psutil
 
 import fewtrees
-from fewtrees.corpus.conllu import format_sentence
+from fewtrees.corpus.formats.conllu import format_sentence
 
 CLIENTS, SECONDS = 16, 60
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -20,9 +20,10 @@ from timing import FEWTREES, cost
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words, stretches
-from fewtrees.process import keep_memory
+from fewtrees.training.build_chain import build_chain
 from fewtrees.training.planning import plan_job
-from fewtrees.training.recipe import load_recipe
+from fewtrees.training.recipes.recipe import load_recipe
+from fewtrees.utils.memory import keep_memory
 
 DATA = Path(os.environ["FEWTREES_DATA"])
 ROOT = Path(__file__).parents[1]
@@ -102,7 +103,7 @@ def training_rate(treebank):
     torch.set_num_threads(1)
     keep_memory()
     sentences = list(fewtrees.read(treebank))
-    chain = plan_job(sentences, sentences[:1], load_recipe("default")).chain(0, torch.device("cpu"))
+    chain = build_chain(plan_job(sentences, sentences[:1], load_recipe("default")), 0, torch.device("cpu"))
     start = time.process_time()
     next(step for step in chain.run() if step.ends_epoch)
     return round(count_words(sentences) / (time.process_time() - start))

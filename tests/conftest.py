@@ -14,9 +14,8 @@ from helpers import SAMPLE, TINY
 from playwright.sync_api import sync_playwright
 
 import fewtrees
-from fewtrees.annotation import audit
 from fewtrees.cli import main
-from fewtrees.training import running
+from fewtrees.training import trainer
 from fewtrees.training.chains import run_chains
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.worker import run_chain
@@ -31,22 +30,22 @@ class Result(NamedTuple):
     err: str
 
 
-def run_chains_here(checkpoint, chains, at_once, device, report, cache):
+def run_chains_here(chains, at_once, device, report, cache):
     with redirect_stdout(io.StringIO()), torch.random.fork_rng(devices=[]), torch.enable_grad():
-        for number in range(chains):
+        for checkpoint, number in chains:
             run_chain(Checkpoint(checkpoint), number, torch.device(device), cache)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def chains_in_this_process():
     """Starting an interpreter takes longer than a test's training."""
-    with patch.object(running, "run_chains", run_chains_here), patch.object(audit, "run_chains", run_chains_here):
+    with patch.object(trainer, "run_chains", run_chains_here):
         yield
 
 
 @pytest.fixture
 def chain_processes(monkeypatch):
-    monkeypatch.setattr(running, "run_chains", run_chains)
+    monkeypatch.setattr(trainer, "run_chains", run_chains)
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from udtools import Validator
 
 import fewtrees
 from fewtrees.cli.demo import SAMPLE
-from fewtrees.corpus.conllu import format_sentence
+from fewtrees.corpus.formats.conllu import format_sentence
 
 TINY = Path(__file__).parent / "tiny.toml"
 # Models as format 1 stored them. They are never made again: every later release must read them.

@@ -15,12 +15,13 @@ from fewtrees import InputError
 from fewtrees.features.batch import make_batch
 from fewtrees.features.vectors import read_vectors
 from fewtrees.pipeline.drafting import given_part
-from fewtrees.pipeline.voting import Voting, poll_arcs
-from fewtrees.training.catalogue import named_recipes
-from fewtrees.training.objectives import hinge_loss
+from fewtrees.pipeline.prediction import Voting, predict_arcs
+from fewtrees.training.build_chain import build_chain
+from fewtrees.training.losses.tasks import hinge_loss
+from fewtrees.training.optim.updates import PreconditionedSGLD
 from fewtrees.training.planning import plan_job
-from fewtrees.training.recipe import load_recipe
-from fewtrees.training.updates import PreconditionedSGLD
+from fewtrees.training.recipes.catalogue import named_recipes
+from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.trees.eisner import eisner
 
 RECIPES = [name for name in named_recipes() if name.startswith("bnnp/")]
@@ -37,17 +38,17 @@ def small(name, **changes):
 
 def chain_of(name, epochs=1, number=0, **changes):
     job = plan_job(sample()[:30], [], load_recipe(name, small(name, **changes)), epochs)
-    return job.chain(number, torch.device("cpu")), job
+    return build_chain(job, number, torch.device("cpu")), job
 
 
 def lessons_of(chain):
-    return chain.course.data[chain.course.phases[0].data](0, np.random.default_rng(0))
+    return chain.plan.data[chain.plan.phases[0].data](0, np.random.default_rng(0))
 
 
 def reached_by(task, chain):
     """The parts of the network that get a gradient."""
     chain.network.zero_grad()
-    chain.course.tasks[task](chain.network, lessons_of(chain)[0].parts[0]).total.backward()
+    chain.plan.tasks[task](chain.network, lessons_of(chain)[0].parts[0]).total.backward()
     names = [name.split(".") for name, weight in chain.network.named_parameters() if weight.grad is not None]
     return {name[1] if name[0] in ("layers", "parser") else name[0] for name in names} - {"inputs"}
 
@@ -89,7 +90,7 @@ def test_each_task_reaches_only_its_own_weights():
 
 def test_parsing_and_tagging_alternate_at_random_and_the_discriminator_follows():
     chain, _ = chain_of("bnnp/mt-adv", schedule__batch_words=1, tasks__supply=False)
-    tasks = [lesson.task for lesson in lessons_of(chain)]
+    tasks = [task_batch.task for task_batch in lessons_of(chain)]
     rounds = set(zip(tasks[::3], tasks[1::3], tasks[2::3], strict=True))
     assert rounds == {("parse", "tag", "discriminate"), ("tag", "parse", "discriminate")}
 
@@ -110,21 +111,21 @@ def test_the_tagger_sees_its_answers_only_on_the_literal_reading(hidden):
     network, batch = chain.network.eval(), lessons_of(chain)[0].parts[0]
     torch.nn.init.normal_(network.inputs["tag"].encode.vectors)
     other_tags = replace(batch, features=batch.features | {"tag": batch.features["tag"].roll(1, 0)})
-    task = chain.course.tasks["tag"]
+    task = chain.plan.tasks["tag"]
     assert (task(network, batch).total == task(network, other_tags).total) == hidden
 
 
 def test_langevin_updates_are_for_the_parser_and_adam_for_the_rest():
     chain, _ = chain_of("bnnp/mt-psgld", epochs=2)
     chain.epoch = 2
-    kinds = {task: type(chain.optimizer(task)) for task in chain.course.tasks}
+    kinds = {task: type(chain.optimizer(task)) for task in chain.plan.tasks}
     assert kinds == {"parse": PreconditionedSGLD} | dict.fromkeys(["supply", "tag", "discriminate"], torch.optim.Adam)
 
 
 def test_successive_batches_end_with_the_sentence_that_reaches_the_limit():
     schedule, sentences = load_recipe("bnnp/base", {"schedule.batch_words": 500}).schedule, sample()
     batches = [
-        sorted((s for part in parts for s in part), key=lambda s: s.line) for parts in schedule.deal(sentences, None)
+        sorted((s for part in parts for s in part), key=lambda s: s.line) for parts in schedule.sample(sentences, None)
     ]
     assert [sentence for batch in batches for sentence in batch] == sentences
     for batch in batches[:-1]:
@@ -153,15 +154,15 @@ def test_the_papers_vote_counts_labelled_arcs_in_the_samples_trees():
         list(chain.run())
     sentence = given_part(sample()[3], ["upos"])
     batch, n = make_batch([sentence], chains[0][1].vocabularies()), len(sentence.words)
-    readings, counts = [chain.network.eval()(batch) for chain, _ in chains], Counter()
-    for reading in readings:
-        heads = torch.from_numpy(eisner(reading.arcs()[0].double().numpy()))
-        labels = reading.relations(torch.zeros(n, dtype=int), torch.arange(n), heads).argmax(1)
+    passes, counts = [chain.network.eval()(batch) for chain, _ in chains], Counter()
+    for forward_pass in passes:
+        heads = torch.from_numpy(eisner(forward_pass.arcs()[0].double().numpy()))
+        labels = forward_pass.relations(torch.zeros(n, dtype=int), torch.arange(n), heads).argmax(1)
         counts.update(zip(range(n), heads.tolist(), labels.tolist(), strict=True))
     expected = np.zeros((n, n + 1))
     for (word, head, _), count in counts.items():
         expected[word, head] = max(expected[word, head], count / 5)
-    [votes] = poll_arcs(readings, Voting("trees", "eisner", 1))
+    [votes] = predict_arcs(passes, Voting("trees", "eisner", 1))
     np.testing.assert_allclose(votes.arc_gains(), expected)
     assert len(counts) > n
 

@@ -18,10 +18,10 @@ from torch.nn import functional
 
 import fewtrees
 from fewtrees.features.encoder import Encoder, Passage
-from fewtrees.pipeline.manifest import read_manifest
-from fewtrees.pipeline.parts import Parts
-from fewtrees.training.augment import Augmentation, Augmenter
-from fewtrees.training.calibrating import usual_calibrator
+from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.training.calibration import usual_calibrator
+from fewtrees.training.data.augmentation import Augmentation, Augmenter
 
 CPU = torch.device("cpu")
 
@@ -102,12 +102,12 @@ def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(tmp_path):
         tmp_path / "trees.conllu", folder, recipe=TINY, settings=settings, epochs=5, encoder=encoder, progress=False
     )
     assert model.info["encoder"]["name"] == str(encoder)
-    stages = model._stages
-    tuned = stages.annotator.panel.encoder.tuned
+    pipeline = model._pipeline
+    tuned = pipeline.annotator.ensemble.encoder.tuned
     assert {name.split(".")[2] for name in tuned} == {"2"}
     name = "encoder.layer.2.output.dense.weight"
     assert (tuned[name] - published.state_dict()[name]).abs().max() > 0.005
-    assert abs(stages.segmenter.context.weights).max() > 0
+    assert abs(pipeline.segmenter.context.weights).max() > 0
     assert_valid(model.parse("The ox ran. " * 3 + "\n\n" + "words " * 80), tmp_path)
 
     save_encoder(encoder, 1)
@@ -126,7 +126,7 @@ def test_with_few_trees_an_encoders_votes_are_trusted_more(tmp_path):
     def curves(name, encoder):
         folder = tmp_path / name
         fewtrees.train(tmp_path / "trees.conllu", folder, recipe=TINY, epochs=1, encoder=encoder, progress=False)
-        return astuple(Parts.read(folder, read_manifest(folder), CPU).calibrators.all_samples)
+        return astuple(ModelFiles.read(folder, read_manifest(folder), CPU).calibrators.all_samples)
 
     shares = np.linspace(0.1, 0.9, 9)
     for plain, encoded in zip(curves("plain", None), curves("encoded", tmp_path / "encoder"), strict=True):

@@ -16,9 +16,9 @@ from fewtrees import InputError
 from fewtrees.experiments import results, runner
 from fewtrees.experiments.grid import plan_runs, read_experiment
 from fewtrees.experiments.tables import Cell, compare
-from fewtrees.pipeline.workers import Workers
-from fewtrees.settings import Settings, digest
-from fewtrees.training.recipe import Recipe, load_recipe
+from fewtrees.training.recipes.recipe import Recipe, load_recipe
+from fewtrees.utils.settings import Settings, digest
+from fewtrees.utils.workers import Workers
 
 SHIPPED = sorted((Path(__file__).parents[1] / "experiments").glob("*/*.toml"))
 

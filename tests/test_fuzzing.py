@@ -13,10 +13,10 @@ from fewtrees.annotation.treebank_file import TreebankFile
 from fewtrees.corpus.treebank import TreebankReader
 from fewtrees.features.lexicon import collect_lexicon_items, read_lexicon
 from fewtrees.features.vectors import read_vectors
-from fewtrees.pipeline.card import facts_text, held_out_text
-from fewtrees.pipeline.manifest import read_manifest, read_stored
+from fewtrees.pipeline.storage.card import facts_text, held_out_text
+from fewtrees.pipeline.storage.manifest import read_manifest, read_stored
 from fewtrees.render.svg import draw
-from fewtrees.training.recipe import load_recipe
+from fewtrees.training.recipes.recipe import load_recipe
 
 SCRAPS = [
     *(bytes([byte]) for byte in b'\0\t\n\r "#-.0159:=[]{}_|,\\\xff'),

@@ -9,7 +9,7 @@ from fewtrees.features.products import FasterProducts
 from fewtrees.networks.layers import BiLSTM
 from fewtrees.networks.spec import BiLSTMSpec
 from fewtrees.training.planning import plan_job
-from fewtrees.training.recipe import load_recipe
+from fewtrees.training.recipes.recipe import load_recipe
 
 
 @pytest.mark.parametrize(("width", "residual", "scale"), [(14, True, 1), (14, False, 1), (5, True, 1), (14, True, 30)])

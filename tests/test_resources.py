@@ -13,45 +13,49 @@ from fewtrees.corpus.sentence import count_words
 from fewtrees.features.counted_vectors import count_vectors
 from fewtrees.features.lexicon import read_lexicon
 from fewtrees.pipeline.lemmas import Lemmatizer
-from fewtrees.pipeline.manifest import read_manifest
-from fewtrees.pipeline.parts import Parts
-from fewtrees.training.borrowing import Borrowing
-from fewtrees.training.continuing import grown
-from fewtrees.training.data import load_data
-from fewtrees.training.held_out import checksum
+from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.training.data.held_out import checksum
+from fewtrees.training.data.mixing import MixingConfig
+from fewtrees.training.data.resources import Resources
+from fewtrees.training.data.sources import Sources
+from fewtrees.training.data.treebanks import load_data
+from fewtrees.training.options import RunOptions
 from fewtrees.training.planning import plan_job
-from fewtrees.training.recipe import changed_recipe, load_recipe
-from fewtrees.training.resources import Resources
+from fewtrees.training.recipes.recipe import changed_recipe, load_recipe
+from fewtrees.training.transfer.warm_start import grown
 
 CPU = torch.device("cpu")
 ONE_CHAIN = {"regime.chains": 1}
 
 
 def loaded(own, related):
-    options = {"encoding": None, "skip_invalid": False, "trust_drafts": False, "say": print}
-    return load_data(own, None, related=related, **options)
+    data = load_data(own, None, RunOptions())
+    return Sources(related=tuple(map(str, related))).load(data, load_recipe(TINY), RunOptions(), teacher=None)
 
 
 def test_related_trees_bring_words_but_none_of_their_own_labels(tmp_path):
     own = written(tmp_path / "own.conllu", conllu("ox/NOUN/2/nsubj ran/VERB/0/root"))
     other = written(tmp_path / "other.conllu", conllu("os/NOUN/2/nsubj:pass liep/VERB/0/root zo/ADV/2/advmod"))
-    data = loaded([own], [other])
-    job = plan_job(data.train, [], load_recipe(TINY), resources=Resources(borrowed={"related": data.related}))
+    data, resources = loaded([own], [other])
+    job = plan_job(data.train, [], load_recipe(TINY), resources=resources)
     assert [word.deprel for word in job.borrowed["related"][0].words] == ["nsubj", "root", "advmod"]
     assert set(job.items["deprel"]) == {"nsubj", "root"}
     assert "liep" in job.items["word"]
 
 
 def test_with_no_trees_of_ones_own_the_related_ones_train_and_confidence_stays_low():
-    data = loaded([], [SAMPLE])
+    data, _ = loaded([], [SAMPLE])
     assert len(data.train) == len(sample())
-    assert data.own_heads < 100 < loaded([SAMPLE], []).own_heads
+    assert data.own_heads < 100 < loaded([SAMPLE], [])[0].own_heads
 
 
-@pytest.mark.parametrize(("pace", "passes"), [(Borrowing(), 15), (Borrowing(passes=100), 20), (Borrowing(4000), None)])
+@pytest.mark.parametrize(
+    ("pace", "passes"), [(MixingConfig(), 15), (MixingConfig(passes=100), 20), (MixingConfig(4000), None)]
+)
 def test_borrowed_trees_keep_to_their_budget_and_fade(pace, passes):
     trees, random = sample(), np.random.default_rng(0)
-    amounts = [count_words(pace.deal(trees, epoch, 40, random)) for epoch in range(40)]
+    amounts = [count_words(pace.sample(trees, epoch, 40, random)) for epoch in range(40)]
     assert sum(amounts) == pytest.approx(passes * count_words(trees) if passes else 4000, rel=0.08)
     assert amounts[0] > 4 * amounts[-1]
 
@@ -59,14 +63,14 @@ def test_borrowed_trees_keep_to_their_budget_and_fade(pace, passes):
 @pytest.mark.parametrize("family", ["graph", "transition"])
 def test_a_grown_network_scores_old_words_and_labels_as_before(family):
     manifest = read_manifest(STORED / family)
-    origin = Parts.read(STORED / family, manifest, CPU).parser
+    origin = ModelFiles.read(STORED / family, manifest, CPU).parser
     known = sample()[:3]
     new = sample()[3:9]
     for sentence in new:
         sentence.words[0] = replace(sentence.words[0], form="Жук", upos="BUG", deprel="crawls")
     job = plan_job(new, [], changed_recipe(manifest.recipe, ""), resources=Resources(origin=origin))
     assert {"BUG", "crawls"} <= {*job.items["upos"], *job.items["deprel"]}
-    before = origin.annotator(origin.samples[:1], CPU).panel.read(known)[0]
+    before = origin.annotator(origin.samples[:1], CPU).ensemble.read(known)[0]
     after = grown(job.network(0), origin, origin.samples[0]).eval()(job.batcher(CPU)(known))
     old = before.tags("upos")
     torch.testing.assert_close(after.tags("upos")[..., : old.shape[-1]], old)
@@ -87,7 +91,7 @@ def test_a_continued_model_keeps_what_it_knew_and_holds_out_only_new_trees(model
     assert continued.parse("zork1 ran", input_format="horizontal")[0].words[0].deprel == "crawls"
     scores = [fewtrees.evaluate(sample(), parser.parse(sample()))["LAS"].f1 for parser in (model, continued)]
     assert scores[1] > scores[0] - 0.05 > 0.7
-    seen = Parts.read(tmp_path / "model", read_manifest(tmp_path / "model"), CPU).parser.tables.seen
+    seen = ModelFiles.read(tmp_path / "model", read_manifest(tmp_path / "model"), CPU).parser.tables.seen
     assert set(seen) == set(map(checksum, [*sample(), *fewtrees.read(trees)]))
 
 

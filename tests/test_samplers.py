@@ -6,8 +6,8 @@ import pytest
 import torch
 from torch import nn
 
-from fewtrees.training.loop import Chain, Course, Lesson, Loss, Phase
-from fewtrees.training.updates import AdamSpec, PreconditionedSGLDSpec, SGLDSpec
+from fewtrees.training.loop import Chain, Loss, Phase, TaskBatch, TrainingPlan
+from fewtrees.training.optim.updates import AdamSpec, PreconditionedSGLDSpec, SGLDSpec
 
 # Independent copies of one regression run side by side, which gives many draws in few steps.
 COPIES, POINTS, PRECISION = 300, 60, 8.0
@@ -23,7 +23,7 @@ MEAN = COVARIANCE @ INPUTS.T @ TARGETS
 def minibatches(epoch, random):
     parts = np.split(random.permutation(POINTS), [12, 30])
     batches = [(torch.tensor(INPUTS[part]).float(), torch.tensor(TARGETS[part]).float()) for part in parts]
-    return [Lesson("fit", [batch]) for batch in batches]
+    return [TaskBatch("fit", [batch]) for batch in batches]
 
 
 class SquaredError:
@@ -37,8 +37,8 @@ class SquaredError:
 def chain_through(phases, dev_loss=None):
     torch.manual_seed(0)
     phases = [msgspec.structs.replace(phase, prior_precision=PRECISION) for phase in phases]
-    course = Course({"fit": SquaredError()}, {"points": minibatches}, phases, dev_loss)
-    return Chain(nn.Linear(3, COPIES, bias=False), course, 0)
+    plan = TrainingPlan({"fit": SquaredError()}, {"points": minibatches}, phases, dev_loss)
+    return Chain(nn.Linear(3, COPIES, bias=False), plan, 0)
 
 
 def draws(rule, epochs=1200, count=40):

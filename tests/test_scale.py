@@ -9,8 +9,9 @@ import pytest
 from helpers import GRAPH, SAMPLE, TINY, assert_valid, sample, written
 
 import fewtrees
-from fewtrees.pipeline import annotator, spreading
-from fewtrees.pipeline.spreading import Order
+from fewtrees.pipeline import annotator
+from fewtrees.pipeline import parallel as spreading
+from fewtrees.pipeline.parallel import Order
 
 
 @pytest.fixture

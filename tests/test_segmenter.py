@@ -9,11 +9,11 @@ from helpers import as_text, real_data, sample, token_forms
 import fewtrees
 from fewtrees import MultiwordToken, Sentence, Word
 from fewtrees.corpus.sentence import misc_value
-from fewtrees.features.atoms import atoms_of, read_atoms
-from fewtrees.pipeline import segmenter as segmenter_module
-from fewtrees.pipeline.running_text import TextReader
-from fewtrees.training.recipe import load_recipe
-from fewtrees.training.segmentation import train_segmenter
+from fewtrees.tokenizer import segmenter as segmenter_module
+from fewtrees.tokenizer.fitting import train_segmenter
+from fewtrees.tokenizer.pretokens import pretokens_of, read_pretokens
+from fewtrees.tokenizer.text_reader import TextReader
+from fewtrees.training.recipes.recipe import load_recipe
 
 SETTINGS = load_recipe("default").segmenter
 
@@ -135,8 +135,8 @@ def test_no_character_is_lost_and_ranges_point_at_their_tokens(english):
     ]
     for _ in range(300):
         text = "".join(chance.choices(pieces, k=chance.randint(1, 30)))
-        assert "".join(atom.space + atom.raw for atom in read_atoms([text])) == text
-        assert not any(character.isspace() for atom in atoms_of(text) for character in atom.raw)
+        assert "".join(pretoken.space + pretoken.raw for pretoken in read_pretokens([text])) == text
+        assert not any(character.isspace() for pretoken in pretokens_of(text) for character in pretoken.raw)
         covered = ""
         for token in (t for sentence in TextReader(english, ranges=True).sentences([text]) for t in sentence.tokens()):
             start, end = map(int, misc_value(token.misc, "TokenRange").split(":"))

@@ -37,8 +37,8 @@ def process(url, **parameters):
 def test_curl_gets_what_parse_writes(cli, url, tmp_path, style):
     path = written(tmp_path / "a.txt", TEXT)
     *options, flag, data = style.split()
-    stages = [part for stage in ALL_STAGES for part in (flag, f"{stage}=")]
-    command = ["curl", "-sS", "--noproxy", "*", *options, flag, f"{data}{path}", *stages, f"{url}/process"]
+    pipeline = [part for stage in ALL_STAGES for part in (flag, f"{stage}=")]
+    command = ["curl", "-sS", "--noproxy", "*", *options, flag, f"{data}{path}", *pipeline, f"{url}/process"]
     answer = json.loads(subprocess.check_output(command))
     assert answer == {"model": "graph", "acknowledgements": [], "result": cli("parse", GRAPH, path).out}
 

@@ -11,12 +11,13 @@ from helpers import SAMPLE, TINY, analyses, as_text, assert_valid, sample, writt
 import fewtrees
 from fewtrees import InputError
 from fewtrees.features.batch import make_batch
+from fewtrees.training.build_chain import build_chain
 from fewtrees.training.chain_state import SavedChain, save_chain
-from fewtrees.training.jackknife import jackknifed
-from fewtrees.training.loop import Lesson
+from fewtrees.training.data.jackknife import jackknifed
+from fewtrees.training.loop import TaskBatch
 from fewtrees.training.planning import plan_job
-from fewtrees.training.recipe import load_recipe
-from fewtrees.trees.oracle import oracle, replay
+from fewtrees.training.recipes.recipe import load_recipe
+from fewtrees.trees.transition.oracle import oracle, replay
 
 SMALL = {"network.parser.size": 64, "network.parser.word_size": 24, "schedule.batch_words": 100}
 SYSTEMS = {
@@ -34,18 +35,18 @@ SYSTEMS = {
 
 def chain_of(name, settings=None, epochs=2, sentences=None):
     job = plan_job(sentences or sample()[:40], [], load_recipe(name, SMALL, settings), epochs)
-    return job.chain(0, torch.device("cpu"))
+    return build_chain(job, 0, torch.device("cpu"))
 
 
 def lessons_of(chain, epoch=1):
-    return chain.course.data[chain.course.phases[0].data](epoch, np.random.default_rng(0))
+    return chain.plan.data[chain.plan.phases[0].data](epoch, np.random.default_rng(0))
 
 
 def changed_by(task, chain):
     """The parts of the network whose weights move in this task's updates."""
     before = {name: weight.clone() for name, weight in chain.network.named_parameters()}
-    for lesson in lessons_of(chain)[:2]:
-        chain._update(Lesson(task, lesson.parts), 1, 0.01)
+    for task_batch in lessons_of(chain)[:2]:
+        chain._update(TaskBatch(task, task_batch.parts), 1, 0.01)
     moved = [name for name, weight in chain.network.named_parameters() if not torch.equal(weight, before[name])]
     return {parts[parts[0] in ("inputs", "layers")] for parts in (name.split(".") for name in moved)}
 
@@ -68,8 +69,8 @@ def test_which_weights_each_update_changes():
 
 def test_the_tagger_leads_and_is_then_interleaved_one_to_two():
     chain = chain_of("stackprop", {"tasks.supply": False}, sentences=sample())
-    assert {lesson.task for lesson in lessons_of(chain, 0)} == {"tag"}
-    tasks = [lesson.task for lesson in lessons_of(chain)]
+    assert {task_batch.task for task_batch in lessons_of(chain, 0)} == {"tag"}
+    tasks = [task_batch.task for task_batch in lessons_of(chain)]
     counts = Counter(tasks)
     assert counts["tag"] == (counts["parse"] + 1) // 2
     assert set(tasks[: len(tasks) // 2]) == set(tasks[len(tasks) // 2 :]) == {"tag", "parse"}
@@ -157,7 +158,7 @@ def test_partial_trees_teach_and_sentences_with_tags_alone_teach_the_tagger():
     sentences[0].words[-1].head = sentences[0].words[0].deprel = None
     for recipe, tagging, parsing in (("stackprop", "auxiliary", "transitions"), (TINY, "tags", "tree_crf")):
         job = plan_job(sentences, [], load_recipe(recipe))
-        network, task = job.chain(0, torch.device("cpu")).network, next(iter(job.recipe.tasks.values()))
+        network, task = build_chain(job, 0, torch.device("cpu")).network, next(iter(job.recipe.tasks.values()))
 
         def loss(name, part, job=job, network=network, task=task):
             batch = make_batch(part, job.vocabularies(), ["lemma", "upos", "xpos", "feats", "deprel"])

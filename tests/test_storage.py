@@ -8,8 +8,8 @@ from helpers import SAMPLE, STORED, TINY, analyses, written
 
 import fewtrees
 from fewtrees import InputError
-from fewtrees.pipeline import manifest as manifests
-from fewtrees.training.recipe import load_recipe
+from fewtrees.pipeline.storage import manifest as manifests
+from fewtrees.training.recipes.recipe import load_recipe
 
 
 @pytest.fixture

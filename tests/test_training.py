@@ -19,14 +19,16 @@ from msgspec.structs import astuple
 import fewtrees
 from fewtrees import InputError, InputWarning
 from fewtrees.corpus.validity import tree_fault
-from fewtrees.pipeline.confidence import Curve
-from fewtrees.training.augment import Augmentation, Augmenter
-from fewtrees.training.calibrating import fit_curve
+from fewtrees.pipeline.confidence import BetaCalibration
+from fewtrees.training.build_chain import build_chain
+from fewtrees.training.calibration import fit_curve
 from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.checkpoint import Checkpoint
-from fewtrees.training.data import load_data
+from fewtrees.training.data.augmentation import Augmentation, Augmenter
+from fewtrees.training.data.treebanks import load_data
+from fewtrees.training.options import RunOptions
 from fewtrees.training.planning import plan_job
-from fewtrees.training.recipe import load_recipe
+from fewtrees.training.recipes.recipe import load_recipe
 
 
 def train(treebank, folder, epochs=3, **options):
@@ -36,8 +38,7 @@ def train(treebank, folder, epochs=3, **options):
 
 
 def read_data(*paths, **options):
-    options = {"encoding": None, "skip_invalid": False, "trust_drafts": False, "say": print} | options
-    return load_data(paths, None, **options)
+    return load_data(paths, None, RunOptions(**options))
 
 
 def stored(folder):
@@ -46,7 +47,7 @@ def stored(folder):
 
 def wait_for_a_checkpoint(folder, process):
     while not list(folder.glob("checkpoint/chain-*")):
-        assert process.poll() is None
+        assert process.predict() is None
         time.sleep(0.01)
 
 
@@ -62,9 +63,9 @@ def test_held_out_sentences_join_only_the_last_phase():
     sentences = [fewtrees.Sentence([fewtrees.Word(1, f"w{i}", head=0)]) for i in range(30)]
     job = plan_job(sentences, [], load_recipe(TINY))
     known, random = job.items["word"], np.random.default_rng(0)
-    course = job.chain(0, torch.device("cpu")).course
+    plan = build_chain(job, 0, torch.device("cpu")).plan
     epochs = [
-        [part for lesson in course.data[phase.data](0, random) for part in lesson.parts] for phase in course.phases
+        [part for task_batch in plan.data[phase.data](0, random) for part in task_batch.parts] for phase in plan.phases
     ]
     seen = [{known[int(number) - 1] for batch in batches for number in batch.features["word"]} for batches in epochs]
     rest = {f"w{i}" for i in range(30) if i not in job.held_out}
@@ -95,11 +96,11 @@ def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path
 @pytest.mark.parametrize("stop", [1, 6, 7, 9])
 def test_a_chain_restored_in_any_phase_ends_where_an_unbroken_one_does(stop, tmp_path):
     job, checkpoint = plan_job(sample()[:20], [], load_recipe(TINY), 10), tmp_path / "chain"
-    whole = job.chain(0, torch.device("cpu"))
+    whole = build_chain(job, 0, torch.device("cpu"))
     for step in whole.run():
         if step.ends_epoch and whole.epoch == stop:
             save_chain(whole, checkpoint)
-    resumed = job.chain(0, torch.device("cpu"))
+    resumed = build_chain(job, 0, torch.device("cpu"))
     SavedChain(checkpoint).restore(resumed)
     assert sum(step.ends_epoch for step in resumed.run()) == 10 - stop
     torch.testing.assert_close(resumed.draws, whole.draws, rtol=0, atol=0)
@@ -235,7 +236,7 @@ def test_augmented_sentences_are_new_trees_of_attested_arcs():
 
 
 def test_a_curve_follows_plentiful_evidence_and_the_default_when_there_is_little():
-    random, truth, usual = np.random.default_rng(0), Curve(1.2, 0.4, -0.5), Curve(1.0, 0.7, 0.0)
+    random, truth, usual = np.random.default_rng(0), BetaCalibration(1.2, 0.4, -0.5), BetaCalibration(1.0, 0.7, 0.0)
     shares = random.beta(1, 0.5, 80_000)
     observations = list(zip(shares, random.random(len(shares)) < truth(shares), strict=True))
     fitted, barely = fit_curve(observations, usual), fit_curve(observations[:5], usual)

@@ -5,10 +5,10 @@ import pytest
 from helpers import all_trees, is_projective, real_data
 
 import fewtrees
-from fewtrees.trees.derivations import Actions, search
 from fewtrees.trees.eisner import crossing_arcs
-from fewtrees.trees.oracle import oracle, projectivised, replay
-from fewtrees.trees.transitions import (
+from fewtrees.trees.transition.derivations import Actions, search
+from fewtrees.trees.transition.oracle import oracle, projectivised, replay
+from fewtrees.trees.transition.system import (
     FEATURE_COUNT,
     LEFT_ARC,
     RIGHT_ARC,

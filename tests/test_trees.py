@@ -7,7 +7,7 @@ import pytest
 import torch
 from helpers import all_trees, is_projective
 
-from fewtrees.training.tree_losses import head_softmax_loss, tree_crf_loss, tree_hinge_loss
+from fewtrees.training.losses.trees import head_softmax_loss, tree_crf_loss, tree_hinge_loss
 from fewtrees.trees.edmonds import chu_liu_edmonds
 from fewtrees.trees.eisner import crossing_arcs, eisner
 from fewtrees.trees.marginals import constrain, tree_marginals

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fewtrees.corpus.conllu import read, write
+from fewtrees.corpus.formats.conllu import read, write
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word
 from fewtrees.errors import InputError, InputWarning
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from fewtrees.metrics.significance import Comparison
     from fewtrees.pipeline.model import Model, load
     from fewtrees.pipeline.posterior import Posterior
-    from fewtrees.training.run import train
+    from fewtrees.training.api import train
 
 __version__ = "0.1.0"
 
@@ -46,7 +46,7 @@ _LAZY = {
     "Model": "pipeline.model",
     "load": "pipeline.model",
     "Posterior": "pipeline.posterior",
-    "train": "training.run",
+    "train": "training.api",
 }
 
 

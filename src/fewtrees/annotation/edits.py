@@ -8,11 +8,11 @@ from fewtrees.annotation.corrections import set_head, set_value
 from fewtrees.corpus import drafts
 from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.enhanced import follow_arcs
-from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, copied
+from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, copied, root_relation
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.pipeline.stages import Stages
-from fewtrees.settings import Settings
+from fewtrees.pipeline.pipeline import Pipeline
+from fewtrees.utils.settings import Settings
 
 Action = Literal[
     "set", "confirm", "accept", "split-token", "join-token", "multiword", "split-sentence", "join-sentence"
@@ -32,7 +32,7 @@ class Edit(Settings, frozen=True):
     forms: list[str] = []
 
 
-def apply_edit(edit: Edit, treebank: list[Sentence], stages: Stages | None) -> tuple[int, list[Sentence]]:
+def apply_edit(edit: Edit, treebank: list[Sentence], pipeline: Pipeline | None) -> tuple[int, list[Sentence]]:
     """How many sentences the edit replaces, and with what."""
     if not 0 <= edit.sentence < len(treebank) or not 1 <= edit.word <= len(treebank[edit.sentence].words):
         raise InputError("there is no such word. Reload the page.")
@@ -43,7 +43,7 @@ def apply_edit(edit: Edit, treebank: list[Sentence], stages: Stages | None) -> t
     word, results = sentence.words[edit.word - 1], [sentence]
     match edit.action:
         case "set":
-            _set(edit, sentence, word, _root_relation(treebank, stages))
+            _set(edit, sentence, word, _root_relation(treebank, pipeline))
         case "confirm":
             confirm(word, [*ARC, "upos"])
         case "split-token":
@@ -62,7 +62,7 @@ def apply_edit(edit: Edit, treebank: list[Sentence], stages: Stages | None) -> t
     finished = []
     for result in results:
         before = copied(result) if is_reshaped else original
-        finished.append(_completed(result, stages, edit.action in ("split-token", "join-token", "multiword")))
+        finished.append(_completed(result, pipeline, edit.action in ("split-token", "join-token", "multiword")))
         follow_arcs(before.words, finished[-1].words, is_enhanced)
     return 1 + (edit.action == "join-sentence"), finished
 
@@ -83,18 +83,18 @@ def _accepted(original: Sentence) -> Sentence:
     return sentence
 
 
-def _completed(sentence: Sentence, stages: Stages | None, has_new_words: bool) -> Sentence:
+def _completed(sentence: Sentence, pipeline: Pipeline | None, has_new_words: bool) -> Sentence:
     """Guesses and gaps in the tree are parsed again. A sentence that has neither is left to the person."""
     is_open = has_new_words or any(not checked(word) >= ARC for word in sentence.words)
     confirmed_heads = [word.head if "head" in checked(word) else None for word in sentence.words]
     drafts.strip_confidence(sentence)
-    if stages and not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
-        _make_room_for_a_root(sentence, _root_relation([], stages))
-    if stages and is_open and not tree_fault(confirmed_heads):
+    if pipeline and not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
+        _make_room_for_a_root(sentence, _root_relation([], pipeline))
+    if pipeline and is_open and not tree_fault(confirmed_heads):
         # A column that the annotator has left empty is not for a model to start.
         is_raw = not any(word.upos for word in sentence.words)
         unused = [c for c in TAG_COLUMNS if not is_raw and all(getattr(word, c) is None for word in sentence.words)]
-        sentence = opened(next(stages.annotate([sentence], ["checked"])))
+        sentence = opened(next(pipeline.annotate([sentence], ["checked"])))
         for word in sentence.words:
             release(word, unused)
     close(sentence)
@@ -111,6 +111,6 @@ def _make_room_for_a_root(sentence: Sentence, root_relation: str) -> None:
             release(word, ["deprel"])
 
 
-def _root_relation(treebank: list[Sentence], stages: Stages | None) -> str:
-    known = stages and stages.annotator.chooser.root_relation
-    return known or next((w.deprel for s in treebank for w in s.words if w.head == 0 and w.deprel), "root")
+def _root_relation(treebank: list[Sentence], pipeline: Pipeline | None) -> str:
+    known = pipeline and pipeline.annotator.decoder.root_relation
+    return known or root_relation(treebank) or "root"

@@ -15,7 +15,7 @@ from fewtrees.corpus.sentence import MAX_WORDS, Sentence, copied
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.pipeline.stages import Stages, load_stages
+from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
 
 # The rest of an audit's list is mostly the model's own errors.
 _QUEUED_SUSPECTS = 200
@@ -27,17 +27,16 @@ class Review:
 
     file: TreebankFile
     retrainer: Retrainer
-    stages: Stages | None = None
+    pipeline: Pipeline | None = None
     pool: Path | None = None
     others: list[Path] = field(default_factory=list)
     suspects: list[Suspect] = field(default_factory=list)
     encoding: str | None = None
     device: str = "cpu"
-    vectors: Path | None = None
 
     def edit(self, version: str, edit: Edit) -> None:
         self.check(version)
-        replaced, sentences = apply_edit(edit, self.file.sentences, self.stages)
+        replaced, sentences = apply_edit(edit, self.file.sentences, self.pipeline)
         self.file.replace(version, edit.sentence, edit.sentence + replaced, sentences)
 
     def check(self, version: str) -> None:
@@ -50,12 +49,12 @@ class Review:
         self.check(version)
         if not self.pool:
             raise InputError("there is no pool to choose from. Start the review again with --pool FILE.")
-        stages, own = self._needed_stages(), self.file.sentences
-        pool = stages.reader().files([self.pool], None, self.encoding)
+        pipeline, own = self._needed_pipeline(), self.file.sentences
+        pool = pipeline.reader().files([self.pool], None, self.encoding)
         prefix = "-".join(self.pool.stem.split()) + "-"
         if not (
             chosen := suggest_words(
-                stages, pool, words, own + read_treebanks(self.others, self.encoding), False, prefix
+                pipeline, pool, words, own + read_treebanks(self.others, self.encoding), False, prefix
             )
         ):
             raise InputError("the pool holds no new sentence. Start the review again with another --pool.")
@@ -67,15 +66,13 @@ class Review:
         for sentence in confirmed:
             forget_unchecked(sentence)
         sound = [s for s in confirmed if len(s.words) <= MAX_WORDS and not tree_fault([w.head for w in s.words])]
-        self.suspects = audit(self._needed_stages().annotator, sound)
+        self.suspects = audit(self._needed_pipeline().annotator, sound)
 
     def retrain(self) -> None:
         def adopt(folder: Path) -> None:
-            self.stages = load_stages(folder, device=self.device)
+            self.pipeline = load_pipeline(folder, device=self.device)
 
-        if self.stages and self.stages.annotator.panel.vocabularies.vectors is not None and not self.vectors:
-            raise InputError("the model was trained with word vectors. Start the review again with --vectors FILE.")
-        self.retrainer.start([self.file.path, *self.others], self.encoding, self.vectors, adopt)
+        self.retrainer.start([self.file.path, *self.others], adopt)
 
     def open_suspects(self) -> list[tuple[int, Suspect]]:
         """Each with its sentence's index. One whose arc has been changed since is dropped."""
@@ -92,17 +89,17 @@ class Review:
     def labels(self) -> dict[str, list[str]]:
         """What the treebank and the model know for each column, the commonest first."""
         words = [word for sentence in self.file.sentences for word in sentence.words]
-        known = self.stages.annotator.panel.vocabularies.items if self.stages else {}
+        known = self.pipeline.annotator.ensemble.vocabularies.items if self.pipeline else {}
         labels = {}
         for column in ("deprel", "upos", "xpos", "feats"):
             own = Counter(getattr(word, column) for word in words).most_common()
             labels[column] = [label for label in dict.fromkeys([*dict(own), *known.get(column, ())]) if label]
         return labels
 
-    def _needed_stages(self) -> Stages:
-        if not self.stages:
+    def _needed_pipeline(self) -> Pipeline:
+        if not self.pipeline:
             raise InputError("this needs a model. Press Retrain, or start the review again with --model.")
-        return self.stages
+        return self.pipeline
 
 
 def _stands(suspect: Suspect, sentence: Sentence) -> bool:

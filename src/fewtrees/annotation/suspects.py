@@ -4,9 +4,9 @@ from pathlib import Path
 
 import msgspec
 
-from fewtrees.corpus.files import read_chunks
 from fewtrees.errors import InputError
-from fewtrees.settings import JSON_FAULTS
+from fewtrees.utils.files import read_chunks
+from fewtrees.utils.settings import JSON_FAULTS
 
 
 class Arc(msgspec.Struct, frozen=True):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import filelock
 
-from fewtrees.corpus.conllu import format_sentence, parse_block, split_blocks
-from fewtrees.corpus.files import atomic_writer, marked_encoding, read_chunks, split_lines, uncompressed_name
+from fewtrees.corpus.formats.conllu import format_sentence, parse_block, split_blocks
 from fewtrees.corpus.sentence import Sentence, about
 from fewtrees.errors import InputError
+from fewtrees.utils.files import atomic_writer, marked_encoding, read_chunks, split_lines, uncompressed_name
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 

@@ -22,8 +22,8 @@ from fewtrees.cli.serve import serve
 from fewtrees.cli.suggest import suggest
 from fewtrees.cli.train import recipes, train
 from fewtrees.errors import InputError, InputWarning
-from fewtrees.process import keep_memory
-from fewtrees.render.terminal import printable
+from fewtrees.utils.memory import keep_memory
+from fewtrees.utils.terminal import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (

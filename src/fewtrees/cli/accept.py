@@ -7,8 +7,8 @@ import typer
 
 from fewtrees.cli.common import EncodingOption
 from fewtrees.corpus import drafts
-from fewtrees.corpus.conllu import read, write
-from fewtrees.corpus.files import STANDARD_STREAM
+from fewtrees.corpus.formats.conllu import read, write
+from fewtrees.utils.files import STANDARD_STREAM
 
 
 def accept(

@@ -2,40 +2,43 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
 from fewtrees.annotation.suspects import Arc, Suspect
-from fewtrees.cli.common import Device, DeviceOption, EncodingOption, JsonOption, ThreadsOption, emit, use_threads
+from fewtrees.cli.common import JsonOption, emit, use_threads
+from fewtrees.cli.trainer import with_trainer
 from fewtrees.corpus.sentence import Sentence, count_heads
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
-from fewtrees.render.terminal import table
+from fewtrees.utils.terminal import table
+
+if TYPE_CHECKING:
+    from fewtrees.training.trainer import Trainer
 
 
+@with_trainer
 def audit(
     treebank: Annotated[Path, typer.Argument(metavar="TREEBANK", help="A CoNLL-U file, or a folder of them.")],
     model: Annotated[
         Path | None, typer.Option("--model", metavar="MODEL", help="The judge. By default, cross-validation.")
     ] = None,
     as_json: JsonOption = False,
-    recipe: Annotated[str, typer.Option(metavar="NAME|FILE.toml", help="For cross-validation.")] = "default",
-    epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="For cross-validation.")] = None,
-    threads: ThreadsOption = None,
-    device: DeviceOption = Device.CPU,
-    encoding: EncodingOption = None,
+    *,
+    trainer: "Trainer",
 ) -> None:
-    """List a treebank's arcs that are probably wrong, the most suspect first."""
-    from fewtrees.annotation import audit as auditing
-    from fewtrees.pipeline.parts import resolve_device
-    from fewtrees.pipeline.stages import load_stages
-    from fewtrees.render.progress import Reporter
-    from fewtrees.training.chains import available_cores
-    from fewtrees.training.recipe import load_recipe
+    """List a treebank's arcs that are probably wrong, the most suspect first.
 
-    files, reader, reporter = find_files([treebank]), TreebankReader(encoding, False), Reporter()
+    Without --model, it trains models to judge by, and takes the flags of 'train' for them.
+    """
+    from fewtrees.annotation import audit as auditing
+    from fewtrees.pipeline.pipeline import load_pipeline
+    from fewtrees.training.data.treebanks import TrainingData
+
+    options, reporter = trainer.options, trainer.options.reporter
+    files, reader = find_files([treebank]), TreebankReader(options.encoding, options.trust_drafts)
     sentences = [sentence for path in files.train + files.dev for sentence in reader.read(path)]
     for path in files.test:
         reporter.say(f"Left {path} alone: it is a test file. To audit it, name it.")
@@ -44,15 +47,13 @@ def audit(
     if not count_heads(sentences):
         raise InputError("holds no confirmed arc to judge. Annotate the HEAD column, or accept the drafts.", treebank)
     if model:
-        use_threads(threads)
-        stages = load_stages(model, device=device)
-        if {s.name for s in stages.manifest.trained_on if s.role == "train"} & {path.name for path in files.train}:
+        use_threads(options.threads)
+        pipeline = load_pipeline(model, device=options.device.type)
+        if {s.name for s in pipeline.manifest.trained_on if s.role == "train"} & {path.name for path in files.train}:
             warn("the model trained on a file of this name, and so learned its errors. Try without --model.", treebank)
-        suspects = auditing.audit(stages.annotator, list(reporter.counted(sentences, False)))
+        suspects = auditing.audit(pipeline.annotator, list(reporter.counted(sentences, False)))
     else:
-        chosen, where, cores = load_recipe(recipe), resolve_device(device), threads or available_cores()
-        with reporter.bar(f"Training {auditing.FOLDS} models, each without a part of the treebank") as advance:
-            suspects = auditing.cross_validated_audit(sentences, chosen, epochs, cores, where, advance)
+        suspects = auditing.cross_validated_audit(TrainingData.of(sentences, treebank.name), trainer)
     reporter.say(f"The model disputes {len(suspects):,} of {count_heads(sentences):,} arcs. Start at the top.")
     emit([msgspec.json.format(msgspec.json.encode(suspects)).decode(), "\n"] if as_json else _text(suspects, sentences))
 

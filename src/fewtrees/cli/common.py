@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.corpus.files import STANDARD_STREAM, StrPath, write_text
+from fewtrees.utils.files import STANDARD_STREAM, StrPath, write_text
 
 
 class Device(StrEnum):

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import ThreadsOption, emit
-from fewtrees.pipeline.card import held_out_text
-from fewtrees.pipeline.manifest import read_manifest
+from fewtrees.pipeline.storage.card import held_out_text
+from fewtrees.pipeline.storage.manifest import read_manifest
 from fewtrees.render.terminal import format_trees
 
 SAMPLE = Path(__file__).parent.parent / "sample" / "english.conllu"
@@ -25,7 +25,7 @@ def demo(
     threads: ThreadsOption = None,
 ) -> None:
     """Train on 200 bundled English sentences, and parse a few new ones."""
-    from fewtrees.training.run import train
+    from fewtrees.training.api import train
 
     typer.echo("The sample is model-labelled: it shows how fewtrees works, and is no gold standard.", err=True)
     with TemporaryDirectory() as scratch:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import Device, DeviceOption, EncodingOption, ModelArgument
-from fewtrees.cli.train import ChangesOption, EpochsOption, ResumeOption, SeedOption, read_settings, reporting
+from fewtrees.cli.train import ResumeOption, reporting
+from fewtrees.cli.trainer import ChangesOption, EpochsOption, SeedOption, read_settings
 
 
 def distill(
@@ -24,14 +25,14 @@ def distill(
     """Teach a model's probabilities to one small, fast network."""
     settings = read_settings(changes)
 
-    from fewtrees.pipeline.parts import resolve_device
-    from fewtrees.render.progress import Reporter
-    from fewtrees.training import distilling
-    from fewtrees.training.chains import available_cores
-    from fewtrees.training.run import check_numbers
-    from fewtrees.training.running import Runner
+    from fewtrees.networks.devices import resolve_device
+    from fewtrees.training.data.sources import Sources
+    from fewtrees.training.options import RunOptions
+    from fewtrees.training.trainer import Trainer
+    from fewtrees.training.transfer import distillation
+    from fewtrees.utils.progress import Reporter
 
-    check_numbers(epochs, None, seed)
-    runner = Runner(available_cores(), resolve_device(device), Reporter(), resume)
+    where = resolve_device(device)
+    options = RunOptions(epochs=epochs, seed=seed, device=where, resume=resume, encoding=encoding, reporter=Reporter())
     with reporting(output):
-        distilling.distill(model, raw or [], output, runner, recipe, settings, epochs, seed, encoding)
+        distillation.distill(model, raw or [], output, Trainer.named(recipe, settings, Sources(), options))

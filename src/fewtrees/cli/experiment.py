@@ -27,7 +27,7 @@ def experiment(
     require_extra("experiments", "scipy", "matplotlib")
 
     from fewtrees.experiments.runner import run_experiment
-    from fewtrees.training.chains import available_cores
+    from fewtrees.utils.workers import available_cores
 
     folder = output or file.with_suffix("")
     count = available_cores() if workers is None else workers

@@ -3,8 +3,8 @@
 import msgspec
 
 from fewtrees.cli.common import JsonOption, ModelArgument, emit
-from fewtrees.pipeline.card import facts_text, held_out_text
-from fewtrees.pipeline.manifest import read_manifest, read_stored
+from fewtrees.pipeline.storage.card import facts_text, held_out_text
+from fewtrees.pipeline.storage.manifest import read_manifest, read_stored
 
 
 def info(model: ModelArgument, as_json: JsonOption = False) -> None:

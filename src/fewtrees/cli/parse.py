@@ -22,15 +22,15 @@ from fewtrees.cli.common import (
     emit,
     use_threads,
 )
-from fewtrees.corpus.conllu import format_sentence
 from fewtrees.corpus.drafts import columns_to_keep
-from fewtrees.corpus.files import STANDARD_STREAM
+from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
 from fewtrees.render.json_format import format_json
 from fewtrees.render.pages import format_html
 from fewtrees.render.terminal import format_trees
+from fewtrees.utils.files import STANDARD_STREAM
 
 
 class OutputFormat(StrEnum):
@@ -82,24 +82,26 @@ def parse(
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
-    from fewtrees.pipeline.workers import open_workers
+    from fewtrees.utils.workers import open_workers
 
     is_spread = workers > 1 or bool(scheduler)
-    with open_workers(workers, scheduler, "fewtrees.pipeline.spreading") if is_spread else nullcontext() as pool:
-        from fewtrees.pipeline.spreading import Order
-        from fewtrees.pipeline.stages import load_stages
-        from fewtrees.render.progress import Reporter
+    with open_workers(workers, scheduler, "fewtrees.pipeline.parallel") if is_spread else nullcontext() as pool:
+        from fewtrees.pipeline.parallel import Order
+        from fewtrees.pipeline.pipeline import load_pipeline, load_segmenter
+        from fewtrees.pipeline.reader import Reader
+        from fewtrees.pipeline.storage.manifest import read_manifest
+        from fewtrees.utils.progress import Reporter
 
         use_threads(1 if is_spread else threads)
-        # With workers, this process only reads the text, and refuses a bad model before they get any.
-        stages = load_stages(model, fast, samples, voters or (), Device.CPU if scheduler else device)
-        text = stages.reader(kept, ranges).files(files or [STANDARD_STREAM], input_format, encoding)
+        pipeline = None if pool else load_pipeline(model, fast, samples, voters or (), device)
+        segmenter = pipeline.segmenter if pipeline else load_segmenter(model, Device.CPU if scheduler else device)
+        text = Reader(segmenter, kept, ranges).files(files or [STANDARD_STREAM], input_format, encoding)
         sentences = identified(text, id_prefix)
-        if pool:
+        if pipeline:
+            parsed = pipeline.parse(sentences, kept, not no_confidence, trees)
+        elif pool:
             folder, others = model.resolve(), tuple(voter.resolve() for voter in voters or ())
-            stored, each = tuple(stages.manifest.files.values()), max((threads or 1) // workers, 1)
+            stored, each = tuple(read_manifest(model).files.values()), max((threads or 1) // workers, 1)
             order = Order(folder, stored, fast, samples, others, device.value, each, kept, not no_confidence, trees)
             parsed = order.spread(sentences, pool)
-        else:
-            parsed = stages.parse(sentences, kept, not no_confidence, trees)
         emit(_WRITERS[output_format](Reporter().counted(parsed, output == STANDARD_STREAM)), output)

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from fewtrees.cli.common import Device, DeviceOption, EncodingOption, PortOption, use_threads
 from fewtrees.corpus.downloads import located_file
-from fewtrees.corpus.files import check_exists
 from fewtrees.errors import InputError, require_extra
-from fewtrees.pipeline.manifest import MANIFEST
+from fewtrees.pipeline.storage.manifest import MANIFEST
+from fewtrees.utils.files import check_exists
 
 
 def review(
@@ -38,9 +37,11 @@ def review(
     from fewtrees.annotation.review import Review
     from fewtrees.annotation.suspects import read_suspects
     from fewtrees.annotation.treebank_file import TreebankFile
-    from fewtrees.pipeline.stages import load_stages
-    from fewtrees.render.progress import Reporter
-    from fewtrees.training.recipe import Recipe, load_recipe
+    from fewtrees.networks.devices import resolve_device
+    from fewtrees.pipeline.pipeline import load_pipeline
+    from fewtrees.training.data.sources import Sources
+    from fewtrees.training.options import RunOptions
+    from fewtrees.utils.progress import Reporter
     from fewtrees.web.hosting import LOOPBACK, listen
     from fewtrees.web.review import review_app
 
@@ -48,13 +49,13 @@ def review(
     use_threads(1)
     folder = treebank.resolve().with_name(f"{treebank.resolve().name}.review")
     model = model or (folder / "model" if (folder / "model" / MANIFEST).exists() else None)
-    stages = load_stages(model, device=device) if model else None
-    recipe = msgspec.convert(stages.manifest.recipe, Recipe) if stages else load_recipe("default")
-    retrainer = Retrainer(folder, recipe, stages.manifest.recipe_name if stages else "default", epochs, device, model)
+    pipeline = load_pipeline(model, device=device) if model else None
+    options = RunOptions(epochs=epochs, device=resolve_device(device), encoding=encoding)
+    retrainer = Retrainer(folder, model, Sources(vectors=str(vectors) if vectors else None), options)
     file, suspects = TreebankFile(treebank, encoding, folder / "lock"), read_suspects(queue) if queue else []
-    if stages:
-        stages.warm_up()
-    app = review_app(Review(file, retrainer, stages, pool, also or [], suspects, encoding, device, vectors))
+    if pipeline:
+        pipeline.warm_up()
+    app = review_app(Review(file, retrainer, pipeline, pool, also or [], suspects, encoding, device))
     try:
         listen(app, LOOPBACK, port, lambda url: Reporter().say(f"Open {url} in a browser. Edits are saved at once."))
     finally:

@@ -22,8 +22,8 @@ def serve(
     """Parse over HTTP, with UDPipe's REST interface and a JSON route."""
     require_extra("web", "fastapi", "uvicorn", "python_multipart")
 
-    from fewtrees.pipeline.stages import load_stages
-    from fewtrees.render.progress import Reporter
+    from fewtrees.pipeline.pipeline import load_pipeline
+    from fewtrees.utils.progress import Reporter
     from fewtrees.web.admission import Limits
     from fewtrees.web.hosting import is_loopback, listen
     from fewtrees.web.service import service_app
@@ -33,7 +33,7 @@ def serve(
     for folder in models:
         if (name := folder.resolve().name) in loaded:
             raise InputError(f"two models are named '{name}'. Rename one of their folders.", folder)
-        loaded[name] = load_stages(folder, fast, device=device)
+        loaded[name] = load_pipeline(folder, fast, device=device)
         loaded[name].warm_up()
     app = service_app(loaded, Limits(max_bytes, queue), is_loopback(host))
     listen(app, host, port, lambda url: Reporter().say(f"Serving {', '.join(loaded)} at {url} until Ctrl-C."))

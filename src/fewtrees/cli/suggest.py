@@ -17,10 +17,10 @@ from fewtrees.cli.common import (
     emit,
     use_threads,
 )
-from fewtrees.corpus.conllu import format_sentence
 from fewtrees.corpus.drafts import highlighted
-from fewtrees.corpus.files import STANDARD_STREAM
+from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.corpus.treebank import read_treebanks
+from fewtrees.utils.files import STANDARD_STREAM
 
 
 def suggest(
@@ -38,13 +38,17 @@ def suggest(
 ) -> None:
     """Choose the words most worth annotating, and write their sentences as drafts."""
     from fewtrees.annotation.suggest import suggest_words
-    from fewtrees.pipeline.stages import load_stages
-    from fewtrees.render.progress import Reporter
+    from fewtrees.pipeline.pipeline import load_pipeline
+    from fewtrees.utils.progress import Reporter
 
     use_threads(threads)
-    stages, reporter, annotated = load_stages(model, device=device), Reporter(), read_treebanks(exclude or (), encoding)
-    sentences = stages.reader().files([pool], input_format, encoding)
-    chosen = suggest_words(stages, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
+    pipeline, reporter, annotated = (
+        load_pipeline(model, device=device),
+        Reporter(),
+        read_treebanks(exclude or (), encoding),
+    )
+    sentences = pipeline.reader().files([pool], input_format, encoding)
+    chosen = suggest_words(pipeline, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
     emit(map(format_sentence, chosen), output)
     count = sum(len(highlighted(sentence)) for sentence in chosen)
     short = " The pool holds no more that are new and unannotated." * (count < words)

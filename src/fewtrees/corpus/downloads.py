@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress
 
-from fewtrees.corpus.files import StrPath
 from fewtrees.errors import InputError
+from fewtrees.utils.files import StrPath
 
 # Fixed, so that a name means the same trees in every version of fewtrees.
 DEFAULT_RELEASE = "2.15"

@@ -1,5 +1,6 @@
 """Sentences and their words. An unknown value is None, so raw, partial and full trees share one type."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -185,6 +186,16 @@ def has_space_after(token: Token) -> bool:
 
 def words_of(token: Token, sentence: Sentence) -> list[Word]:
     return [token] if isinstance(token, Word) else sentence.words[token.first - 1 : token.last]
+
+
+def has_arcs(sentence: Sentence) -> bool:
+    return any(word.head is not None for word in sentence.words)
+
+
+def root_relation(sentences: list[Sentence]) -> str | None:
+    words = [word for sentence in sentences for word in sentence.words if word.deprel]
+    at_root = Counter(word.deprel for word in words if word.head == 0)
+    return at_root.most_common(1)[0][0] if at_root else "root" if words else None
 
 
 def _key(comment: str) -> str | None:

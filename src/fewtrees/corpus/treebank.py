@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fewtrees.corpus.conllu import parse_block, read_blocks
 from fewtrees.corpus.downloads import located
 from fewtrees.corpus.drafts import forget_unchecked
-from fewtrees.corpus.files import StrPath, uncompressed_name
+from fewtrees.corpus.formats.conllu import parse_block, read_blocks
 from fewtrees.corpus.sentence import FIELDS, Sentence, check_length
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
+from fewtrees.utils.files import StrPath, uncompressed_name
 
 _SUFFIXES = (".conllu", ".conll", ".conllx")
 

@@ -12,9 +12,10 @@ import msgspec
 from fewtrees.corpus.downloads import located
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.errors import InputError, warn
-from fewtrees.settings import Count, Settings, converted
-from fewtrees.training.catalogue import named_recipes
-from fewtrees.training.recipe import Recipe, load_recipe, read_toml
+from fewtrees.training.data.sources import NAMES, Sources
+from fewtrees.training.recipes.catalogue import named_recipes
+from fewtrees.training.recipes.recipe import Recipe, load_recipe, read_toml
+from fewtrees.utils.settings import Count, Settings, converted
 
 FORMAT = 1
 
@@ -31,6 +32,7 @@ class Row(Settings, frozen=True):
     """`seeds` and `treebanks` are the experiment's unless given. `published` is LAS by column.
 
     `keep` adds to what each test keeps. `voters` are rows whose models vote with this one's.
+    `sources` replace the treebank's.
     """
 
     recipe: str
@@ -40,15 +42,15 @@ class Row(Settings, frozen=True):
     published: dict[str, float] = {}
     keep: list[str] = []
     voters: list[Name] = []
+    sources: Sources = Sources()
 
 
-class Treebank(Settings, frozen=True):
+class Treebank(Sources, frozen=True):
     """`words` cuts the training data to that size, in equal parts from each source. `seeds` overrides the rows'."""
 
     train: Annotated[list[str], msgspec.Meta(min_length=1)]
     tests: list[Name]
     dev: str | None = None
-    vectors: str | None = None
     words: Count | None = None
     seeds: Seeds | None = None
     # For every row, over the row's own.
@@ -103,6 +105,7 @@ class Run:
     treebank: Treebank
     tests: dict[str, Test]
     voters: list[Recipe]
+    sources: Sources
 
     @property
     def name(self) -> str:
@@ -126,6 +129,9 @@ def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
             raise InputError(f"the experiment needs this file, and it is not there. {remedy}", resolved)
         return str(resolved)
 
+    def source_found(key: str, name: str) -> str:
+        return name if key in NAMES and not (base / os.path.expandvars(name)).exists() else found(name)
+
     def resolved(test: Test, row: Row) -> Test:
         keep, source = sorted(columns_to_keep([*test.keep, *row.keep])), test.input or test.gold
         if not os.environ.get("FEWTREES_DATA") and source.startswith(_SHARED_TASK):
@@ -140,11 +146,11 @@ def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
         return load_recipe(source, experiment.settings, row.settings, treebank.settings)
 
     for treebank_name, given in experiment.treebanks.items():
-        dev, vectors = (path and found(path) for path in (given.dev, given.vectors))
-        treebank = Treebank(list(map(found, given.train)), given.tests, dev, vectors, given.words)
+        treebank = Treebank(list(map(found, given.train)), given.tests, given.dev and found(given.dev), given.words)
         for name, row in experiment.rows.items():
             if row.treebanks is None or treebank_name in row.treebanks:
                 tests = {name: resolved(test, row) for name, test in experiment.tests.items() if name in given.tests}
                 recipe, *voters = (recipe_of(experiment.rows[member], given) for member in (name, *row.voters))
+                sources = given.updated(row.sources).mapped(source_found)
                 for seed in dict.fromkeys(given.seeds or row.seeds or experiment.seeds):
-                    yield Run(name, treebank_name, seed, recipe, experiment.epochs, treebank, tests, voters)
+                    yield Run(name, treebank_name, seed, recipe, experiment.epochs, treebank, tests, voters, sources)

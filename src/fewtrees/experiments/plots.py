@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fewtrees.corpus.files import atomic_writer
 from fewtrees.experiments.grid import Experiment
 from fewtrees.experiments.tables import Cells
+from fewtrees.utils.files import atomic_writer
 
 _PANELS_ACROSS = 4
 

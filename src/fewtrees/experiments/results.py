@@ -5,11 +5,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from fewtrees.corpus.files import write_bytes
-from fewtrees.errors import InputError
 from fewtrees.experiments.grid import Run
 from fewtrees.metrics.significance import Tally
-from fewtrees.settings import JSON_FAULTS, Settings, digest
+from fewtrees.utils.files import write_bytes
+from fewtrees.utils.settings import Settings, digest
+from fewtrees.utils.versioned import read_versioned
 
 FORMAT = 1
 # A run has converged unless its mean dev loss fell by more than this share from the fourth fifth to the last.
@@ -62,17 +62,22 @@ def fingerprint(run: Run) -> str:
     def described(path: str | None) -> object:
         if path is None:
             return None
-        files = sorted(Path(path).glob("*.conll*")) if Path(path).is_dir() else [Path(path)]
+        if not Path(path).exists():
+            return path
+        in_folder = sorted(Path(path).glob("*.conll*")) or sorted(Path(path).glob("*.safetensors"))
+        files = in_folder if Path(path).is_dir() else [Path(path)]
         return [(file.name, file.stat().st_size) for file in files]
 
     treebank = run.treebank
-    data = list(map(described, [*treebank.train, treebank.dev, treebank.vectors])), treebank.words
+    data = list(map(described, [*treebank.train, treebank.dev, run.sources.vectors])), treebank.words
     tests = {
         name: (described(test.gold), described(test.input), test.keep, test.punctuation)
         for name, test in run.tests.items()
     }
     recipes = [msgspec.structs.replace(recipe, description="") for recipe in (run.recipe, *run.voters)]
-    return digest(*recipes, run.epochs, run.seed, data, tests)[:16]
+    # Left out where there are none, so that the results of format 1 keep their fingerprints.
+    others = [(key, list(map(described, names))) for key, names in run.sources.named().items() if key != "vectors"]
+    return digest(*recipes, run.epochs, run.seed, data, tests, *others)[:16]
 
 
 def read_result(run: Run, folder: Path) -> Result | None:
@@ -80,13 +85,7 @@ def read_result(run: Run, folder: Path) -> Result | None:
     path = _path(run, folder)
     if not path.exists():
         return None
-    try:
-        content = msgspec.json.decode(path.read_bytes(), type=dict)
-        if content.get("format") != FORMAT:
-            raise InputError("this result is from a newer fewtrees. Upgrade, or choose another -o.", path)
-        result = msgspec.convert(content, Result)
-    except JSON_FAULTS as error:
-        raise InputError(f"this result is damaged: {error}. Delete it, and it is run again.", path) from None
+    result = read_versioned(path, Result, FORMAT, "this result", "Delete it, and it is run again.")
     return result if result.fingerprint == fingerprint(run) else None
 
 

@@ -3,15 +3,15 @@
 from concurrent.futures import as_completed
 from pathlib import Path
 
-from fewtrees.corpus.files import write_text
 from fewtrees.errors import InputError
 from fewtrees.experiments.grid import Experiment, Run, plan_runs, read_experiment
 from fewtrees.experiments.plots import plot_curves, plot_scores
 from fewtrees.experiments.results import read_result
 from fewtrees.experiments.tables import collect_cells, format_tables
 from fewtrees.experiments.trial import carry_out
-from fewtrees.pipeline.workers import open_workers
-from fewtrees.render.progress import Reporter
+from fewtrees.utils.files import write_text
+from fewtrees.utils.progress import Reporter
+from fewtrees.utils.workers import open_workers
 
 
 def run_experiment(

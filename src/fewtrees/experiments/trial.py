@@ -9,39 +9,33 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fewtrees.corpus.conllu import read
+from fewtrees.corpus.formats.conllu import read
 from fewtrees.corpus.sentence import Word, count_words, stretches
 from fewtrees.experiments.grid import Run, Test, Treebank
 from fewtrees.experiments.results import Result, TestResult, fingerprint, write_result
 from fewtrees.metrics.evaluation import evaluate, las_tally
-from fewtrees.pipeline.manifest import CHECKPOINT, read_manifest
+from fewtrees.networks.devices import resolve_device
 from fewtrees.pipeline.model import Model, load
-from fewtrees.pipeline.parts import resolve_device
-from fewtrees.render.progress import Reporter
-from fewtrees.training.checkpoint import Checkpoint
-from fewtrees.training.data import TrainingData, load_data
-from fewtrees.training.planning import plan_job
-from fewtrees.training.resources import Resources
-from fewtrees.training.running import Runner
+from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.training.data.treebanks import TrainingData, load_data
+from fewtrees.training.options import RunOptions
+from fewtrees.training.trainer import Trainer
 
 
 def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
     """Chains are kept in `work`, where other runs find them. The model is deleted once it is scored."""
     torch.set_num_threads(1)
     own = work / "models" / fingerprint(run) / run.name
-    all_data, models = _load(run.treebank), []
-    for number, recipe in enumerate((run.recipe, *run.voters)):
-        models.append(own / str(number))
-        data = all_data.thinned(recipe.held_out)
-        resources = Resources().with_vectors(run.treebank.vectors, recipe.network, data.train)
-        job = plan_job(data.train, data.dev, recipe, run.epochs, run.seed, resources)
-        resume = Checkpoint(models[-1] / CHECKPOINT).has_job()
-        runner = Runner(1, resolve_device(device), Reporter(False), resume, work / "chains")
-        runner.run(job, data, resources, run.row, models[-1])
+    options = RunOptions(
+        epochs=run.epochs, seed=run.seed, threads=1, device=resolve_device(device), resume=True, cache=work / "chains"
+    )
+    data, models = _load(run.treebank, options), [own / str(number) for number in range(1 + len(run.voters))]
+    for recipe, its_folder in zip((run.recipe, *run.voters), models, strict=True):
+        Trainer(recipe, run.row, run.sources, options).train(data, its_folder)
     model, manifest = load(models[0], voters=models[1:], device=device), read_manifest(models[0])
     result = Result(
         fingerprint=fingerprint(run),
-        training_words=count_words(all_data.train),
+        training_words=count_words(data.train),
         dev_losses=manifest.dev_losses,
         dev_las=manifest.held_out.given_words["LAS"] if manifest.held_out and not run.voters else None,
         tests={name: _score(model, test) for name, test in run.tests.items()},
@@ -51,15 +45,10 @@ def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
     shutil.rmtree(own)
 
 
-def _load(treebank: Treebank) -> TrainingData:
-    def read_all(sources: list[str]) -> TrainingData:
-        return load_data(
-            sources, treebank.dev, encoding=None, skip_invalid=False, trust_drafts=False, say=lambda _: None
-        )
-
+def _load(treebank: Treebank, options: RunOptions) -> TrainingData:
     if treebank.words is None:
-        return read_all(treebank.train)
-    parts = [read_all([source]) for source in treebank.train]
+        return load_data(treebank.train, treebank.dev, options)
+    parts = [load_data([source], treebank.dev, options) for source in treebank.train]
     train = [s for part in parts for s in next(stretches(part.train, treebank.words // len(parts)))]
     return replace(parts[0], train=train, dev=parts[0].dev if treebank.dev else [s for p in parts for s in p.dev])
 

@@ -1,6 +1,6 @@
 """What a model records of its encoder. Reading it needs no torch."""
 
-from fewtrees.settings import Count, Settings
+from fewtrees.utils.settings import Count, Settings
 
 
 class EncoderSource(Settings, frozen=True):

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Callable
 from itertools import groupby
 from typing import Literal
+from zlib import crc32
 
 from fewtrees.corpus.spacing import nfc
 
@@ -28,6 +29,10 @@ def shape(form: str) -> str:
     categories = map(unicodedata.category, nfc(form).translate(_PLAIN_QUOTES))
     runs = [category for category, _ in groupby(c for c in categories if c[0] not in "MC")]
     return " ".join(runs[:3])
+
+
+def hash_text(text: str) -> int:
+    return crc32(text.encode(errors="surrogatepass"))
 
 
 def _characters(form: str) -> list[str]:

@@ -4,11 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from fewtrees.corpus.files import StrPath, numbered_rows
+from fewtrees.corpus.formats.spreadsheet import unquoted
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 from fewtrees.features.edits import lemma_rule
 from fewtrees.features.forms import fold
+from fewtrees.utils.files import StrPath, numbered_rows
 
 # A lemma, a tag and features, each "" where it is not given.
 Analysis = tuple[str, str, str]
@@ -24,7 +25,7 @@ def read_lexicon(path: StrPath, encoding: str | None = None) -> Lexicon:
     entries: dict[str, dict[Analysis, None]] = defaultdict(dict)
     header: list[str] = []
     for number, line in numbered_rows(path, encoding):
-        cells = [_unquoted(cell.strip()) for cell in line.rstrip().split("\t")]
+        cells = [unquoted(cell.strip()) for cell in line.rstrip().split("\t")]
         if cells == [""] or (line.startswith("#") and len(cells) == 1):
             continue
         if not (entries or header) and (header := _header(cells)):
@@ -71,8 +72,3 @@ def _parts(form: str, analyses: list[Analysis]) -> Iterator[str]:
         yield from [f"tag {tag}"] * bool(tag)
         yield from [f"rule {lemma_rule(form, fold(lemma))}"] if lemma else []
         yield from (f"feature {feature}" for feature in feats.replace(";", "|").split("|") if feature)
-
-
-def _unquoted(cell: str) -> str:
-    """Spreadsheets put quotes around some cells."""
-    return cell[1:-1].replace('""', '"') if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell

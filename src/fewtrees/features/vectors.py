@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewtrees.corpus.files import StrPath, numbered_rows
 from fewtrees.errors import InputError
 from fewtrees.features.forms import fold
+from fewtrees.utils.files import StrPath, numbered_rows
 
 # The files list the commonest words first. Beyond this many, only the treebank's own words are kept.
 _COMMON_WORDS = 100_000

@@ -9,7 +9,7 @@ from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, misc_value
-from fewtrees.pipeline.stages import load_stages
+from fewtrees.pipeline.pipeline import load_pipeline
 
 _EXTENSIONS = ("arc_prob", "head_prob")
 
@@ -17,7 +17,7 @@ _EXTENSIONS = ("arc_prob", "head_prob")
 class Component:
     def __init__(self, model: str, fast: bool, device: str):
         self._arguments = model, fast, device
-        self._stages = load_stages(Path(model), fast, device=device)
+        self._pipeline = load_pipeline(Path(model), fast, device=device)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker process loads the model again from its folder."""
@@ -33,7 +33,7 @@ class Component:
                 Token.set_extension(name, default=None)
         for batch in minibatch(docs, batch_size):
             by_doc = [self._sentences(doc) for doc in batch]
-            parsed = self._stages.annotate([_unparsed(tokens) for sentences in by_doc for tokens in sentences])
+            parsed = self._pipeline.annotate([_unparsed(tokens) for sentences in by_doc for tokens in sentences])
             for doc, sentences in zip(batch, by_doc, strict=True):
                 _fill(doc, [(tokens, next(parsed)) for tokens in sentences])
                 yield doc
@@ -43,7 +43,7 @@ class Component:
         if len(doc) and doc.has_annotation("SENT_START") and any(token.is_sent_start is not None for token in doc[1:]):
             starts = {sentence.start_char for sentence in doc.sents}
         else:
-            found = self._stages.reader(ranges=True).text(doc.text)
+            found = self._pipeline.reader(ranges=True).text(doc.text)
             starts = {int((misc_value(next(s.tokens()).misc, "TokenRange") or "0").partition(":")[0]) for s in found}
         sentences: list[list[Token]] = []
         is_new = True

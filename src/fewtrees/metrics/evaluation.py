@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewtrees.corpus.conllu import read
-from fewtrees.corpus.files import StrPath
+from fewtrees.corpus.formats.conllu import read
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.errors import InputError
 from fewtrees.metrics.alignment import NO_HEAD, Document, Span
 from fewtrees.metrics.calibration import Calibration, measure_calibration
 from fewtrees.metrics.criteria import AlignedPairs, is_content, relation, universal_features
 from fewtrees.metrics.significance import Comparison, Tally, f1_interval, paired_bootstrap
+from fewtrees.utils.files import StrPath
 
 Test = Callable[[int, int], bool]
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.networks.layers import Roles, SentenceDropout
+from fewtrees.networks.layers import HeadDepProjection, VariationalDropout
 from fewtrees.networks.spec import BiaffineSpec, MLPSpec, ReachSpec
 
 # Signed distances from dependent to head fall into bands that end at these.
@@ -13,13 +13,13 @@ _DISTANCE_EDGES = (-20, -12, -8, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7, 11, 1
 
 def build_arc_scorer(spec: MLPSpec | BiaffineSpec | ReachSpec, input_size: int, dropout: float) -> nn.Module:
     if isinstance(spec, MLPSpec):
-        return _MLP(Roles.for_tanh(input_size, spec.size, dropout))
-    roles = Roles.rectified(input_size, spec.size, dropout)
+        return _MLP(HeadDepProjection.for_tanh(input_size, spec.size, dropout))
+    roles = HeadDepProjection.rectified(input_size, spec.size, dropout)
     return _Biaffine(roles) if isinstance(spec, BiaffineSpec) else _Reach(roles, input_size, spec.between_size, dropout)
 
 
 class _MLP(nn.Module):
-    def __init__(self, roles: Roles):
+    def __init__(self, roles: HeadDepProjection):
         super().__init__()
         self.roles = roles
         self.output = nn.Linear(roles.size, 1, bias=False)
@@ -32,7 +32,7 @@ class _MLP(nn.Module):
 
 
 class _Biaffine(nn.Module):
-    def __init__(self, roles: Roles):
+    def __init__(self, roles: HeadDepProjection):
         super().__init__()
         self.roles = roles
         self.bilinear = nn.Linear(roles.size, roles.size)
@@ -47,9 +47,9 @@ class _Biaffine(nn.Module):
 class _Reach(_Biaffine):
     """Adds what few trees are too few to teach an LSTM: how far an arc reaches, and what it passes over."""
 
-    def __init__(self, roles: Roles, input_size: int, kinds: int, dropout: float):
+    def __init__(self, roles: HeadDepProjection, input_size: int, kinds: int, dropout: float):
         super().__init__(roles)
-        self.dropout = SentenceDropout(dropout)
+        self.dropout = VariationalDropout(dropout)
         self.distance = _DistanceScorer(roles.size)
         self.between = _BetweenScorer(input_size, roles.size, kinds)
 

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from fewtrees.features.encoder_source import EncoderSource
 from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
-from fewtrees.networks.layers import SentenceDropout
+from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import (
     ConvolutionSpec,
     EmbeddingSpec,
@@ -90,7 +90,7 @@ class _Mix(nn.Module):
     def __init__(self, spec: EncoderSpec, source: EncoderSource):
         super().__init__()
         self.mix = nn.Parameter(torch.zeros(len(source.layers)))
-        self.dropout = SentenceDropout(spec.unit_dropout)
+        self.dropout = VariationalDropout(spec.unit_dropout)
         self.projection = nn.Linear(source.width, spec.size, bias=False)
 
     def forward(self, states: Tensor) -> Tensor:

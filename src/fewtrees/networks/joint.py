@@ -17,7 +17,7 @@ from fewtrees.networks.labels import Discriminator, Tagger
 from fewtrees.networks.layers import BiLSTM, Window
 from fewtrees.networks.spec import BiLSTMSpec, GraphSpec, Names, NetworkSpec, PredictedTagsSpec, WindowSpec
 from fewtrees.networks.transition import TransitionParser
-from fewtrees.trees.derivations import Derivation, search
+from fewtrees.trees.transition.derivations import Derivation, search
 
 Weights = dict[str, Tensor]
 
@@ -72,11 +72,11 @@ class JointNetwork(nn.Module):
         if spec.discriminator:
             self.discriminator = Discriminator(size_of(spec.discriminator.reads))
 
-    def forward(self, batch: Batch) -> "Reading":
-        return Reading(self, batch)
+    def forward(self, batch: Batch) -> "ForwardPass":
+        return ForwardPass(self, batch)
 
 
-class Reading:
+class ForwardPass:
     """One network's pass over one batch. A layer runs when a head first needs it, and only once."""
 
     def __init__(self, network: JointNetwork, batch: Batch):
@@ -86,12 +86,12 @@ class Reading:
         self._states: dict[str, Tensor] = {}
         self._derivations: dict[tuple[int, float], list[Derivation]] = {}
 
-    def without_tags(self) -> "Reading":
+    def without_tags(self) -> "ForwardPass":
         """A pass that sees no UPOS. It shares the other inputs' work with this one."""
         features = self.batch.features
         if "tag" not in features:
             return self
-        blind = Reading(self.network, replace(self.batch, features=features | {"tag": features["tag"] * 0}))
+        blind = ForwardPass(self.network, replace(self.batch, features=features | {"tag": features["tag"] * 0}))
         blind._tables = self._tables
         return blind
 

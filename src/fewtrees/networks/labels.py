@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.networks.layers import SentenceDropout
+from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import TaggerSpec
 
 
@@ -36,7 +36,7 @@ class LabelScorer(nn.Module):
 class Tagger(nn.Module):
     def __init__(self, spec: TaggerSpec, input_size: int, label_parts: list[list[str]]):
         super().__init__()
-        self.dropout = SentenceDropout(spec.dropout)
+        self.dropout = VariationalDropout(spec.dropout)
         self.labels = LabelScorer(input_size, label_parts)
         self.squash = nn.Tanh() if spec.squash else nn.Identity()
 

@@ -10,7 +10,7 @@ from fewtrees.networks.recurrence import Walk
 from fewtrees.networks.spec import BiLSTMSpec, WindowSpec
 
 
-class SentenceDropout(nn.Module):
+class VariationalDropout(nn.Module):
     """Dropout with one mask for all of a sentence's words (Gal and Ghahramani 2016)."""
 
     def __init__(self, rate: float):
@@ -32,7 +32,7 @@ class BiLSTM(nn.Module):
         sizes = [input_size] + [2 * spec.size] * (spec.depth - 1)
         self.rightward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
         self.leftward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
-        self.dropout = SentenceDropout(spec.dropout)
+        self.dropout = VariationalDropout(spec.dropout)
         self.residual = spec.residual
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
@@ -72,7 +72,7 @@ class Window(nn.Module):
         self.radii = [spec.radius.get(name, 0) for name in spec.reads]
         self.outside = nn.Parameter(torch.zeros(sum(input_sizes)))
         width = sum(size * (2 * radius + 1) for size, radius in zip(input_sizes, self.radii, strict=True))
-        self.dropout = SentenceDropout(spec.dropout)
+        self.dropout = VariationalDropout(spec.dropout)
         self.hidden = nn.Linear(width, spec.size)
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
@@ -90,22 +90,22 @@ class Window(nn.Module):
         return hidden
 
 
-class Roles(nn.Module):
+class HeadDepProjection(nn.Module):
     """Each word as a dependent and as a head."""
 
     def __init__(self, input_size: int, size: int, dropout: float, finish: nn.Module):
         super().__init__()
         self.size = size
-        self.dropout = SentenceDropout(dropout)
+        self.dropout = VariationalDropout(dropout)
         self.projection = nn.Linear(input_size, 2 * size)
         self.finish = finish
 
     @classmethod
-    def rectified(cls, input_size: int, size: int, dropout: float) -> "Roles":
-        return cls(input_size, size, dropout, nn.Sequential(nn.LeakyReLU(0.1), SentenceDropout(dropout)))
+    def rectified(cls, input_size: int, size: int, dropout: float) -> "HeadDepProjection":
+        return cls(input_size, size, dropout, nn.Sequential(nn.LeakyReLU(0.1), VariationalDropout(dropout)))
 
     @classmethod
-    def for_tanh(cls, input_size: int, size: int, dropout: float) -> "Roles":
+    def for_tanh(cls, input_size: int, size: int, dropout: float) -> "HeadDepProjection":
         """Linear, and starting where tanh bends: near zero, a dependent and a head would not interact at all."""
         roles = cls(input_size, size, dropout, nn.Identity())
         nn.init.xavier_uniform_(roles.projection.weight, nn.init.calculate_gain("tanh"))

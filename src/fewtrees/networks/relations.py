@@ -7,14 +7,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.networks.labels import LabelScorer
-from fewtrees.networks.layers import Roles
+from fewtrees.networks.layers import HeadDepProjection
 from fewtrees.networks.spec import BiaffineSpec, MLPSpec, ProductSpec
 
 
 class RelationScorer(nn.Module):
     """`join` makes one vector of a dependent's and a head's, and `labels` scores it."""
 
-    def __init__(self, roles: Roles, join: Callable[[Tensor, Tensor], Tensor], labels: LabelScorer):
+    def __init__(self, roles: HeadDepProjection, join: Callable[[Tensor, Tensor], Tensor], labels: LabelScorer):
         super().__init__()
         self.roles = roles
         self.join = join
@@ -30,7 +30,7 @@ class RelationScorer(nn.Module):
 def build_relation_scorer(
     spec: MLPSpec | BiaffineSpec | ProductSpec, input_size: int, dropout: float, relation_parts: list[list[str]]
 ) -> RelationScorer:
-    make_roles = Roles.for_tanh if isinstance(spec, MLPSpec) else Roles.rectified
+    make_roles = HeadDepProjection.for_tanh if isinstance(spec, MLPSpec) else HeadDepProjection.rectified
     match spec:
         case MLPSpec():
             join, size = _sum, spec.size

@@ -7,7 +7,7 @@ from torch import nn
 
 from fewtrees.features.forms import Feature
 from fewtrees.features.vocabulary import TagColumn
-from fewtrees.settings import Count, Settings, Share
+from fewtrees.utils.settings import Count, Settings, Share
 
 Names = Annotated[tuple[str, ...], Meta(min_length=1)]
 

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.networks.layers import SentenceDropout
+from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import TransitionSpec
 from fewtrees.trees.arrays import Floats, Ints
-from fewtrees.trees.derivations import Actions, Scorer
-from fewtrees.trees.transitions import CHILDREN, POSITIONS
+from fewtrees.trees.transition.derivations import Actions, Scorer
+from fewtrees.trees.transition.system import CHILDREN, POSITIONS
 
 _TAG_SIZE = 16
 
@@ -19,7 +19,7 @@ class TransitionParser(nn.Module):
     def __init__(self, spec: TransitionSpec, input_size: int, labels: int, tags: int):
         super().__init__()
         self.actions = Actions(max(tags, 1), labels, spec.swap)
-        self.input_dropout = SentenceDropout(spec.dropout)
+        self.input_dropout = VariationalDropout(spec.dropout)
         self.projection = nn.Linear(input_size, spec.word_size)
         self.no_word = nn.Parameter(torch.zeros(spec.word_size))
         self.labels = nn.Parameter(0.1 * torch.randn(labels + 1, spec.label_size))
@@ -27,7 +27,7 @@ class TransitionParser(nn.Module):
         self.slots = [POSITIONS, CHILDREN, POSITIONS][: 3 if tags else 2]
         self.widths = [POSITIONS * spec.word_size, CHILDREN * spec.label_size, POSITIONS * _TAG_SIZE][: len(self.slots)]
         self.hidden = nn.Linear(sum(self.widths), spec.size)
-        self.dropout = SentenceDropout(spec.dropout)
+        self.dropout = VariationalDropout(spec.dropout)
         self.output = nn.Linear(spec.size, len(self.actions.moves))
 
     def forward(self, states: Tensor) -> Tensor:

@@ -7,9 +7,9 @@ from msgspec.structs import astuple
 
 from fewtrees.corpus.drafts import CONFIDENCE_ITEMS
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.pipeline.arcs import ArcChoice
-from fewtrees.settings import Settings
+from fewtrees.pipeline.decoding import ArcChoice
 from fewtrees.trees.arrays import Floats, compiled
+from fewtrees.utils.settings import Settings
 
 _SERIOUS_RIVAL = 0.1
 _EDGE = 1e-6
@@ -32,7 +32,7 @@ def _on_curve(shares: Floats, low_slope: float, high_slope: float, intercept: fl
     return probabilities
 
 
-class Curve(Settings, frozen=True):
+class BetaCalibration(Settings, frozen=True):
     """Beta calibration: log-odds that are linear in a share's, with one slope near 0 and another near 1."""
 
     low_slope: float
@@ -42,16 +42,18 @@ class Curve(Settings, frozen=True):
     def __call__(self, shares: Floats) -> Floats:
         return _on_curve(shares, self.low_slope, self.high_slope, self.intercept)
 
-    def towards(self, other: "Curve", weight: float) -> "Curve":
-        return Curve(*(own + weight * (its - own) for own, its in zip(astuple(self), astuple(other), strict=True)))
+    def towards(self, other: "BetaCalibration", weight: float) -> "BetaCalibration":
+        return BetaCalibration(
+            *(own + weight * (its - own) for own, its in zip(astuple(self), astuple(other), strict=True))
+        )
 
 
 class Calibrator(Settings, frozen=True):
     """`relation` is conditional on a right head and `rival` on a wrong one, so the results always cohere."""
 
-    head: Curve
-    relation: Curve
-    rival: Curve
+    head: BetaCalibration
+    relation: BetaCalibration
+    rival: BetaCalibration
 
     def towards(self, other: "Calibrator", weight: float) -> "Calibrator":
         return Calibrator(

@@ -8,8 +8,8 @@ from fewtrees.corpus.enhanced import joined_edges
 from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.pipeline.arcs import ArcChoice
 from fewtrees.pipeline.confidence import Calibrator
+from fewtrees.pipeline.decoding import ArcChoice
 
 
 def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from fewtrees.corpus.drafts import columns_to_keep
-from fewtrees.corpus.files import StrPath
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied
+from fewtrees.pipeline.pipeline import load_pipeline
 from fewtrees.pipeline.posterior import Posterior
-from fewtrees.pipeline.stages import load_stages
+from fewtrees.utils.files import StrPath
 
 
 def load(
@@ -36,7 +36,7 @@ class Model:
 
     def __init__(self, folder: Path, fast: bool, samples: int | None, voters: list[Path], device: str):
         self._arguments = folder.resolve(), fast, samples, [voter.resolve() for voter in voters], device
-        self._stages = load_stages(folder, fast, samples, voters, device)
+        self._pipeline = load_pipeline(folder, fast, samples, voters, device)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process loads the model again from its folder."""
@@ -45,7 +45,7 @@ class Model:
     @property
     def info(self) -> dict[str, Any]:
         """The manifest: the recipe, what the model was trained on, and its held-out scores."""
-        content: dict[str, Any] = msgspec.to_builtins(self._stages.manifest)
+        content: dict[str, Any] = msgspec.to_builtins(self._pipeline.manifest)
         return content
 
     def parse(
@@ -76,7 +76,7 @@ class Model:
     ) -> Iterator[Sentence]:
         """Parse files as one stream. Without a format, `.conllu` files are CoNLL-U and others are text."""
         keep = columns_to_keep(keep)
-        sentences = self._stages.reader(keep, ranges).files(paths, input_format, encoding)
+        sentences = self._pipeline.reader(keep, ranges).files(paths, input_format, encoding)
         return self._annotate(sentences, keep, confidence, trees, id_prefix)
 
     def posteriors(
@@ -85,13 +85,13 @@ class Model:
         """Like `parse`, but with each sentence's arc marginals, likeliest trees and samples."""
         keep = columns_to_keep(keep)
         sentences = identified(self._read(text, input_format, keep, False))
-        return self._stages.annotator.posteriors(sentences, self._stages.calibrator, keep)
+        return self._pipeline.annotator.posteriors(sentences, self._pipeline.calibrator, keep)
 
     def _read(
         self, text: str | Iterable[Sentence], input_format: str, keep: Collection[str], ranges: bool
     ) -> Iterator[Sentence]:
         if isinstance(text, str):
-            return self._stages.reader(keep, ranges).text(text, input_format)
+            return self._pipeline.reader(keep, ranges).text(text, input_format)
         if isinstance(text, os.PathLike | Sentence):
             raise TypeError("parse takes a string or a list of sentences. For a file, use parse_files.")
         return map(_copied_sentence, text)
@@ -99,7 +99,7 @@ class Model:
     def _annotate(
         self, sentences: Iterable[Sentence], keep: Collection[str], confidence: bool, trees: int | None, id_prefix: str
     ) -> Iterator[Sentence]:
-        return self._stages.parse(identified(sentences, id_prefix), keep, confidence, trees)
+        return self._pipeline.parse(identified(sentences, id_prefix), keep, confidence, trees)
 
 
 def _copied_sentence(sentence: Sentence) -> Sentence:

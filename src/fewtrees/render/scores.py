@@ -8,7 +8,7 @@ from fewtrees.metrics.calibration import Calibration
 from fewtrees.metrics.evaluation import Evaluation, Score
 from fewtrees.render.pages import page
 from fewtrees.render.svg import escape
-from fewtrees.render.terminal import table
+from fewtrees.utils.terminal import table
 
 Rows = list[list[str]]
 

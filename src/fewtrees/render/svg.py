@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.render.terminal import display_width, printable
+from fewtrees.utils.terminal import display_width, printable
 
 _LEVEL_HEIGHT = 26
 _WORD_CELL, _LABEL_CELL = 9.5, 6.8

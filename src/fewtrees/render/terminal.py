@@ -1,36 +1,12 @@
 """Trees and tables as plain lines of text."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.utils.terminal import printable, table
 
-# Control characters would drive the terminal, and overrides would reorder the rest of the line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _METER_CELLS = 5
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
-def display_width(text: str) -> int:
-    visible = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)
-
-
-def table(rows: Sequence[Sequence[str]], alignment: str) -> str:
-    """`alignment` has "<" or ">" for each column."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
-
-    def padded(cell: str, width: int, side: str) -> str:
-        padding = " " * (width - display_width(cell))
-        return cell + padding if side == "<" else padding + cell
-
-    return "".join("  ".join(map(padded, row, widths, alignment)).rstrip() + "\n" for row in cells)
 
 
 def format_trees(sentences: Iterable[Sentence]) -> Iterator[str]:

@@ -1,30 +1,31 @@
 """From finished chains to a model: its segmenter, its calibration, its scores and its manifest."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import msgspec
 import torch
 
 from fewtrees import __version__
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, root_relation
+from fewtrees.networks.devices import one_thread
 from fewtrees.pipeline.lemmas import collect_lemmas
-from fewtrees.pipeline.manifest import Manifest
-from fewtrees.pipeline.parts import Parser, ParserTables, Parts
-from fewtrees.pipeline.segmenter import Segmenter
-from fewtrees.pipeline.voting import Voting
+from fewtrees.pipeline.parser import Parser, ParserTables
+from fewtrees.pipeline.prediction import Voting
+from fewtrees.pipeline.storage.manifest import Manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.tokenizer.fitting import train_segmenter
+from fewtrees.tokenizer.segmenter import Segmenter
+from fewtrees.training.calibration import calibrate
 from fewtrees.training.chain_state import SavedChain
-from fewtrees.training.data import TrainingData, crossing_share, root_relation
-from fewtrees.training.held_out import calibrate, checksum, measure
+from fewtrees.training.data.held_out import checksum
+from fewtrees.training.data.resources import Resources
+from fewtrees.training.data.treebanks import TrainingData, crossing_share
 from fewtrees.training.job import Job
-from fewtrees.training.regime import FINAL, TRIAL, average, interleave
-from fewtrees.training.resources import Resources
-from fewtrees.training.segmentation import train_segmenter
+from fewtrees.training.optim.regimes import FINAL, TRIAL, average, interleave
+from fewtrees.training.scoring import measure
 
 
 def assemble(
     job: Job, chains: list[SavedChain], data: TrainingData, resources: Resources, recipe_name: str, device: torch.device
-) -> tuple[Manifest, Parts]:
+) -> tuple[Manifest, ModelFiles]:
     """Held-out sentences are judged by a twin of the model, made before they joined in."""
     recipe = job.recipe
     held_out, others = job.split(data.train)
@@ -56,7 +57,7 @@ def assemble(
         encoder=job.encoder,
         resources=list(resources.notes),
     )
-    return manifest, Parts(segmenter, parser, calibrators)
+    return manifest, ModelFiles(segmenter, parser, calibrators)
 
 
 def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence], resources: Resources) -> Parser:
@@ -73,14 +74,3 @@ def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Senten
     tables = ParserTables(recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen))
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
     return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors, resources.encoder)
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Sums depend on the number of threads, and the model must not."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

@@ -7,18 +7,18 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from fewtrees.corpus.files import write_bytes
 from fewtrees.errors import InputError
 from fewtrees.networks.joint import Weights
-from fewtrees.pipeline.parts import grouped
+from fewtrees.pipeline.storage.model_files import grouped
 from fewtrees.training.loop import Chain
+from fewtrees.utils.files import write_bytes
 
 
 def save_chain(chain: Chain[Any, Any], path: Path) -> None:
     groups = {"position": {"epoch": torch.tensor(chain.epoch)}, "network": chain.network.state_dict()}
     groups["best"], groups["mean"] = chain.best, chain.mean
     groups["dev"] = {phase: torch.tensor(losses, dtype=torch.double) for phase, losses in chain.dev_losses.items()}
-    for number, task in enumerate(chain.course.tasks):
+    for number, task in enumerate(chain.plan.tasks):
         states = chain.optimizers[task].state_dict()["state"] if task in chain.optimizers else {}
         groups |= {f"optimizer/{number}/{index}": state for index, state in states.items()}
     groups |= {f"draws/{phase}/{i}": draw for phase, draws in chain.draws.items() for i, draw in enumerate(draws)}
@@ -38,8 +38,8 @@ class SavedChain:
         chain.network.load_state_dict(self._groups["network"])
         chain.best, chain.dev_losses = self._groups.get("best", {}), self.dev_losses()
         chain.mean = self._groups.get("mean", {})
-        chain.draws = {phase.name: draws for phase in chain.course.phases if (draws := self.draws(phase.name))}
-        for number, task in enumerate(chain.course.tasks):
+        chain.draws = {phase.name: draws for phase in chain.plan.phases if (draws := self.draws(phase.name))}
+        for number, task in enumerate(chain.plan.tasks):
             if states := self._numbered(f"optimizer/{number}/"):
                 optimizer = chain.optimizer(task)
                 optimizer.load_state_dict(optimizer.state_dict() | {"state": states})

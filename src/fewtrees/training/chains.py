@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -25,20 +25,16 @@ _ENVIRONMENT = {
 }
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_chains(
-    checkpoint: Path, chains: int, at_once: int, device: str, report: Callable[[float], None], cache: Path | None
+    chains: Sequence[tuple[Path, int]], at_once: int, device: str, report: Callable[[float], None], cache: Path | None
 ) -> None:
-    """`report` is told the share of the work that is done. If one chain fails, all stop."""
-    progress = [0.0] * chains
+    """Each chain is a checkpoint and a number. `report` is told the share that is done. If one fails, all stop."""
+    progress = [0.0] * len(chains)
     stop = threading.Event()
     environment = os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)}
 
     def run(number: int) -> None:
-        command = [sys.executable, "-P", "-m", "fewtrees.training.worker", str(checkpoint), str(number), device]
+        command = [sys.executable, "-P", "-m", "fewtrees.training.worker", *map(str, chains[number]), device]
         command += [str(cache)] if cache else []
         said = []
         with subprocess.Popen(
@@ -58,13 +54,13 @@ def run_chains(
                     progress[number] = float(line)
                 except ValueError:
                     said.append(line)
-                report(sum(progress) / chains)
+                report(sum(progress) / len(chains))
         progress[number] = 1.0
         _check_exit(process.returncode, said)
 
     with ThreadPoolExecutor(at_once) as pool:
         try:
-            for finished in as_completed([pool.submit(run, number) for number in range(chains)]):
+            for finished in as_completed([pool.submit(run, number) for number in range(len(chains))]):
                 finished.result()
         finally:
             stop.set()

@@ -8,10 +8,10 @@ from pathlib import Path
 import filelock
 import msgspec
 
-from fewtrees.corpus.files import write_bytes
 from fewtrees.errors import InputError
-from fewtrees.settings import JSON_FAULTS
 from fewtrees.training.job import FORMAT, Job
+from fewtrees.utils.files import write_bytes
+from fewtrees.utils.versioned import read_versioned
 
 _START_AFRESH = "Train without --resume to start afresh."
 
@@ -65,13 +65,7 @@ class Checkpoint:
                 raise InputError(f"the checkpoint differs from this training in its {name}. {remedy}", self.folder)
 
     def job(self) -> Job:
-        try:
-            content = msgspec.json.decode(self._job_path.read_bytes(), type=dict)
-            if content.get("format") != FORMAT:
-                raise InputError(f"the checkpoint is from a newer fewtrees. Upgrade. {_START_AFRESH}", self.folder)
-            return msgspec.convert(content, Job)
-        except JSON_FAULTS as error:
-            raise InputError(f"the checkpoint is damaged: {error}. {_START_AFRESH}", self._job_path) from None
+        return read_versioned(self._job_path, Job, FORMAT, "the checkpoint", _START_AFRESH)
 
     def chain_path(self, number: int) -> Path:
         return self.folder / f"chain-{number}.safetensors"

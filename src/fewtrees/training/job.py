@@ -1,31 +1,25 @@
 """A job: all that a chain needs to run. It is stored with the checkpoints, and chains read it from there."""
 
-from collections import deque
 from functools import partial
 
 import msgspec
-import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
 
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
-from fewtrees.features.batch import Batch, Batcher, make_batch
+from fewtrees.features.batch import Batcher, make_batch
 from fewtrees.features.encoder import with_states
 from fewtrees.features.encoder_source import EncoderSource
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
-from fewtrees.settings import Settings, digest
-from fewtrees.training.augment import Augmenter
-from fewtrees.training.borrowing import Kind
-from fewtrees.training.jackknife import jackknifed
-from fewtrees.training.loop import Chain, Course, Dealer, Lesson, Phase
-from fewtrees.training.objectives import Task
-from fewtrees.training.recipe import Recipe
-from fewtrees.training.regime import ALL_TREES, WITHOUT_HELD_OUT, EarlyStopping
-from fewtrees.training.schedule import parts_of
-from fewtrees.training.stopping import Watch, dev_loss
+from fewtrees.training.data.mixing import Kind
+from fewtrees.training.loop import Phase
+from fewtrees.training.optim.early_stopping import EarlyStoppingMetric
+from fewtrees.training.optim.regimes import EarlyStopping
+from fewtrees.training.recipes.recipe import Recipe
+from fewtrees.utils.settings import Settings, digest
 
 FORMAT = 1
 
@@ -50,7 +44,7 @@ class Job(Settings, frozen=True, kw_only=True):
 
     def texts(self) -> list[list[Sentence]]:
         """All that a chain reads."""
-        return [self.sentences, self.dev if self._watch else [], *self.borrowed.values()]
+        return [self.sentences, self.dev if self.watch else [], *self.borrowed.values()]
 
     def encoded(self, states: Tensor) -> "Job":
         """With the [words, layers, width] states of `texts` on their words."""
@@ -81,7 +75,7 @@ class Job(Settings, frozen=True, kw_only=True):
         return self.recipe.regime.phases(self.epochs, count_words(self.sentences), bool(self.held_out))
 
     @property
-    def _watch(self) -> Watch | None:
+    def watch(self) -> EarlyStoppingMetric | None:
         return self.recipe.regime.watch if isinstance(self.recipe.regime, EarlyStopping) else None
 
     def chain_seed(self, number: int) -> int:
@@ -91,47 +85,8 @@ class Job(Settings, frozen=True, kw_only=True):
     def fingerprint(self, number: int, phases: int) -> str:
         """Equal for two chains, of any jobs, that do the same in their first so many phases."""
         recipe = self.recipe
-        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, self._watch
+        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, self.watch
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev
         outside = self.borrowed, self.lexicon, self.encoder, self.origin, recipe.related, recipe.raw, recipe.tuning
         pace = self.epochs if self.borrowed else None
         return digest(FORMAT, self.chain_seed(number), self.phases()[:phases], learning, data, outside, pace)[:24]
-
-    def chain(self, number: int, device: torch.device) -> Chain[JointNetwork, Batch]:
-        recipe, encode = self.recipe, self.batcher(device)
-
-        def start(course: Course[JointNetwork, Batch]) -> Chain[JointNetwork, Batch]:
-            return Chain(self.network(number).to(device), course, self.chain_seed(number))
-
-        def train_tagger(sentences: list[Sentence]) -> JointNetwork:
-            tasks = {name: task for name, task in recipe.tasks.items() if task.losses.get("auxiliary")}
-            phase = self.phases()[0]
-            chain = start(Course(tasks, {phase.data: self._dealer(sentences, tasks, encode)}, [phase]))
-            deque(chain.run(), maxlen=0)
-            return chain.network
-
-        held_out, others = self.split(self.sentences)
-        folds = recipe.network.predicted_tags.folds if recipe.network.predicted_tags else 0
-        encode_lessons = jackknifed(encode, self.sentences, folds, train_tagger) if folds else encode
-        data = {
-            name: self._dealer(sentences, recipe.tasks, encode_lessons)
-            for name, sentences in ((ALL_TREES, self.sentences), (WITHOUT_HELD_OUT, others))
-        }
-        watched = None
-        if self._watch and (dev := self.dev or held_out):
-            watched = partial(dev_loss, self._watch, recipe.tasks, list(map(encode, parts_of(dev))))
-        return start(Course(recipe.tasks, data, self.phases(), watched))
-
-    def _dealer(self, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> Dealer[Batch]:
-        schedule, augmenter = self.recipe.schedule, Augmenter(sentences, self.recipe.augmentation)
-        paces = {"related": self.recipe.related, "raw": self.recipe.raw.borrowing}
-        epochs = sum(phase.epochs for phase in self.phases())
-
-        def deal(epoch: int, random: np.random.Generator) -> list[Lesson[Batch]]:
-            dealt = augmenter.epoch(random)
-            for kind, trees in self.borrowed.items():
-                dealt += paces[kind].deal(trees, epoch, epochs, random)
-            batches = [list(map(encode, parts)) for parts in schedule.deal(dealt, random)]
-            return schedule.lessons(batches, tasks, epoch, random)
-
-        return deal

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from fewtrees.networks.joint import Weights
-from fewtrees.settings import Settings
-from fewtrees.training.rates import Constant, Rate
-from fewtrees.training.updates import RuleSpec
+from fewtrees.training.optim.rates import Constant, Rate
+from fewtrees.training.optim.updates import RuleSpec
+from fewtrees.utils.settings import Settings
 
 N = TypeVar("N", bound=nn.Module)
 B = TypeVar("B")
@@ -42,7 +42,7 @@ class Objective(Protocol[N_contra, B_contra]):
     def __call__(self, network: N_contra, batch: B_contra, /) -> Loss: ...
 
 
-class Lesson(NamedTuple, Generic[B]):
+class TaskBatch(NamedTuple, Generic[B]):
     """One update's data. Its parts pass through the network one by one, which bounds memory and padding."""
 
     task: str
@@ -50,7 +50,7 @@ class Lesson(NamedTuple, Generic[B]):
 
 
 # From the epoch's number in the chain, and its source of chance.
-Dealer = Callable[[int, np.random.Generator], Sequence[Lesson[B]]]
+BatchSampler = Callable[[int, np.random.Generator], Sequence[TaskBatch[B]]]
 
 
 class Phase(Settings, frozen=True):
@@ -83,11 +83,11 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Course(Generic[N, B]):
-    """What a chain is to do. Each of `data` deals one epoch's lessons."""
+class TrainingPlan(Generic[N, B]):
+    """What a chain is to do. Each of `data` deals one epoch's batches."""
 
     tasks: Mapping[str, Objective[N, B]]
-    data: Mapping[str, Dealer[B]]
+    data: Mapping[str, BatchSampler[B]]
     phases: Sequence[Phase]
     dev_loss: Callable[[N], float] | None = None
 
@@ -97,11 +97,11 @@ class Course(Generic[N, B]):
 
 
 class Chain(Generic[N, B]):
-    """One network on its way through a course. All chance comes from the seed and the epoch's number."""
+    """One network on its way through a plan. All chance comes from the seed and the epoch's number."""
 
-    def __init__(self, network: N, course: Course[N, B], seed: int):
+    def __init__(self, network: N, plan: TrainingPlan[N, B], seed: int):
         self.network = network
-        self.course = course
+        self.plan = plan
         self.seed = seed
         self.epoch = 0
         self.draws: dict[str, list[Weights]] = {}
@@ -112,37 +112,39 @@ class Chain(Generic[N, B]):
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     def run(self) -> Iterator[Step]:
-        ends = self.course.phase_ends
-        for phase, end in zip(self.course.phases, ends, strict=True):
+        ends = self.plan.phase_ends
+        for phase, end in zip(self.plan.phases, ends, strict=True):
             while self.epoch < end:
                 random = np.random.default_rng([self.seed, self.epoch])
                 torch.manual_seed(int(random.integers(2**63)))
-                lessons = self.course.data[phase.data](self.epoch, random)
-                for done, loss in enumerate(self._teach(phase, lessons, phase.epochs - (end - self.epoch)), 1):
-                    progress = (self.epoch + done / len(lessons)) / ends[-1]
-                    if done == len(lessons):
+                task_batches = self.plan.data[phase.data](self.epoch, random)
+                for done, loss in enumerate(
+                    self._train_epoch(phase, task_batches, phase.epochs - (end - self.epoch)), 1
+                ):
+                    progress = (self.epoch + done / len(task_batches)) / ends[-1]
+                    if done == len(task_batches):
                         self._end_epoch(phase, end)
-                    yield Step(float(loss.total), loss.items, progress, done == len(lessons))
+                    yield Step(float(loss.total), loss.items, progress, done == len(task_batches))
 
     def optimizer(self, task: str) -> torch.optim.Optimizer:
         """Each task has its own, made anew for each phase."""
         if task not in self.optimizers:
-            course = self.course
-            phase = next(phase for phase, end in zip(course.phases, course.phase_ends, strict=True) if self.epoch < end)
-            own = course.tasks[task].rule
+            plan = self.plan
+            phase = next(phase for phase, end in zip(plan.phases, plan.phase_ends, strict=True) if self.epoch < end)
+            own = plan.tasks[task].rule
             precision = 0.0 if own else phase.prior_precision
             self.optimizers[task] = (own or phase.rule).build(self.network.parameters(), precision)
         return self.optimizers[task]
 
-    def _teach(self, phase: Phase, lessons: Sequence[Lesson[B]], epochs_done: int) -> Iterator[Loss]:
+    def _train_epoch(self, phase: Phase, task_batches: Sequence[TaskBatch[B]], epochs_done: int) -> Iterator[Loss]:
         self.network.train()
-        counts, cycles = Counter(lesson.task for lesson in lessons), max(phase.draws, 1)
-        steps = phase.epochs * len(lessons)
-        for step, lesson in enumerate(lessons, epochs_done * len(lessons)):
+        counts, cycles = Counter(task_batch.task for task_batch in task_batches), max(phase.draws, 1)
+        steps = phase.epochs * len(task_batches)
+        for step, task_batch in enumerate(task_batches, epochs_done * len(task_batches)):
             cycle, within = divmod(step * cycles, steps)
-            task = self.course.tasks[lesson.task]
+            task = self.plan.tasks[task_batch.task]
             rate = task.rule.rate if task.rule else phase.rule.rate * phase.rate(within / steps, step // len(counts))
-            loss = self._update(lesson, counts[lesson.task], rate * task.weight)
+            loss = self._update(task_batch, counts[task_batch.task], rate * task.weight)
             if phase.averaging and (step + 1) % _AVERAGE_EVERY == 0:
                 self._average(min(_AVERAGE_EVERY / (phase.averaging * (step + 1)), 1.0))
             if phase.draws and (step + 1) * cycles // steps > cycle:
@@ -150,15 +152,15 @@ class Chain(Generic[N, B]):
                 self.draws.setdefault(phase.name, []).append(self._weights(torch.half))
             yield loss
 
-    def _update(self, lesson: Lesson[B], lesson_count: int, rate: float) -> Loss:
+    def _update(self, task_batch: TaskBatch[B], batch_count: int, rate: float) -> Loss:
         self.network.zero_grad()
         losses = []
-        for part in lesson.parts:
-            losses.append(self.course.tasks[lesson.task](self.network, part))
+        for part in task_batch.parts:
+            losses.append(self.plan.tasks[task_batch.task](self.network, part))
             if losses[-1].total.requires_grad:
-                # One of a task's lessons, times their number, estimates its whole loss without bias.
-                (losses[-1].total * lesson_count).backward()
-        optimizer = self.optimizer(lesson.task)
+                # One of a task's batches, times their number, estimates its whole loss without bias.
+                (losses[-1].total * batch_count).backward()
+        optimizer = self.optimizer(task_batch.task)
         optimizer.param_groups[0]["lr"] = rate
         optimizer.step()
         return Loss(torch.stack([loss.total.detach() for loss in losses]).sum(), sum(loss.items for loss in losses))
@@ -169,10 +171,10 @@ class Chain(Generic[N, B]):
 
     def _end_epoch(self, phase: Phase, end: int) -> None:
         self.epoch += 1
-        if phase.patience is not None and self.course.dev_loss:
+        if phase.patience is not None and self.plan.dev_loss:
             losses = self.dev_losses.setdefault(phase.name, [])
             with torch.no_grad():
-                losses.append(self.course.dev_loss(self.network.eval()))
+                losses.append(self.plan.dev_loss(self.network.eval()))
             if not self.best or losses[-1] < min(losses[:-1], default=math.inf):
                 self.best = self._weights(torch.float)
             if self.epoch == end or len(losses) - 1 - np.argmin(losses) >= phase.patience:

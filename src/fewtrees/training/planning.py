@@ -9,11 +9,11 @@ from fewtrees.errors import InputError
 from fewtrees.features.lexicon import collect_lexicon_items
 from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.spec import LearnedSpec, NetworkSpec, TransitionSpec
-from fewtrees.settings import digest
-from fewtrees.training.held_out import choose_held_out
+from fewtrees.training.data.held_out import choose_held_out
+from fewtrees.training.data.resources import Resources
 from fewtrees.training.job import Job
-from fewtrees.training.recipe import Recipe
-from fewtrees.training.resources import Resources
+from fewtrees.training.recipes.recipe import Recipe
+from fewtrees.utils.settings import digest
 
 # A model that is continued trains for this share of the usual epochs.
 _CONTINUED_SHARE = 0.25

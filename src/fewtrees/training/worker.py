@@ -16,23 +16,24 @@ from typing import Any
 import filelock
 import torch
 
-from fewtrees.corpus.files import atomic_writer
 from fewtrees.errors import InputError
+from fewtrees.training.build_chain import build_chain
 from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.chains import REFUSED
 from fewtrees.training.checkpoint import Checkpoint
-from fewtrees.training.encoding import read_states
 from fewtrees.training.loop import Chain
+from fewtrees.training.transfer.encoder_states import read_states
+from fewtrees.utils.files import atomic_writer
 
 _CHECKPOINT_SECONDS = 20
 
 
 def run_chain(checkpoint: Checkpoint, number: int, device: torch.device, cache: Path | None) -> None:
     job, path = checkpoint.job(), checkpoint.chain_path(number)
-    chain = read_states(job, checkpoint).chain(number, device)
+    chain = build_chain(read_states(job, checkpoint), number, device)
     if path.exists():
         SavedChain(path).restore(chain)
-    for phases, end in enumerate(chain.course.phase_ends, 1):
+    for phases, end in enumerate(chain.plan.phase_ends, 1):
         if chain.epoch >= end:
             continue
         shared = cache and cache / f"{job.fingerprint(number, phases)}.safetensors"

@@ -19,7 +19,7 @@ from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError, InputWarning
 from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw, is_right_to_left
-from fewtrees.settings import JSON_FAULTS, Count, Settings
+from fewtrees.utils.settings import JSON_FAULTS, Count, Settings
 from fewtrees.web.hosting import new_app
 
 _PREVIEW = 70
@@ -94,8 +94,8 @@ def _carry_out(command: _Command, review: Review) -> dict[str, Any]:
         "suspects": [{"index": index, **msgspec.to_builtins(suspect)} for index, suspect in review.open_suspects()],
         "can": {
             "undo": review.file.can_undo,
-            "suggest": bool(review.pool and review.stages),
-            "audit": bool(review.stages),
+            "suggest": bool(review.pool and review.pipeline),
+            "audit": bool(review.pipeline),
         },
     }
     # An edit within one sentence is answered in a time that does not grow with the treebank.

@@ -19,7 +19,7 @@ from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.pipeline.stages import Stages
+from fewtrees.pipeline.pipeline import Pipeline
 from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw, is_right_to_left
 from fewtrees.web import udpipe
@@ -50,7 +50,7 @@ class ParseRequest(BaseModel):
     drawings: bool = Field(False, description="Add to each sentence its tree as 'svg', and whether it is 'rtl'.")
 
 
-def service_app(models: Mapping[str, Stages], limits: Limits, local: bool) -> FastAPI:
+def service_app(models: Mapping[str, Pipeline], limits: Limits, local: bool) -> FastAPI:
     app = new_app("fewtrees", {"/": "serve.html", "/docs": "routes.html"}, local=local, described=True)
     app.add_middleware(Admission, limits=limits, routes=("/process", "/parse"))
     # One at a time, and off the thread that answers /health.
@@ -111,10 +111,12 @@ def service_app(models: Mapping[str, Stages], limits: Limits, local: bool) -> Fa
     return app
 
 
-def _parsed(stages: Stages, body: ParseRequest) -> Iterator[dict[str, object]]:
+def _parsed(pipeline: Pipeline, body: ParseRequest) -> Iterator[dict[str, object]]:
     keep = columns_to_keep(body.keep)
     text = _checked_text(body.text.encode(errors="surrogatepass"))
-    for sentence in stages.annotate(identified(stages.reader(keep, body.ranges).text(text, body.input_format)), keep):
+    for sentence in pipeline.annotate(
+        identified(pipeline.reader(keep, body.ranges).text(text, body.input_format)), keep
+    ):
         yield sentence_object(sentence) | (_drawing(sentence) if body.drawings else {})
 
 

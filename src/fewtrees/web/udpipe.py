@@ -2,41 +2,41 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from fewtrees.corpus.conllu import format_sentence
+from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, has_space_after, misc_value, misc_without
 from fewtrees.corpus.spacing import nfc, unescape
 from fewtrees.errors import InputError
-from fewtrees.pipeline.stages import Stages
+from fewtrees.pipeline.pipeline import Pipeline
 
 _SPACING = ("SpacesAfter", "SpacesBefore", "SpacesInToken")
 _TOKENIZER_OPTIONS = ("presegmented", "ranges", "normalized_spaces")
 _INPUTS = ("conllu", "horizontal", "vertical")
 
 
-def process(stages: Stages, parameters: Mapping[str, str]) -> str:
+def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> str:
     """A stage runs if its parameter is there at all. The columns of one that does not are left as they came."""
     if "data" not in parameters:
         raise InputError("the parameter 'data' is missing. Put the text in it.")
     write = _WRITERS[_one_of(_WRITERS, parameters.get("output") or "conllu", "output format")]
     columns = [*TAG_COLUMNS] * ("tagger" in parameters) + ["arc"] * ("parser" in parameters)
     keep = {*TAG_COLUMNS, "arc"} - set(columns)
-    sentences = identified(_read(stages, parameters, keep if columns else ()))
+    sentences = identified(_read(pipeline, parameters, keep if columns else ()))
     if columns:
-        calibrator = stages.calibrator if "arc" in columns else None
-        sentences = stages.annotator.annotate(sentences, calibrator, keep, untouched=keep)
+        calibrator = pipeline.calibrator if "arc" in columns else None
+        sentences = pipeline.annotator.annotate(sentences, calibrator, keep, untouched=keep)
     return "".join(map(write, sentences))
 
 
-def _read(stages: Stages, parameters: Mapping[str, str], keep: Iterable[str]) -> Iterator[Sentence]:
+def _read(pipeline: Pipeline, parameters: Mapping[str, str], keep: Iterable[str]) -> Iterator[Sentence]:
     data = nfc(parameters["data"])
     if "tokenizer" not in parameters:
         given = _one_of(_INPUTS, parameters.get("input") or "conllu", "input format")
-        yield from stages.reader(set(keep) if given == "conllu" else ()).text(data, given)
+        yield from pipeline.reader(set(keep) if given == "conllu" else ()).text(data, given)
         return
     names = (option.partition("=")[0].strip() for option in parameters["tokenizer"].split(";"))
     options = {_one_of(_TOKENIZER_OPTIONS, name, "tokenizer option") for name in names if name}
-    for sentence in stages.reader(ranges="ranges" in options).text(
+    for sentence in pipeline.reader(ranges="ranges" in options).text(
         data, "lines" if "presegmented" in options else "text"
     ):
         for token in sentence.tokens() if "normalized_spaces" in options else ():

@@ -1,0 +1,1 @@
+"""One file for each format that sentences are read from or written in."""

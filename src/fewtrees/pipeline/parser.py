@@ -1,0 +1,69 @@
+"""A trained parser: its tables, and the weights of its samples."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+
+from fewtrees.features.encoder import Encoder
+from fewtrees.features.lexicon import Lexicon
+from fewtrees.features.vocabulary import Vocabularies
+from fewtrees.networks.joint import JointNetwork, Weights
+from fewtrees.networks.spec import NetworkSpec
+from fewtrees.pipeline.annotator import Annotator
+from fewtrees.pipeline.decoding import TreeDecoder
+from fewtrees.pipeline.ensemble import Ensemble
+from fewtrees.pipeline.lemmas import Lemmatizer
+from fewtrees.pipeline.prediction import Voting
+from fewtrees.utils.settings import Settings
+
+
+class ParserTables(Settings, frozen=True):
+    network: NetworkSpec
+    voting: Voting
+    root_relation: str | None
+    vocabularies: dict[str, list[str]]
+    lemmas: dict[str, str]
+    lexicon: Lexicon = {}
+    # A checksum of each training sentence, so that a model continued from this one holds out only others.
+    seen: list[int] = []
+
+
+@dataclass(frozen=True)
+class Parser:
+    """The samples are ordered so that the first few are as unlike each other as can be."""
+
+    tables: ParserTables
+    samples: list[Weights]
+    average: Weights
+    vectors: torch.Tensor | None
+    encoder: Encoder | None = None
+
+    def columns(self) -> list[str]:
+        """The tag columns that it fills."""
+        return [column for column in self.tables.network.filled_columns() if column in self.tables.vocabularies]
+
+    def needs_given_tags(self) -> bool:
+        return self.tables.network.reads_tags() and "upos" not in self.columns()
+
+    def annotator(self, weight_sets: list[Weights], device: torch.device) -> Annotator:
+        networks = []
+        # Building a network draws random numbers, which are the caller's.
+        with torch.random.fork_rng(devices=[]):
+            for weights in weight_sets:
+                network = JointNetwork(self.tables.network, self._vocabularies)
+                network.load_state_dict(weights)
+                networks.append(network.to(device).eval())
+        ensemble = Ensemble(networks, self._vocabularies, self.tables.voting, self.encoder)
+        decoder = TreeDecoder(self.tables.voting.decoder, ensemble.relations, self.tables.root_relation)
+        return Annotator(ensemble, self._lemmatizer, decoder)
+
+    @cached_property
+    def _vocabularies(self) -> Vocabularies:
+        return Vocabularies(
+            self.tables.vocabularies, self.vectors, self.tables.lexicon, self.encoder.source if self.encoder else None
+        )
+
+    @cached_property
+    def _lemmatizer(self) -> Lemmatizer:
+        return Lemmatizer(self.tables.lemmas, self.tables.vocabularies.get("lemma", []), self.tables.lexicon)

@@ -1,0 +1,1 @@
+"""A model's folder: its manifest, its files and its card."""

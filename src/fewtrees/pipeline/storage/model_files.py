@@ -1,0 +1,87 @@
+"""Everything that parsing needs, and its stored form: JSON for tables, and safetensors for numbers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import safetensors.numpy
+import safetensors.torch
+import torch
+
+from fewtrees.features.encoder import Encoder
+from fewtrees.networks.joint import Weights
+from fewtrees.pipeline.confidence import Calibrators
+from fewtrees.pipeline.parser import Parser, ParserTables
+from fewtrees.pipeline.storage.manifest import Manifest, damaged, read_stored
+from fewtrees.tokenizer.log_linear import LogLinear
+from fewtrees.tokenizer.segmenter import Context, Segmenter, SegmenterTables
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    segmenter: Segmenter
+    parser: Parser
+    calibrators: Calibrators
+
+    def encode(self) -> dict[str, bytes]:
+        weight_sets = {"average": self.parser.average} | dict(enumerate(self.parser.samples))
+        if self.parser.vectors is not None:
+            weight_sets["pretrained"] = {"vectors": self.parser.vectors}
+        if self.parser.encoder and self.parser.encoder.tuned:
+            weight_sets["encoder"] = self.parser.encoder.tuned
+        classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
+        arrays = {
+            f"{key}/{name}": getattr(classifiers[key], name) for key in classifiers for name in ("keys", "weights")
+        }
+        if self.segmenter.context:
+            arrays["context/weights"] = self.segmenter.context.weights
+        return {
+            "parser.json": msgspec.json.encode(self.parser.tables),
+            "parser.safetensors": safetensors.torch.save(
+                {
+                    f"{key}/{name}": value.half()
+                    for key, weights in weight_sets.items()
+                    for name, value in weights.items()
+                }
+            ),
+            "segmenter.json": msgspec.json.encode(self.segmenter.tables),
+            "segmenter.safetensors": safetensors.numpy.save(arrays),
+            "calibration.json": msgspec.json.encode(self.calibrators),
+        }
+
+    @classmethod
+    def read(cls, folder: Path, manifest: Manifest, device: torch.device) -> "ModelFiles":
+        def stored(role: str) -> bytes:
+            return read_stored(folder, manifest, role)
+
+        try:
+            arrays = safetensors.numpy.load(stored("segmenter.safetensors"))
+            gaps, splits = (LogLinear(arrays[f"{key}/keys"], arrays[f"{key}/weights"]) for key in ("gaps", "splits"))
+            weight_sets = grouped(safetensors.torch.load(stored("parser.safetensors")))
+            vectors = weight_sets.pop("pretrained", {}).get("vectors")
+            tuned = weight_sets.pop("encoder", {})
+            encoder = Encoder(manifest.encoder, device, tuned) if manifest.encoder else None
+            context = Context(encoder, arrays["context/weights"]) if encoder and "context/weights" in arrays else None
+            samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
+            return cls(
+                Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits, context),
+                Parser(
+                    msgspec.json.decode(stored("parser.json"), type=ParserTables),
+                    samples,
+                    weight_sets["average"],
+                    vectors,
+                    encoder,
+                ),
+                msgspec.json.decode(stored("calibration.json"), type=Calibrators),
+            )
+        except (msgspec.MsgspecError, safetensors.SafetensorError, KeyError) as error:
+            raise damaged(folder, error) from None
+
+
+def grouped(tensors: Weights) -> dict[str, Weights]:
+    """Tensors named `group/name`, by group and then by name."""
+    groups: dict[str, Weights] = {}
+    for key, tensor in tensors.items():
+        group, _, name = key.rpartition("/")
+        groups.setdefault(group, {})[name] = tensor
+    return groups

@@ -1,0 +1,76 @@
+"""Fitting confidence curves on held-out trees, shrunk towards what treebanks of that size usually need."""
+
+import math
+
+import numpy as np
+import torch
+from msgspec.structs import astuple
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.networks.joint import Weights
+from fewtrees.pipeline.annotator import Annotator
+from fewtrees.pipeline.confidence import BetaCalibration, Calibrator, Calibrators, curve_inputs
+from fewtrees.pipeline.drafting import given_part
+from fewtrees.pipeline.parser import Parser
+
+# How far treebanks' own slopes and intercepts stray from the usual ones.
+_PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
+# Errors come in clusters, so a word is worth less than an independent observation.
+_WORD_WEIGHT = 0.5
+
+
+def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
+    """The curves to expect from this many training words. docs/results.md says how they were measured."""
+    smallness = min(max(math.log10(10_000 / words), -0.5), 2.0)
+    # A lone network is the more overconfident.
+    loneness = 0.1 / voters
+    # An encoder makes up for trees that are missing: the same share of the votes is right more often.
+    lift = max(smallness, 0.0) if has_encoder else 0.0
+    head_slopes = max(1.4 - 0.35 * smallness, 1.05), 0.56 - 0.19 * smallness - loneness
+    rival_slope = 0.72 - 0.2 * smallness - loneness
+    return Calibrator(
+        head=BetaCalibration(*head_slopes, 0.45 - 0.5 * smallness + 0.35 * lift),
+        relation=BetaCalibration(max(1.9 - 0.7 * smallness, 1.1), 0.43 - loneness, 1.0 - 0.85 * smallness + 0.5 * lift),
+        rival=BetaCalibration(rival_slope, rival_slope, -0.35 - 0.4 * smallness + 0.2 * lift),
+    )
+
+
+def fit_calibrator(annotator: Annotator, gold: list[Sentence], usual: Calibrator, keep: list[str]) -> Calibrator:
+    heads, relations, rivals = [], [], []
+    for index, choice in annotator.decide([given_part(sentence, keep) for sentence in gold]):
+        for row, word in enumerate(gold[index].words):
+            if word.head is None or len(choice.heads) == 1:
+                continue
+            heads.append((choice.head_shares[row], choice.heads[row] == word.head))
+            if choice.heads[row] != word.head:
+                rivals.append((choice.rival_shares[row], choice.rivals[row] == word.head))
+            elif word.head and word.deprel:
+                relations.append((choice.relation_shares[row], choice.relations[row] == word.deprel))
+    return Calibrator(
+        fit_curve(heads, usual.head), fit_curve(relations, usual.relation), fit_curve(rivals, usual.rival)
+    )
+
+
+def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration) -> BetaCalibration:
+    """Logistic regression with a Gaussian prior at `usual`, from pairs of a share and an outcome."""
+    shares, outcomes = np.array(observations, float).reshape(-1, 2).T
+    inputs = curve_inputs(shares)
+    centre, precision = np.array(astuple(usual)), np.diag(_PRIOR_SPREAD**-2)
+    # The logistic's curvature is at most 1/4, and steps under that bound cannot overshoot as Newton's can.
+    step = np.linalg.inv(_WORD_WEIGHT * inputs.T @ inputs / 4 + precision)
+    line = centre
+    for _ in range(300):
+        errors = BetaCalibration(*line)(shares) - outcomes
+        line = line - step @ (_WORD_WEIGHT * inputs.T @ errors + precision @ (line - centre))
+    # No slope may be negative, or more votes would mean less confidence.
+    return BetaCalibration(*line.clip([0.01, 0.01, -np.inf]).round(4).tolist())
+
+
+def calibrate(
+    parser: Parser, gold: list[Sentence], training_words: int, device: torch.device, expected: Calibrator | None = None
+) -> Calibrators:
+    def fit(weight_sets: list[Weights]) -> Calibrator:
+        usual = expected or usual_calibrator(training_words, len(weight_sets), parser.encoder is not None)
+        return fit_calibrator(parser.annotator(weight_sets, device), gold, usual, ["upos"] * parser.needs_given_tags())
+
+    return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))

@@ -1,0 +1,143 @@
+"""New trees from old ones, and variation that real text has and treebanks lack."""
+
+import unicodedata
+from collections import defaultdict
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word
+from fewtrees.utils.settings import Settings, Share
+
+_SWAPS = 2
+# A tag is an open class if its words bring a new form at least this often, against the treebank's mean.
+_OPEN_CLASS_NOVELTY = 0.6
+
+
+class Augmentation(Settings, frozen=True):
+    """The chance, in each epoch, that a sentence is changed in each way. `word_swap` is for each word."""
+
+    subtree_swap: Share = 0.0
+    word_swap: Share = 0.0
+    no_final_punctuation: Share = 0.0
+    capitals: Share = 0.0
+
+
+class _Subtree(NamedTuple):
+    """The unbroken stretch of words under `top`."""
+
+    top: Word
+    words: list[Word]
+
+
+class Augmenter:
+    """Swaps draw on these sentences alone, so held-out ones cannot leak in."""
+
+    def __init__(self, sentences: list[Sentence], chances: Augmentation):
+        self._sentences = sentences
+        self._chances = chances
+        self._open_classes = _open_classes(sentences)
+        self._words: dict[object, list[Word]] = defaultdict(list)
+        self._subtrees: dict[object, list[_Subtree]] = defaultdict(list)
+        for sentence in sentences:
+            for word in sentence.words:
+                if word.upos in self._open_classes:
+                    self._words[_word_slot(word)].append(word)
+            for subtree in self._swappable(sentence):
+                self._subtrees[_subtree_slot(subtree.top, sentence)].append(subtree)
+
+    def epoch(self, random: np.random.Generator) -> list[Sentence]:
+        return [self._vary(sentence, random) for sentence in self._sentences]
+
+    def _vary(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
+        for _ in range(_SWAPS):
+            if random.random() < self._chances.subtree_swap:
+                sentence = self._swap_subtree(sentence, random)
+        sentence = Sentence([self._swap_word(word, random) for word in sentence.words])
+        if random.random() < self._chances.no_final_punctuation:
+            sentence = _without_final_punctuation(sentence)
+        if random.random() < self._chances.capitals:
+            sentence = Sentence([replace(word, form=word.form.upper()) for word in sentence.words])
+        return sentence
+
+    def _swap_word(self, word: Word, random: np.random.Generator) -> Word:
+        """Another word with the same tags and relation."""
+        if random.random() >= self._chances.word_swap or not (others := self._words.get(_word_slot(word))):
+            return word
+        return _placed(others[random.integers(len(others))], word.id, word.head)
+
+    def _swap_subtree(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
+        """Another phrase that stood in the same kind of place (Shi et al. 2021)."""
+        if not (own := self._swappable(sentence)):
+            return sentence
+        old = own[random.integers(len(own))]
+        others = self._subtrees.get(_subtree_slot(old.top, sentence), [old])
+        new = others[random.integers(len(others))]
+        first, last, growth = old.words[0].id, old.words[-1].id, len(new.words) - len(old.words)
+        if len(sentence.words) + growth > MAX_WORDS:
+            return sentence
+
+        def moved(position: int | None) -> int:
+            assert position is not None
+            return position + growth * (position > last)
+
+        shift = first - new.words[0].id
+        graft = [
+            _placed(word, word.id + shift, moved(old.top.head) if word is new.top else (word.head or 0) + shift)
+            for word in new.words
+        ]
+        around = [_placed(word, moved(word.id), moved(word.head)) for word in sentence.words]
+        return Sentence(around[: first - 1] + graft + around[last:])
+
+    def _swappable(self, sentence: Sentence) -> list[_Subtree]:
+        words = sentence.words
+        if any(word.head is None for word in words):
+            return []
+        under: list[list[Word]] = [[] for _ in words]
+        for word in words:
+            ancestor: int | None = word.id
+            while ancestor:
+                under[ancestor - 1].append(word)
+                ancestor = words[ancestor - 1].head
+        return [
+            _Subtree(top, below)
+            for top, below in zip(words, under, strict=True)
+            if top.head and top.upos in self._open_classes and below[-1].id - below[0].id + 1 == len(below)
+        ]
+
+
+def _placed(word: Word, position: int, head: int | None) -> Word:
+    if word.id == position and word.head == head:
+        return word
+    moved = copy(word)
+    moved.id, moved.head = position, head
+    return moved
+
+
+def _word_slot(word: Word) -> object:
+    return word.upos, word.xpos, word.feats, word.deprel
+
+
+def _subtree_slot(top: Word, sentence: Sentence) -> object:
+    head = sentence.words[(top.head or 0) - 1]
+    return top.upos, top.deprel, head.upos, head.id > top.id
+
+
+def _open_classes(sentences: list[Sentence]) -> set[str]:
+    """Tags are opaque strings, so nouns and verbs are told from function words by their variety."""
+    forms: dict[str, list[str]] = defaultdict(list)
+    for sentence in sentences:
+        for word in sentence.words:
+            if word.upos:
+                forms[word.upos].append(word.form.lower())
+    novelty = sum(len(set(own)) for own in forms.values()) / max(sum(map(len, forms.values())), 1)
+    return {tag for tag, own in forms.items() if len(set(own)) / len(own) >= _OPEN_CLASS_NOVELTY * novelty}
+
+
+def _without_final_punctuation(sentence: Sentence) -> Sentence:
+    *rest, last = sentence.words
+    is_punctuation = all(unicodedata.category(character)[0] == "P" for character in last.form)
+    is_leaf = last.head != 0 and all(word.head != last.id for word in rest)
+    return Sentence(rest) if rest and is_punctuation and is_leaf else sentence

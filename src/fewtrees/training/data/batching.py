@@ -1,0 +1,71 @@
+"""How long to train, and how an epoch's sentences are dealt into batches."""
+
+import math
+from collections.abc import Mapping
+from typing import Annotated, Literal, TypeVar
+
+import numpy as np
+from msgspec import Meta
+
+from fewtrees.corpus.sentence import Sentence, count_words, stretches
+from fewtrees.features.batch import group_by_length
+from fewtrees.training.loop import TaskBatch
+from fewtrees.training.losses.tasks import Task
+from fewtrees.utils.settings import Count, NonNegative, Positive, Settings
+
+_PART_WORDS = 400
+
+B = TypeVar("B")
+
+
+class Schedule(Settings, frozen=True):
+    """Epochs fall as a power of the treebank's size, so training time grows more slowly than the data."""
+
+    epochs_at_10k_words: Positive
+    size_exponent: NonNegative
+    # Sentences of like length in a random order, or the treebank's own successive sentences.
+    batches: Literal["by-length", "successive"]
+    batch_words: Count
+    # A small treebank gets smaller batches, so that an epoch has about this many at least.
+    min_batches: Count
+    # The task that has the first epoch to itself.
+    lead: str | None = None
+    # If any are given, each task gets this share of an epoch's batches (all, if it is not listed), in a random
+    # order. Otherwise all tasks take turns on each batch.
+    shares: dict[str, Annotated[float, Meta(gt=0, le=1)]] = {}
+
+    def epochs(self, words: int) -> int:
+        return max(1, round(self.epochs_at_10k_words * float((10_000 / words) ** self.size_exponent)))
+
+    def sample(self, sentences: list[Sentence], random: np.random.Generator) -> list[list[list[Sentence]]]:
+        """Batches, each in parts of like length."""
+        size = min(self.batch_words, count_words(sentences) // self.min_batches)
+        if self.batches == "successive":
+            return [parts_of(batch) for batch in stretches(sentences, size)]
+        # Blurred lengths give each epoch other batches.
+        groups = group_by_length([len(sentence.words) * random.uniform(0.9, 1.1) for sentence in sentences], size)
+        random.shuffle(groups)
+        return [parts_of([sentences[index] for index in group]) for group in groups]
+
+    def task_batches(
+        self, batches: list[list[B]], tasks: Mapping[str, Task], epoch: int, random: np.random.Generator
+    ) -> list[TaskBatch[B]]:
+        if self.lead and not epoch:
+            return [TaskBatch(self.lead, parts) for parts in batches]
+        if not self.shares:
+            return [TaskBatch(task, parts) for parts in batches for task in turns(tasks, random)]
+        task_batches = [
+            TaskBatch(task, batches[index])
+            for task in tasks
+            for index in random.permutation(len(batches))[: math.ceil(self.shares.get(task, 1) * len(batches))]
+        ]
+        return [task_batches[index] for index in random.permutation(len(task_batches))]
+
+
+def parts_of(sentences: list[Sentence]) -> list[list[Sentence]]:
+    groups = group_by_length([len(sentence.words) for sentence in sentences], _PART_WORDS)
+    return [[sentences[index] for index in group] for group in groups]
+
+
+def turns(tasks: Mapping[str, Task], random: np.random.Generator) -> list[str]:
+    return sorted(tasks, key=lambda name: (tasks[name].order, random.random()))

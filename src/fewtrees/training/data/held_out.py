@@ -1,0 +1,54 @@
+"""Choosing sentences to hold out, and measuring a parser on them."""
+
+from collections import defaultdict
+from collections.abc import Container
+
+import numpy as np
+
+from fewtrees.corpus.sentence import Sentence, count_heads, has_arcs
+from fewtrees.features.forms import fold, hash_text
+from fewtrees.utils.settings import Count, Settings, Share
+
+_MIN_TREES = 10
+
+
+class HeldOutSettings(Settings, frozen=True):
+    """Without a dev file, `words` are held out, or `max_share` of the trees if that is less."""
+
+    words: Count
+    max_share: Share
+    # A dev file is thinned to about this many words.
+    dev_words: Count
+
+
+def wording(sentence: Sentence) -> tuple[str, ...]:
+    return tuple(fold(word.form) for word in sentence.words)
+
+
+def checksum(sentence: Sentence) -> int:
+    return hash_text("\t".join(wording(sentence)))
+
+
+def cross_validation(sentences: list[Sentence], folds: int) -> list[tuple[list[Sentence], list[Sentence]]]:
+    """Each fold's sentences, and all the others. Copies of a sentence share a fold."""
+    fold_of = {words: number % folds for number, words in enumerate(dict.fromkeys(map(wording, sentences)))}
+    numbered = [(fold_of[wording(sentence)], sentence) for sentence in sentences]
+    return [
+        ([s for its, s in numbered if its == fold], [s for its, s in numbered if its != fold])
+        for fold in sorted(set(fold_of.values()))
+    ]
+
+
+def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings, seen: Container[int] = ()) -> list[int]:
+    """The same trees for every seed, so that runs can be compared on them. None has its checksum in `seen`."""
+    copies: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for index, sentence in enumerate(sentences):
+        copies[wording(sentence)].append(index)
+    # A sentence that stands twice would be judged by a model that has seen it.
+    trees = [index for index, *others in copies.values() if not others and has_arcs(sentences[index])]
+    trees = [index for index in trees if checksum(sentences[index]) not in seen]
+    if len(trees) < _MIN_TREES:
+        return []
+    words = count_heads([sentences[index] for index in trees])
+    share = min(settings.max_share, settings.words / words)
+    return sorted(np.random.default_rng(0).permutation(trees)[: int(share * len(trees))].tolist())

@@ -1,0 +1,35 @@
+"""Trees that are not the user's own, from a relative or from a model, and how they join each epoch."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from fewtrees.corpus.sentence import Sentence, count_words, stretches
+from fewtrees.utils.settings import Count, Positive, Settings
+
+Kind = Literal["related", "raw"]
+
+
+class MixingConfig(Settings, frozen=True):
+    """Training reads `words` borrowed words in all, unless that would pass over each more than `passes` times."""
+
+    words: Count = 400_000
+    passes: Positive = 15.0
+    # The last epoch's amount as a share of the first's, so that training ends near the user's own trees.
+    final_share: Annotated[float, Meta(ge=0, le=1)] = 0.1
+    # A larger source is cut to a random part of this size.
+    source_words: Count = 60_000
+
+    def cut(self, sentences: list[Sentence]) -> list[Sentence]:
+        return _some(sentences, self.source_words, np.random.default_rng(0))
+
+    def sample(self, sentences: list[Sentence], epoch: int, epochs: int, random: np.random.Generator) -> list[Sentence]:
+        """No borrowed tree counts half as much as one of the user's, which is read in every epoch."""
+        mean = min(self.words, min(self.passes, epochs / 2) * count_words(sentences)) / epochs
+        share = 1 + (self.final_share - 1) * (epoch + 0.5) / epochs
+        return _some(sentences, round(mean * share * 2 / (1 + self.final_share)), random)
+
+
+def _some(sentences: list[Sentence], words: int, random: np.random.Generator) -> list[Sentence]:
+    return next(stretches((sentences[index] for index in random.permutation(len(sentences))), words), [])

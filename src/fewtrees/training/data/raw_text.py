@@ -1,0 +1,55 @@
+"""Learning from unannotated text: reading it, and keeping what a model is sure of."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fewtrees.corpus.sentence import Sentence, Word, count_words, stretches
+from fewtrees.errors import InputError
+from fewtrees.pipeline.reader import Reader
+from fewtrees.pipeline.storage.manifest import Source
+from fewtrees.tokenizer.segmenter import Segmenter
+from fewtrees.training.data.mixing import MixingConfig
+from fewtrees.utils.files import StrPath
+from fewtrees.utils.settings import Count, Settings, Share
+from fewtrees.utils.terminal import printable
+
+# Longer sentences of raw text are mostly lists and tables, and cost much time.
+_LONGEST = 100
+
+
+class RawText(Settings, frozen=True):
+    """At most `words` are read, in equal parts from the files. Arcs of probability `sure` or more are learned."""
+
+    words: Count = 1_000_000
+    sure: Share = 0.6
+    # Vectors are counted from a text of this many words or more, unless others were given.
+    vectors_from: Count = 10_000
+    vector_size: Count = 48
+    borrowing: MixingConfig = MixingConfig(final_share=0.5)
+
+
+def read_raw(
+    paths: Sequence[StrPath], segmenter: Segmenter, words: int, encoding: str | None, say: Callable[[str], None]
+) -> tuple[list[Sentence], list[Source]]:
+    """Of CoNLL-U, only the words are taken."""
+    sentences, sources = [], []
+    for path in paths:
+        usable = (s for s in Reader(segmenter).files([path], None, encoding) if len(s.words) <= _LONGEST)
+        own = next(stretches(map(words_alone, usable), words // len(paths)), [])
+        if not own:
+            raise InputError(f"holds no sentence of up to {_LONGEST} words. Give a file of running text.", path)
+        sources.append(Source(printable(Path(path).name), "raw", len(own), count_words(own)))
+        say(f"Read {path} (raw): {len(own):,} sentences, {count_words(own):,} words.")
+        sentences += own
+    return sentences, sources
+
+
+def sure_parts(parsed: Iterable[Sentence], sure: float) -> Iterator[Sentence]:
+    for sentence in parsed:
+        yield Sentence([w if (w.arc_prob or 0) >= sure else replace(w, head=None, deprel=None) for w in sentence.words])
+
+
+def words_alone(sentence: Sentence) -> Sentence:
+    words = [Word(w.id, w.form, misc=[item for item in w.misc if item == "SpaceAfter=No"]) for w in sentence.words]
+    return Sentence(words, multiwords=sentence.multiwords)

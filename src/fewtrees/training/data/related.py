@@ -1,0 +1,49 @@
+"""Another language's trees, beside the user's own or in their place."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fewtrees.corpus.sentence import Sentence, has_arcs
+from fewtrees.corpus.treebank import find_files
+from fewtrees.errors import InputError
+from fewtrees.training.data.resources import Resources
+from fewtrees.training.data.treebanks import TrainingData, read_trees, unseen
+from fewtrees.training.options import RunOptions
+from fewtrees.training.recipes.recipe import Recipe
+
+
+def with_related(
+    treebanks: Sequence[str], data: TrainingData, resources: Resources, recipe: Recipe, options: RunOptions
+) -> tuple[TrainingData, Resources]:
+    related, sources = [], data.sources.copy()
+    for treebank in treebanks:
+        files = find_files([treebank])
+        trees, read = read_trees({"related": files.train + files.dev}, options)
+        if not any(map(has_arcs, trees["related"])):
+            raise InputError("holds no tree to learn from, outside any test file. Name the file to use.", treebank)
+        related += trees["related"]
+        sources += read
+    if related and data.train:
+        resources = replace(resources, borrowed={"related": recipe.related.cut(_adapted(related, data.train))})
+    return TrainingData(data.train or related, unseen(data.dev, related), sources), resources
+
+
+def _adapted(related: list[Sentence], own: list[Sentence]) -> list[Sentence]:
+    """Less what belongs to one treebank alone: lemmas, XPOS, and subtypes that the user's lacks."""
+    relations = {word.deprel for sentence in own for word in sentence.words}
+    has_feats = any(word.feats for sentence in related for word in sentence.words)
+
+    def relation(name: str | None) -> str | None:
+        return name if name is None or name in relations else name.partition(":")[0]
+
+    return [
+        Sentence(
+            [
+                replace(
+                    word, lemma=None, xpos=None, feats=word.feats if has_feats else None, deprel=relation(word.deprel)
+                )
+                for word in sentence.words
+            ]
+        )
+        for sentence in related
+    ]

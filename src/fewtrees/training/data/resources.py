@@ -1,0 +1,86 @@
+"""What a training may have besides its own trees."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.errors import InputError
+from fewtrees.features.encoder import Encoder
+from fewtrees.features.forms import fold
+from fewtrees.features.lexicon import Lexicon, read_lexicon
+from fewtrees.features.vectors import read_vectors
+from fewtrees.features.vocabulary import VECTORS
+from fewtrees.networks.spec import EncoderSpec, LexiconSpec, NetworkSpec, VectorsSpec
+from fewtrees.pipeline.confidence import Calibrator
+from fewtrees.pipeline.parser import Parser
+from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.tokenizer.segmenter import Segmenter
+from fewtrees.training.data.mixing import Kind
+from fewtrees.utils.files import StrPath
+from fewtrees.utils.terminal import printable
+
+
+@dataclass(frozen=True)
+class Resources:
+    """`origin` is a parser to go on from, and `segmenter` one to keep. `calibrator` replaces the usual curves."""
+
+    vectors: tuple[list[str], Tensor] | None = None
+    lexicon: Lexicon = field(default_factory=dict)
+    encoder: Encoder | None = None
+    borrowed: dict[Kind, list[Sentence]] = field(default_factory=dict)
+    origin: Parser | None = None
+    segmenter: Segmenter | None = None
+    calibrator: Calibrator | None = None
+    # For the model's card.
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, parser: Parser) -> "Resources":
+        """Those that a parser was trained with, and holds."""
+        vectors = None if parser.vectors is None else (parser.tables.vocabularies[VECTORS], parser.vectors)
+        return cls(vectors, parser.tables.lexicon, parser.encoder)
+
+    @classmethod
+    def continuing(cls, model: Path, trees: int, device: torch.device) -> "Resources":
+        """Its segmenter is trained anew, unless so few `trees` would cost it most of what it knows."""
+        manifest = read_manifest(model)
+        files = ModelFiles.read(model, manifest, device)
+        segmenter = files.segmenter if 2 * trees < len(files.parser.tables.seen) else None
+        names = ", ".join(source.name for source in manifest.trained_on if source.role != "dev")
+        resources = replace(cls.of(files.parser), origin=files.parser, segmenter=segmenter)
+        return replace(resources, notes=tuple(manifest.resources)).noting(f"a model trained on {names}")
+
+    def noting(self, note: str) -> "Resources":
+        return replace(self, notes=(*self.notes, printable(note)))
+
+    def with_vectors(self, path: StrPath | None, network: NetworkSpec, sentences: list[Sentence]) -> "Resources":
+        if path is None:
+            return self
+        self._check("vectors", network.input_of(VectorsSpec))
+        vectors = read_vectors(path, {fold(word.form) for sentence in sentences for word in sentence.words})
+        return replace(self, vectors=vectors).noting(f"the vectors in {Path(path).name}")
+
+    def with_lexicon(self, path: StrPath | None, network: NetworkSpec, encoding: str | None) -> "Resources":
+        """A model that has a lexicon can be continued with a newer one."""
+        if path is None:
+            return self
+        if not self.lexicon:
+            self._check("lexicon", network.input_of(LexiconSpec))
+        lexicon = read_lexicon(path, encoding)
+        return replace(self, lexicon=lexicon).noting(f"the lexicon {Path(path).name}, of {len(lexicon):,} forms")
+
+    def with_encoder(self, name: StrPath | None, network: NetworkSpec, device: torch.device) -> "Resources":
+        if name is None:
+            return self
+        self._check("encoder", spec := network.input_of(EncoderSpec))
+        return replace(self, encoder=Encoder.open(str(name), spec.depths, device) if spec else None)
+
+    def _check(self, kind: str, spec: object) -> None:
+        if not spec:
+            raise InputError(f'this recipe takes no {kind}. Leave out --{kind}, or add an input of kind "{kind}".')
+        if self.origin:
+            raise InputError(f"a model that is continued keeps the inputs that it has. Leave out --{kind} or --from.")

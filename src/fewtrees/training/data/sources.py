@@ -1,0 +1,120 @@
+"""What a training learns from besides the user's trees. A model records these, so that it can be trained again.
+
+A new kind of source is a field of `Sources`, a step of `Sources.load`, and a flag in `cli/trainer.py`.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fewtrees.errors import InputError
+from fewtrees.pipeline.storage.manifest import Manifest, read_manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.training.data.related import with_related
+from fewtrees.training.data.resources import Resources
+from fewtrees.training.data.treebanks import TrainingData
+from fewtrees.training.options import RunOptions
+from fewtrees.training.recipes.recipe import Recipe
+from fewtrees.training.transfer.self_training import Teacher, with_raw_text
+from fewtrees.utils.files import check_exists
+from fewtrees.utils.settings import Settings
+from fewtrees.utils.terminal import printable
+
+# A model holds its own copy of these, or all that it takes to fetch them again.
+_HELD = ("encoder", "vectors", "lexicon")
+# These may also be names that are no paths.
+NAMES = ("encoder", "from")
+
+
+class Sources(Settings, frozen=True, kw_only=True):
+    """Each field is the flag of `train` that has its name. The inputs that the model `like` holds fill any gaps."""
+
+    encoder: str | None = None
+    vectors: str | None = None
+    lexicon: str | None = None
+    related: tuple[str, ...] = ()
+    raw: tuple[str, ...] = ()
+    origin: str | None = msgspec.field(default=None, name="from")
+    like: str | None = None
+
+    @classmethod
+    def recorded(cls, model: Path, folders: Sequence[Path] = ()) -> "Sources":
+        """Those that this model was trained with. A file that has moved is looked for in `folders`."""
+        manifest = read_manifest(model)
+
+        def found(key: str, way: str) -> str | None:
+            places = model.resolve() / way, *(folder / Path(way).name for folder in folders)
+            if way.startswith("ud:") or (key in NAMES and not way.startswith(".")):
+                return way
+            if place := next(filter(Path.exists, places), None):
+                return str(place.resolve())
+            if key in _HELD:
+                return None
+            remedy = f"Put it back, or into {(*folders, model)[0]}."
+            raise InputError(f"it was trained with --{key} {Path(way).name}, which is not found. {remedy}", model)
+
+        table = _format_1_sources(manifest) if manifest.sources is None else manifest.sources
+        # The model names its encoder's revision too.
+        sources = msgspec.convert(table | {"encoder": None}, Sources).mapped(found)
+        return msgspec.structs.replace(sources, like=str(model))
+
+    def named(self) -> dict[str, list[str]]:
+        """The names that each flag was given."""
+        own = {field.encode_name: getattr(self, field.name) for field in msgspec.structs.fields(Sources)}
+        return {key: [names] if isinstance(names, str) else list(names) for key, names in own.items() if names}
+
+    def mapped(self, change: Callable[[str, str], str | None]) -> "Sources":
+        """With each name changed by a function of its flag and itself."""
+        table: dict[str, object] = {}
+        for field in msgspec.structs.fields(Sources):
+            names = [change(field.encode_name, name) for name in self.named().get(field.encode_name, ())]
+            table[field.encode_name] = names if field.default == () else next(iter(names), None)
+        return msgspec.convert(table, Sources)
+
+    def updated(self, other: "Sources") -> "Sources":
+        """Whatever `other` names replaces what this one does."""
+        given = {field.name: getattr(other, field.name) for field in msgspec.structs.fields(Sources)}
+        return Sources(**{name: names or getattr(self, name) for name, names in given.items()})
+
+    def record(self, model: Path) -> dict[str, Any]:
+        """For the manifest in this folder."""
+
+        def way(key: str, name: str) -> str | None:
+            if key == "like" or not Path(name).exists():
+                return None if key == "like" else name
+            return "./" + (way_to(Path(name), model) or printable(Path(name).name))
+
+        return {key: names for key, names in msgspec.to_builtins(self.mapped(way)).items() if names}
+
+    def load(
+        self, data: TrainingData, recipe: Recipe, options: RunOptions, teacher: Teacher
+    ) -> tuple[TrainingData, Resources]:
+        for path in filter(None, (self.vectors, self.lexicon)):
+            check_exists(path)
+        network, device, resources = recipe.network, options.device, Resources()
+        if self.origin:
+            resources = Resources.continuing(Path(self.origin), len(data.train), device)
+        elif self.like:
+            resources = Resources.of(ModelFiles.read(Path(self.like), read_manifest(Path(self.like)), device).parser)
+        data, resources = with_related(self.related, data, resources, recipe, options)
+        resources = resources.with_lexicon(self.lexicon, network, options.encoding)
+        resources = resources.with_vectors(self.vectors, network, data.train + data.dev)
+        resources = resources.with_encoder(self.encoder, network, device)
+        return with_raw_text(self.raw, data, resources, recipe, options, teacher)
+
+
+def way_to(path: Path, model: Path) -> str | None:
+    """None where the way leads through the top of the disk, for that would show where the owner keeps things."""
+    if not set(model.resolve().parents[:-1]) & set(path.resolve().parents):
+        return None
+    way = Path(os.path.relpath(path.resolve(), model.resolve())).as_posix()
+    return way if way.isprintable() else None
+
+
+def _format_1_sources(manifest: Manifest) -> dict[str, Any]:
+    """Format 1 has only the files' names, and none for an earlier model: what that knew, this one knows."""
+    table: dict[str, Any] = {r: [s.name for s in manifest.trained_on if s.role == r] for r in ("related", "raw")}
+    return table | {"from": "." if any(n.startswith("a model trained on") for n in manifest.resources) else None}

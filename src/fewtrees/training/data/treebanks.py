@@ -1,0 +1,122 @@
+"""Reading the treebanks that a training is given, and saying what was made of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from fewtrees.corpus.downloads import located_file
+from fewtrees.corpus.sentence import Sentence, count_heads, count_words, has_arcs
+from fewtrees.corpus.treebank import TreebankReader, find_files
+from fewtrees.errors import InputError, warn
+from fewtrees.pipeline.storage.manifest import Role, Source
+from fewtrees.training.data.held_out import HeldOutSettings, wording
+from fewtrees.training.options import RunOptions
+from fewtrees.trees.eisner import crossing_arcs
+from fewtrees.utils.files import StrPath
+from fewtrees.utils.terminal import printable
+
+_MAX_XPOS = 1000
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: list[Sentence]
+    dev: list[Sentence]
+    sources: list[Source]
+
+    @classmethod
+    def of(cls, sentences: list[Sentence], name: str) -> "TrainingData":
+        """Trees that have been read already."""
+        return cls(sentences, [], [Source(printable(name), "train", len(sentences), count_words(sentences))])
+
+    @property
+    def has_own_trees(self) -> bool:
+        return any(source.role == "train" for source in self.sources)
+
+    @property
+    def own_heads(self) -> int:
+        """Where other trees stand in for the user's, confidence must be as low as that of the smallest treebank."""
+        return count_heads(self.train) if self.has_own_trees else 1
+
+    def thinned(self, settings: HeldOutSettings) -> "TrainingData":
+        """With only as many dev trees as scores and calibration need."""
+        trees = list(filter(has_arcs, self.dev))
+        return replace(self, dev=trees[:: max(1, round(count_words(trees) / settings.dev_words))])
+
+
+def load_data(treebanks: Sequence[StrPath], dev: StrPath | None, options: RunOptions) -> TrainingData:
+    """There may be no `treebanks`, where other sources stand in for them."""
+    files = find_files(treebanks)
+    dev_files = files.dev if dev is None else [Path(located_file(dev))]
+    train_files = [path for path in files.train if path.resolve() not in map(Path.resolve, dev_files)]
+    if treebanks and not train_files:
+        found = ", ".join(str(path) for path in dev_files + files.test) or "none"
+        raise InputError(f"there is no file to train on (dev and test files: {found}). Name the one to use.")
+    trees, sources = read_trees({"train": train_files, "dev": dev_files}, options)
+    for path in files.test:
+        options.reporter.say(f"Left {path} alone: it is a test file.")
+    if treebanks and not any(map(has_arcs, trees["train"])):
+        raise InputError("holds no confirmed head to learn from. Annotate the HEAD column.", train_files[0])
+    return TrainingData(trees["train"], unseen(trees["dev"], trees["train"]), sources)
+
+
+def read_trees(
+    files: Mapping[Role, list[Path]], options: RunOptions
+) -> tuple[dict[Role, list[Sentence]], list[Source]]:
+    """Each role's sentences, and a record of each file. The faults of all the files are reported together."""
+    reader, sources = TreebankReader(options.encoding, options.trust_drafts), []
+    trees: dict[Role, list[Sentence]] = {role: [] for role in files}
+    for role, paths in files.items():
+        for path in {path.resolve(): path for path in paths}.values():
+            own = reader.read(path)
+            found = str(path.resolve()) if role != "related" else None
+            sources.append(Source(printable(path.name), role, len(own), count_words(own), found))
+            options.reporter.say(f"Read {path} ({role}): {len(own):,} sentences, {count_words(own):,} words.")
+            trees[role] += own
+    _report_faults(reader.faults, options.skip_invalid)
+    _report_guesses(reader.guesses)
+    for role in trees.keys() - {"dev"}:
+        _skip_runaway_xpos(trees[role])
+    return trees, sources
+
+
+def unseen(dev: list[Sentence], train: list[Sentence]) -> list[Sentence]:
+    seen = set(map(wording, train))
+    new = [sentence for sentence in dev if wording(sentence) not in seen]
+    # Short sentences recur by chance, and that is no news.
+    if len(new) < 0.9 * len(dev):
+        warn(f"{len(dev) - len(new):,} dev sentences are in the training data too, so scores leave them out.")
+    return new
+
+
+def crossing_share(sentences: list[Sentence]) -> float:
+    trees = [np.array([-1 if word.head is None else word.head for word in s.words]) for s in sentences]
+    return sum(map(crossing_arcs, trees)) / sum(int((heads >= 0).sum()) for heads in trees)
+
+
+def _report_faults(faults: list[str], skip_invalid: bool) -> None:
+    listing = "".join(f"\n  {fault}" for fault in faults)
+    count = "1 sentence is" if len(faults) == 1 else f"{len(faults):,} sentences are"
+    if faults and not skip_invalid:
+        raise InputError(f"{count} invalid:{listing}\nCorrect them, or train on the rest with --skip-invalid.")
+    if faults:
+        warn(f"{count} invalid, and skipped:{listing}")
+
+
+def _report_guesses(counts: list[int]) -> None:
+    if counts:
+        warn(
+            f"{sum(counts):,} values in {len(counts):,} draft sentences are a model's unchecked guesses, and count "
+            "as unknown. To confirm them, run 'fewtrees accept FILE' or delete a sentence's '# draft' line; "
+            "to use them as they are, pass --trust-drafts."
+        )
+
+
+def _skip_runaway_xpos(sentences: list[Sentence]) -> None:
+    words = [word for sentence in sentences for word in sentence.words]
+    if (count := len({word.xpos for word in words})) >= _MAX_XPOS:
+        warn(f"XPOS holds {count:,} different values, too many for a tag set. The column is skipped.")
+        for word in words:
+            word.xpos = None

@@ -1,0 +1,1 @@
+"""Objectives: a network and a batch to a summed loss."""

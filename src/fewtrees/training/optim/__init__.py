@@ -1,0 +1,1 @@
+"""Update rules, step sizes, and the regimes that combine them."""

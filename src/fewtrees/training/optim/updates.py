@@ -1,0 +1,102 @@
+"""Update rules. Each moves the weights, given the gradient of the whole negative log-likelihood.
+
+The prior, N(0, 1 / precision) on every weight, is added here, so it reaches weights that no batch touches.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fewtrees.utils.settings import NonNegative, Positive, Settings, Share
+
+
+class _RuleSpec(Settings, frozen=True, tag_field="kind"):
+    rate: Positive
+
+
+class AdamSpec(_RuleSpec, frozen=True, tag="adam"):
+    momentum: Share = 0.9
+    decay: Share = 0.99
+    # If not zero, this decoupled decay (AdamW) takes the prior's place.
+    weight_decay: NonNegative = 0.0
+
+    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+        betas = self.momentum, self.decay
+        if self.weight_decay:
+            return torch.optim.AdamW(weights, self.rate, betas, weight_decay=self.weight_decay, fused=True)
+        return torch.optim.Adam(weights, self.rate, betas, weight_decay=precision, fused=True)
+
+
+class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
+    momentum: Share = 0.9
+
+    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+        return torch.optim.SGD(weights, self.rate, self.momentum, weight_decay=precision)
+
+
+class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
+    temperature: NonNegative = 1.0
+
+    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+        return SGLD(weights, self, precision)
+
+
+class PreconditionedSGLDSpec(SGLDSpec, frozen=True, tag="psgld"):
+    # Alpha and lambda in Shareghi et al., section 3.2. Lambda bounds the noise where gradients vanish.
+    decay: Share = 0.99
+    damping: Positive = 1e-5
+    # An adapting preconditioner biases the samples. It stops adapting after this many steps.
+    freeze_after: Positive = 1e12
+
+    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+        return PreconditionedSGLD(weights, self, precision)
+
+
+RuleSpec = AdamSpec | MomentumSpec | SGLDSpec | PreconditionedSGLDSpec
+
+
+class SGLD(torch.optim.Optimizer):
+    """θ ← θ − (η / 2) G ∇L + N(0, η T G), with G = I (Welling and Teh 2011). It samples p(θ | D)^(1/T)."""
+
+    def __init__(self, weights: Iterable[Tensor], spec: SGLDSpec, precision: float):
+        super().__init__(weights, {"lr": spec.rate})
+        self.temperature = spec.temperature
+        self.precision = precision
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            rate = group["lr"]
+            for theta in (theta for theta in group["params"] if theta.grad is not None):
+                gradient = theta.grad.add_(theta, alpha=self.precision)
+                preconditioner = self._preconditioner(theta, gradient)
+                theta.addcmul_(preconditioner, gradient, value=-rate / 2)
+                if self.temperature:
+                    noise = torch.randn_like(theta)
+                    theta.addcmul_(preconditioner.sqrt_(), noise, value=math.sqrt(rate * self.temperature))
+
+    def _preconditioner(self, theta: Tensor, gradient: Tensor) -> Tensor:
+        return theta.new_ones(())
+
+
+class PreconditionedSGLD(SGLD):
+    """G = 1 / (λ + √V), where V ← α V + (1 − α) ∇L² (Li et al. 2016)."""
+
+    def __init__(self, weights: Iterable[Tensor], spec: PreconditionedSGLDSpec, precision: float):
+        super().__init__(weights, spec, precision)
+        self.spec = spec
+
+    def _preconditioner(self, theta: Tensor, gradient: Tensor) -> Tensor:
+        state = self.state[theta]
+        if not state:
+            state.update(step=torch.zeros(()), square=torch.zeros_like(theta))
+        square: Tensor = state["square"]
+        if state["step"] < self.spec.freeze_after:
+            state["step"] += 1
+            # A plain mean at first: V must not start near zero, where the noise would be huge.
+            weight = max(1 - self.spec.decay, 1 / float(state["step"]))
+            square.mul_(1 - weight).addcmul_(gradient, gradient, value=weight)
+        return square.sqrt().add_(self.spec.damping).reciprocal_()

@@ -1,0 +1,1 @@
+"""Recipes: their type, their loading, and the named ones as TOML."""

@@ -1,0 +1,62 @@
+"""A model's scores on held-out trees."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import torch
+
+from fewtrees.corpus.sentence import Sentence, count_words
+from fewtrees.errors import InputError
+from fewtrees.metrics.evaluation import Evaluation, evaluate
+from fewtrees.networks.joint import Weights
+from fewtrees.pipeline.parser import Parser
+from fewtrees.pipeline.storage.manifest import HeldOutScores
+from fewtrees.tokenizer.examples import gold_gaps, paragraphs_of
+from fewtrees.tokenizer.segmenter import Segmenter
+from fewtrees.tokenizer.text_reader import TextReader
+
+_METRIC_NEEDS = {"UPOS": "upos", "XPOS": "xpos", "UFeats": "feats", "Lemmas": "lemma"}
+
+
+def measure(
+    parser: Parser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: torch.device
+) -> HeldOutScores:
+    keep = ["upos"] * parser.needs_given_tags()
+
+    def score(weight_sets: list[Weights], sentences: Iterable[Sentence]) -> Evaluation:
+        return evaluate(gold, parser.annotator(weight_sets, device).annotate(sentences, None, keep))
+
+    def f1(evaluation: Evaluation, *first: str) -> dict[str, float]:
+        # A column with gaps would count each gap as an error.
+        tags = [
+            metric
+            for metric, column in _METRIC_NEEDS.items()
+            if column in parser.columns() and _is_nearly_full(gold, column)
+        ]
+        return {metric: round(evaluation[metric].f1, 4) for metric in (*first, *tags, "UAS", "LAS")}
+
+    given_words = score(parser.samples, gold)
+    raw_text = None
+    # Forms that plain text cannot carry, such as those of white space alone, must not cost the model.
+    with suppress(InputError):
+        if not keep:
+            raw_text = score(parser.samples, TextReader(segmenter).sentences(_running_text(gold)))
+    return HeldOutScores(
+        rejoined=rejoined,
+        sentences=len(gold),
+        words=count_words(gold),
+        given_words=f1(given_words),
+        fast=f1(score([parser.average], gold)),
+        raw_text=f1(raw_text, "Sentences", "Words") if raw_text else {},
+        las_interval=(round(given_words.las_interval[0], 4), round(given_words.las_interval[1], 4)),
+    )
+
+
+def _is_nearly_full(sentences: list[Sentence], column: str) -> bool:
+    known = sum(getattr(word, column) is not None for sentence in sentences for word in sentence.words)
+    return known >= 0.95 * count_words(sentences)
+
+
+def _running_text(sentences: list[Sentence]) -> Iterable[str]:
+    for paragraph in paragraphs_of(sentences):
+        yield "".join(pretoken.space + pretoken.raw for pretoken in gold_gaps(paragraph)[0]) + "\n\n"

@@ -1,0 +1,143 @@
+"""The one way to train: a recipe, the data sources and the run's options give a model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import msgspec
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.errors import InputError, warn
+from fewtrees.networks.devices import one_thread
+from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
+from fewtrees.pipeline.storage.card import write_card
+from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, Manifest, read_manifest, write_model
+from fewtrees.training.assembly import assemble
+from fewtrees.training.chain_state import SavedChain
+from fewtrees.training.chains import run_chains
+from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.training.data.held_out import cross_validation
+from fewtrees.training.data.resources import Resources
+from fewtrees.training.data.sources import Sources, way_to
+from fewtrees.training.data.treebanks import TrainingData, load_data
+from fewtrees.training.job import Job
+from fewtrees.training.options import RunOptions
+from fewtrees.training.planning import plan_job
+from fewtrees.training.recipes.recipe import Recipe, changed_recipe, load_recipe
+from fewtrees.training.transfer.encoder_states import prepare_states
+from fewtrees.training.transfer.warm_start import start_chains
+from fewtrees.utils.files import StrPath
+
+
+class Training(NamedTuple):
+    """One model to make: all that it learns from, loaded, and its folder."""
+
+    data: TrainingData
+    resources: Resources
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Trainer:
+    recipe: Recipe
+    recipe_name: str
+    sources: Sources = field(default_factory=Sources)
+    options: RunOptions = field(default_factory=RunOptions)
+
+    @classmethod
+    def named(
+        cls, recipe: StrPath | None, settings: Mapping[str, object] | None, sources: Sources, options: RunOptions
+    ) -> "Trainer":
+        """With no recipe named, it is that of the model to go on from, or else the default."""
+        if recipe is None and (model := sources.like or sources.origin):
+            earlier = read_manifest(Path(model))
+            name = earlier.recipe_name
+            return cls(changed_recipe(earlier.recipe, name, settings), name, sources, options)
+        return cls(load_recipe(recipe or "default", settings), Path(recipe or "default").name, sources, options)
+
+    def changed(self, settings: Mapping[str, object]) -> "Trainer":
+        return replace(self, recipe=changed_recipe(msgspec.to_builtins(self.recipe), self.recipe_name, settings))
+
+    def read(self, treebanks: Sequence[StrPath], dev: StrPath | None = None) -> TrainingData:
+        return load_data(treebanks, dev, self.options)
+
+    def train(self, data: TrainingData, folder: Path) -> None:
+        self.fit([self._load_sources(data, folder)])
+
+    def cross_validate(self, data: TrainingData, folds: int) -> Iterator[tuple[list[Sentence], Pipeline]]:
+        """Each fold's sentences, with a model that never saw them. Enough folds train at once to use the cores."""
+        splits = cross_validation(data.train, folds)
+        at_once = max(self.options.threads // self.recipe.regime.chains, 1)
+        for start in range(0, len(splits), at_once):
+            group = dict(enumerate(splits[start : start + at_once], start + 1))
+            self.options.reporter.say(f"Fold {' and '.join(map(str, group))} of {len(splits)}.")
+            with TemporaryDirectory() as scratch:
+                trainings = [
+                    self._load_sources(replace(data, train=others), Path(scratch, str(number)))
+                    for number, (_, others) in group.items()
+                ]
+                self.fit(trainings)
+                for (own, _), training in zip(group.values(), trainings, strict=True):
+                    yield own, load_pipeline(training.folder, device=self.options.device.type)
+
+    def fit(self, trainings: Sequence[Training]) -> None:
+        """Run all their chains side by side, and save the models."""
+        options, count = self.options, self.recipe.regime.chains
+        checkpoints = [Checkpoint(training.folder / CHECKPOINT) for training in trainings]
+        jobs = [plan_job(d.train, d.dev, self._recipe_for(d), options.epochs, options.seed, r) for d, r, _ in trainings]
+        with ExitStack() as stack:
+            for job, training, checkpoint in zip(jobs, trainings, checkpoints, strict=True):
+                stack.enter_context(checkpoint.claimed())
+                self._prepare(job, training.resources, checkpoint)
+            chains = [(checkpoint.folder, number) for checkpoint in checkpoints for number in range(count)]
+            title = f"Training {len(chains)} chain{'s' * (len(chains) > 1)} for {jobs[0].epochs} epochs"
+            with options.reporter.bar(title) as advance:
+                run_chains(chains, options.threads, options.device.type, advance, options.cache)
+            options.reporter.say("Training the segmenter, and calibrating confidence.")
+            for job, training, checkpoint in zip(jobs, trainings, checkpoints, strict=True):
+                self._save(job, training, [SavedChain(checkpoint.chain_path(number)) for number in range(count)])
+
+    def _load_sources(self, data: TrainingData, folder: Path) -> Training:
+        teacher = partial(self._teacher, folder / CHECKPOINT / TEACHER)
+        data, resources = self.sources.load(data.thinned(self.recipe.held_out), self.recipe, self.options, teacher)
+        if not data.train:
+            raise InputError("there is no file to train on. Name a treebank.")
+        return Training(data, resources, folder)
+
+    def _recipe_for(self, data: TrainingData) -> Recipe:
+        """Scores on another language's trees would say nothing of the user's."""
+        return self.recipe if data.has_own_trees else self.changed({"held_out.max_share": 0}).recipe
+
+    def _teacher(self, folder: Path, data: TrainingData, resources: Resources) -> Pipeline:
+        """It stays in the checkpoint until the model that it teaches is done."""
+        if not (self.options.resume and (folder / MANIFEST).exists() and not (folder / CHECKPOINT).exists()):
+            self.options.reporter.say("A first model is trained, to label the raw text.")
+            self.fit([Training(data, resources, folder)])
+        return load_pipeline(folder, device=self.options.device.type)
+
+    def _prepare(self, job: Job, resources: Resources, checkpoint: Checkpoint) -> None:
+        if self.options.resume and checkpoint.has_job():
+            checkpoint.check_resumes(job)
+        else:
+            if checkpoint.has_job():
+                warn("an unfinished training is replaced. --resume would have continued it.", checkpoint.folder.parent)
+            checkpoint.start(job)
+        if resources.encoder:
+            with one_thread():
+                prepare_states(job, resources.encoder, checkpoint, self.options.device, self.options.reporter)
+        if resources.origin:
+            start_chains(job, resources.origin, checkpoint)
+
+    def _save(self, job: Job, training: Training, chains: list[SavedChain]) -> None:
+        data, resources, folder = training
+        manifest, files = assemble(job, chains, data, resources, self.recipe_name, self.options.device)
+        write_model(folder, self._with_sources(manifest, folder), files.encode())
+        write_card(folder, manifest)
+
+    def _with_sources(self, manifest: Manifest, folder: Path) -> Manifest:
+        read = [msgspec.structs.replace(s, path=s.path and way_to(Path(s.path), folder)) for s in manifest.trained_on]
+        return msgspec.structs.replace(manifest, trained_on=read, sources=self.sources.record(folder))

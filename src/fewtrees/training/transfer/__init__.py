@@ -1,0 +1,1 @@
+"""Learning from other models: earlier ones, teachers and encoders."""

@@ -1,0 +1,81 @@
+"""An encoder's part in training: tuning its top layers, and then reading the sentences once for all chains."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from fewtrees.corpus.sentence import Sentence, count_words, stretches
+from fewtrees.features.batch import Batcher
+from fewtrees.features.encoder import Encoder, with_states
+from fewtrees.networks.joint import JointNetwork
+from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.training.job import Job
+from fewtrees.training.loop import Chain, Loss, Phase, TaskBatch, TrainingPlan
+from fewtrees.training.losses.tasks import Task
+from fewtrees.training.optim.rates import WarmUp
+from fewtrees.utils.files import atomic_writer, write_bytes
+from fewtrees.utils.progress import Reporter
+
+_STRETCH_WORDS = 3000
+
+
+def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: torch.device, report: Reporter) -> None:
+    """Whatever the checkpoint already has is not done again."""
+    if checkpoint.tuned_path.exists():
+        encoder.adopt(safetensors.torch.load(checkpoint.tuned_path.read_bytes()))
+    elif job.recipe.tuning.layers and not job.origin:
+        with report.bar("Tuning the encoder") as advance, torch.random.fork_rng(devices=[]):
+            _tune(job, encoder, device, advance)
+        write_bytes(checkpoint.tuned_path, safetensors.torch.save(encoder.tuned))
+    if checkpoint.states_path.exists():
+        return
+    sentences, done = [sentence for text in job.texts() for sentence in text], 0
+    words = count_words(sentences)
+    with report.bar(f"Encoding {words:,} words") as advance, atomic_writer(checkpoint.states_path) as stream:
+        for stretch in stretches(sentences, _STRETCH_WORDS):
+            stream.write(torch.cat(encoder.read_words(stretch)).half().numpy().tobytes())
+            done += count_words(stretch)
+            advance(done / words)
+
+
+def read_states(job: Job, checkpoint: Checkpoint) -> Job:
+    """The file is mapped, so chains share one copy."""
+    if not job.encoder:
+        return job
+    states = np.memmap(checkpoint.states_path, np.float16, "c")
+    return job.encoded(torch.from_numpy(states).view(-1, len(job.encoder.layers), job.encoder.width))
+
+
+@dataclass(frozen=True)
+class _ThroughEncoder:
+    """A task whose gradient reaches the encoder."""
+
+    task: Task
+    encoder: Encoder
+    batcher: Batcher
+    rule: None = None
+    weight: float = 1.0
+
+    def __call__(self, network: JointNetwork, sentences: list[Sentence]) -> Loss:
+        return self.task(network, self.batcher(list(map(with_states, sentences, self.encoder.read_words(sentences)))))
+
+
+def _tune(job: Job, encoder: Encoder, device: torch.device, advance: Callable[[float], None]) -> None:
+    """Under a network that is then thrown away, and without the held-out trees."""
+    recipe, (_, sentences) = job.recipe, job.split(job.sentences)
+
+    def sample(epoch: int, random: np.random.Generator) -> list[TaskBatch[list[Sentence]]]:
+        return recipe.schedule.task_batches(recipe.schedule.sample(sentences, random), recipe.tasks, epoch, random)
+
+    tasks = {name: _ThroughEncoder(task, encoder, job.batcher(device)) for name, task in recipe.tasks.items()}
+    phase = Phase("tuning", "trees", recipe.tuning.epochs, job.phases()[0].rule, rate=WarmUp())
+    weights = encoder.top_weights(recipe.tuning.layers)
+    optimizer = torch.optim.Adam(weights.values(), recipe.tuning.rate)
+    for step in Chain(job.network(0).to(device), TrainingPlan(tasks, {phase.data: sample}, [phase]), job.seed).run():
+        optimizer.step()
+        optimizer.zero_grad()
+        advance(step.progress)
+    encoder.adopt(weights)

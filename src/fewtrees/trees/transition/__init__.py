@@ -1,0 +1,1 @@
+"""The arc-standard transition system, its oracle, and the search for derivations."""

@@ -1,0 +1,160 @@
+"""Finding each sentence's likeliest derivation, many sentences at once, and reading votes from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fewtrees.trees.arrays import Flags, Floats, Ints, compiled
+from fewtrees.trees.transition.system import (
+    FEATURE_COUNT,
+    HEAD,
+    LABEL,
+    LEFT_ARC,
+    MOVES,
+    NEXT,
+    RIGHT_ARC,
+    SECOND,
+    SHIFT,
+    TOP,
+    apply,
+    describe,
+    is_final,
+    move_biases,
+    start,
+)
+from fewtrees.trees.votes import Votes
+
+# After this many moves a word, swapping stops: a poor model could otherwise take quadratic time.
+_PATIENCE = 8
+
+# [M] sentence numbers and [M, FEATURE_COUNT] features to [M, actions] scores.
+Scorer = Callable[[Ints, Ints], Floats]
+
+
+@dataclass(frozen=True)
+class Actions:
+    """An action is a move with a value: a SHIFT for each tag, one SWAP, and two arcs for each label."""
+
+    tags: int
+    labels: int
+    may_swap: bool
+
+    @cached_property
+    def moves(self) -> Ints:
+        return np.repeat(MOVES, (self.tags, 1, self.labels, self.labels))
+
+    @cached_property
+    def values(self) -> Ints:
+        return np.arange(len(self.moves)) - np.searchsorted(self.moves, self.moves)
+
+
+@dataclass(frozen=True, slots=True)
+class Derivation:
+    """A tree of n words, and the [T, FEATURE_COUNT] features and [T, actions] probabilities on the way to it."""
+
+    actions: Actions
+    heads: Ints
+    labels: Ints
+    features: Ints
+    probabilities: Floats
+
+    def tags(self) -> Floats:
+        """[n, tags]: the distribution that each word had when it was last next in the buffer."""
+        table = np.zeros((len(self.heads) + 1, self.actions.tags))
+        table[self.features[:, NEXT]] = self.probabilities[:, self.actions.moves == SHIFT] + 1e-300
+        shares: Floats = table[1:] / table[1:].sum(1, keepdims=True)
+        return shares
+
+    def votes(self) -> Votes:
+        """Each state offers its top two words an arc. A word takes it by chance, if it took no earlier one.
+
+        What a word has left after its real arc stands for paths not followed, and is spread over all heads.
+        """
+        n, paired = len(self.heads), self.features[:, SECOND] > 0
+        pairs = self.features[paired][:, [SECOND, TOP]]
+        words, heads = pairs.ravel() - 1, pairs[:, ::-1].ravel()
+        offers = self.probabilities[paired][:, np.isin(self.actions.moves, (LEFT_ARC, RIGHT_ARC))]
+        offers = offers.reshape(len(words), self.actions.labels)
+        waiting, left = _survival(words, offers.sum(1), n)
+        root = int(np.argmin(self.heads))
+        weights = np.vstack([offers * waiting[:, None], left[root] * np.eye(1, self.actions.labels)]) + 1e-30
+        left[root] = 0
+        arcs, rows = np.unique(np.append(words * (n + 1) + heads, root * (n + 1)), return_inverse=True)
+        relations = np.zeros((len(arcs), self.actions.labels))
+        np.add.at(relations, rows, weights)
+        table = (1 - np.eye(n, n + 1, 1)) * left[:, None] / n
+        table.flat[arcs] += relations.sum(1)
+        return Votes(table, arcs, relations)
+
+
+def search(scorer: Scorer, actions: Actions, given: Ints, lengths: Ints, beam: int) -> list[Derivation]:
+    """Beam search over B sentences, steered by their [B, N] given heads. A beam of 1 is greedy."""
+    count, owners = len(lengths), np.repeat(np.arange(len(lengths)), beam)
+    states = np.stack([start(n, given.shape[1]) for n in lengths[owners].tolist()])
+    totals = np.where(np.arange(len(owners)) % beam, -np.inf, 0.0)
+    history: list[tuple[Ints, Floats, Ints]] = []
+    while True:
+        may_swap = actions.may_swap & (len(history) < _PATIENCE * lengths[owners])
+        features, biases = _observe(states, may_swap, given[owners])
+        going = np.isfinite(biases).any(1) & np.isfinite(totals)
+        if not going.any():
+            break
+        # A finished derivation stays in the beam by an action that costs and does nothing.
+        log_probabilities = np.full((len(states), len(actions.moves)), -np.inf)
+        log_probabilities[:, 0] = 0
+        scores = scorer(owners[going], features[going]) + biases[going][:, actions.moves]
+        scores -= scores.max(1, keepdims=True)
+        log_probabilities[going] = scores - np.log(np.exp(scores).sum(1, keepdims=True))
+        candidates = (totals[:, None] + log_probabilities).reshape(count, -1)
+        best = candidates.argmax(1)[:, None] if beam == 1 else np.argsort(-candidates, kind="stable")[:, :beam]
+        totals = np.take_along_axis(candidates, best, 1).ravel()
+        parents, chosen = np.divmod(best.ravel(), len(actions.moves))
+        parents += owners * beam
+        states = states if beam == 1 else states[parents]
+        _advance(states, actions.moves[chosen], actions.values[chosen], np.isfinite(totals))
+        history.append((features * going[:, None], log_probabilities, parents))
+    return _trace(history, states[::beam], lengths, actions, beam)
+
+
+def _trace(
+    history: list[tuple[Ints, Floats, Ints]], states: Ints, lengths: Ints, actions: Actions, beam: int
+) -> list[Derivation]:
+    rows, steps = np.arange(len(lengths)) * beam, []
+    for features, log_probabilities, parents in reversed(history):
+        rows = parents[rows]
+        steps.append((features[rows], np.exp(log_probabilities[rows])))
+    features, probabilities = (np.stack(part[::-1], 1) for part in zip(*steps, strict=True))
+    return [
+        Derivation(actions, state[HEAD, 1 : n + 1], (state[LABEL, 1 : n + 1] - 1).clip(0), seen[real], offered[real])
+        for state, n, seen, offered, real in zip(
+            states, lengths, features, probabilities, features.max(2) > 0, strict=True
+        )
+    ]
+
+
+@compiled
+def _observe(states: Ints, may_swap: Flags, given: Ints) -> tuple[Ints, Floats]:
+    features, biases = np.zeros((len(states), FEATURE_COUNT), np.int64), np.zeros((len(states), len(MOVES)))
+    for row, state in enumerate(states):
+        describe(state, features[row])
+        biases[row] = move_biases(state, may_swap[row], given[row])
+    return features, biases
+
+
+@compiled
+def _advance(states: Ints, moves: Ints, values: Ints, are_possible: Flags) -> None:
+    for row, state in enumerate(states):
+        if are_possible[row] and not is_final(state):
+            apply(state, moves[row], values[row])
+
+
+@compiled
+def _survival(words: Ints, chances: Floats, n: int) -> tuple[Floats, Floats]:
+    """The probability that its word is still free: at each offer, and for each word after the last."""
+    waiting, left = np.zeros(len(words)), np.ones(n)
+    for offer, word in enumerate(words):
+        waiting[offer] = left[word]
+        left[word] *= max(1 - chances[offer], 0.0)
+    return waiting, left

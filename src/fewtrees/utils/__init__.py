@@ -1,0 +1,1 @@
+"""What any program needs: atomic files, versioned JSON, typed settings, progress, worker processes."""
