@@ -47,7 +47,7 @@ def stored(folder):
 
 def wait_for_a_checkpoint(folder, process):
     while not list(folder.glob("checkpoint/chain-*")):
-        assert process.predict() is None
+        assert process.poll() is None
         time.sleep(0.01)
 
 

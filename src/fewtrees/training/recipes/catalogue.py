@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-_FOLDER = Path(__file__).parent / "recipes"
+_FOLDER = Path(__file__).parent
 
 
 def recipe_path(name: str) -> Path | None:
