@@ -9,7 +9,7 @@ from helpers import as_text, real_data, sample, token_forms
 import fewtrees
 from fewtrees import MultiwordToken, Sentence, Word
 from fewtrees.corpus.sentence import misc_value
-from fewtrees.tokenizer import segmenter as segmenter_module
+from fewtrees.tokenizer import rule_segmenter as segmenter_module
 from fewtrees.tokenizer.fitting import train_segmenter
 from fewtrees.tokenizer.pretokens import pretokens_of, read_pretokens
 from fewtrees.tokenizer.text_reader import TextReader

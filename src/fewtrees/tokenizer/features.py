@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 from fewtrees.features.encoder import Encoder, Passage
 from fewtrees.features.forms import fold, hash_text, shape
 from fewtrees.tokenizer.pretokens import PreToken
-from fewtrees.tokenizer.rules import Boundary, kind_of
+from fewtrees.tokenizer.rules import REACH, Boundary, kind_of
 from fewtrees.trees.arrays import Ints, compiled
 
 LONGEST_ENTRY = 5
-# No decision depends on a pre-token further than this from its gap.
-REACH = 8
 
 # What is known at each position. The last five describe the gap before the pre-token.
 _PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans")

@@ -14,7 +14,7 @@ from fewtrees.features.forms import fold
 from fewtrees.tokenizer.examples import Paragraph, gold_gaps, in_capitals, paragraphs_of
 from fewtrees.tokenizer.features import LONGEST_ENTRY, entry_key, gap_features, gap_states
 from fewtrees.tokenizer.log_linear import LogLinear
-from fewtrees.tokenizer.rules import rule_gaps
+from fewtrees.tokenizer.rules import Conventions, rule_gaps
 from fewtrees.tokenizer.segmenter import Context, Segmenter, SegmenterTables, gap_prior
 from fewtrees.tokenizer.splits import SplitRule, SplitRules, split_features
 from fewtrees.trees.arrays import Ints
@@ -61,6 +61,12 @@ def train_segmenter(
     splits, _ = _fit(features, np.zeros((len(answers), 2), np.float32), answers, settings)
     context = Context(encoder, on_states) if encoder else None
     return Segmenter(SegmenterTables(dict(lexicon), by_form, productive), gaps, splits, context)
+
+
+def untrained_segmenter() -> Segmenter:
+    """One that a model can store, which decides as `RuleSegmenter` does."""
+    gaps, splits = (LogLinear(np.zeros(0, np.int64), np.zeros((0, classes), np.float32)) for classes in (3, 2))
+    return Segmenter(SegmenterTables({}, {}, [], Conventions()), gaps, splits)
 
 
 def _lexicon(paragraphs: list[Paragraph]) -> Counter[str]:

@@ -6,6 +6,14 @@ from functools import lru_cache
 import regex
 
 from fewtrees.tokenizer.pretokens import ADDRESS, UNSPACED_SCRIPTS, PreToken
+from fewtrees.utils.settings import Settings
+
+# No decision depends on a pre-token further than this from its gap.
+REACH = 8
+
+
+class Conventions(Settings, frozen=True):
+    """How a treebank writes. The defaults are for a language of which nothing is known."""
 
 
 class Boundary(IntEnum):
@@ -53,6 +61,7 @@ _RULES = {
         rf"""(?<=(?:!|(?<![ |]I\|)\.){_CLOSERS})[ ](?![a.!,;)]) | (?<=Z(?:\|\))*)[ |](?![Z)])""", regex.VERBOSE
     ),
 }
+_APOSTROPHE_AS_LETTER = regex.compile(r"(?<=[IAaL](?:\|')?)\|(?=')|(?<=')\|(?=[IAaL])")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -67,11 +76,13 @@ def stands_alone(text: str) -> bool:
     return kind_of(text) == "@"
 
 
-def rule_gaps(pretokens: list[PreToken]) -> list[Boundary]:
+def rule_gaps(pretokens: list[PreToken], conventions: Conventions | None = None) -> list[Boundary]:
     """The rules' decision for the gap before each pre-token."""
     kinds = "".join([(" " if pretoken.space else "|") + kind_of(pretoken.text) for pretoken in pretokens])
     gaps = [Boundary.BETWEEN_TOKENS] * len(pretokens)
     for gap, pattern in _RULES.items():
         for match in pattern.finditer(kinds):
             gaps[match.start() // 2] = gap
+    for match in _APOSTROPHE_AS_LETTER.finditer(kinds) if conventions else ():
+        gaps[match.start() // 2] = Boundary.INSIDE_TOKEN
     return gaps

@@ -2,22 +2,20 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewtrees.features.encoder import Encoder
-from fewtrees.tokenizer.features import REACH, gap_features, gap_states
+from fewtrees.tokenizer.features import gap_features, gap_states
 from fewtrees.tokenizer.log_linear import LogLinear
 from fewtrees.tokenizer.pretokens import PreToken
-from fewtrees.tokenizer.rules import Boundary, rule_gaps, stands_alone
+from fewtrees.tokenizer.rule_segmenter import Decision, RuleSegmenter, Split
+from fewtrees.tokenizer.rules import Boundary, Conventions, rule_gaps, stands_alone
 from fewtrees.tokenizer.splits import SplitRule, SplitRules, split_features
 from fewtrees.utils.settings import Settings
 
-_WINDOW = 2000
 # The log-odds that the Unicode rules start with. Evidence from the treebank is added to them.
 _RULE_STRENGTH = 4.0
 
@@ -28,17 +26,7 @@ class SegmenterTables(Settings, frozen=True):
     lexicon: dict[str, int]
     rules_by_form: dict[str, list[SplitRule]]
     productive_rules: list[SplitRule]
-
-
-# A pre-token, the Boundary before it, and the probability that a token does, or does not, end there.
-Decision = tuple[PreToken, int, float]
-
-
-class Split(NamedTuple):
-    """The rule for a token that is more than one word, and the probability that this choice is right."""
-
-    rule: SplitRule | None = None
-    probability: float = 1.0
+    conventions: Conventions | None = None
 
 
 class Context(NamedTuple):
@@ -48,26 +36,16 @@ class Context(NamedTuple):
     weights: NDArray[np.float32]
 
 
-class Segmenter:
+class Segmenter(RuleSegmenter):
     def __init__(self, tables: SegmenterTables, gaps: LogLinear, splits: LogLinear, context: Context | None = None):
         self.context = context
         self.tables = tables
+        self.conventions = tables.conventions
         self.gaps = gaps
         self.splits = splits
         self._rules = SplitRules(tables.rules_by_form, tables.productive_rules)
 
-    def decide_gaps(self, paragraph: Iterable[PreToken]) -> Iterator[Decision]:
-        """Windows overlap, so their size changes no decision but through an encoder, which sees further."""
-        pretokens = iter(paragraph)
-        window, done = list(islice(pretokens, _WINDOW)), 0
-        while done < len(window):
-            following = list(islice(pretokens, _WINDOW))
-            end = len(window) - REACH * bool(following)
-            yield from self._decide(window)[done:end]
-            window, done = (window[end - REACH :] + following, REACH) if following else ([], 0)
-
     def choose_splits(self, forms: list[str]) -> list[Split]:
-        """One for each of a sentence's tokens."""
         options = [(index, rule) for index, form in enumerate(forms) for rule in self._rules.candidates(form)]
         splits, odds = [Split()] * len(forms), defaultdict[int, dict[SplitRule | None, float]](lambda: {None: 1.0})
         if options:
@@ -79,7 +57,7 @@ class Segmenter:
         return splits
 
     def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
-        rules = rule_gaps(pretokens)
+        rules = rule_gaps(pretokens, self.conventions)
         scores = gap_prior(pretokens, rules) + self.gaps.scores(gap_features(pretokens, rules, self.tables.lexicon))
         if self.context:
             scores += gap_states(pretokens, self.context.encoder) @ self.context.weights

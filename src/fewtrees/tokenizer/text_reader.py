@@ -8,8 +8,8 @@ from fewtrees.corpus.sentence import MAX_WORDS, MultiwordToken, Sentence, Word
 from fewtrees.corpus.spacing import escape, line_ends, nfc, range_item, space_after_items
 from fewtrees.errors import warn
 from fewtrees.tokenizer.pretokens import PreToken, read_pretokens, spell
+from fewtrees.tokenizer.rule_segmenter import Decision, RuleSegmenter
 from fewtrees.tokenizer.rules import Boundary
-from fewtrees.tokenizer.segmenter import Decision, Segmenter
 from fewtrees.tokenizer.splits import SplitRule
 
 
@@ -27,7 +27,7 @@ class _Token:
 class TextReader:
     """With `one_per_line`, lines are the sentences, and only their tokens are left to find."""
 
-    segmenter: Segmenter
+    segmenter: RuleSegmenter
     source: str | None = None
     one_per_line: bool = False
     ranges: bool = False

@@ -1,0 +1,45 @@
+"""Segmenting by Unicode's rules alone. It needs no model, and imports neither torch nor numba."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from fewtrees.tokenizer.pretokens import PreToken
+from fewtrees.tokenizer.rules import REACH, Conventions, rule_gaps
+from fewtrees.tokenizer.splits import SplitRule
+
+_WINDOW = 2000
+
+# A pre-token, the Boundary before it, and the probability that a token does, or does not, end there.
+Decision = tuple[PreToken, int, float]
+
+
+class Split(NamedTuple):
+    """The rule for a token that is more than one word, and the probability that this choice is right."""
+
+    rule: SplitRule | None = None
+    probability: float = 1.0
+
+
+class RuleSegmenter:
+    """`Segmenter` adds what a treebank teaches."""
+
+    conventions: Conventions | None = Conventions()
+
+    def decide_gaps(self, paragraph: Iterable[PreToken]) -> Iterator[Decision]:
+        """Windows overlap, so their size changes no decision but through an encoder, which sees further."""
+        pretokens = iter(paragraph)
+        window, done = list(islice(pretokens, _WINDOW)), 0
+        while done < len(window):
+            following = list(islice(pretokens, _WINDOW))
+            end = len(window) - REACH * bool(following)
+            yield from self._decide(window)[done:end]
+            window, done = (window[end - REACH :] + following, REACH) if following else ([], 0)
+
+    def choose_splits(self, forms: list[str]) -> list[Split]:
+        """One for each of a sentence's tokens."""
+        return [Split()] * len(forms)
+
+    def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
+        gaps = rule_gaps(pretokens, self.conventions)
+        return [(pretoken, gap, 1.0) for pretoken, gap in zip(pretokens, gaps, strict=True)]
