@@ -1,13 +1,10 @@
-"""The process that runs one chain: `python -m fewtrees.training.worker CHECKPOINT CHAIN DEVICE [CACHE]`.
+"""Running one chain, from its checkpoint to its end.
 
-It prints the share of its work that is done, so it stops by itself if its parent is killed. A cache keeps
-chains at the ends of their phases, so that trainings that begin alike do that work once.
+A cache keeps chains at the ends of their phases, so that trainings that begin alike do that work once.
 """
 
 import math
 import shutil
-import signal
-import sys
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -19,16 +16,18 @@ import torch
 from fewtrees.errors import InputError
 from fewtrees.training.build_chain import build_chain
 from fewtrees.training.chain_state import SavedChain, save_chain
-from fewtrees.training.chains import REFUSED
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.loop import Chain
 from fewtrees.training.transfer.encoder_states import read_states
 from fewtrees.utils.files import atomic_writer
+from fewtrees.utils.processes import Report
 
 _CHECKPOINT_SECONDS = 20
 
 
-def run_chain(checkpoint: Checkpoint, number: int, device: torch.device, cache: Path | None) -> None:
+def run_chain(
+    checkpoint: Checkpoint, number: int, device: torch.device, cache: Path | None, report: Report = lambda _: None
+) -> None:
     job, path = checkpoint.job(), checkpoint.chain_path(number)
     chain = build_chain(read_states(job, checkpoint), number, device)
     if path.exists():
@@ -43,12 +42,12 @@ def run_chain(checkpoint: Checkpoint, number: int, device: torch.device, cache: 
                 SavedChain(shared).restore(chain)
                 _copy(shared, path)
                 continue
-            _run_until(end, chain, path)
+            _run_until(end, chain, path, report)
             if shared:
                 _copy(path, shared)
 
 
-def _run_until(end: int, chain: Chain[Any, Any], path: Path) -> None:
+def _run_until(end: int, chain: Chain[Any, Any], path: Path, report: Report) -> None:
     saved_at = time.monotonic() if chain.epoch else -math.inf
     for step in chain.run():
         if not math.isfinite(step.loss):
@@ -56,7 +55,7 @@ def _run_until(end: int, chain: Chain[Any, Any], path: Path) -> None:
         if step.ends_epoch and (chain.epoch == end or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
             save_chain(chain, path)
             saved_at = time.monotonic()
-        print(step.progress, flush=True)
+        report(step.progress)
         if chain.epoch == end:
             return
 
@@ -64,21 +63,3 @@ def _run_until(end: int, chain: Chain[Any, Any], path: Path) -> None:
 def _copy(source: Path, target: Path) -> None:
     with source.open("rb") as content, atomic_writer(target) as stream:
         shutil.copyfileobj(content, stream)
-
-
-def main() -> None:
-    # Ctrl-C reaches the parent too, which ends its chains.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # One thread, whatever the machine has, so that a seed always gives the same sums.
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    folder, number, device, *cache = sys.argv[1:]
-    try:
-        run_chain(Checkpoint(Path(folder)), int(number), torch.device(device), Path(cache[0]) if cache else None)
-    except InputError as error:
-        print(error, flush=True)
-        sys.exit(REFUSED)
-
-
-if __name__ == "__main__":
-    main()
