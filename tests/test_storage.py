@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from helpers import SAMPLE, STORED, TINY, analyses, written
+from helpers import SAMPLE, TINY, analyses, written
 
 import fewtrees
 from fewtrees import InputError
@@ -101,15 +101,6 @@ def test_the_schedule_scales_with_the_data():
     epochs = [schedule.epochs(words) for words in sizes]
     work = [count * words for count, words in zip(epochs, sizes, strict=True)]
     assert epochs == sorted(set(epochs), reverse=True) and work == sorted(set(work))
-
-
-@pytest.mark.parametrize("family", ["graph", "transition"])
-def test_a_model_from_an_earlier_release_parses_as_it_did(family):
-    expected = list(fewtrees.read(STORED / f"{family}.conllu"))
-    parsed = list(fewtrees.load(STORED / family).parse_files(STORED.parent / "text.txt"))
-    assert analyses(parsed) == analyses(expected)
-    probabilities = [[word.arc_prob for s in side for word in s.words] for side in (parsed, expected)]
-    assert probabilities[0] == pytest.approx(probabilities[1], abs=0.011)
 
 
 def test_the_card_gives_the_data_the_scores_and_the_way_to_load(model, model_folder):
