@@ -1,0 +1,293 @@
+"""UD's universal rules on trees. `check` reports where they are broken, and decoding keeps to them.
+
+A rule has the name that UD's validator gives it. An unknown value, or a label that is not UD's, breaks none.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from fewtrees.corpus.inventory import RELATIONS, UPOS_TAGS, universal
+from fewtrees.corpus.sentence import Sentence, Word, misc_value
+from fewtrees.utils.settings import Settings
+
+
+def _set(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+# The subject of a copular clause whose predicate is a clause stands beside that clause's own subject.
+_OUTER_SUBJECTS = _set("nsubj:outer csubj:outer")
+_KINDS = RELATIONS | _OUTER_SUBJECTS
+_AT_MOST_ONE = {"too-many-subjects": _set("nsubj csubj"), "too-many-objects": _set("obj")}
+_RIGHTWARD = _set("appos conj fixed flat goeswith")
+_NOMINAL_TAGS = _set("NOUN PRON PROPN")
+# A noun with one of these relations is no predicate.
+_NOMINAL_RELATIONS = _set("dislocated expl iobj nmod nsubj nsubj:outer obj obl vocative")
+
+_TAGS_OF = {
+    "advmod": _set("ADV ADJ CCONJ DET PART SYM"),
+    "aux": _set("AUX"),
+    "case": UPOS_TAGS - _set("ADJ AUX DET NUM PRON PROPN"),
+    "cc": UPOS_TAGS - _set("ADJ AUX DET INTJ NOUN NUM PRON PROPN VERB"),
+    "cop": _set("AUX DET PRON SYM"),
+    "det": _set("DET PRON"),
+    "expl": _set("DET PART PRON"),
+    "mark": UPOS_TAGS - _set("ADJ AUX DET INTJ NOUN NUM PRON PROPN"),
+    "nummod": _set("NUM NOUN SYM"),
+    "punct": _set("PUNCT"),
+}
+
+# A function word may be coordinated, be corrected, be written in pieces, or begin a fixed expression.
+_UNDER_ANY = _set("conj fixed goeswith punct reparandum")
+_UNDER_MODIFIABLE = _UNDER_ANY | _set("advmod cc obl")
+# For each relation of a function word: its rule, and the relations that its own dependents may have.
+_LEAVES = {
+    "aux": ("leaf-aux-cop", _UNDER_ANY | {"cc"}),
+    "cop": ("leaf-aux-cop", _UNDER_ANY | {"cc"}),
+    "case": ("leaf-mark-case", _UNDER_MODIFIABLE),
+    "mark": ("leaf-mark-case", _UNDER_MODIFIABLE),
+    "cc": ("leaf-cc", _UNDER_ANY),
+    "clf": ("leaf-clf", _UNDER_MODIFIABLE),
+    "det": ("leaf-det", _UNDER_MODIFIABLE | _set("case clf compound det discourse flat parataxis")),
+    "fixed": ("leaf-fixed", _UNDER_ANY - {"fixed"}),
+    "goeswith": ("leaf-goeswith", _set("")),
+    "punct": ("leaf-punct", _set("punct")),
+}
+# A possessive determiner also refers to the possessor, which can be described further.
+_UNDER_POSSESSIVE = _set("acl appos nmod")
+
+
+class Rule(NamedTuple):
+    """`relations` are those that it is about. The texts are templates for a violation's `word` and `other`."""
+
+    relations: frozenset[str]
+    message: str
+    remedy: str
+
+
+def _rules() -> Iterator[tuple[str, Rule]]:
+    for kind in sorted(_RIGHTWARD):
+        remedy = "Make the first word the head, and attach the later ones to it."
+        message = "{word} is {word.deprel} of {other}, which comes after it"
+        yield f"right-to-left-{kind}", Rule(_set(kind), message, remedy)
+    for kind, tags in _TAGS_OF.items():
+        remedy = f"Change the relation, or the tag to one of {', '.join(sorted(tags))}."
+        yield f"rel-upos-{kind}", Rule(_set(kind), "{word} is {word.deprel}, but is tagged {word.upos}", remedy)
+    for name in dict.fromkeys(name for name, _ in _LEAVES.values()):
+        kinds = frozenset(kind for kind, (its, _) in _LEAVES.items() if its == name)
+        message = "{word} is {word.deprel} of {other}, but a word that is {other.deprel} takes no such dependent"
+        yield name, Rule(kinds, message, "Attach it to the head of {other}, or give that word another relation.")
+
+
+RULES = dict(_rules()) | {
+    "upos-rel-punct": Rule(
+        _set("punct"), "{word} is tagged PUNCT, but is {word.deprel}", "Make it punct, or tag it SYM."
+    ),
+    "rel-upos-fixed": Rule(
+        _set("fixed"), "{word} is {word.deprel}, but {other} is a proper noun", "Join the parts of a name by flat."
+    ),
+    "too-many-subjects": Rule(
+        _AT_MOST_ONE["too-many-subjects"],
+        "{word} is a second subject of its head, after {other}",
+        "Give one of them another head or relation: conj, dislocated or nsubj:outer, for example.",
+    ),
+    "too-many-objects": Rule(
+        _AT_MOST_ONE["too-many-objects"],
+        "{word} is a second object of its head, after {other}",
+        "Give one of them another head or relation: iobj, obl or xcomp, for example.",
+    ),
+    "obl-should-be-nmod": Rule(
+        _set("obl"), "{word} is {word.deprel} of the nominal {other}", "Make it nmod, or attach it to the predicate."
+    ),
+    "punct-is-nonproj": Rule(
+        _set("punct"),
+        "the arc of the punctuation mark {word} crosses that of {other}",
+        "Attach the mark to the head of a phrase next to it.",
+    ),
+    "punct-causes-nonproj": Rule(
+        _set("punct"),
+        "the punctuation mark {word} lies under the arc of {other}, but is attached outside it",
+        "Attach the mark to a word under that arc, or at one of its ends.",
+    ),
+}
+
+
+class Arcs(NamedTuple):
+    """A word's arcs to any of these heads, with a relation of any of these kinds."""
+
+    word: int
+    heads: slice | list[int]
+    kinds: frozenset[str]
+
+
+class Tags(NamedTuple):
+    word: int
+    tags: frozenset[str]
+
+
+class Violation(NamedTuple):
+    """`other` is the second word concerned. Avoiding any one of the `causes` would end the violation."""
+
+    rule: str
+    word: int
+    other: int
+    causes: tuple[Arcs | Tags, ...]
+
+
+_ANY_WORD = slice(1, None)
+# Sentences with fewer of UD's labels than this follow another scheme.
+_UD_SHARE = 0.9
+# A rule is off if it is broken in more than this share of its cases, beyond a slip that any treebank may have.
+_OFTEN, _SLIPS = 0.1, 1
+
+
+class Constraints(Settings, frozen=True):
+    """What a treebank keeps to: the names of rules, and for each UPOS the features that it has."""
+
+    rules: list[str]
+    features: dict[str, list[str]]
+
+    def allows(self, upos: str | None, feats: str | None) -> bool:
+        return not (upos and feats) or set(feats.split("|")).issubset(self.features.get(upos, ()))
+
+
+def learn_constraints(sentences: list[Sentence], earlier: Constraints | None = None) -> Constraints | None:
+    """None if the sentences are not UD's. `earlier` is that of a model whose features can still be predicted."""
+    words = [word for sentence in sentences for word in sentence.words]
+    kinds = Counter(kind_of(word.deprel) for word in words if word.deprel)
+    tags = Counter(word.upos in UPOS_TAGS for word in words if word.upos)
+    if not kinds or kinds[""] > (1 - _UD_SHARE) * kinds.total() or tags[False] > (1 - _UD_SHARE) * tags.total():
+        return None
+    broken = Counter(rule for s in sentences for rule, _ in {(v.rule, v.word) for v in violations(s.words)})
+    cases = {name: sum(kinds[kind] for kind in rule.relations) for name, rule in RULES.items()}
+    features = defaultdict(set, {tag: set(items) for tag, items in earlier.features.items()} if earlier else {})
+    for word in words:
+        if word.upos and word.feats:
+            features[word.upos].update(word.feats.split("|"))
+    return Constraints(
+        [name for name in RULES if broken[name] <= _SLIPS + _OFTEN * cases[name]],
+        {tag: sorted(features[tag]) for tag in sorted(features)},
+    )
+
+
+@lru_cache(maxsize=4096)
+def kind_of(relation: str | None) -> str:
+    """The relation as the rules know it: as a rule, without its subtype. Empty if it is unknown, or not UD's."""
+    kind = relation if relation in _OUTER_SUBJECTS else universal(relation or "")
+    return kind if kind in _KINDS else ""
+
+
+def violations(words: Sequence[Word]) -> Iterator[Violation]:
+    """The known heads must fit one tree."""
+    kinds = [kind_of(word.deprel) for word in words]
+    for rule in (_misfit_tags, _leftward_arcs, _misplaced_dependents, _repeated_arguments, _crossing_punctuation):
+        yield from rule(words, kinds)
+
+
+def _misfit_tags(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    for word, kind in zip(words, kinds, strict=True):
+        tag = _tag(word) if word.feats else word.upos
+        if tag == "PUNCT" and kind not in ("punct", "root", ""):
+            causes = Arcs(word.id, _ANY_WORD, _KINDS - {"punct"}), Tags(word.id, _set("PUNCT"))
+            yield Violation("upos-rel-punct", word.id, word.id, causes)
+        if kind in _TAGS_OF and tag not in _TAGS_OF[kind] and tag in UPOS_TAGS:
+            if kind != "advmod" or "goeswith" not in _kinds_under(word, words):
+                causes = Arcs(word.id, _ANY_WORD, _misfit_kinds(tag)), Tags(word.id, UPOS_TAGS - _TAGS_OF[kind])
+                yield Violation(f"rel-upos-{kind}", word.id, word.id, causes)
+        if kind == "fixed" and word.head:
+            for name in (member for member in (words[word.head - 1], word) if _tag(member) == "PROPN"):
+                causes = Arcs(word.id, [word.head], _set("fixed")), Tags(name.id, _set("PROPN"))
+                yield Violation("rel-upos-fixed", word.id, name.id, causes)
+
+
+@lru_cache
+def _misfit_kinds(tag: str) -> frozenset[str]:
+    return frozenset(kind for kind, tags in _TAGS_OF.items() if tag not in tags)
+
+
+def _leftward_arcs(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    for word, kind in zip(words, kinds, strict=True):
+        if kind in _RIGHTWARD and word.head and word.head > word.id:
+            cause = Arcs(word.id, slice(word.id, None), _set(kind))
+            yield Violation(f"right-to-left-{kind}", word.id, word.head, (cause,))
+
+
+def _misplaced_dependents(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    for word, kind in zip(words, kinds, strict=True):
+        if not (word.head and kind):
+            continue
+        head, head_kind = words[word.head - 1], kinds[word.head - 1]
+        if head_kind in _LEAVES:
+            rule, allowed = _LEAVES[head_kind]
+            if head_kind != "punct" and word.upos in ("ADV", "PART") and _feature(word, "Polarity") == "Neg":
+                allowed |= {"advmod"}
+            if head_kind == "det" and _feature(head, "Poss") == "Yes":
+                allowed |= _UNDER_POSSESSIVE
+            if kind not in allowed:
+                causes = Arcs(word.id, [head.id], _KINDS - allowed), Arcs(head.id, _ANY_WORD, RULES[rule].relations)
+                yield Violation(rule, word.id, head.id, causes)
+        elif kind == "obl" and head_kind in _NOMINAL_RELATIONS and _is_plain_nominal(head, words):
+            causes = Arcs(word.id, [head.id], _set("obl")), Arcs(head.id, _ANY_WORD, _NOMINAL_RELATIONS)
+            yield Violation("obl-should-be-nmod", word.id, head.id, (*causes, Tags(head.id, _NOMINAL_TAGS)))
+
+
+def _repeated_arguments(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    for rule, arguments in _AT_MOST_ONE.items():
+        earlier: defaultdict[int, list[int]] = defaultdict(list)
+        for word, kind in zip(words, kinds, strict=True):
+            if kind in arguments and word.head and "Subject=Outer" not in word.misc:
+                for other in earlier[word.head]:
+                    causes = Arcs(word.id, [word.head], arguments), Arcs(other, [word.head], arguments)
+                    yield Violation(rule, word.id, other, causes)
+                earlier[word.head].append(word.id)
+
+
+def _crossing_punctuation(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    for mark, kind in zip(words, kinds, strict=True):
+        if kind != "punct" or not mark.head:
+            continue
+        left, right = sorted((mark.id, mark.head))
+        for word in words if right - left > 1 else ():
+            if word.head is None or word.id in (left, right) or word.head in (left, right):
+                continue
+            if (is_inside := left < word.id < right) == (left < word.head < right):
+                continue
+            low, high = sorted((word.id, word.head))
+            is_under = low < mark.id < high
+            heads = [head for head in range(1, len(words) + 1) if (low < head < high) != is_under]
+            causes = (
+                Arcs(mark.id, [head for head in heads if head not in (low, high)], _KINDS),
+                Arcs(word.id, [word.head], _KINDS),
+            )
+            if is_inside and _is_outside_subtree(words, word.id, mark.head):
+                yield Violation("punct-is-nonproj", mark.id, word.id, causes)
+            if is_under and word.head and _is_outside_subtree(words, mark.id, word.head):
+                yield Violation("punct-causes-nonproj", mark.id, word.id, causes)
+
+
+def _is_outside_subtree(words: Sequence[Word], word: int | None, top: int) -> bool:
+    """False where an unknown head leaves it open."""
+    while word and word != top:
+        word = words[word - 1].head
+    return word == 0
+
+
+def _is_plain_nominal(word: Word, words: Sequence[Word]) -> bool:
+    return word.upos in _NOMINAL_TAGS and not _kinds_under(word, words) & {"cop", "csubj", "nsubj", *_OUTER_SUBJECTS}
+
+
+def _kinds_under(head: Word, words: Sequence[Word]) -> set[str]:
+    return {kind_of(word.deprel) for word in words if word.head == head.id}
+
+
+def _tag(word: Word) -> str | None:
+    """ExtPos is the part of speech of the whole expression that the word begins."""
+    return _feature(word, "ExtPos") or word.upos
+
+
+def _feature(word: Word, name: str) -> str | None:
+    if not word.feats or name not in word.feats:
+        return None
+    return misc_value(word.feats.split("|"), name)
