@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 
 class TreeFault(NamedTuple):
+    rule: str
     word: int
     message: str
 
@@ -13,14 +14,15 @@ def tree_fault(heads: Sequence[int | None]) -> TreeFault | None:
     for word, head in enumerate(heads, 1):
         if head is not None and not 0 <= head <= len(heads):
             cause = f"word {word} has head {head}, but the sentence ends at word {len(heads)}"
-            return TreeFault(word, f"{cause}. Correct the head.")
+            return TreeFault("unknown-head", word, f"{cause}. Correct the head.")
     roots = [word for word, head in enumerate(heads, 1) if head == 0]
     if len(roots) > 1:
         cause = f"words {roots[0]} and {roots[1]} are both roots (HEAD 0)"
-        return TreeFault(roots[1], f"{cause}. Attach one to the other, or split the sentence.")
+        return TreeFault("multiple-roots", roots[1], f"{cause}. Attach one to the other, or split the sentence.")
     if cycle := _cycle(heads):
         path = " -> ".join(map(str, [*cycle, cycle[0]]))
-        return TreeFault(cycle[0], f"the heads form a cycle ({path}). Attach one of these words elsewhere.")
+        rule = "non-tree" if len(cycle) > 1 else "head-self-loop"
+        return TreeFault(rule, cycle[0], f"the heads form a cycle ({path}). Attach one of these words elsewhere.")
     return None
 
 
