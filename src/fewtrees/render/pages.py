@@ -3,13 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.render.svg import draw, escape, is_right_to_left, shade
+from fewtrees.corpus.translations import translations
+from fewtrees.render.svg import draw_lines, escape, is_right_to_left, shade
 
+# Longer trees are wrapped, so that they can still be read when shrunk to a sheet of paper.
+_WIDTH = 900
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #111; background: #fff; margin: 2rem; }
 h1 { font-size: 1.3rem; } h2 { font-size: 1.05rem; margin-top: 2rem; }
 section { border-top: 1px solid #dde; padding: 1rem 0; } p { margin: .2rem 0; }
 .note { color: #667; font-size: .85rem; }
+.tree svg { display: block; max-width: 100%; height: auto; break-inside: avoid; }
+section { break-inside: avoid; } @media print { body { margin: 0; } }
 .tree text { unicode-bidi: plaintext; } .word:hover .arc { stroke-width: 3; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 td, th { padding: .15rem .8rem; text-align: right; border-bottom: 1px solid #eef; }
@@ -42,8 +47,10 @@ def _sections(sentences: Iterable[Sentence]) -> Iterator[str]:
 def section(sentence: Sentence) -> str:
     """It needs no style sheet, and has its own background, for notebooks."""
     confidence = "" if sentence.confidence is None else f" · confidence {sentence.confidence:.2f}"
+    tree = "".join(draw_lines(sentence, _WIDTH))
+    meanings = "".join(f'<p dir="auto">‘{escape(text)}’</p>' for text in translations(sentence).values())
     return (
         f'<section dir="{"rtl" if is_right_to_left(sentence) else "ltr"}">'
         f'<p class="note"><bdi>{escape(sentence.sent_id or "")}{confidence}</bdi></p><p>{escape(sentence.text)}</p>'
-        f'<div class="tree" style="overflow-x:auto;background:#fff">{draw(sentence)}</div></section>\n'
+        f'<div class="tree" style="overflow-x:auto;background:#fff">{tree}</div>{meanings}</section>\n'
     )
