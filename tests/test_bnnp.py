@@ -29,10 +29,14 @@ RECIPES = [name for name in named_recipes() if name.startswith("bnnp/")]
 
 def small(name, **changes):
     """Settings that make any of these recipes quick."""
-    network = load_recipe(name).network
+    recipe = load_recipe(name)
+    network, sampling = recipe.network, recipe.regime.sampling
     settings = {f"network.layers.{layer}.size": 16 for layer in network.layers}
     settings |= {"network.inputs.characters.hidden_size": 8} if "characters" in network.inputs else {}
     settings |= {"network.parser.arcs.size": 16, "network.parser.relations.size": 16, "schedule.batch_words": 100}
+    if sampling and sampling.rate_per_word:
+        # The step that a treebank thirty times as large would get.
+        settings["regime.sampling.rule.rate"] = sampling.rule.rate / 30
     return settings | {"regime.burn_in.rate": 0.01} | {key.replace("__", "."): value for key, value in changes.items()}
 
 
@@ -41,16 +45,22 @@ def chain_of(name, epochs=1, number=0, **changes):
     return build_chain(job, number, torch.device("cpu")), job
 
 
-def lessons_of(chain):
+def task_batches_of(chain):
     return chain.plan.data[chain.plan.phases[0].data](0, np.random.default_rng(0))
 
 
 def reached_by(task, chain):
-    """The parts of the network that get a gradient."""
+    """The inputs, layers and heads that get a gradient."""
     chain.network.zero_grad()
-    chain.plan.tasks[task](chain.network, lessons_of(chain)[0].parts[0]).total.backward()
+    chain.plan.tasks[task](chain.network, task_batches_of(chain)[0].parts[0]).total.backward()
     names = [name.split(".") for name, weight in chain.network.named_parameters() if weight.grad is not None]
-    return {name[1] if name[0] in ("layers", "parser") else name[0] for name in names} - {"inputs"}
+    return {name[1] if name[0] in ("inputs", "layers", "parser") else name[0] for name in names}
+
+
+@torch.no_grad()
+def dev_loss_of(weights, chain):
+    chain.network.load_state_dict(weights)
+    return chain.plan.dev_loss(chain.network.eval())
 
 
 def test_all_fifteen_are_there_with_the_papers_sizes():
@@ -66,31 +76,46 @@ def test_all_fifteen_are_there_with_the_papers_sizes():
     assert (best.schedule.epochs(10**3), best.schedule.epochs(10**6), best.schedule.batch_words) == (330, 330, 5000)
     sampling = best.regime.sampling
     rates = [sampling.rule.rate * sampling.decay(0, step) for step in (0, 3, 10**6)]
-    assert rates == pytest.approx([rates[0], rates[0] / 2, rates[0] / 100])
+    assert rates == pytest.approx([0.03, 0.015, 0.0003])
 
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_each_recipe_learns(name):
     chain, _ = chain_of(name, epochs=4)
+    untrained = dev_loss_of(chain.network.state_dict(), chain)
     list(chain.run())
     losses = chain.dev_losses["burn-in"]
     assert min(losses[1:]) < losses[0]
     assert bool(chain.draws) == name.endswith("sgld")
+    assert all(dev_loss_of(draw, chain) < untrained for draws in chain.draws.values() for draw in draws)
 
 
-def test_each_task_reaches_only_its_own_weights():
+def test_a_sampler_that_diverges_would_be_seen():
+    chain, _ = chain_of("bnnp/psgld", epochs=4, regime__sampling__rule__temperature=100)
+    untrained = dev_loss_of(chain.network.state_dict(), chain)
+    list(chain.run())
+    assert not dev_loss_of(chain.draws["final"][-1], chain) < untrained
+
+
+@pytest.mark.parametrize("name", ["bnnp/mt-shared", "bnnp/mt-adv"])
+def test_the_parser_and_the_tagger_share_one_bilstm_and_unlike_the_papers_their_embeddings(name):
+    """The paper shares the BiLSTM alone. These recipes were released sharing more, and keep their meaning."""
+    chain, _ = chain_of(name)
+    parse, tag = reached_by("parse", chain), reached_by("tag", chain)
+    assert parse & tag == {"shared", "word", "characters", "tag"}
+    assert (parse - tag, tag - parse) == ({"parser", "root", "arcs", "relations"}, {"tagger", "auxiliary"})
+
+
+def test_the_other_tasks_reach_only_what_they_should():
     chain, _ = chain_of("bnnp/mt-adv")
-    assert reached_by("parse", chain) == {"parser", "shared", "root", "arcs", "relations"}
-    assert reached_by("tag", chain) == {"tagger", "shared", "auxiliary"}
     assert reached_by("discriminate", chain) == {"shared", "discriminator"}
-    assert all(weight.grad is None for weight in chain.network.inputs.parameters())
-    assert reached_by("supply", chain) == {"supplier", "taggers"}
-    assert reached_by("tag", chain_of("bnnp/mt-base")[0]) == {"parser", "auxiliary"}
+    assert reached_by("supply", chain) == {"own_word", "own_affixes", "own_shape", "supplier", "taggers"}
+    assert reached_by("tag", chain_of("bnnp/mt-base")[0]) == {"word", "characters", "tag", "parser", "auxiliary"}
 
 
 def test_parsing_and_tagging_alternate_at_random_and_the_discriminator_follows():
     chain, _ = chain_of("bnnp/mt-adv", schedule__batch_words=1, tasks__supply=False)
-    tasks = [task_batch.task for task_batch in lessons_of(chain)]
+    tasks = [task_batch.task for task_batch in task_batches_of(chain)]
     rounds = set(zip(tasks[::3], tasks[1::3], tasks[2::3], strict=True))
     assert rounds == {("parse", "tag", "discriminate"), ("tag", "parse", "discriminate")}
 
@@ -108,7 +133,7 @@ def test_the_gradient_is_reversed_behind_the_discriminator_only():
 @pytest.mark.parametrize("hidden", [True, False])
 def test_the_tagger_sees_its_answers_only_on_the_literal_reading(hidden):
     chain, _ = chain_of("bnnp/mt-adv", tasks__tag__hide_tags=hidden)
-    network, batch = chain.network.eval(), lessons_of(chain)[0].parts[0]
+    network, batch = chain.network.eval(), task_batches_of(chain)[0].parts[0]
     torch.nn.init.normal_(network.inputs["tag"].encode.vectors)
     other_tags = replace(batch, features=batch.features | {"tag": batch.features["tag"].roll(1, 0)})
     task = chain.plan.tasks["tag"]

@@ -2,18 +2,21 @@
 
 import json
 import math
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+import multiprocessing
+import shutil
+import sys
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
 
 import msgspec
 import pytest
-from helpers import as_text, real_data, sample, written
+from helpers import STORED, as_text, real_data, sample, written
 
 from fewtrees import InputError
-from fewtrees.experiments import results, runner
+from fewtrees.experiments import results, runner, trial
 from fewtrees.experiments.grid import plan_runs, read_experiment
 from fewtrees.experiments.tables import Cell, compare
 from fewtrees.training.recipes.recipe import Recipe, load_recipe
@@ -66,7 +69,20 @@ def runs_in_this_process(monkeypatch):
         yield
 
 
-def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid):
+@pytest.fixture
+def forked_workers(monkeypatch):
+    """Processes that race for the same chains, as real workers do, but with nothing left to import."""
+
+    @contextmanager
+    def forked(count, *_):
+        with ProcessPoolExecutor(count, multiprocessing.get_context("fork")) as pool:
+            yield Workers(pool, lambda: count, ())
+
+    if sys.platform == "linux":
+        monkeypatch.setattr(runner, "open_workers", forked)
+
+
+def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid, forked_workers):
     folder = grid.with_suffix("")
     first = cli("experiment", grid, "--workers", 2)
     assert first.status == 0 and first.out == (folder / "tables.md").read_text("utf-8")
@@ -82,6 +98,42 @@ def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid):
     assert again.out == first.out and "3 of 3 runs are finished" in again.err
     changed = cli("experiment", written(grid, GRID.replace('chains" = 2', 'chains" = 3')), "--workers", 0)
     assert "2 of 3 runs are finished" in changed.err and "| ensemble | - |" in changed.out
+
+
+def test_a_chains_own_process_leaves_it_for_other_runs(cli, grid, runs_in_this_process, chain_processes):
+    one_run = GRID.replace("[0, 1]", "[0]").replace("[rows.ensemble]", "[rows.ensemble]\ntreebanks = []")
+    assert cli("experiment", written(grid, one_run), "--workers", 1).status == 0
+    assert len(list(grid.parent.glob("grid/chains/*.safetensors"))) == 1
+
+
+def test_an_experiment_trains_with_every_kind_of_source(cli, tmp_path, monkeypatch, runs_in_this_process):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    next(tmp_path.glob("hub/*/snapshots/*")).rename(tmp_path / "encoder")
+    text = """
+        epochs = 2
+        settings = { "regime.chains" = 1 }
+        tests.toy = { gold = "test.conllu" }
+        treebanks.toy = { train = ["own.conllu"], tests = ["toy"], related = ["related.conllu"] }
+        [rows.inputs]
+        recipe = "small.toml"
+        sources = { encoder = "encoder", vectors = "vectors.vec", lexicon = "lexicon.tsv", raw = ["raw.txt"] }
+        [rows.continued]
+        recipe = "small.toml"
+        sources = { from = "plain" }
+    """
+    trained, score = [], trial._score
+    monkeypatch.setattr(trial, "_score", lambda model, test: trained.append(model.info) or score(model, test))
+    result = cli("experiment", written(tmp_path / "sources.toml", text), "--workers", 1)
+    assert result.status == 0, result.err
+    inputs, continued = trained
+    assert [source["role"] for source in inputs["trained_on"]] == ["train", "related", "raw"]
+    assert inputs["encoder"]["width"] == 16 and continued["encoder"] is None
+    assert "vectors.vec" in str(inputs["resources"]) and "lexicon.tsv" in str(inputs["resources"])
+    assert [source["role"] for source in continued["trained_on"]] == ["train", "related"]
+    assert "a model trained on own.conllu" in continued["resources"]
+
+    written(tmp_path / "raw.txt", "Other words.")
+    assert "1 of 2 runs are finished" in cli("experiment", tmp_path / "sources.toml", "--workers", 0).err
 
 
 def test_rows_vote_together_and_are_scored_on_mistagged_words(cli, grid, runs_in_this_process):
