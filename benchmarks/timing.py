@@ -16,7 +16,7 @@ def cost(*arguments: object) -> dict[str, float]:
     """Python with these arguments: its wall time, its CPU time, and the peak memory of all its processes together."""
     start, before, peak = time.monotonic(), os.times(), 0
     process = subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | ONE_THREAD, stdout=sys.stderr)
-    while process.predict() is None:
+    while process.poll() is None:
         with suppress(psutil.Error):
             first = psutil.Process(process.pid)
             peak = max(peak, sum(one.memory_info().rss for one in [first, *first.children(recursive=True)]))
