@@ -1,17 +1,19 @@
 """From a sentence's votes to its labelled tree, with the uncalibrated evidence for each arc."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, Word, about
 from fewtrees.errors import warn
+from fewtrees.pipeline.tagging import NO_TAGGING, Tagging
 from fewtrees.trees.arrays import Floats, Ints
+from fewtrees.trees.constrained import ConstrainedSearch
+from fewtrees.trees.constraints import Constraints
+from fewtrees.trees.labelling import Labeller
 from fewtrees.trees.votes import Decoder, Votes, best_tree, rivals_of
-
-# The relation of a word that is not the root, when the treebank showed no such word.
-_UNSPECIFIED = "dep"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +39,25 @@ class TreeDecoder:
     decoder: Decoder
     relations: list[str]
     root_relation: str | None
+    constraints: Constraints | None = None
 
-    def choose(self, votes: Votes, sentence: Sentence) -> ArcChoice:
-        """Heads and relations that the words already have are kept."""
+    @cached_property
+    def labeller(self) -> Labeller:
+        return Labeller(self.relations, self.root_relation)
+
+    @cached_property
+    def rules(self) -> frozenset[str]:
+        return frozenset(self.constraints.rules if self.constraints else ())
+
+    def choose(self, votes: Votes, sentence: Sentence, tagging: Tagging = NO_TAGGING) -> ArcChoice:
+        """Heads and relations that the words already have are kept. A tag that `tagging` guessed may change."""
         words = sentence.words
         given = np.array([-1 if word.head is None else word.head for word in words])
-        gains = self._gains(votes, words)
         # Kept relations may leave no projective tree with the right root.
         decoders: list[Decoder] = [self.decoder, "chu-liu-edmonds"]
         for decoder in decoders:
-            choice = self.judge(votes, best_tree(gains, decoder, given), [word.deprel for word in words])
-            arcs = zip(choice.heads.tolist(), choice.relations, strict=True)
-            if all((head == 0) == (name == self.root_relation) for head, name in arcs if name):
+            choice = self._decode(votes, words, partial(best_tree, decoder=decoder, given=given), tagging)
+            if all(map(self.labeller.fits, choice.heads.tolist(), choice.relations)):
                 return choice
         warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
         return choice
@@ -56,35 +65,21 @@ class TreeDecoder:
     def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:
         """The evidence for these heads, with the given relations, and elsewhere the likeliest."""
         head_shares, rivals, rival_shares = rivals_of(votes.heads, heads)
-        relations, shares = self._label(votes, heads, given)
-        rival_relations = self._label(votes, rivals, [None] * len(heads))[0]
+        relations, shares = self.labeller.label(votes, heads, given)
+        rival_relations = self.labeller.label(votes, rivals, [None] * len(heads))[0]
         return ArcChoice(heads, relations, head_shares, shares, rivals, rival_relations, rival_shares, votes)
 
-    def _gains(self, votes: Votes, words: list[Word]) -> Floats:
-        """A relation given without its head still says whether the word is the root."""
-        pulls = [(1 if word.deprel == self.root_relation else -1) if word.deprel else 0 for word in words]
+    def _decode(self, votes: Votes, words: list[Word], decode: Callable[[Floats], Ints], tagging: Tagging) -> ArcChoice:
         gains = votes.arc_gains()
-        if any(pulls):
-            gains[:, 0] += 2 * len(words) * np.array(pulls)
-        return gains
-
-    def _label(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> tuple[list[str | None], Floats]:
-        """The root relation is chosen where the head is 0, and nowhere else. An unknown relation has no share."""
-        if not self.relations:
-            return list(given), np.ones(len(heads))
-        table = votes.relation_shares(heads)
-        if self.root_relation in self.relations:
-            table[:, self.relations.index(self.root_relation)] = -1
-        best = table.argmax(1)
-        shares = table[np.arange(len(best)), best]
-        labels: list[str | None] = [self.relations[number] for number in best.tolist()]
-        if self.relations == [self.root_relation]:
-            labels, shares = [_UNSPECIFIED] * len(labels), np.zeros(len(labels))
-        for word, (head, relation) in enumerate(zip(heads.tolist(), given, strict=True)):
-            if head == 0:
-                labels[word] = relation or self.root_relation
-                shares[word] = labels[word] == self.root_relation
-            elif relation is not None:
-                labels[word] = relation
-                shares[word] = max(table[word, self.relations.index(relation)], 0) if relation in self.relations else 0
-        return labels, shares
+        # A relation given without its head still says whether the word is the root.
+        if any(word.deprel for word in words):
+            gains[:, 0] += 2 * len(words) * self.labeller.root_pulls(words)
+        choice = self.judge(votes, decode(gains), [word.deprel for word in words])
+        if not self.rules:
+            return choice
+        search = ConstrainedSearch(votes, words, self.labeller, tagging.upos_shares)
+        if not (mended := search.run(choice.heads, choice.relations, self.rules, gains, decode)):
+            return choice
+        for word, new in zip(words, mended, strict=True):
+            tagging.retag(word, new.upos)
+        return self.judge(votes, np.array([word.head for word in mended]), [word.deprel for word in mended])

@@ -190,16 +190,21 @@ def _misfit_tags(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]
     for word, kind in zip(words, kinds, strict=True):
         tag = _tag(word) if word.feats else word.upos
         if tag == "PUNCT" and kind not in ("punct", "root", ""):
-            causes = Arcs(word.id, _ANY_WORD, _KINDS - {"punct"}), Tags(word.id, _set("PUNCT"))
-            yield Violation("upos-rel-punct", word.id, word.id, causes)
+            yield _misfit("upos-rel-punct", Arcs(word.id, _ANY_WORD, _KINDS - {"punct"}), word, _set("PUNCT"))
+        elif kind == "advmod" and tag not in _TAGS_OF[kind] and "goeswith" in _kinds_under(word, words):
+            continue
         if kind in _TAGS_OF and tag not in _TAGS_OF[kind] and tag in UPOS_TAGS:
-            if kind != "advmod" or "goeswith" not in _kinds_under(word, words):
-                causes = Arcs(word.id, _ANY_WORD, _misfit_kinds(tag)), Tags(word.id, UPOS_TAGS - _TAGS_OF[kind])
-                yield Violation(f"rel-upos-{kind}", word.id, word.id, causes)
+            arcs = Arcs(word.id, _ANY_WORD, _misfit_kinds(tag))
+            yield _misfit(f"rel-upos-{kind}", arcs, word, UPOS_TAGS - _TAGS_OF[kind])
         if kind == "fixed" and word.head:
             for name in (member for member in (words[word.head - 1], word) if _tag(member) == "PROPN"):
-                causes = Arcs(word.id, [word.head], _set("fixed")), Tags(name.id, _set("PROPN"))
-                yield Violation("rel-upos-fixed", word.id, name.id, causes)
+                yield _misfit("rel-upos-fixed", Arcs(word.id, [word.head], _set("fixed")), name, _set("PROPN"))
+
+
+def _misfit(rule: str, arcs: Arcs, tagged: Word, misfits: frozenset[str]) -> Violation:
+    """Where ExtPos stands in for the tag, another tag would not help."""
+    causes = (arcs,) if _feature(tagged, "ExtPos") else (arcs, Tags(tagged.id, misfits))
+    return Violation(rule, arcs.word, tagged.id, causes)
 
 
 @lru_cache

@@ -19,7 +19,7 @@ class Votes:
 
     heads: [n, n + 1], each row summing to one.
     arcs: [m] flat indices into `heads`, ascending: the arcs likely enough to be worth labelling.
-    relations: [m, R], the weight of each such arc together with each relation.
+    relations: [m, R], the weight of each such arc together with each relation. At the root, only their sum counts.
     gains: [n, n + 1], what each arc adds to a tree, if that is not to follow from the other fields.
     scores: each voter's [n, n + 1] arc scores, where `heads` is the mean of their marginals.
     """
@@ -44,7 +44,7 @@ class Votes:
         return self.heads + self.labelled_weights() if self.gains is None else self.gains.copy()
 
     def renumbered(self, numbers: Ints, relation_count: int) -> "Votes":
-        """With relation r called `numbers[r]`. The root's relation is implied, so all its weight goes to one."""
+        """With relation r called `numbers[r]`. Voters agree on the root's, so all its weight goes to one."""
         relations = np.zeros((len(self.arcs), relation_count))
         relations[:, numbers] = self.relations
         at_root = self.arcs % self.heads.shape[1] == 0
@@ -54,6 +54,16 @@ class Votes:
     def relation_shares(self, heads: Ints) -> Floats:
         """[n] heads to [n, R]: each word's distribution over relations, given that head."""
         return _relation_shares(self.arcs, self.relations, heads)
+
+    def relation_table(self, word: int) -> Floats:
+        """[n + 1, R]: the same for one word, counted from 0, under every head."""
+        width = self.heads.shape[1]
+        start, end = self.arcs.searchsorted((word * width, (word + 1) * width))
+        table = np.empty((width, self.relations.shape[1]))
+        table[:] = self.relations[start:end].sum(0)
+        table[self.arcs[start:end] % width] = self.relations[start:end]
+        table /= table.sum(1, keepdims=True)
+        return table
 
 
 @compiled
