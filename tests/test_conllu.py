@@ -2,15 +2,18 @@
 
 import gzip
 import lzma
-import os
 import random
 import re
+from itertools import repeat
 
 import pytest
 from helpers import SAMPLE_TEXT, as_text, assert_valid, conllu, real_data, sample, written
 
 import fewtrees
-from fewtrees import InputError
+from fewtrees import InputError, InputWarning
+from fewtrees.corpus.formats.conllu import split_blocks
+from fewtrees.corpus.formats.conllu_plus import STANDARD
+from fewtrees.corpus.identifiers import identified
 
 CLEAN = "".join(SAMPLE_TEXT.splitlines(keepends=True)[:400]).rpartition("\n\n")[0] + "\n\n"
 
@@ -59,6 +62,10 @@ def test_the_bundled_sample_is_valid_and_says_who_labelled_it(tmp_path):
     [
         ("bom", b"\xef\xbb\xbf" + CLEAN.encode()),
         ("crlf", CLEAN.replace("\n", "\r\n")),
+        ("cr", CLEAN.replace("\n", "\r")),
+        ("crcrlf", CLEAN.replace("\n", "\r\r\n")),
+        ("header row", "\t".join(STANDARD) + "\n" + CLEAN),
+        ("other header row", "Id\tWord\tLemma\tPOS\tTag\tFeatures\tHead\tRelation\tDeps\tNotes\n\n" + CLEAN),
         ("utf16", CLEAN.encode("utf-16")),
         ("utf16be", ("\ufeff" + CLEAN).encode("utf-16-be")),
         ("utf32", CLEAN.encode("utf-32")),
@@ -82,7 +89,7 @@ def test_a_spreadsheets_quotes_are_undone_and_a_words_own_are_kept(tmp_path):
     assert as_text(fewtrees.read(written(tmp_path / "own", own))) == own
 
 
-def test_only_tabs_and_line_feeds_separate(tmp_path):
+def test_only_tabs_and_line_ends_separate(tmp_path):
     text = "1\tNew York\u2028\x0c\x85x\tNew York\tPROPN\t_\t_\t0\troot\t_\tGloss=a b\n\n"
     assert as_text(fewtrees.read(written(tmp_path / "a", text))) == text
 
@@ -102,7 +109,12 @@ def test_an_underscore_is_unknown_except_in_the_features_of_a_tagged_word(tmp_pa
         (conllu("a/X/x/root"), "line 2: .*HEAD is 'x'"),
         (conllu("a/X/0/root").replace("\t", " "), "line 2: .*separated by spaces"),
         ("1\ta\t_\n", "line 1: .*3 tab-separated columns"),
-        (conllu("a/X/0/root").replace("\n", "\r"), "carriage return"),
+        (conllu("a/X/0/root").replace("\t", ";"), "line 2: .*separated by semicolons"),
+        (conllu("a/X/0/root").replace("_\n", "_\tnote\n"), "line 2: .*11 tab-separated .*global.columns"),
+        ("# text = a\n" + "\t".join(STANDARD) + "\n", "line 2: this row names the columns"),
+        ("# global.columns = ID LEMMA\n1\ta\n", "line 1: the columns must include FORM"),
+        ("# global.columns = ID FORM A\n1\ta\n", "line 2: .*2 tab-separated columns where the file names 3"),
+        (b"# ok\r# caf\xe9\r", "line 2: byte 0xE9"),
         (b"# ok\n# caf\xe9\n", "line 2: byte 0xE9 at offset 10 .*--encoding"),
         (conllu("a/X/0/root").encode("utf-16-le"), "0x00.*--encoding"),
     ],
@@ -142,22 +154,64 @@ def test_mangled_files_are_read_or_refused_and_never_crash(tmp_path):
     assert outcomes == {"read", "refused"}
 
 
-def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
-    def full_disk(_):
-        raise OSError(28, "No space left on device")
+PLUS = """# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL MY:GLOSS DEPS MISC MY:NOTE
+1-2\tIt's\t_\t_\t_\t_\t_\t_\t_\t_\t_\tshort
+1\tIt\tit\tPRON\t_\t_\t2\tnsubj\t3SG|N\\p\t_\tSpaceAfter=No\t*
+2\t's\tbe\tVERB\t_\t_\t0\troot\t_\t_\t_\t_
 
-    path = written(tmp_path / "a.conllu", CLEAN)
-    monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(InputError, match="No space left"):
-        fewtrees.write(sample(), path)
-    assert (path.read_text("utf-8"), list(tmp_path.iterdir())) == (CLEAN, [path])
+1\tNo\tno\tINTJ\t_\t_\t0\troot\tNEG\t_\t_\ta = b
+
+"""
 
 
-def test_writing_follows_links_keeps_permissions_and_compresses(tmp_path):
-    target, link = written(tmp_path / "a.conllu", ""), tmp_path / "link.conllu"
-    target.chmod(0o600)
-    link.symlink_to(target)
-    fewtrees.write(sample(), link)
-    assert (link.is_symlink(), target.stat().st_mode & 0o777, target.read_text("utf-8")) == (True, 0o600, SAMPLE_TEXT)
-    fewtrees.write(sample(), tmp_path / "a.conllu.gz")
-    assert gzip.decompress((tmp_path / "a.conllu.gz").read_bytes()).decode() == SAMPLE_TEXT
+def test_conllu_plus_is_read_by_its_columns_and_keeps_its_own(tmp_path):
+    first, second = fewtrees.read(written(tmp_path / "a.conllup", PLUS))
+    assert [(w.lemma, w.head, w.deps) for w in first.words] == [("it", 2, None), ("be", 0, None)]
+    fewtrees.write([first, second], tmp_path / "copy")
+    assert (tmp_path / "copy").read_text() == PLUS
+    # Below a plain sentence, there are only ten columns to write.
+    fewtrees.write([sample()[0], first, second], tmp_path / "mixed")
+    assert list(fewtrees.read(tmp_path / "mixed"))[2].words[0].misc == ["MY:GLOSS=NEG", "MY:NOTE=a = b"]
+
+
+def test_columns_that_a_file_lacks_are_added_when_it_is_written(tmp_path):
+    few = written(tmp_path / "a", "# global.columns = FORM MY:GLOSS UPOS\n#\thash\tSYM\nox\tbull\tNOUN\n")
+    fewtrees.write(fewtrees.read(few), tmp_path / "b")
+    assert (tmp_path / "b").read_text().splitlines() == [
+        f"# global.columns = {' '.join(STANDARD)} MY:GLOSS",
+        "1\t#\t_\tSYM\t_\t_\t_\t_\t_\t_\thash",
+        "2\tox\t_\tNOUN\t_\t_\t_\t_\t_\t_\tbull",
+        "",
+    ]
+
+
+def test_a_header_row_may_move_columns_and_add_some(tmp_path):
+    [sentence] = fewtrees.read(written(tmp_path / "a", "ID\tGloss\tForm\tUPOS\n1\tbull\tox\tNOUN\n"))
+    assert sentence.words == [fewtrees.Word(1, "ox", upos="NOUN", feats="", misc=["Gloss=bull"])]
+
+
+def test_an_endless_sentence_is_refused():
+    with pytest.raises(InputError, match=r"line 1: .*5,000,000 characters.*blank line"):
+        next(split_blocks(repeat("word " * 100), None))
+
+
+def test_a_message_is_short_and_holds_no_control_characters_of_a_files_name(tmp_path):
+    with pytest.raises(InputError) as error:
+        list(fewtrees.read(written(tmp_path / "a", f"# sent_id = {'x' * 500_000}\n1\ta\n")))
+    assert len(str(error.value)) < 1100 and re.search("line 2: .* Give it 10", str(error.value))
+    assert str(InputError("is odd.", "a\x1b[2J\nb")) == r"a\x1b[2J\nb: is odd."
+
+
+def test_a_repeated_id_is_reported_and_takes_no_other_sentences(tmp_path):
+    text = "".join(conllu("a/X/0/root").replace("s1", name) for name in ["s1", "s1", "s1-2", *["x"] * 7])
+    with pytest.warns(InputWarning) as said:
+        names = [sentence.sent_id for sentence in identified(fewtrees.read(written(tmp_path / "a", text)))]
+    assert names[:5] == ["s1", "s1-repeat2", "s1-2", "x", "x-repeat2"] and len({*names}) == 10
+    assert "line 4: sentence s1: an earlier" in str(said[0].message)
+    assert len(said) == 6 and "in all, 7 sentences" in str(said[-1].message)
+
+
+@pytest.mark.parametrize("prefix", ["a b", "tale/"])
+def test_a_prefix_that_the_validator_would_reject_is_refused(prefix):
+    with pytest.raises(InputError, match="white space or a slash"):
+        next(identified(sample(), prefix))

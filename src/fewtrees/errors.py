@@ -1,8 +1,12 @@
 """The one error, and the one warning, that users are meant to see."""
 
+import re
 import warnings
 from importlib.util import find_spec
 from os import PathLike
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+_KEPT_AT_EACH_END = 500
 
 
 class InputError(ValueError):
@@ -17,8 +21,10 @@ class InputWarning(UserWarning):
 
 
 def locate(message: str, source: str | PathLike[str] | None, line: int | None = None) -> str:
-    place = ", ".join(part for part in (str(source or ""), f"line {line}" if line else "") if part)
-    return f"{place}: {message}" if place else message
+    """The message after its place. Whatever it quotes, each of its lines stays short enough to read."""
+    name = _CONTROL.sub(lambda control: repr(control[0])[1:-1], str(source or ""))
+    place = ", ".join(part for part in (name, f"line {line}" if line else "") if part)
+    return "\n".join(map(_shortened, (f"{place}: {message}" if place else message).split("\n")))
 
 
 def warn(message: str, source: str | PathLike[str] | None = None, line: int | None = None) -> None:
@@ -27,4 +33,11 @@ def warn(message: str, source: str | PathLike[str] | None = None, line: int | No
 
 def require_extra(extra: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
-        raise InputError(f"this command needs an extra. In your clone of fewtrees, run: pip install '.[{extra}]'")
+        command = f'uv tool install --torch-backend cpu ".[{extra}]" (or, with pip: pip install ".[{extra}]")'
+        raise InputError(f"this command needs an extra. In your clone of fewtrees, run: {command}")
+
+
+def _shortened(line: str) -> str:
+    """The place is at the start, and the cause and the remedy at the end."""
+    is_long = len(line) > 3 * _KEPT_AT_EACH_END
+    return f"{line[:_KEPT_AT_EACH_END]} [...] {line[-_KEPT_AT_EACH_END:]}" if is_long else line

@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from fewtrees.corpus.sentence import Sentence
-from fewtrees.errors import InputError
+from fewtrees.corpus.sentence import Sentence, about
+from fewtrees.errors import InputError, warn
+
+_REPEATS_NAMED = 5
 
 
 def identified(sentences: Iterable[Sentence], prefix: str = "", taken: Iterable[str] = ()) -> Iterator[Sentence]:
     """Number the sentences that have no ID. An ID that is already taken gets a suffix."""
-    if any(character.isspace() for character in prefix):
-        raise InputError(f"the ID prefix {prefix!r} holds white space, which a sent_id cannot. Remove it.")
+    if any(character.isspace() or character == "/" for character in prefix):
+        raise InputError(f"the ID prefix {prefix!r} holds white space or a slash, which a sent_id cannot. Remove it.")
     # Only given IDs are remembered, so plain text of any length takes no memory here.
-    given = set(taken)
+    given: set[str] = set()
+    elsewhere, repeats = set(taken), 0
     copies: Counter[str] = Counter()
     numbered: list[range] = []
 
@@ -24,9 +27,14 @@ def identified(sentences: Iterable[Sentence], prefix: str = "", taken: Iterable[
     for number, sentence in enumerate(sentences, 1):
         own = sentence.sent_id
         name = base = own or f"{prefix}{number}"
-        while is_taken(name):
+        # The rest of the input is still unread, so a repeat's suffix must be one that no later ID is likely to have.
+        is_repeat = bool(own) and is_taken(base)
+        while is_taken(name) or name in elsewhere:
             copies[base] += 1
-            name = f"{base}-{copies[base] + 1}"
+            name = f"{base}-{'repeat' * is_repeat}{copies[base] + 1}"
+        repeats += is_repeat
+        if is_repeat and repeats <= _REPEATS_NAMED:
+            warn(about(sentence, f"an earlier sentence has this sent_id, so this one becomes {name}."))
         if own or name != base:
             given.add(name)
         else:
@@ -37,3 +45,5 @@ def identified(sentences: Iterable[Sentence], prefix: str = "", taken: Iterable[
         if sentence.comment("text") is None:
             sentence.set_comment("text", sentence.text)
         yield sentence
+    if repeats > _REPEATS_NAMED:
+        warn(f"in all, {repeats:,} sentences repeated an earlier sent_id, and were given a suffix such as -repeat2.")

@@ -13,7 +13,7 @@ from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.utils.files import StrPath, uncompressed_name
 
-_SUFFIXES = (".conllu", ".conll", ".conllx")
+_SUFFIXES = (".conllu", ".conllup", ".conll", ".conllx")
 
 
 @dataclass

@@ -4,9 +4,8 @@ import codecs
 import gzip
 import lzma
 import os
-import shutil
+import re
 import sys
-import uuid
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -14,11 +13,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from fewtrees.errors import InputError
+from fewtrees.utils.replacing import PARTIAL, UnwritableError, replacing
 
 StrPath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
-BARE_RETURNS = "lines end in a bare carriage return. Save the file with Unix or Windows line ends."
+MAX_LINE_CHARACTERS = 1_000_000
+# Converting a Windows file for Windows again doubles its carriage returns.
+_LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
 _CHUNK_BYTES = 1 << 16
 _COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
@@ -57,25 +59,28 @@ def read_chunks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
         raise InputError(f"cannot be read: {error.strerror}. Check the path.", name) from None
 
 
-def split_lines(chunks: Iterable[str]) -> Iterator[str]:
-    """Lines without their ends. Only a line feed ends one: other separators may stand inside a field."""
-    pending: list[str] = []
+def lines_with_ends(chunks: Iterable[str], source: StrPath | None = None) -> Iterator[str]:
+    """Line feeds and carriage returns end a line. Unicode's other separators may stand inside a field."""
+    count, rest = 0, ""
     for chunk in chunks:
-        *whole, rest = chunk.split("\n")
-        for line in whole:
-            yield ("".join(pending) + line).rstrip("\r")
-            pending.clear()
-        pending.append(rest)
-    if last := "".join(pending):
-        yield last.rstrip("\r")
+        lines = _LINE.findall(text := rest + chunk)
+        # The next chunk may complete the last line, or its end.
+        unsure = 2 if text.endswith("\r\r") else int(not text.endswith("\n"))
+        if len(text) > MAX_LINE_CHARACTERS:
+            _check_lengths(lines, count + 1, source)
+        whole = lines[: len(lines) - unsure]
+        count, rest = count + len(whole), "".join(lines[len(whole) :])
+        yield from whole
+    yield from _LINE.findall(rest)
+
+
+def split_lines(chunks: Iterable[str], source: StrPath | None = None) -> Iterator[str]:
+    return (line.rstrip("\r\n") for line in lines_with_ends(chunks, source))
 
 
 def numbered_rows(path: StrPath, encoding: str | None) -> Iterator[tuple[int, str]]:
-    """The lines of a table in which no field can hold a carriage return, counted from 1."""
-    for number, line in enumerate(split_lines(read_chunks(path, encoding)), 1):
-        if "\r" in line:
-            raise InputError(BARE_RETURNS, path, number)
-        yield number, line
+    """The file's lines, counted from 1."""
+    return enumerate(split_lines(read_chunks(path, encoding), display_name(path)), 1)
 
 
 def write_text(path: StrPath, pieces: Iterable[str]) -> None:
@@ -101,10 +106,12 @@ def atomic_writer(path: StrPath) -> Iterator[IO[bytes]]:
     try:
         # Pipes and devices, such as /dev/null, must be written to and never replaced.
         is_special = Path(path).exists() and not Path(path).is_file()
-        with Path(path).open("wb") if is_special else _replacing(Path(path).resolve()) as stream:
+        with Path(path).open("wb") if is_special else replacing(Path(path).resolve()) as stream:
             yield stream
     except BrokenPipeError:
         raise
+    except UnwritableError as error:
+        raise InputError(f"cannot be written: {error.strerror}", path) from None
     except OSError as error:
         message = f"cannot be written: {error.strerror}. Check the folder, its permissions and the free space."
         raise InputError(message, path) from None
@@ -112,22 +119,14 @@ def atomic_writer(path: StrPath) -> Iterator[IO[bytes]]:
 
 def is_partial_file(path: Path) -> bool:
     """Whether this is what a kill in the middle of `atomic_writer` leaves behind."""
-    return path.name.startswith(".") and path.suffix == ".partial"
+    return path.name.startswith(".") and path.suffix == PARTIAL
 
 
-@contextmanager
-def _replacing(target: Path) -> Iterator[IO[bytes]]:
-    partial = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:8]}.partial")
-    try:
-        with partial.open("wb") as stream:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+def _check_lengths(lines: list[str], first: int, source: StrPath | None) -> None:
+    for number, line in enumerate(lines, first):
+        if len(line) > MAX_LINE_CHARACTERS:
+            cause = f"the line has more than {MAX_LINE_CHARACTERS:,} characters, the limit for this format"
+            raise InputError(f"{cause}. Check the file's format, or split the line.", source, number)
 
 
 def _open_bytes(path: StrPath) -> AbstractContextManager[IO[bytes]]:
@@ -152,18 +151,22 @@ def _decode(stream: IO[bytes], encoding: str | None, name: str) -> Iterator[str]
             text = decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
             position = offset + len(data) - len(error.object) + error.start
-            line += error.object[: error.start].count(b"\n")
+            line += _count_line_ends(error.object[: error.start].decode("latin-1"))
             cause = f"byte 0x{error.object[error.start]:02X} at offset {position} is not valid {encoding}"
             raise InputError(f"{cause}. {remedy}", name, line) from None
         except UnicodeError as error:
             raise InputError(f"{error}. {remedy}", name, line) from None
         if "\0" in text:
             cause = "holds the byte 0x00, so it is not text, or is UTF-16 without a byte-order mark"
-            line += text.count("\n", 0, text.index("\0"))
+            line += _count_line_ends(text.partition("\0")[0])
             raise InputError(f"{cause}. For the latter, pass --encoding utf-16-le.", name, line)
         yield text if offset else text.removeprefix("\ufeff")
         if not data:
             return
         offset += len(data)
-        line += text.count("\n")
+        line += _count_line_ends(text)
         data = stream.read(_CHUNK_BYTES)
+
+
+def _count_line_ends(text: str) -> int:
+    return text.count("\n") or text.count("\r")

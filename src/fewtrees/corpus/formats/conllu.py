@@ -1,15 +1,20 @@
-"""CoNLL-U and CoNLL-X: a valid file is read and written back byte for byte, one sentence at a time."""
+"""CoNLL-U, CoNLL-U Plus and CoNLL-X: a valid file is read and written back byte for byte, one sentence at a time."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from fewtrees.corpus.downloads import located_file
-from fewtrees.corpus.formats.spreadsheet import unquoted
+from fewtrees.corpus.formats import conllu_plus
+from fewtrees.corpus.formats.conllu_plus import STANDARD, Columns
+from fewtrees.corpus.formats.spreadsheet import unquoted_word
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, about
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.utils.files import BARE_RETURNS, StrPath, display_name, read_chunks, split_lines, write_text
+from fewtrees.utils.files import StrPath, display_name, read_chunks, split_lines, write_text
+
+MAX_SENTENCE_CHARACTERS = 5_000_000
 
 _NUMBER = "(0|[1-9][0-9]{0,8})"
 _HEAD = re.compile(_NUMBER)
@@ -24,6 +29,7 @@ class Block:
     lines: list[str]
     source: str | None
     line: int
+    columns: Columns = STANDARD
 
 
 class _RowError(Exception):
@@ -37,27 +43,35 @@ def read(path: StrPath, *, encoding: str | None = None) -> Iterator[Sentence]:
 
 def write(sentences: Iterable[Sentence], path: StrPath) -> None:
     """Write CoNLL-U. The file appears whole or not at all."""
-    write_text(path, map(format_sentence, sentences))
+    write_text(path, format_sentences(sentences))
 
 
 def read_blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
     path = located_file(path)
-    return split_blocks(split_lines(read_chunks(path, encoding)), display_name(path))
+    return split_blocks(split_lines(read_chunks(path, encoding), display_name(path)), display_name(path))
 
 
 def split_blocks(lines: Iterable[str], source: str | None) -> Iterator[Block]:
-    block: Block | None = None
-    for number, line in enumerate(lines, 1):
+    """A `# global.columns` line, or a spreadsheet's header row, sets the columns from there on."""
+    own: list[str] = []
+    columns, start, size = STANDARD, 0, 0
+    for number, line in enumerate(chain(lines, [""]), 1):
         # Files that were joined end to end keep their byte-order marks.
         line = line.removeprefix("\ufeff")
-        if line.strip():
-            block = block or Block([], source, number)
-            block.lines.append(line)
-        elif block:
-            yield block
-            block = None
-    if block:
-        yield block
+        if not line.strip():
+            if own and not (len(own) == 1 and conllu_plus.declared_columns(own[0])):
+                yield Block(own, source, start, columns)
+            own, size = [], 0
+        elif not own and (named := conllu_plus.header_columns(line)):
+            columns = _checked(named, source, number)
+        else:
+            if "global.columns" in line and (named := conllu_plus.declared_columns(line)):
+                columns = _checked(named, source, number)
+            start, size = start if own else number, size + len(line)
+            own.append(line)
+            if size > MAX_SENTENCE_CHARACTERS:
+                cause = f"the sentence that starts here has more than {MAX_SENTENCE_CHARACTERS:,} characters, the limit"
+                raise InputError(f"{cause}. Put a blank line after each sentence.", source, start)
 
 
 def parse_block(block: Block, *, arcs: bool = True) -> Sentence:
@@ -66,13 +80,14 @@ def parse_block(block: Block, *, arcs: bool = True) -> Sentence:
     word_lines: list[int] = []
     for number, line in enumerate(block.lines, block.line):
         try:
-            _add_line(sentence, line, arcs)
+            _add_line(sentence, line, block.columns, arcs)
         except _RowError as error:
             raise InputError(about(sentence, str(error), number)) from None
         if len(word_lines) < len(sentence.words):
             word_lines.append(number)
     if not sentence.words:
-        raise InputError(about(sentence, _no_words_message(block)))
+        message = "there are comments but no words. Remove the blank line after the comments, or the comments."
+        raise InputError(about(sentence, message))
     if sentence.multiwords and (token := sentence.multiwords[-1]).last > len(sentence.words):
         message = f"the range {token.first}-{token.last} runs past the last word. Correct the range."
         line_number = word_lines[min(token.first, len(word_lines)) - 1] - 1
@@ -82,9 +97,22 @@ def parse_block(block: Block, *, arcs: bool = True) -> Sentence:
     return sentence
 
 
-def format_sentence(sentence: Sentence) -> str:
+def format_sentences(sentences: Iterable[Sentence]) -> Iterator[str]:
+    """A whole file. It is CoNLL-U Plus if its first sentence came from the top of one."""
+    columns = None
+    for sentence in sentences:
+        if columns is None:
+            declared = next(filter(None, map(conllu_plus.declared_columns, sentence.comments)), STANDARD)
+            if (columns := conllu_plus.completed(declared)) != declared:
+                yield f"# global.columns = {' '.join(columns)}\n"
+        yield format_sentence(sentence, columns)
+
+
+def format_sentence(sentence: Sentence, columns: Columns = STANDARD) -> str:
+    """Values for which there is no column stay in MISC. A line that declares other columns is left out."""
+    comments = [line for line in sentence.comments if conllu_plus.declared_columns(line) in (None, (), columns)]
     starts = {token.first: token for token in sentence.multiwords}
-    lines = [*sentence.comments, *sentence.empty_nodes.get(0, ())]
+    lines = [*sentence.empty_nodes.get(0, ())]
     for word in sentence.words:
         if token := starts.get(word.id):
             cells = f"{token.first}-{token.last}", token.form, *token.cells, "|".join(token.misc)
@@ -95,18 +123,28 @@ def format_sentence(sentence: Sentence) -> str:
             f"{word.deps or '_'}\t{'|'.join(word.misc) or '_'}"
         )
         lines += sentence.empty_nodes.get(word.id, ())
-    return "\n".join(lines) + "\n\n"
+    if columns != STANDARD:
+        lines = [conllu_plus.in_columns(line, columns) for line in lines]
+    return "\n".join(comments + lines) + "\n\n"
 
 
-def _add_line(sentence: Sentence, line: str, arcs: bool) -> None:
-    if line.startswith(("#", '"#')):
+def _checked(columns: Columns, source: str | None, line: int) -> Columns:
+    if "FORM" not in columns or len({*columns}) < len(columns):
+        raise InputError("the columns must include FORM, and no two may share a name. Rename them.", source, line)
+    return columns
+
+
+def _add_line(sentence: Sentence, line: str, columns: Columns, arcs: bool) -> None:
+    if line.startswith(("#", '"#')) and (columns[0] == "ID" or "\t" not in line.rstrip()):
         if sentence.words:
             raise _RowError("a comment stands among the words. Put a blank line before it, or move it up.")
-        sentence.comments.append(_unquoted(line.rstrip("\t")).lstrip('"'))
+        sentence.comments.append(unquoted_word(line.rstrip("\t")).lstrip('"'))
         return
     # Quotes that the sentence's text shows too are the word's own.
-    cells = [_unquoted(cell, unless_in=sentence.comments) or "_" for cell in _cells(line)]
+    cells = [unquoted_word(cell, unless_in=sentence.comments) or "_" for cell in _cells(line, columns)]
     next_id = len(sentence.words) + 1
+    if columns != STANDARD:
+        cells = conllu_plus.standard_cells(cells, columns, next_id)
     if cells[0] == str(next_id):
         sentence.words.append(_word(next_id, cells, arcs))
     elif span := _RANGE.fullmatch(cells[0]):
@@ -120,6 +158,8 @@ def _add_line(sentence: Sentence, line: str, arcs: bool) -> None:
         sentence.multiwords.append(MultiwordToken(first, last, cells[1], _misc(cells[9]), tuple(cells[2:9])))
     elif (node := _EMPTY_NODE.fullmatch(cells[0])) and int(node[1]) == next_id - 1:
         sentence.empty_nodes.setdefault(next_id - 1, []).append("\t".join(cells))
+    elif conllu_plus.header_columns(line):
+        raise _RowError("this row names the columns. Move it to the top of the file, or delete it.")
     else:
         raise _RowError(
             f"the ID is '{cells[0][:20]}' where {next_id} is due. Number each sentence's words from 1, "
@@ -127,26 +167,31 @@ def _add_line(sentence: Sentence, line: str, arcs: bool) -> None:
         )
 
 
-def _cells(line: str) -> list[str]:
-    cells = [cell.strip(" ") for cell in line.split("\t")]
-    while len(cells) > 10 and not cells[-1]:
+def _cells(line: str, columns: Columns) -> list[str]:
+    cells, width = [cell.strip(" ") for cell in line.split("\t")], len(columns)
+    while len(cells) > width and not cells[-1]:
         cells.pop()
-    if len(cells) < 10 <= len(line.split()) and line.split()[0][0].isdigit():
-        raise _RowError("the columns are separated by spaces. Separate them by tabs.")
-    if len(cells) != 10:
-        raise _RowError(
-            f"the row has {len(cells)} tab-separated columns where CoNLL-U has 10. Give it 10, with _ for an empty one."
-        )
-    if not cells[1].strip():
-        raise _RowError("FORM is empty. Write the word in the second column.")
+    if len(cells) != width:
+        raise _RowError(_wrong_width(line, len(cells), columns))
+    if not cells[columns.index("FORM")].strip():
+        raise _RowError(f"FORM is empty. Write the word in column {columns.index('FORM') + 1}.")
     return cells
 
 
-def _unquoted(cell: str, unless_in: Iterable[str] = ()) -> str:
-    """A word may well stand in quotes, so they go only where a quote or a comma inside would have caused them."""
-    if (plain := unquoted(cell)) == cell or not {'"', ","} & set(plain):
-        return cell
-    return cell if any(cell in text for text in unless_in) else plain
+def _wrong_width(line: str, count: int, columns: Columns) -> str:
+    width = len(columns)
+    for name, separator in {"spaces": None, "semicolons": ";", "commas": ","}.items():
+        cells = line.split(separator)
+        if count < width <= len(cells) and re.match(r'[ "]*([0-9]|(?i:id)\b)', line):
+            return f"the columns are separated by {name}. Separate them by tabs."
+    if columns != STANDARD:
+        return f"the row has {count} tab-separated columns where the file names {width}. Write _ in an empty one."
+    if count > width:
+        remedy = (
+            f"Remove the others, or name them all in the first line: # global.columns = {' '.join(columns)} MY:NOTE"
+        )
+        return f"the row has {count} tab-separated columns where CoNLL-U has 10. {remedy}"
+    return f"the row has {count} tab-separated columns where CoNLL-U has 10. Give it 10, with _ for an empty one."
 
 
 def _word(word_id: int, cells: list[str], arcs: bool) -> Word:
@@ -161,9 +206,3 @@ def _word(word_id: int, cells: list[str], arcs: bool) -> Word:
 
 def _misc(cell: str) -> list[str]:
     return [] if cell == "_" else cell.split("|")
-
-
-def _no_words_message(block: Block) -> str:
-    if "\r" in block.lines[0]:
-        return BARE_RETURNS
-    return "there are comments but no words. Remove the blank line after the comments, or the comments."

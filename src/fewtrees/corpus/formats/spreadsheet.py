@@ -59,6 +59,13 @@ def unquoted(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
+def unquoted_word(cell: str, unless_in: Iterable[str] = ()) -> str:
+    """A word may well stand in quotes, so they go only where a quote or a separator inside would have caused them."""
+    if (plain := unquoted(cell)) == cell or not {'"', ",", ";"} & set(plain):
+        return cell
+    return cell if any(cell in text for text in unless_in) else plain
+
+
 def _separator(lines: list[str]) -> str:
     """Tabs if there are any, or else the mark that gives the most rows of one width."""
 

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, islice, repeat
 from typing import NamedTuple
 
-from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.corpus.formats.spreadsheet import unquoted_word
+from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, check_length
 from fewtrees.corpus.spacing import nfc, range_item
+from fewtrees.utils.files import lines_with_ends
 
-# A no-break space stands for a space inside a token.
-_HORIZONTAL_TOKEN = re.compile(r"\S+(?:\u00a0+\S+)*")
-_VERTICAL_TOKEN = re.compile(r"\S+(?:[^\S\t]+\S+)*")
+# As in UDPipe, only spaces and tabs separate: Mongolian, for one, writes a narrow space inside its words.
+_HORIZONTAL_TOKEN = re.compile(r"\S++(?:[^\S \t]++\S++)*+")
+_VERTICAL_TOKEN = re.compile(r"\S++(?:[^\S\t]++\S++)*+")
+# A no-break space stands for a space inside a token, and so does whatever could break a row.
+_AS_SPACE = re.compile(r"\s{2,}|[\xa0\v\f\x1c-\x1f\x85\u2028\u2029]")
 
 
 class _Line(NamedTuple):
@@ -21,33 +25,37 @@ class _Line(NamedTuple):
 
 def read_horizontal(chunks: Iterable[str], source: str | None, ranges: bool) -> Iterator[Sentence]:
     """A sentence a line, with spaces between its words."""
-    for line in _lines(chunks):
-        if tokens := [(line, token) for token in _HORIZONTAL_TOKEN.finditer(line.text)]:
-            yield _sentence(tokens, source, ranges)
+    lines = _lines(chunks, source)
+    return _sentences((zip(repeat(line), _HORIZONTAL_TOKEN.finditer(line.text)) for line in lines), source, ranges)
 
 
 def read_vertical(chunks: Iterable[str], source: str | None, ranges: bool) -> Iterator[Sentence]:
     """A word a line, in the first tab-separated field, and a blank line after each sentence."""
-    for _, lines in groupby(_lines(chunks), lambda line: line.text.isspace()):
-        if tokens := [(line, token) for line in lines if (token := _VERTICAL_TOKEN.search(line.text))]:
-            yield _sentence(tokens, source, ranges)
+    groups = groupby(_lines(chunks, source), lambda line: line.text.isspace())
+    tokens = (((line, token) for line in lines if (token := _VERTICAL_TOKEN.search(line.text))) for _, lines in groups)
+    for sentence in _sentences(tokens, source, ranges):
+        for word in sentence.words:
+            word.form = unquoted_word(word.form)
+        yield sentence
 
 
-def _sentence(tokens: list[tuple[_Line, re.Match[str]]], source: str | None, ranges: bool) -> Sentence:
-    words = []
-    for word_id, (line, token) in enumerate(tokens, 1):
-        misc = [range_item(line.offset + token.start(), line.offset + token.end())] if ranges else []
-        words.append(Word(word_id, nfc(" ".join(token[0].split())), misc=misc))
-    return Sentence(words, source=source, line=tokens[0][0].number)
+def _sentences(
+    groups: Iterable[Iterable[tuple[_Line, re.Match[str]]]], source: str | None, ranges: bool
+) -> Iterator[Sentence]:
+    for number, tokens in enumerate(filter(None, (list(islice(group, MAX_WORDS + 1)) for group in groups)), 1):
+        sentence = Sentence([], source=source, line=tokens[0][0].number)
+        for word_id, (line, token) in enumerate(tokens, 1):
+            misc = [range_item(line.offset + token.start(), line.offset + token.end())] if ranges else []
+            sentence.words.append(Word(word_id, nfc(_AS_SPACE.sub(" ", token[0])), misc=misc))
+        if len(tokens) > MAX_WORDS:
+            sentence.set_comment("sent_id", str(number))
+            check_length(sentence)
+        yield sentence
 
 
-def _lines(chunks: Iterable[str]) -> Iterator[_Line]:
-    """Lines with their ends, of any kind."""
-    number, offset, rest = 1, 0, ""
-    for chunk in chunks:
-        *lines, rest = (rest + chunk).splitlines(keepends=True) or [""]
-        for text in lines:
-            yield _Line(number, offset, text)
-            number, offset = number + 1, offset + len(text)
-    if rest:
-        yield _Line(number, offset, rest)
+def _lines(chunks: Iterable[str], source: str | None) -> Iterator[_Line]:
+    offset = 0
+    for number, text in enumerate(lines_with_ends(chunks, source), 1):
+        # Files that were joined end to end keep their byte-order marks, which ranges count.
+        yield _Line(number, offset, re.sub("^\ufeff", " ", text))
+        offset += len(text)

@@ -1,0 +1,64 @@
+"""CoNLL-U Plus, whose first line names its columns. In memory, a column of the user's own is an item of MISC."""
+
+import re
+from collections.abc import Sequence
+
+from fewtrees.corpus.sentence import misc_value
+
+Columns = tuple[str, ...]
+
+STANDARD: Columns = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+
+_DECLARED = re.compile(r'"?#\s*global\.columns\s*=([^"]*)"?\s*')
+_OLDER_NAMES = {"UPOSTAG": "UPOS", "CPOSTAG": "UPOS", "XPOSTAG": "XPOS", "POSTAG": "XPOS"}
+
+
+def declared_columns(comment: str) -> Columns | None:
+    return tuple(map(_name, found[1].split())) if (found := _DECLARED.fullmatch(comment)) else None
+
+
+def header_columns(line: str) -> Columns | None:
+    """Those that a spreadsheet's header row names. Ten names in the usual order may be in any words."""
+    if not line.lstrip('"').upper().startswith("ID"):
+        return None
+    names = tuple(_name(cell.strip('" ')) for cell in line.rstrip().split("\t"))
+    in_order = all(name == usual or name not in STANDARD for name, usual in zip(names, STANDARD, strict=False))
+    return STANDARD if len(names) == len(STANDARD) and in_order else names if "FORM" in names else None
+
+
+def completed(columns: Columns) -> Columns:
+    """With room for all that a parser may fill in."""
+    return columns if {*STANDARD} <= {*columns} else (*STANDARD, *_own(columns))
+
+
+def standard_cells(cells: Sequence[str], columns: Columns, word_id: int) -> list[str]:
+    """`word_id` is for a file with no ID column."""
+    row = {"ID": str(word_id)} | dict(zip(columns, cells, strict=True))
+    items = [f"{name}={_escaped(row[name])}" for name in _own(columns) if row[name] != "_"]
+    row["MISC"] = "|".join(item for item in (row.get("MISC", "_"), *items) if item != "_") or "_"
+    return [row.get(name, "_") for name in STANDARD]
+
+
+def in_columns(line: str, columns: Columns) -> str:
+    """A standard row, as a file with these columns has it."""
+    row = dict(zip(STANDARD, line.split("\t"), strict=False))
+    misc = row["MISC"].split("|")[::-1]
+    for name in _own(columns):
+        if value := misc_value(misc, name):
+            misc.remove(f"{name}={value}")
+            row[name] = re.sub(r"\\([p\\])", lambda escape: escape[1].replace("p", "|"), value)
+    row["MISC"] = "|".join(reversed(misc)) or "_"
+    return "\t".join(row.get(name, "_") for name in columns)
+
+
+def _own(columns: Columns) -> list[str]:
+    return [name for name in columns if name not in STANDARD]
+
+
+def _name(written: str) -> str:
+    usual = _OLDER_NAMES.get(written.upper(), written.upper())
+    return usual if usual in STANDARD else re.sub(r"[\s|=]", "_", written)
+
+
+def _escaped(value: str) -> str:
+    return value.replace("\\", "\\\\").replace("|", "\\p")
