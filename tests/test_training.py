@@ -167,6 +167,29 @@ def test_xpos_with_thousands_of_values_is_skipped(tmp_path):
     assert "xpos" not in plan_job(data.train, [], load_recipe(TINY)).items
 
 
+def test_sentences_without_their_words_are_left_out_and_a_file_of_them_is_refused(tmp_path):
+    blank = "_/X/0/root _/X/1/dep"
+    with pytest.warns(InputWarning, match="1 sentences have _ for every FORM"):
+        assert len(read_data(written(tmp_path / "a.conllu", conllu(blank, "a/X/0/root _/SYM/1/dep"))).train) == 1
+    with pytest.raises(InputError, match="every FORM is _"):
+        read_data(written(tmp_path / "a.conllu", conllu(blank, blank)))
+
+
+def test_a_repeated_feature_is_not_learned_and_a_repeated_id_is_reported(tmp_path):
+    text = "".join(conllu("a/X/0/root").replace("X\t_\t_", f"X\t_\t{feats}") for feats in ("A=x|A=y", "A=x,y", "sg|sg"))
+    with pytest.warns(InputWarning) as said:
+        trees = read_data(written(tmp_path / "a.conllu", text)).train
+    assert [tree.words[0].feats for tree in trees] == [None, "A=x,y", "sg|sg"]
+    assert "line 1: sentence s1: word 1 has a feature twice (A=x|A=y)" in str(said[0].message)
+    assert "line 4: sentence s1: an earlier sentence has this sent_id, and 1 more" in str(said[1].message)
+
+
+def test_a_list_of_faults_is_bounded(tmp_path):
+    with pytest.raises(InputError, match=r"(?s)^1,000 sentences are invalid.*and 800 more") as error:
+        read_data(written(tmp_path / "a.conllu", "Just prose.\n\n" * 1000))
+    assert str(error.value).count("\n") < 210
+
+
 def test_a_draft_is_not_gold_until_it_is_accepted(model, cli, tmp_path):
     [draft] = model.parse("We ate bread.")
     path = written(tmp_path / "a.conllu", as_text([draft]))

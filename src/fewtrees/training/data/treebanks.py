@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fewtrees.corpus.downloads import located_file
-from fewtrees.corpus.sentence import Sentence, count_heads, count_words, has_arcs
+from fewtrees.corpus.sentence import Sentence, about, count_heads, count_words, has_arcs
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
 from fewtrees.pipeline.storage.manifest import Role, Source
@@ -18,6 +18,7 @@ from fewtrees.utils.files import StrPath
 from fewtrees.utils.terminal import printable
 
 _MAX_XPOS = 1000
+_FAULTS_LISTED = 200
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ def read_trees(
     trees: dict[Role, list[Sentence]] = {role: [] for role in files}
     for role, paths in files.items():
         for path in {path.resolve(): path for path in paths}.values():
-            own = reader.read(path)
+            own = _with_forms(reader.read(path), path)
+            _forget_repeated_features(own)
+            _report_repeated_ids(own)
             found = str(path.resolve()) if role != "related" else None
             sources.append(Source(printable(path.name), role, len(own), count_words(own), found))
             options.reporter.say(f"Read {path} ({role}): {len(own):,} sentences, {count_words(own):,} words.")
@@ -96,8 +99,46 @@ def crossing_share(sentences: list[Sentence]) -> float:
     return sum(map(crossing_arcs, trees)) / sum(int((heads >= 0).sum()) for heads in trees)
 
 
+def _with_forms(sentences: list[Sentence], path: Path) -> list[Sentence]:
+    """UD ships some treebanks, and parts of others, with _ for every word, where it has no licence for the text."""
+    kept = [sentence for sentence in sentences if any(word.form != "_" for word in sentence.words)]
+    remedy = "Put the words back, as the treebank's README describes"
+    if sentences and not kept:
+        raise InputError(f"every FORM is _, so there are no words to learn from. {remedy}, or use another.", path)
+    if len(kept) < len(sentences):
+        warn(f"{len(sentences) - len(kept):,} sentences have _ for every FORM, and are left out. {remedy}.", path)
+    return kept
+
+
+def _forget_repeated_features(sentences: list[Sentence]) -> None:
+    """A model would learn them as they stand, and write them."""
+    faulty = [(sentence, word) for sentence in sentences for word in sentence.words if _repeats_a_feature(word.feats)]
+    if faulty:
+        sentence, word = faulty[0]
+        cause = f"word {word.id} has a feature twice ({word.feats}), so its FEATS count as unknown"
+        others = f", as do those of {len(faulty) - 1:,} more such words" * (len(faulty) > 1)
+        warn(about(sentence, f"{cause}{others}. Keep one value, or join them as in Number=Plur,Sing."))
+    for _, word in faulty:
+        word.feats = None
+
+
+def _repeats_a_feature(feats: str | None) -> bool:
+    names = [feature.partition("=")[0] for feature in (feats or "").split("|") if "=" in feature]
+    return len({*names}) < len(names)
+
+
+def _report_repeated_ids(sentences: list[Sentence]) -> None:
+    first: dict[str, Sentence] = {}
+    repeats = [s for s in sentences if (name := s.sent_id) and first.setdefault(name, s) is not s]
+    if repeats:
+        others = f", and {len(repeats) - 1:,} more sentences repeat one" * (len(repeats) > 1)
+        warn(about(repeats[0], f"an earlier sentence has this sent_id{others}. All are used, but UD needs unique IDs."))
+
+
 def _report_faults(faults: list[str], skip_invalid: bool) -> None:
-    listing = "".join(f"\n  {fault}" for fault in faults)
+    listing = "".join(f"\n  {fault}" for fault in faults[:_FAULTS_LISTED])
+    if len(faults) > _FAULTS_LISTED:
+        listing += f"\n  and {len(faults) - _FAULTS_LISTED:,} more, which 'fewtrees check' lists."
     count = "1 sentence is" if len(faults) == 1 else f"{len(faults):,} sentences are"
     if faults and not skip_invalid:
         raise InputError(f"{count} invalid:{listing}\nCorrect them, or train on the rest with --skip-invalid.")
