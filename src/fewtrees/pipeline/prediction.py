@@ -73,7 +73,7 @@ def predict_arcs(passes: Sequence[ForwardPass], voting: Voting) -> list[Votes]:
         return _predict_derivations(passes, voting)
     lengths, heads = passes[0].batch.lengths.cpu().numpy(), passes[0].batch.heads.cpu().numpy()
     voters = [
-        _Voter(forward_pass, forward_pass.arcs().double().div_(voting.temperature).cpu().numpy())
+        _Voter(forward_pass, forward_pass.arcs().cpu().double().div_(voting.temperature).numpy())
         for forward_pass in passes
     ]
     if voting.ballot == "marginals":
@@ -112,7 +112,7 @@ def _marginal_votes(
         marginals, arcs = _marginals_and_likely_arcs(voter.scores, lengths, given)
         if trees:
             arcs = np.union1d(arcs, _arcs_of(trees, shape))
-        shares = (voter.relation_scores(arcs).double() / voting.temperature).softmax(1).cpu().numpy()
+        shares = (voter.relation_scores(arcs).cpu().double() / voting.temperature).softmax(1).numpy()
         ballots.append((arcs, shares * marginals.ravel()[arcs, None].clip(min=1e-30)))
         heads += marginals
     arcs, relations = pooled_relations(ballots)

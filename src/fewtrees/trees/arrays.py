@@ -1,10 +1,14 @@
 """Array types, and the compiler that the tree algorithms share."""
 
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
 import numpy as np
+from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -15,6 +19,19 @@ _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 def compiled(function: _Function) -> _Function:
+    # numba renews a cached function only when its own file changes, so the name says what it took from others.
+    if imported := _imported_code(function):
+        function.__qualname__ += f"_{zlib.crc32(imported):08x}"
     # Reordered sums and unchecked divisions are what allow the inner loops to be vectorised.
-    jit = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-    return cast(_Function, jit(function))
+    dispatcher = numba.njit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")(function)
+    # With no writable folder for a cache, each run compiles what it uses.
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return cast(_Function, dispatcher)
+
+
+def _imported_code(function: Callable[..., object]) -> bytes:
+    """The names and files of the compiled functions that this one's module imports."""
+    functions = [value.py_func for value in function.__globals__.values() if is_jitted(value)]
+    others = (other for other in functions if other.__module__ != function.__module__)
+    return b"".join(other.__qualname__.encode() + Path(other.__code__.co_filename).read_bytes() for other in others)
