@@ -8,7 +8,11 @@ import pytest
 from helpers import GRAPH, STORED, all_trees, analyses, assert_valid, written
 
 import fewtrees
-from fewtrees.trees.posterior import LabelledTree, TreePosterior
+from fewtrees.trees.posterior import LabelledTree, LabelShares, TreePosterior
+
+
+def shares_of(labels):
+    return LabelShares(np.arange(labels[..., 0].size).reshape(labels.shape[:2]), labels.reshape(-1, labels.shape[2]))
 
 
 def enumerated(seed, n=4, given=(-1, -1, -1, -1)):
@@ -25,7 +29,7 @@ def enumerated(seed, n=4, given=(-1, -1, -1, -1)):
         for heads, share in zip(trees, shares, strict=True)
         for labelling in product(range(2), repeat=n)
     }
-    return TreePosterior(tables, labels, np.array(given)), exact
+    return TreePosterior(tables, shares_of(labels), np.array(given)), exact
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -9,11 +9,13 @@ from fewtrees.errors import InputError
 from fewtrees.pipeline.decoding import ArcChoice, TreeDecoder
 from fewtrees.pipeline.drafting import Drafter
 from fewtrees.trees.arrays import Floats
-from fewtrees.trees.posterior import LabelledTree, TreePosterior
+from fewtrees.trees.constrained import with_arcs
+from fewtrees.trees.constraints import violations
+from fewtrees.trees.posterior import LabelledTree, LabelShares, TreePosterior
 
 MAX_TREES = 1000
-# Comments that open a part of a document, and so belong to one of a sentence's trees at most.
-_OPENINGS = ("# newdoc", "# newpar")
+# Comments that open a part of a document, or must be unique, and so belong to one of a sentence's trees at most.
+_ONLY_ONCE = ("# newdoc", "# newpar", "# parallel_id")
 
 
 class Posterior:
@@ -33,42 +35,68 @@ class Posterior:
         return self._choice.votes.heads.copy()
 
     def likeliest(self, count: int) -> list[Sentence]:
-        """At most this many distinct trees, the likeliest first."""
+        """At most this many distinct trees, the likeliest first. They keep to the rules that `sentence` keeps to."""
         check_tree_count(count)
-        return [self._draft(tree, rank) for rank, tree in enumerate(self._trees.likeliest(count), 1)]
+        if self._decoder.rules:
+            unavoidable = self._broken_rules(chosen := self._chosen_tree())
+            trees = self._trees.likeliest(count, [chosen], lambda tree: self._broken_rules(tree) <= unavoidable)
+        else:
+            trees = self._trees.likeliest(count)
+        return [self._draft(tree, rank) for rank, tree in enumerate(trees, 1)]
 
     def sample(self, count: int, *, seed: int = 0) -> list[Sentence]:
-        """Independent draws, which may repeat."""
+        """Independent draws, which may repeat. Like `marginals`, they know nothing of UD's rules."""
         random = np.random.default_rng(seed)
         return [self._draft(self._trees.sample(random), rank) for rank in range(1, count + 1)]
 
     @cached_property
     def _trees(self) -> TreePosterior:
-        votes, words, relations = self._choice.votes, self._drafter.given.words, self._decoder.relations
-        n = len(words)
-        labels = np.ones((n, n + 1, max(len(relations), 1)))
-        for head in range(n + 1) if relations else ():
-            labels[:, head] = votes.relation_shares(np.full(n, head)) + 1e-30
-        if len(relations) > 1 and self._decoder.root_relation in relations:
-            labels[..., relations.index(self._decoder.root_relation)] = 0
-        labels /= labels.sum(2, keepdims=True)
-        # Where the relation is no choice, label 0 stands for it.
-        labels[:, 0] = labels[[word.deprel is not None for word in words]] = np.eye(1, labels.shape[2])
+        votes, words = self._choice.votes, self._drafter.given.words
         tables = np.stack(votes.scores or [np.log(votes.heads.clip(1e-30))])
-        for row, word in enumerate(words):
-            if word.deprel and word.head is None:
-                is_root = word.deprel == self._decoder.root_relation
-                tables[:, row, slice(1, None) if is_root else 0] -= 100
-        return TreePosterior(tables, labels, np.array([-1 if word.head is None else word.head for word in words]))
+        for row, (word, pull) in enumerate(zip(words, self._decoder.labeller.root_pulls(words), strict=True)):
+            if pull and word.head is None:
+                tables[:, row, slice(1, None) if pull > 0 else 0] -= 100
+        return TreePosterior(tables, self._labels(), np.array([-1 if w.head is None else w.head for w in words]))
 
-    def _draft(self, tree: LabelledTree, rank: int) -> Sentence:
+    def _labels(self) -> LabelShares:
+        """Where the relation is no choice, label 0 stands for it."""
+        votes, words, labeller = self._choice.votes, self._drafter.given.words, self._decoder.labeller
+        n = len(words)
+        if len(labeller.relations) < 2:
+            return LabelShares(np.zeros((n, n + 1), np.int64), np.ones((1, 1)))
+        # No word's arc to itself is labelled, so it has the shares of all unlabelled arcs.
+        unlabelled = votes.relation_shares(np.arange(1, n + 1))
+        labelled = votes.relations / votes.relations.sum(1, keepdims=True)
+        shares = labeller.without_root(np.vstack([unlabelled, labelled]) + 1e-30)
+        rows = np.repeat(np.arange(1, n + 1)[:, None], n + 1, 1)
+        rows.flat[votes.arcs] = np.arange(len(labelled)) + n + 1
+        rows[:, 0] = rows[[word.deprel is not None for word in words]] = 0
+        return LabelShares(rows, np.vstack([np.eye(1, shares.shape[1]), shares / shares.sum(1, keepdims=True)]))
+
+    def _relations(self, tree: LabelledTree) -> list[str | None]:
+        """None at the root, and where there is no choice."""
         known = self._decoder.relations
-        relations = [
+        return [
             word.deprel or (known[label] if head and len(known) > 1 else None)
             for word, head, label in zip(self._drafter.given.words, *tree, strict=True)
         ]
-        sentence = self._drafter.draft(self._decoder.judge(self._choice.votes, np.array(tree.heads), relations))
-        sentence.comments = [line for line in sentence.comments if rank == 1 or not line.startswith(_OPENINGS)]
+
+    def _chosen_tree(self) -> LabelledTree:
+        known, heads = self._decoder.relations, self._choice.heads.tolist()
+        labels = [
+            known.index(relation) if head and not word.deprel and relation in known else 0
+            for word, head, relation in zip(self._drafter.given.words, heads, self._choice.relations, strict=True)
+        ]
+        return LabelledTree(tuple(heads), tuple(labels))
+
+    def _broken_rules(self, tree: LabelledTree) -> set[tuple[str, int]]:
+        words = with_arcs(self._drafter.tagged.words, tree.heads, self._relations(tree))
+        return {(broken.rule, broken.word) for broken in violations(words) if broken.rule in self._decoder.rules}
+
+    def _draft(self, tree: LabelledTree, rank: int) -> Sentence:
+        choice = self._decoder.judge(self._choice.votes, np.array(tree.heads), self._relations(tree))
+        sentence = self._drafter.draft(choice)
+        sentence.comments = [line for line in sentence.comments if rank == 1 or not line.startswith(_ONLY_ONCE)]
         sentence.set_comment("sent_id", f"{sentence.sent_id}.{rank}")
         sentence.set_comment("tree_probability", f"{self._trees.probability(tree):.4g}")
         return sentence

@@ -250,26 +250,28 @@ def _repeated_arguments(words: Sequence[Word], kinds: list[str]) -> Iterator[Vio
 
 
 def _crossing_punctuation(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
-    for mark, kind in zip(words, kinds, strict=True):
-        if kind != "punct" or not mark.head:
+    arcs = [(word.id, word.head) for word in words if word.head is not None]
+    for mark, its_head in arcs:
+        if kinds[mark - 1] != "punct" or not its_head or abs(mark - its_head) == 1:
             continue
-        left, right = sorted((mark.id, mark.head))
-        for word in words if right - left > 1 else ():
-            if word.head is None or word.id in (left, right) or word.head in (left, right):
+        left, right = sorted((mark, its_head))
+        for word, head in arcs:
+            if left < word < right:
+                if left <= head <= right:
+                    continue
+                if _is_outside_subtree(words, word, its_head):
+                    yield _crossing("punct-is-nonproj", mark, word, head, len(words))
+            elif not left < head < right or word in (left, right):
                 continue
-            if (is_inside := left < word.id < right) == (left < word.head < right):
-                continue
-            low, high = sorted((word.id, word.head))
-            is_under = low < mark.id < high
-            heads = [head for head in range(1, len(words) + 1) if (low < head < high) != is_under]
-            causes = (
-                Arcs(mark.id, [head for head in heads if head not in (low, high)], _KINDS),
-                Arcs(word.id, [word.head], _KINDS),
-            )
-            if is_inside and _is_outside_subtree(words, word.id, mark.head):
-                yield Violation("punct-is-nonproj", mark.id, word.id, causes)
-            if is_under and word.head and _is_outside_subtree(words, mark.id, word.head):
-                yield Violation("punct-causes-nonproj", mark.id, word.id, causes)
+            if head and min(word, head) < mark < max(word, head) and _is_outside_subtree(words, mark, head):
+                yield _crossing("punct-causes-nonproj", mark, word, head, len(words))
+
+
+def _crossing(rule: str, mark: int, word: int, head: int, n: int) -> Violation:
+    """The mark's cause is every arc of it that would cross this word's."""
+    low, high = sorted((word, head))
+    far_side = [*range(1, low), *range(high + 1, n + 1)] if low < mark < high else [*range(low + 1, high)]
+    return Violation(rule, mark, word, (Arcs(mark, far_side, _KINDS), Arcs(word, [head], _KINDS)))
 
 
 def _is_outside_subtree(words: Sequence[Word], word: int | None, top: int) -> bool:

@@ -1,7 +1,6 @@
 """A distribution over labelled trees: an equal mixture of arc-factored ones, labelled from the pooled votes."""
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +19,20 @@ class LabelledTree(NamedTuple):
     labels: tuple[int, ...]
 
 
-class TreePosterior:
-    """tables: [K, n, n + 1] arc scores. labels: [n, n + 1, R], each arc's distribution. given: [n] heads, or -1."""
+class LabelShares(NamedTuple):
+    """Arc (d, h) has the distribution `shares[rows[d, h]]`. Most arcs share one, so long sentences stay small."""
 
-    def __init__(self, tables: Floats, labels: Floats, given: Ints):
-        tables = np.stack([constrain(table, given) for table in tables])
-        log_partitions, marginals = zip(*map(tree_marginals, tables), strict=True)
-        self._tables, self._labels, self._words = tables, labels, np.arange(len(given))
+    rows: Ints
+    shares: Floats
+
+
+class TreePosterior:
+    """tables: [K, n, n + 1] arc scores. given: [n] heads, or -1."""
+
+    def __init__(self, tables: Iterable[Floats], labels: LabelShares, given: Ints):
+        self._tables = np.stack([constrain(table, given) for table in tables])
+        log_partitions, marginals = zip(*map(tree_marginals, self._tables), strict=True)
+        self._labels, self._words = labels, np.arange(len(given))
         self._log_partitions = np.array(log_partitions)
         self._marginals: Floats = np.mean(marginals, axis=0)
 
@@ -39,30 +45,47 @@ class TreePosterior:
         for word in self._words:
             shares = tree_marginals(constrain(table, heads))[1][word]
             heads[word] = random.choice(len(shares), p=shares / shares.sum())
-        labels = [int(random.choice(len(row), p=row / row.sum())) for row in self._labels[self._words, heads]]
+        labels = [int(random.choice(len(row), p=row / row.sum())) for row in self._label_shares(heads)]
         return LabelledTree(tuple(heads.tolist()), tuple(labels))
 
-    def likeliest(self, count: int) -> list[LabelledTree]:
-        """A best-first walk from each component's best tree, one changed arc at a time."""
-        seen = set(self._seeds(count))
-        frontier = sorted((-self._log_probability(tree), tree) for tree in seen)
+    def likeliest(
+        self, count: int, seeds: Iterable[LabelledTree] = (), admits: Callable[[LabelledTree], bool] = lambda _: True
+    ) -> list[LabelledTree]:
+        """A best-first walk from the `seeds` and from each component's best tree, one changed arc at a time."""
+        changes = self._likely_arcs(3 * count + 10 + len(self._words))
+        # A likely tree may lie beyond a less likely one, or beyond one that is not admitted.
+        # So each kind has its own frontier, which keeps only the trees that the walk can still reach.
+        frontiers: dict[bool, list[tuple[float, LabelledTree]]] = {True: [], False: []}
         found: list[tuple[float, LabelledTree]] = []
-        # A likely tree may lie beyond a less likely one, so the walk goes on for a while.
-        while frontier and len(found) < 2 * count:
-            found.append(heapq.heappop(frontier))
-            for tree in set(self._neighbours(found[-1][1], count)) - seen:
-                seen.add(tree)
-                heapq.heappush(frontier, (-self._log_probability(tree), tree))
-        return [tree for cost, tree in sorted(found)[:count] if cost < np.inf]
+        visited: set[LabelledTree] = set()
+        steps, new = {True: 2 * count, False: 2 * count}, {*seeds, *self._seeds(count)}
+        while True:
+            for tree in new - visited - {tree for frontier in frontiers.values() for _, tree in frontier}:
+                frontiers[admits(tree)].append((-self._log_probability(tree), tree))
+            frontiers = {kind: sorted(frontier)[: steps[kind]] for kind, frontier in frontiers.items()}
+            if not (kinds := [kind for kind, frontier in frontiers.items() if frontier]):
+                return [tree for cost, tree in sorted(found)[:count] if cost < np.inf]
+            is_admitted = min(kinds, key=lambda kind: frontiers[kind][0])
+            cost, tree = frontiers[is_admitted].pop(0)
+            steps[is_admitted] -= 1
+            visited.add(tree)
+            found += [(cost, tree)] * is_admitted
+            new = set(self._neighbours(tree, *changes))
 
     def _log_probability(self, tree: LabelledTree) -> float:
         by_component = self._tables[:, self._words, tree.heads].sum(1) - self._log_partitions
         with np.errstate(divide="ignore"):
-            labelling = np.log(self._labels[self._words, tree.heads, tree.labels]).sum()
+            labelling = np.log(self._own_shares(tree)).sum()
         return float(np.logaddexp.reduce(by_component) - np.log(len(by_component)) + labelling)
 
+    def _label_shares(self, heads: Ints) -> Floats:
+        return self._labels.shares[self._labels.rows[self._words, heads]]
+
+    def _own_shares(self, tree: LabelledTree) -> Floats:
+        return self._labels.shares[self._labels.rows[self._words, tree.heads], tree.labels]
+
     def _labelled(self, heads: Ints) -> LabelledTree:
-        return LabelledTree(tuple(heads.tolist()), tuple(self._labels[self._words, heads].argmax(1).tolist()))
+        return LabelledTree(tuple(heads.tolist()), tuple(self._label_shares(heads).argmax(1).tolist()))
 
     def _seeds(self, count: int) -> Iterator[LabelledTree]:
         """Also the best tree with each likely rival arc, which may take several changes at once."""
@@ -75,13 +98,20 @@ class TreePosterior:
             forced.flat[arc] -= _IMPOSSIBLE * (rivals.flat[arc] > 0)
             yield self._labelled(chu_liu_edmonds(forced))
 
-    def _neighbours(self, tree: LabelledTree, count: int) -> Iterator[LabelledTree]:
+    def _likely_arcs(self, count: int) -> tuple[Ints, Floats]:
+        """Each word's likeliest labelled arcs: [n, count] flat indices into [n + 1, R], and their probabilities."""
+        arcs, weights = [], []
+        for marginals, rows in zip(self._marginals, self._labels.rows, strict=True):
+            table = (marginals[:, None] * self._labels.shares[rows]).ravel()
+            arcs.append(np.argpartition(-table, min(count, table.size) - 1)[:count].copy())
+            weights.append(table[arcs[-1]])
+        return np.array(arcs), np.array(weights)
+
+    def _neighbours(self, tree: LabelledTree, arcs: Ints, weights: Floats) -> Iterator[LabelledTree]:
         """The few changes to one word's arc that lose the least."""
-        weights = self._marginals[..., None] * self._labels
-        odds = weights / weights[self._words, tree.heads, tree.labels].clip(1e-100)[:, None, None]
-        kept = min(3 * count + 10 + len(self._words), odds.size)
-        for change in np.argpartition(-odds, kept - 1, axis=None)[:kept]:
-            word, head, label = map(int, np.unravel_index(change, odds.shape))
+        odds = weights / (self._marginals[self._words, tree.heads] * self._own_shares(tree)).clip(1e-100)[:, None]
+        for change in np.argpartition(-odds, arcs.shape[1] - 1, axis=None)[: arcs.shape[1]].tolist():
+            word, (head, label) = change // arcs.shape[1], divmod(int(arcs.flat[change]), self._labels.shares.shape[1])
             heads, labels = list(tree.heads), list(tree.labels)
             heads[word], labels[word] = head, label
             if odds.flat[change] > 0 and (head == tree.heads[word] or not tree_fault(heads)):
