@@ -1,29 +1,64 @@
 """`fewtrees serve`, through real clients."""
 
+import asyncio
 import json
+import mimetypes
+import os
+import random
 import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.client import HTTPConnection
+from itertools import count
+from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
-from helpers import GRAPH, STORED, as_text, conllu, fetch, server, written
+from helpers import GRAPH, SAMPLE_TEXT, STORED, as_text, conllu, fetch, server, written
 from playwright.sync_api import expect
 from udapi.core.document import Document
 from udapi.tool.udpipeonline import UDPipeOnline
+from ufal.udpipe import InputFormat, OutputFormat, Sentence
 
 import fewtrees
+from fewtrees.pipeline.pipeline import load_pipeline
+from fewtrees.web import turns, udpipe
+from fewtrees.web.hosting import new_app
 
 TEXT = "We can't see the café & 1+1.  Did he go?\n"
 ALL_STAGES = {"tokenizer": "", "tagger": "", "parser": ""}
+DOCUMENT = "# newdoc\n# newpar\n"
+SITE = "https://editor.example"
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
+def served(tmp_path_factory):
     second = shutil.copytree(STORED / "transition", tmp_path_factory.mktemp("served") / "english-greedy-1")
-    with server("serve", GRAPH, second, "--max-bytes", 50_000, "--queue", 2, "--threads", 1) as (address, _):
-        yield address
+    with server(
+        "serve", GRAPH, second, "--max-bytes", 50_000, "--queue", 2, "--threads", 1, "--cors", f"{SITE}/"
+    ) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def url(served):
+    return served[0]
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    return load_pipeline(GRAPH)
+
+
+def by_udpipe(text, given, output):
+    reader, writer = InputFormat.newInputFormat(given), OutputFormat.newOutputFormat(output)
+    reader.setText(text)
+    sentence, pieces = Sentence(), []
+    while reader.nextSentence(sentence):
+        pieces.append(writer.writeSentence(sentence))
+    return "".join(pieces) + writer.finishDocument()
 
 
 def process(url, **parameters):
@@ -40,7 +75,7 @@ def test_curl_gets_what_parse_writes(cli, url, tmp_path, style):
     pipeline = [part for stage in ALL_STAGES for part in (flag, f"{stage}=")]
     command = ["curl", "-sS", "--noproxy", "*", *options, flag, f"{data}{path}", *pipeline, f"{url}/process"]
     answer = json.loads(subprocess.check_output(command))
-    assert answer == {"model": "graph", "acknowledgements": [], "result": cli("parse", GRAPH, path).out}
+    assert answer == {"model": "graph", "acknowledgements": [], "result": DOCUMENT + cli("parse", GRAPH, path).out}
 
 
 def test_udapi_gets_the_same_trees(url, monkeypatch):
@@ -55,7 +90,8 @@ def test_udapi_gets_the_same_trees(url, monkeypatch):
         assert found == [(word.form, word.upos, word.head, word.deprel) for word in expected.words]
         client.tag_parse_tree(root)
     answer = client.perform_request({"data": root.text, **ALL_STAGES})
-    assert answer == as_text([expected])
+    assert answer == DOCUMENT + as_text([expected])
+    assert client.segment_text("We ate.  They left.") == ["We ate.", "They left."]
 
 
 def test_a_stage_runs_only_if_it_is_named(url, tmp_path):
@@ -64,10 +100,60 @@ def test_a_stage_runs_only_if_it_is_named(url, tmp_path):
         return word.upos, word.head
 
     assert filled(data="We ate", tokenizer="") == (None, None)
+    assert filled(data="We ate", tokenizer="", tagger="", parser="none") == ("PRON", None)
+    assert filled(data="We ate", input="generic_tokenizer=ranges", tagger="none", parser="") == (None, 2)
     assert filled(data="We ate", input="horizontal", tagger="") == ("PRON", None)
     assert filled(data="We\nate", input="vertical", parser="") == (None, 2)
     assert filled(data=conllu("We/ODD/0/root ate/X/1/dep"), parser="") == ("ODD", 2)
     assert filled(data=conllu("We/ODD/0/root ate/X/1/dep"), tagger="") == ("PRON", 0)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        *("conllu=v1", "conllu=v2", "matxin", "plaintext", "plaintext=normalized_spaces"),
+        *("horizontal", "horizontal=paragraphs", "vertical", "vertical=paragraphs"),
+    ],
+)
+def test_output_formats_are_udpipes(pipeline, output):
+    odd = (
+        "# newpar id = p2\n# sent_id = odd\n# text = a b<&\n1\ta b\tc d\tX\t_\tA=B\t0\troot\t_\tSpaceAfter=No\n"
+        '1.1\te\t_\t_\t_\t_\t_\t_\t_\t_\n2\t<"&\t_\t_\t_\t_\t1\tdep\t_\tSpacesAfter=\\n\n\n'
+    )
+    text = SAMPLE_TEXT + odd
+    assert "".join(udpipe.process(pipeline, {"data": text, "output": output})) == by_udpipe(text, "conllu", output)
+
+
+@pytest.mark.parametrize(
+    ("given", "text"),
+    [
+        ("horizontal", "\na\u202fb c\u3000d\te\u00a0f\r\nx y\n\n\nz\n"),
+        ("vertical", "a b\tX\nc\u202fd\n\ne\r\n\r\n\r\nf\n"),
+        ("generic_tokenizer", "Hi,\u00a0you.  Go on!\n\nA new one.\n"),
+    ],
+)
+def test_input_formats_are_udpipes(pipeline, given, text):
+    def without_text(written):
+        return [line for line in written.split("\n") if not line.startswith("# text")]
+
+    ours = "".join(udpipe.process(pipeline, {"data": text, "input": given}))
+    assert without_text(ours) == without_text(by_udpipe(text, given, "conllu"))
+
+
+@pytest.mark.filterwarnings("ignore::fewtrees.InputWarning")
+def test_mangled_parameters_are_answered_or_refused(pipeline):
+    chance, answered = random.Random(0), 0
+    scraps = [*"ab.\t\n\r #=;|_\\\u00a0\u2028\ufeff", "\\uD800", "1\ta\t_\t_\t_\t_\t0\t_\t_\tSpacesAfter="]
+    for _ in range(600):
+        parameters = {
+            "data": "".join(chance.choices(scraps, k=chance.randrange(8))),
+            "input": chance.choice(["conllu", "horizontal", "vertical", "generic_tokenizer=ranges", "=", "conllu=;"]),
+            "output": chance.choice(["", "matxin", "plaintext", "vertical=paragraphs", "conllu=v1", "matxin=x"]),
+            "parser": chance.choice(["none"] * 20 + [""]),
+        }
+        with suppress(fewtrees.InputError):
+            answered += bool("".join(udpipe.process(pipeline, parameters)))
+    assert 100 < answered < 600
 
 
 def test_tokenizer_options_outputs_and_model_names(url):
@@ -79,7 +165,7 @@ def test_tokenizer_options_outputs_and_model_names(url):
     ranged = process(url, data=TEXT, tokenizer="ranges;normalized_spaces")
     assert "TokenRange=0:2" in ranged and "SpacesAfter" not in ranged and "SpaceAfter=No" in ranged
     expected = as_text(fewtrees.load(STORED / "transition").parse(TEXT))
-    assert process(url, data=TEXT, model="english", **ALL_STAGES) == expected
+    assert process(url, data=TEXT, model="english", **ALL_STAGES) == DOCUMENT + expected
 
 
 @pytest.mark.parametrize(
@@ -88,7 +174,8 @@ def test_tokenizer_options_outputs_and_model_names(url):
         ({"data": "a", "model": "engl"}, 400, "no model"),
         ({"data": "a", "model": str(GRAPH)}, 400, "no model"),
         ({}, 400, "'data' is missing"),
-        ({"data": "a", "output": "matxin"}, 400, "unknown output"),
+        ({"data": "a", "output": "xml"}, 400, "unknown output"),
+        ({"data": "a", "output": "conllu=v3"}, 400, "unknown conllu option"),
         ({"data": "not CoNLL-U"}, 400, "line 1"),
         ({"data": b"caf\xe9", "tokenizer": ""}, 400, "not UTF-8"),
         ({"data": "a " * 1001, "input": "horizontal", "parser": ""}, 400, "1,000 words"),
@@ -130,7 +217,45 @@ def test_many_clients_each_get_their_own_trees_or_busy(url):
         answers = list(pool.map(lambda text: process(url, data=text, **ALL_STAGES), texts))
     model = fewtrees.load(GRAPH)
     served = [(text, answer) for text, answer in zip(texts, answers, strict=True) if answer[0] != 503]
-    assert served and all(answer == as_text(model.parse(text)) for text, answer in served)
+    assert served and all(answer == DOCUMENT + as_text(model.parse(text)) for text, answer in served)
+
+
+def test_an_endless_request_lets_another_pass_and_ends_when_its_client_leaves_or_the_server_stops(monkeypatch):
+    monkeypatch.setattr(turns, "_TURN_SECONDS", -1)
+    events = set()
+
+    def client(name):
+        return SimpleNamespace(is_disconnected=lambda: asyncio.sleep(0, name in events))
+
+    async def requests():
+        queue = turns.Turns(lambda: "stop" in events)
+        left, waiting = (asyncio.create_task(queue.answer(client(name), map(str, count()))) for name in "ab")
+        assert (await queue.answer(client("small"), iter("[1]"))).body == b"[1]"
+        events.add("a")
+        await left
+        assert not waiting.done()
+        events.add("stop")
+        assert (await waiting).status_code == 503
+
+    asyncio.run(asyncio.wait_for(requests(), 60))
+
+
+def test_only_the_sites_that_are_named_may_call_from_a_browser(url):
+    def ask(method, origin, **headers):
+        connection = HTTPConnection(url.removeprefix("http://"))
+        connection.request(method, "/models", headers={"Origin": origin, "Sec-Fetch-Site": "cross-site", **headers})
+        with connection.getresponse() as response:
+            return response.status, response.getheader("Access-Control-Allow-Origin")
+
+    assert ask("GET", SITE) == ask("OPTIONS", SITE, **{"Access-Control-Request-Method": "POST"}) == (200, SITE)
+    assert ask("GET", "https://other.example") == (403, None)
+    assert ask("GET", SITE, Host="other.example")[0] == 403
+
+
+def test_scripts_are_served_as_scripts_whatever_the_windows_registry_says():
+    mimetypes.add_type("text/plain", ".js")
+    new_app("", {}, local=True)
+    assert mimetypes.guess_type("a.js")[0] == "text/javascript"
 
 
 def test_the_pages(url, browser):
@@ -143,3 +268,14 @@ def test_the_pages(url, browser):
     assert page.locator("#trees b").count() == 0
     page.goto(f"{url}/docs")
     expect(page.locator("#routes")).to_contain_text("input_format")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM to catch")
+def test_last_of_all_sigterm_stops_the_server_in_the_middle_of_a_request(served):
+    address, running = served
+    large = HTTPConnection(address.removeprefix("http://"))
+    large.request("POST", "/process", urlencode({"data": "a b\r" * 8000, "input": "horizontal", "parser": ""}))
+    assert process(address, data="We ate", input="horizontal", output="horizontal") == "We ate\n"
+    running.terminate()
+    assert large.getresponse().status == 503
+    assert "Traceback" not in running.communicate(timeout=60)[1]

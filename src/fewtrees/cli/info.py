@@ -1,17 +1,31 @@
 """`fewtrees info`."""
 
+from pathlib import Path
+
 import msgspec
 
 from fewtrees.cli.common import JsonOption, ModelArgument, emit
 from fewtrees.pipeline.storage.card import facts_text, held_out_text
-from fewtrees.pipeline.storage.manifest import read_manifest, read_stored
+from fewtrees.pipeline.storage.manifest import Manifest, read_manifest, read_stored
 
 
 def info(model: ModelArgument, as_json: JsonOption = False) -> None:
-    """Show what a model was trained on, and its held-out scores."""
+    """Show what a model was trained on, and its held-out scores, and check that it loads."""
     manifest = read_manifest(model)
     size = sum(len(read_stored(model, manifest, role)) for role in manifest.files)
     if as_json:
         emit([msgspec.json.format(msgspec.json.encode(manifest)).decode(), "\n"])
-        return
-    emit([facts_text(manifest, ["Model", f"{model} ({size / 1e6:.1f} MB)"]), "\n", held_out_text(manifest.held_out)])
+    else:
+        facts = facts_text(manifest, ["Model", f"{model} ({size / 1e6:.1f} MB)"])
+        emit([facts, "\n", held_out_text(manifest.held_out)])
+    _check_loads(model, manifest)
+
+
+def _check_loads(model: Path, manifest: Manifest) -> None:
+    """As `parse` would load it, but with no download: an encoder that is not in a folder is taken on trust."""
+    from fewtrees.networks.devices import resolve_device
+    from fewtrees.pipeline.storage.model_files import ModelFiles
+
+    if manifest.encoder and not manifest.encoder.is_folder:
+        manifest = msgspec.structs.replace(manifest, encoder=None)
+    ModelFiles.read(model, manifest, resolve_device("cpu"))

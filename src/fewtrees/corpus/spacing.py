@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+SPACING_ITEMS = ("SpacesAfter", "SpacesBefore", "SpacesInToken")
+
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n", "|": r"\p", "\\": "\\\\"}
 
 
@@ -18,13 +20,18 @@ def line_ends(space: str) -> int:
 
 
 def escape(text: str) -> str:
-    """Unusual spaces are escaped too, since many programs take some of them for line ends."""
+    """Unusual spaces are escaped too, since UD's validator refuses a MISC that ends in one."""
     return "".join(_ESCAPES.get(c) or (f"\\u{ord(c):04X}" if c.isspace() else c) for c in text)
 
 
 def unescape(text: str) -> str:
     plain = {escaped: character for character, escaped in _ESCAPES.items()}
     return re.sub(r"\\(u[0-9A-F]{4}|[strnp\\])", lambda found: plain.get(found[0]) or chr(int(found[1][1:], 16)), text)
+
+
+def as_udpipe_writes(item: str) -> str:
+    """UDPipe knows no escape for unusual spaces, and leaves them as they are."""
+    return re.sub(r"\\\\|\\u([0-9A-F]{4})", lambda found: chr(int(found[1], 16)) if found[1] else found[0], item)
 
 
 def space_after_items(space: str) -> list[str]:

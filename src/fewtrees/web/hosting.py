@@ -1,9 +1,9 @@
 """What both servers share: their pages, their guards, and listening."""
 
 import ipaddress
-import os
+import mimetypes
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,6 +20,8 @@ from fewtrees.errors import InputError
 LOOPBACK = "127.0.0.1"
 
 _STATIC = Path(__file__).parent / "static"
+# Python otherwise asks the Windows registry, where programs often give .js as text/plain, which browsers will not run.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -27,11 +29,16 @@ _HEADERS = {
 }
 
 
-def new_app(title: str, pages: dict[str, str], *, local: bool, described: bool = False) -> FastAPI:
+def new_app(
+    title: str, pages: dict[str, str], *, local: bool, described: bool = False, origins: Collection[str] = ()
+) -> FastAPI:
     """`pages` maps routes to files. FastAPI's own docs pages are left out, for they load scripts from the network."""
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
     schema = "/openapi.json" if described else None
     app = FastAPI(title=title, version=__version__, openapi_url=schema, docs_url=None, redoc_url=None)
-    app.add_middleware(_Guard, local=local)
+    app.add_middleware(_Guard, local=local, origins=origins)
+    app.state.is_stopping = lambda: False
     app.mount("/static", StaticFiles(directory=_STATIC))
     for route, name in pages.items():
         app.get(route, include_in_schema=False)(_page(name))
@@ -51,15 +58,17 @@ def is_loopback(host: str | None) -> bool:
 
 
 def listen(app: FastAPI, host: str, port: int, say: Callable[[str], None]) -> None:
-    """Until Ctrl-C. `say` is given the address."""
+    """Until Ctrl-C or SIGTERM, after which `app.state.is_stopping()` is true. `say` is given the address."""
     try:
         server = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+        cause = str(error.strerror or error).partition(" (while")[0]
         raise InputError(f"cannot listen on {host}, port {port}: {cause}. Choose another --port or --host.") from None
     with server:
         say(f"http://{f'[{host}]' if ':' in host else host}:{server.getsockname()[1]}")
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)).run([server])
+        running = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5))
+        app.state.is_stopping = lambda: running.should_exit
+        running.run([server])
 
 
 def _page(name: str) -> Callable[[], Response]:
@@ -69,8 +78,8 @@ def _page(name: str) -> Callable[[], Response]:
 class _Guard:
     """A local server answers only to its own name and its own pages, so no web site can reach it through a browser."""
 
-    def __init__(self, app: ASGIApp, local: bool):
-        self.app, self.local = app, local
+    def __init__(self, app: ASGIApp, local: bool, origins: Collection[str]):
+        self.app, self.local, self.origins = app, local, origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -78,17 +87,19 @@ class _Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        is_refused = scope["type"] == "http" and self.local and _is_foreign(Headers(scope=scope))
+        is_refused = scope["type"] == "http" and self.local and _is_foreign(Headers(scope=scope), self.origins)
         refusal = PlainTextResponse("Requests from other hosts and origins are refused. Use 127.0.0.1.\n", 403)
         await (refusal if is_refused else self.app)(scope, receive, send_with_headers)
 
 
-def _is_foreign(headers: Headers) -> bool:
+def _is_foreign(headers: Headers, origins: Collection[str]) -> bool:
     host = headers.get("host", "")
     try:
         is_own_host = is_loopback(urlsplit(f"//{host}").hostname)
     except ValueError:
         return True
+    if "origin" in headers and {"*", headers["origin"]} & {*origins}:
+        return not is_own_host
     is_embedded = (
         headers.get("sec-fetch-site") in ("cross-site", "same-site") and headers.get("sec-fetch-dest") != "document"
     )

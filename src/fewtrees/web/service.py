@@ -1,14 +1,14 @@
 """The routes of `fewtrees serve`."""
 
-import asyncio
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Literal
 from urllib.parse import parse_qsl
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import PlainTextResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
@@ -20,20 +20,22 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
 from fewtrees.pipeline.pipeline import Pipeline
+from fewtrees.render.exports import files_of
 from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw, is_right_to_left
 from fewtrees.web import udpipe
 from fewtrees.web.admission import Admission, Limits
 from fewtrees.web.hosting import new_app
+from fewtrees.web.turns import Turns, in_stretches
 
 _PARAMETERS = {
     "data": "The input.",
     "model": "A model's name, or its start up to a hyphen.",
     "tokenizer": "If present, data is running text. Options, joined by ';': presegmented, ranges, normalized_spaces.",
-    "tagger": "If present, fill lemmas, tags and features.",
-    "parser": "If present, fill heads and relations.",
-    "input": "Without a tokenizer: conllu (the default), horizontal or vertical.",
-    "output": "conllu (the default), horizontal, vertical or plaintext.",
+    "tagger": "If present and not 'none', fill lemmas, tags and features.",
+    "parser": "If present and not 'none', fill heads and relations.",
+    "input": "Without a tokenizer: conllu (the default), horizontal, vertical or generic_tokenizer.",
+    "output": "conllu (the default), horizontal, vertical, plaintext or matxin. Options follow an '='.",
 }
 
 
@@ -47,24 +49,18 @@ class ParseRequest(BaseModel):
     )
     keep: list[str] = Field([], description="The columns of CoNLL-U input to hold, as in parse --keep.")
     ranges: bool = Field(False, description="Give each token's offsets in the text.")
-    drawings: bool = Field(False, description="Add to each sentence its tree as 'svg', and whether it is 'rtl'.")
+    drawings: bool = Field(
+        False, description="Add to each sentence its tree as 'svg', whether it is 'rtl', and 'files' to save."
+    )
 
 
-def service_app(models: Mapping[str, Pipeline], limits: Limits, local: bool) -> FastAPI:
-    app = new_app("fewtrees", {"/": "serve.html", "/docs": "routes.html"}, local=local, described=True)
+def service_app(models: Mapping[str, Pipeline], limits: Limits, local: bool, origins: Collection[str] = ()) -> FastAPI:
+    """Web pages from `origins` may use it."""
+    app = new_app("fewtrees", {"/": "serve.html", "/docs": "routes.html"}, local=local, described=True, origins=origins)
     app.add_middleware(Admission, limits=limits, routes=("/process", "/parse"))
-    # One at a time, and off the thread that answers /health.
-    worker = ThreadPoolExecutor(1)
-
-    async def answer(request: Request, work: Callable[[], object]) -> Response:
-        def encoded() -> str:
-            # A client that gave up while it waited is owed nothing.
-            return (
-                "" if asyncio.run_coroutine_threadsafe(request.is_disconnected(), loop).result() else json.dumps(work())
-            )
-
-        loop = asyncio.get_running_loop()
-        return Response(await loop.run_in_executor(worker, encoded), media_type="application/json")
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=[*origins], allow_methods=["GET", "POST"], allow_headers=["*"])
+    turns = Turns(lambda: app.state.is_stopping())
 
     @app.exception_handler(RequestValidationError)
     async def refuse(_: Request, error: RequestValidationError) -> Response:
@@ -98,30 +94,37 @@ def service_app(models: Mapping[str, Pipeline], limits: Limits, local: bool) -> 
         """
         parameters = await _parameters(request, limits.max_bytes)
         name = _model_name(parameters.get("model", ""), models)
-        return await answer(
-            request, lambda: {"model": name, "acknowledgements": [], "result": udpipe.process(models[name], parameters)}
-        )
+        return await turns.answer(request, _processed(name, models[name], parameters))
 
     @app.post("/parse")
     async def parse(request: Request, body: ParseRequest) -> Response:
         """Answers with model and sentences, each as in parse --output-format json, confidences included."""
         name = _model_name(body.model, models)
-        return await answer(request, lambda: {"model": name, "sentences": list(_parsed(models[name], body))})
+        return await turns.answer(request, _parsed(name, models[name], body))
 
     return app
 
 
-def _parsed(pipeline: Pipeline, body: ParseRequest) -> Iterator[dict[str, object]]:
+def _processed(name: str, pipeline: Pipeline, parameters: Mapping[str, str]) -> Iterator[str]:
+    yield f'{{"model": {json.dumps(name)}, "acknowledgements": [], "result": "'
+    yield from (json.dumps(piece)[1:-1] for piece in udpipe.process(pipeline, parameters))
+    yield '"}'
+
+
+def _parsed(name: str, pipeline: Pipeline, body: ParseRequest) -> Iterator[str]:
     keep = columns_to_keep(body.keep)
     text = _checked_text(body.text.encode(errors="surrogatepass"))
-    for sentence in pipeline.annotate(
-        identified(pipeline.reader(keep, body.ranges).text(text, body.input_format)), keep
-    ):
-        yield sentence_object(sentence) | (_drawing(sentence) if body.drawings else {})
+    sentences = identified(pipeline.reader(keep, body.ranges).text(text, body.input_format))
+    yield f'{{"model": {json.dumps(name)}, "sentences": ['
+    for number, sentence in enumerate(in_stretches(partial(pipeline.annotate, keep=keep), sentences)):
+        yield ", " * (number > 0) + json.dumps(
+            sentence_object(sentence) | (_drawing(sentence) if body.drawings else {})
+        )
+    yield "]}"
 
 
 def _drawing(sentence: Sentence) -> dict[str, object]:
-    return {"svg": draw(sentence), "rtl": is_right_to_left(sentence)}
+    return {"svg": draw(sentence), "rtl": is_right_to_left(sentence), "files": files_of(sentence)}
 
 
 def _model_name(wanted: str, names: Iterable[str]) -> str:

@@ -1,66 +1,92 @@
 """What the parameters of UDPipe's `/process` mean."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 
-from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.corpus.identifiers import identified
-from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, has_space_after, misc_value, misc_without
-from fewtrees.corpus.spacing import nfc, unescape
+from fewtrees.corpus.sentence import COLUMNS, TAG_COLUMNS, Sentence, misc_without
+from fewtrees.corpus.spacing import SPACING_ITEMS, as_udpipe_writes, nfc
 from fewtrees.errors import InputError
 from fewtrees.pipeline.pipeline import Pipeline
+from fewtrees.pipeline.reader import Reader
+from fewtrees.tokenizer.rule_segmenter import RuleSegmenter
+from fewtrees.web.turns import in_stretches
+from fewtrees.web.udpipe_formats import OUTPUT_FORMATS
 
-_SPACING = ("SpacesAfter", "SpacesBefore", "SpacesInToken")
 _TOKENIZER_OPTIONS = ("presegmented", "ranges", "normalized_spaces")
-_INPUTS = ("conllu", "horizontal", "vertical")
+_INPUTS = {"conllu": ("v1", "v2"), "horizontal": (), "vertical": (), "generic_tokenizer": _TOKENIZER_OPTIONS}
+_STAGES = {"tagger": TAG_COLUMNS, "parser": ("arc",)}
 
 
-def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> str:
-    """A stage runs if its parameter is there at all. The columns of one that does not are left as they came."""
+def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> Iterable[str]:
+    """A stage runs if its parameter is there, and not "none". The columns of one that does not stay as they came."""
     if "data" not in parameters:
         raise InputError("the parameter 'data' is missing. Put the text in it.")
-    write = _WRITERS[_one_of(_WRITERS, parameters.get("output") or "conllu", "output format")]
-    columns = [*TAG_COLUMNS] * ("tagger" in parameters) + ["arc"] * ("parser" in parameters)
-    keep = {*TAG_COLUMNS, "arc"} - set(columns)
+    known = {name: output.options for name, output in OUTPUT_FORMATS.items()}
+    output, options = _format(parameters.get("output"), known, "output")
+    columns = [column for stage, own in _STAGES.items() if parameters.get(stage, "none") != "none" for column in own]
+    keep = {*COLUMNS} - {*columns}
     sentences = identified(_read(pipeline, parameters, keep if columns else ()))
     if columns:
         calibrator = pipeline.calibrator if "arc" in columns else None
-        sentences = pipeline.annotator.annotate(sentences, calibrator, keep, untouched=keep)
-    return "".join(map(write, sentences))
+        annotate = partial(pipeline.annotator.annotate, calibrator=calibrator, keep=keep, untouched=keep)
+        sentences = in_stretches(annotate, sentences)
+    return OUTPUT_FORMATS[output].write(sentences, options)
 
 
-def _read(pipeline: Pipeline, parameters: Mapping[str, str], keep: Iterable[str]) -> Iterator[Sentence]:
+def _read(pipeline: Pipeline, parameters: Mapping[str, str], keep: Collection[str]) -> Iterator[Sentence]:
     data = nfc(parameters["data"])
-    if "tokenizer" not in parameters:
-        given = _one_of(_INPUTS, parameters.get("input") or "conllu", "input format")
-        yield from pipeline.reader(set(keep) if given == "conllu" else ()).text(data, given)
-        return
-    names = (option.partition("=")[0].strip() for option in parameters["tokenizer"].split(";"))
-    options = {_one_of(_TOKENIZER_OPTIONS, name, "tokenizer option") for name in names if name}
-    for sentence in pipeline.reader(ranges="ranges" in options).text(
-        data, "lines" if "presegmented" in options else "text"
-    ):
-        for token in sentence.tokens() if "normalized_spaces" in options else ():
-            token.misc = misc_without(token.misc, *_SPACING)
+    if "tokenizer" in parameters:
+        options = _options(parameters["tokenizer"], _TOKENIZER_OPTIONS, "tokenizer")
+        return _as_document(_tokenized(pipeline.reader(), data, options))
+    given, options = _format(parameters.get("input"), _INPUTS, "input")
+    if given == "conllu":
+        return pipeline.reader(keep).text(data, given)
+    if given == "generic_tokenizer":
+        return _as_document(_tokenized(Reader(RuleSegmenter()), data, options))
+    return _as_document(_in_paragraphs(pipeline.reader().text(data, given), given == "vertical"))
+
+
+def _tokenized(reader: Reader, data: str, options: Collection[str]) -> Iterator[Sentence]:
+    reader = replace(reader, ranges="ranges" in options)
+    for sentence in reader.text(data, "lines" if "presegmented" in options else "text"):
+        for token in sentence.tokens():
+            kept = misc_without(token.misc, *SPACING_ITEMS) if "normalized_spaces" in options else token.misc
+            token.misc = list(map(as_udpipe_writes, kept))
         yield sentence
 
 
-def _one_of(known: Iterable[str], name: str, kind: str) -> str:
+def _in_paragraphs(sentences: Iterable[Sentence], is_vertical: bool) -> Iterator[Sentence]:
+    """A blank line more than the format needs starts a paragraph."""
+    due = 1
+    for sentence in sentences:
+        line = sentence.line or due
+        sentence.comments += ["# newpar"] * (line > due)
+        due = line + 1 + len(sentence.words) * is_vertical
+        yield sentence
+
+
+def _as_document(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    for number, sentence in enumerate(sentences):
+        if not number:
+            sentence.comments = list(dict.fromkeys(["# newdoc", "# newpar", *sentence.comments]))
+        yield sentence
+
+
+def _format(value: str | None, known: Mapping[str, Collection[str]], kind: str) -> tuple[str, set[str]]:
+    """From `NAME` or `NAME=OPTIONS`."""
+    name, _, options = (value or "conllu").partition("=")
+    return name, _options(options, known[_one_of(known, name, f"{kind} format")], name)
+
+
+def _options(text: str, known: Collection[str], owner: str) -> set[str]:
+    names = (option.partition("=")[0].strip() for option in text.split(";"))
+    return {_one_of(known, name, f"{owner} option") for name in names if name}
+
+
+def _one_of(known: Collection[str], name: str, kind: str) -> str:
     if name not in known:
-        raise InputError(f"unknown {kind} '{name[:50]}'. Use one of: {', '.join(known)}.")
+        remedy = f"Use one of: {', '.join(known)}." if known else "Leave it out."
+        raise InputError(f"unknown {kind} '{name[:50]}'. {remedy}")
     return name
-
-
-def _plain_text(sentence: Sentence) -> str:
-    pieces = []
-    for token in sentence.tokens():
-        after, before, inside = (unescape(misc_value(token.misc, name) or "") for name in _SPACING)
-        pieces += [before, inside or token.form, after or " " * has_space_after(token)]
-    return "".join(pieces)
-
-
-_WRITERS: dict[str, Callable[[Sentence], str]] = {
-    "conllu": format_sentence,
-    "horizontal": lambda sentence: " ".join(word.form.replace(" ", "\u00a0") for word in sentence.words) + "\n",
-    "vertical": lambda sentence: "".join(f"{word.form}\n" for word in sentence.words) + "\n",
-    "plaintext": _plain_text,
-}
