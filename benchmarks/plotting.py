@@ -6,7 +6,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-DOCS = Path(__file__).parents[1] / "docs"
+EVIDENCE = Path(__file__).parents[1] / "docs" / "evidence"
 
 
 def new_panel() -> Axes:
@@ -18,4 +18,4 @@ def save(panel: Axes, ticks: list[int], name: str) -> None:
     panel.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     panel.minorticks_off()
     with rc_context({"svg.hashsalt": "fewtrees", "svg.fonttype": "none"}):
-        panel.figure.savefig(DOCS / name, metadata={"Date": None})
+        panel.figure.savefig(EVIDENCE / name, metadata={"Date": None})

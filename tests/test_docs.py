@@ -1,42 +1,116 @@
-"""The docs' commands, run as they are written."""
+"""The docs' commands, run as they are written, and their lists, held against the code."""
 
 import re
+import runpy
 import shlex
+import shutil
 from pathlib import Path
 
+import msgspec
 import pytest
-from helpers import TINY, as_text, sample, written
+import typer
+from helpers import STORED, TINY, as_text, sample, written
 
 import fewtrees
+from fewtrees.cli import app
+from fewtrees.experiments.grid import Experiment, plan_runs, read_experiment
+from fewtrees.training.recipes.recipe import Recipe, load_recipe
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+QUICKLY = {
+    "train": ["--recipe", TINY, "--epochs", 2, "--set", "regime.chains=1"],
+    "distill": ["--epochs", 1, "--set", "raw.borrowing.source_words=100"],
+    "audit": ["--model", "model"],
+}
 
 
-def test_the_first_week(cli, tmp_path, monkeypatch):
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def follow(text, cli, skipping=()):
+    for line in re.findall(r"^fewtrees (.*)", text, re.MULTILINE):
+        if not any(flag in line for flag in skipping):
+            command, _, target = line.partition(" > ")
+            result = cli(*shlex.split(command), *QUICKLY.get(command.split()[0], ()))
+            assert result.status == 0, (line, result.err)
+            written(Path(target or "output"), result.out)
+
+
+@pytest.fixture
+def readers_files(tmp_path, monkeypatch):
+    """Those that the pages take their reader to have."""
     monkeypatch.chdir(tmp_path)
-    written(tmp_path / "treebank.conllu", as_text(sample()[:30]))
-    written(tmp_path / "pool.txt", " ".join(sentence.text for sentence in sample()))
+    for name in ("gold.conllu", "other.conllu", "relative.conllu"):
+        written(Path(name), as_text(sample()[30:35]))
+    written(Path("treebank.conllu"), as_text(sample()[:12]))
+    for name in ("story.txt", "stories.txt", "corpus.txt"):
+        written(Path(name), "She saw the man with a telescope.")
+    written(Path("forms.tsv"), blocks("improve-a-model.md", "text")[0])
+    shutil.copy(STORED / "vectors.vec", ".")
+
+
+def test_the_guide_and_the_pages_after_it(cli, readers_files):
+    for page in ("guide.md", "improve-a-model.md", "parse-a-corpus.md"):
+        # These need a download or more processes, and have tests of their own.
+        follow("".join(blocks(page, "sh")), cli, skipping=["--encoder", "--workers", "--scheduler"])
+    assert fewtrees.load("student").info["recipe_name"] == "student" and Path("new-model").is_dir()
+
+
+def test_the_python_examples(readers_files, model_folder, monkeypatch, capsys):
+    monkeypatch.setattr(fewtrees, "train", lambda _, output: fewtrees.load(shutil.copytree(model_folder, output)))
+    exec("".join(blocks("python.md", "python")), {})
+    assert capsys.readouterr().out.startswith(blocks("python.md", "text")[0])
+
+
+def test_the_examples_of_a_recipe_and_an_experiment(readers_files):
+    assert "characters" not in load_recipe(written(Path("own.toml"), *blocks("recipes.md", "toml"))).network.inputs
+    grid = written(Path("grid.toml"), *blocks("experiments.md", "toml"))
+    assert len(list(plan_runs(read_experiment(grid), Path()))) == 4
+
+
+def test_the_first_week(cli, readers_files, monkeypatch):
+    written(Path("treebank.conllu"), as_text(sample()[:30]))
+    written(Path("pool.txt"), " ".join(sentence.text for sentence in sample()))
     opened = []
     monkeypatch.setattr("fewtrees.web.hosting.listen", lambda app, *_: opened.append(app))
-    quickly = {"train": ["--recipe", TINY, "--epochs", 2, "--set", "regime.chains=1"], "audit": ["--model", "model"]}
-    week = (ROOT / "docs" / "annotation.md").read_text("utf-8").split("\n## ")[1]
-    for line in re.findall(r"^fewtrees (.*)", week, re.MULTILINE):
-        command, _, target = line.partition(" > ")
-        result = cli(*shlex.split(command), *quickly.get(command.split()[0], ()))
-        assert result.status == 0, (line, result.err)
-        written(tmp_path / (target or "output"), result.out)
+    follow((DOCS / "annotation.md").read_text("utf-8").split("\n## ")[1], cli)
     batch = list(fewtrees.read("batch.conllu"))
     assert len(opened) == 3 and batch and not any(s.comment("draft") or s.confidence for s in batch)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_link_and_flag_exists(cli, page):
-    text = page.read_text("utf-8")
-    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", text):
+def test_the_page_of_commands_is_current():
+    current = runpy.run_path(str(DOCS / "generate_commands.py"))["page"]()
+    assert (DOCS / "commands.md").read_text("utf-8") == current, "Run: python docs/generate_commands.py"
+
+
+@pytest.mark.parametrize(("page", "settings"), [("recipes.md", Recipe), ("experiments.md", Experiment)])
+def test_every_key_is_documented(page, settings):
+    tables = msgspec.json.schema(settings)["$defs"].values()
+    keys = {key for table in tables for key in table.get("properties", ())}
+    quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", (DOCS / page).read_text("utf-8")))))
+    # Only Retrain has a use for `like`.
+    assert keys - quoted - {"like"} == set()
+
+
+def test_every_public_name_is_documented():
+    text = (DOCS / "python.md").read_text("utf-8")
+    assert [name for name in fewtrees.__all__ if not re.search(rf"`(fewtrees\.)?{name}\b", text)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_every_link_flag_and_source_file_exists(page):
+    text, commands = page.read_text("utf-8"), typer.main.get_command(app).commands
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in headings]
-    for command, rest in re.findall(r"^fewtrees (\w+) (.*--.*)", text, re.MULTILINE):
-        assert set(re.findall(r" (--[\w-]+)", " " + rest)) <= set(re.findall(r"--[\w-]+", cli(command, "--help").out))
+    for command, rest in re.findall(r"^fewtrees ([a-z]+) (.*--.*)", text, re.MULTILINE):
+        flags = {flag for parameter in commands[command].params for flag in parameter.opts}
+        assert set(re.findall(r" (--[\w-]+)", " " + rest)) <= flags | {"--help"}, rest
+    for name, path in re.findall(r"(?:`([\w.]+)` in )?`(\w+/[\w/]+\.py)`", text):
+        [source] = [found for base in (ROOT, ROOT / "src" / "fewtrees") if (found := base / path).exists()] or [None]
+        assert source and name.rpartition(".")[2] in source.read_text("utf-8"), (name, path)
