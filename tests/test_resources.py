@@ -71,7 +71,7 @@ def test_a_grown_network_scores_old_words_and_labels_as_before(family):
     job = plan_job(new, [], changed_recipe(manifest.recipe, ""), resources=Resources(origin=origin))
     assert {"BUG", "crawls"} <= {*job.items["upos"], *job.items["deprel"]}
     before = origin.annotator(origin.samples[:1], CPU).ensemble.read(known)[0]
-    after = grown(job.network(0), origin, origin.samples[0]).eval()(job.batcher(CPU)(known))
+    after = grown(job.network(0), origin, origin.samples[0], job.items).eval()(job.batcher(CPU)(known))
     old = before.tags("upos")
     torch.testing.assert_close(after.tags("upos")[..., : old.shape[-1]], old)
     if family == "graph":

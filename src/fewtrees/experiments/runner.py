@@ -1,6 +1,5 @@
 """Running what an experiment still lacks, side by side, and reporting all that it has."""
 
-from concurrent.futures import as_completed
 from pathlib import Path
 
 from fewtrees.errors import InputError
@@ -11,7 +10,7 @@ from fewtrees.experiments.tables import collect_cells, format_tables
 from fewtrees.experiments.trial import carry_out
 from fewtrees.utils.files import write_text
 from fewtrees.utils.progress import Reporter
-from fewtrees.utils.workers import open_workers
+from fewtrees.utils.workers import finished, open_workers
 
 
 def run_experiment(
@@ -33,7 +32,7 @@ def run_experiment(
                 pool.executor.submit(carry_out, run, folder.resolve(), work.resolve(), device): run for run in waiting
             }
             expected: tuple[type[BaseException], ...] = (InputError, *pool.losses)
-            for done, future in enumerate(as_completed(futures), 1):
+            for done, future in enumerate(finished(futures), 1):
                 try:
                     future.result()
                 except expected as error:

@@ -1,8 +1,9 @@
 """Sentences of like length, padded into tensors."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -10,14 +11,20 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.features.vocabulary import UNKNOWN, Vocabularies, source_of
+from fewtrees.features.hints import Hints
+from fewtrees.features.vocabulary import GLOSS_STATES, UNKNOWN, Vocabularies, source_of
 
 
 @dataclass(slots=True)
 class EncodedWord(Word):
-    """A word with an encoder's [layers, width] states, which stay with it when augmentation moves it."""
+    """A word with what stays with it when augmentation moves it: an encoder's states for it and for its gloss.
 
-    states: Tensor = field(kw_only=True)
+    states: [layers, width]. gloss_states: [width]. `hints` stand in for the word's own, as training hides some.
+    """
+
+    states: Tensor | None = field(default=None, kw_only=True)
+    gloss_states: Tensor | None = field(default=None, kw_only=True)
+    hints: Hints | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,24 +69,35 @@ def make_batch(
 
     rows = [sentence.words for sentence in sentences]
     reads_tags = "tag" in vocabularies.features
-    keys = [[(word.form, word.upos) if reads_tags else word.form for word in row] for row in rows]
+    keys: list[list[Hashable]] = [[(word.form, word.upos) if reads_tags else word.form for word in row] for row in rows]
+    hints: list[list[Hints]] = []
+    if vocabularies.hints:
+        # Words that are spelled alike may differ in their hints.
+        hints = [[getattr(word, "hints", None) or vocabularies.word_list.hints(word) for word in row] for row in rows]
+        keys = [list(zip(*pair, strict=True)) for pair in zip(keys, hints, strict=True)]
     distinct = dict(zip(chain.from_iterable(keys), chain.from_iterable(rows), strict=True))
+    distinct_hints = dict(zip(chain.from_iterable(keys), chain.from_iterable(hints), strict=False)).values()
     numbers, numbers_of = {key: number for number, key in enumerate(distinct)}, vocabularies.feature_numbers
+    features = {
+        name: padded([numbers_of(name, source_of(word, name)) for word in distinct.values()], 0)
+        for name in vocabularies.features
+    }
+    for name in vocabularies.hints:
+        features[name] = padded([numbers_of(name, getattr(own, name)) for own in distinct_hints], 0)
+    if vocabularies.encoder and "gloss" in vocabularies.hints:
+        none = torch.zeros(vocabularies.encoder.width, dtype=torch.half)
+        states = [getattr(word, "gloss_states", None) for word in distinct.values()]
+        features[GLOSS_STATES] = torch.stack([none if own is None else own for own in states]).to(device)
     return Batch(
         lengths=torch.tensor([len(row) for row in rows], device=device),
         forms=padded([[numbers[key] for key in row] for row in keys], 0),
-        features={
-            name: padded([numbers_of(name, source_of(word, name)) for word in distinct.values()], 0)
-            for name in vocabularies.features
-        },
+        features=features,
         heads=padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),
         labels={
             column: padded([[vocabularies.label_number(word, column) for word in row] for row in rows], UNKNOWN)
             for column in columns
         },
-        encoded=[
-            [word.states for word in row if isinstance(word, EncodedWord)] for row in rows if vocabularies.encoder
-        ],
+        encoded=[[cast(Any, word).states for word in row] for row in rows if vocabularies.encoder],
     )
 
 

@@ -11,3 +11,8 @@ class EncoderSource(Settings, frozen=True):
     revision: str | None
     layers: tuple[Count, ...]
     width: Count
+
+
+def same_encoder(name: str, known: str) -> bool:
+    """The hub also knows its oldest models without their owner's name."""
+    return name in (known, known.partition("/")[2])

@@ -10,7 +10,8 @@ from torch import Tensor
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.edits import lemma_rule, lemma_rule_parts
 from fewtrees.features.encoder_source import EncoderSource
-from fewtrees.features.forms import FEATURES, Feature
+from fewtrees.features.forms import FEATURES
+from fewtrees.features.hints import HINT_ITEMS, WordList
 from fewtrees.features.lexicon import Lexicon, lexicon_items
 
 TagColumn = Literal["lemma", "upos", "xpos", "feats"]
@@ -21,6 +22,8 @@ UNKNOWN = -1
 VECTORS = "vectors"
 # The name of what a lexicon says about words.
 LEXICON = "lexicon"
+# The name of an encoder's states for glosses.
+GLOSS_STATES = "gloss states"
 # Rarer rules belong to single words, whose lemmas are looked up.
 _MAX_LEMMA_RULES = 1500
 
@@ -60,19 +63,22 @@ class Vocabularies:
         vectors: Tensor | None = None,
         lexicon: Lexicon | None = None,
         encoder: EncoderSource | None = None,
+        known_tags: Mapping[str, list[str]] | None = None,
     ):
         self.vectors = vectors
         self.encoder = encoder
-        self._extractors = FEATURES | {VECTORS: FEATURES["word"]}
+        self._extractors = FEATURES | HINT_ITEMS | {VECTORS: FEATURES["word"]}
         self._extractors[LEXICON] = partial(lexicon_items, lexicon or {})
         self.items = dict(items)
         self._numbers = {name: {item: i for i, item in enumerate(known)} for name, known in items.items()}
-        self.features = [name for name in items if name in self._extractors]
+        self.features = [name for name in items if name in self._extractors and name not in HINT_ITEMS]
+        self.hints = [name for name in HINT_ITEMS if items.get(name)]
+        self.word_list = WordList(lexicon or {}, known_tags or {})
         self.feature_numbers: Callable[[str, str], list[int]] = lru_cache(1 << 17)(self._feature_numbers)
 
     @classmethod
     def collect(
-        cls, sentences: list[Sentence], min_counts: Mapping[Feature, int], columns: Iterable[str]
+        cls, sentences: list[Sentence], min_counts: Mapping[str, int], columns: Iterable[str]
     ) -> "Vocabularies":
         """A column that holds no value anywhere gets no vocabulary."""
         words = [word for sentence in sentences for word in sentence.words]

@@ -5,12 +5,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.features.encoder_source import EncoderSource
-from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
+from fewtrees.features.vocabulary import GLOSS_STATES, LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import (
     ConvolutionSpec,
     EmbeddingSpec,
     EncoderSpec,
+    GlossEncoderSpec,
+    HintSpec,
     InputSpec,
     ItemLSTMSpec,
     LexiconSpec,
@@ -34,6 +36,10 @@ class Input(nn.Module):
         self.size = size
         self.dropout = dropout
 
+    @property
+    def starts_at_zero(self) -> bool:
+        return isinstance(self.encode, _Bag)
+
     def forward(self, table: Tensor, forms: Tensor) -> Tensor:
         """What `encode` gave, and each word's row in it, to [B, N, size]"""
         vectors = functional.embedding(forms, table) if self.feature else table
@@ -53,6 +59,13 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
     if isinstance(spec, LexiconSpec):
         known = vocabularies.items.get(LEXICON)
         return None if known is None else Input(LEXICON, _Bag(len(known), spec.size), spec.size, spec.dropout)
+    if isinstance(spec, HintSpec):
+        known = vocabularies.items.get(spec.hint)
+        return Input(spec.hint, _Bag(len(known), spec.size), spec.size, spec.dropout) if known else None
+    if isinstance(spec, GlossEncoderSpec):
+        if not (vocabularies.encoder and "gloss" in vocabularies.hints):
+            return None
+        return Input(GLOSS_STATES, _Projection(vocabularies.encoder.width, spec.size), spec.size, spec.dropout)
     items = len(vocabularies.items[spec.feature])
     match spec:
         case EmbeddingSpec():
@@ -84,6 +97,14 @@ class _Fixed(nn.Module):
 
     def forward(self, items: Tensor) -> Tensor:
         return self.table[items[:, 0] - 1].float() * (items > 0)
+
+
+class _Projection(nn.Linear):
+    def __init__(self, width: int, size: int):
+        super().__init__(width, size, bias=False)
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.float())
 
 
 class _Mix(nn.Module):

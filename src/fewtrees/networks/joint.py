@@ -44,11 +44,13 @@ class JointNetwork(nn.Module):
             return [label_parts(label, column) for label in vocabularies.items.get(column, [""])]
 
         taught = parts_of(spec.auxiliary.column) if spec.auxiliary else []
-        self.layers = nn.ModuleDict()
+        self.layers, self.added = nn.ModuleDict(), nn.ModuleDict()
         for name, layer in spec.layers.items():
             match layer:
                 case BiLSTMSpec():
                     self.layers[name], sizes[name] = BiLSTM(layer, size_of(layer.reads)), 2 * layer.size
+                    added = {n: cast(Input, self.inputs[n]) for n in layer.adds if n in self.inputs}
+                    self.added[name] = nn.ModuleDict({n: _added(its, size_of(layer.reads)) for n, its in added.items()})
                 case WindowSpec() if size_of(layer.reads):
                     self.layers[name], sizes[name] = Window(layer, [sizes.get(n, 0) for n in layer.reads]), layer.size
                 case PredictedTagsSpec():
@@ -74,6 +76,14 @@ class JointNetwork(nn.Module):
 
     def forward(self, batch: Batch) -> "ForwardPass":
         return ForwardPass(self, batch)
+
+
+def _added(source: Input, size: int) -> nn.Linear:
+    """It adds nothing at first. Either the input or its projection starts at zero, for both would never move."""
+    projection = nn.Linear(source.size, size, bias=False)
+    if not source.starts_at_zero:
+        nn.init.zeros_(projection.weight)
+    return projection
 
 
 class ForwardPass:
@@ -147,16 +157,19 @@ class ForwardPass:
         spec, layer, lengths = self.network.spec.layers[name], self.network.layers[name], self.batch.lengths
         if isinstance(spec, PredictedTagsSpec):
             return cast(Tensor, layer(self._tag_shares()))
-        if isinstance(layer, BiLSTM) and torch.is_inference_mode_enabled() and lengths.is_cpu:
-            return layer.infer(*self._distinct_states(spec.reads), lengths)
-        return cast(Tensor, layer(self.states(spec.reads), lengths))
-
-    def _distinct_states(self, names: Names) -> tuple[Tensor, Tensor]:
-        """A [D, size] table, and each word's row in it. Words share a row if nothing but their forms is read."""
-        inputs, forms = self.network.inputs, self.batch.forms
-        if any(name in self.network.layers or (name in inputs and not inputs[name].feature) for name in names):
-            return self.states(names).flatten(0, 1), torch.arange(forms.numel()).view(forms.shape)
-        return torch.cat([self._table(name) for name in names if name in inputs], 1), forms
+        if not isinstance(layer, BiLSTM):
+            return cast(Tensor, layer(self.states(spec.reads), lengths))
+        network, added = self.network, cast(nn.ModuleDict, self.network.added[name])
+        is_fast, forms = torch.is_inference_mode_enabled() and lengths.is_cpu, self.batch.forms
+        present = [n for n in (*spec.reads, *added) if n in network.inputs or n in network.layers]
+        if is_fast and all(n in network.inputs and network.inputs[n].feature for n in present):
+            # Words that look alike share a row of each table, and the work on it.
+            table = torch.cat([self._table(n) for n in spec.reads if n in present], 1)
+            return layer.infer(sum((project(self._table(n)) for n, project in added.items()), table), forms, lengths)
+        states = sum((project(self.states((n,))) for n, project in added.items()), self.states(spec.reads))
+        if is_fast:
+            return layer.infer(states.flatten(0, 1), torch.arange(forms.numel()).view(forms.shape), lengths)
+        return cast(Tensor, layer(states, lengths))
 
     def _tag_shares(self) -> Tensor:
         assert self.network.spec.auxiliary

@@ -26,6 +26,12 @@ class LabelScorer(nn.Module):
         self.parts = nn.Linear(input_size, len(numbers), bias=False)
         self.bias = nn.Parameter(torch.zeros(len(label_parts)))
 
+    @torch.no_grad()
+    def copy_label(self, source: int, target: int) -> None:
+        """For two labels that differ in their first part alone: make the second score as the first does."""
+        rows = self.members[self.starts[[source, target]]]
+        self.parts.weight[rows[1]], self.bias[target] = self.parts.weight[rows[0]], self.bias[source]
+
     def forward(self, states: Tensor) -> Tensor:
         """[..., input size] to [..., labels]"""
         part_scores = self.parts.weight @ states.flatten(0, -2).T

@@ -9,6 +9,8 @@ from fewtrees.features.products import product
 from fewtrees.networks.recurrence import Walk
 from fewtrees.networks.spec import BiLSTMSpec, WindowSpec
 
+_HAS_BFLOAT16 = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
 
 class VariationalDropout(nn.Module):
     """Dropout with one mask for all of a sentence's words (Gal and Ghahramani 2016)."""
@@ -34,6 +36,7 @@ class BiLSTM(nn.Module):
         self.leftward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
         self.dropout = VariationalDropout(spec.dropout)
         self.residual = spec.residual
+        self.bfloat16 = spec.bfloat16 and _HAS_BFLOAT16
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """[B, N, input size] to [B, N, 2 * size]"""
@@ -47,7 +50,8 @@ class BiLSTM(nn.Module):
 
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             dropped = self.dropout(states)
-            output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1)
+            with torch.autocast("cpu", torch.bfloat16, self.bfloat16 and self.training):
+                output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1).float()
             states = states + output if self.residual and output.shape == states.shape else output
         return states
 

@@ -6,6 +6,7 @@ from msgspec import Meta
 from torch import nn
 
 from fewtrees.features.forms import Feature
+from fewtrees.features.hints import Hint
 from fewtrees.features.vocabulary import TagColumn
 from fewtrees.utils.settings import Count, Settings, Share
 
@@ -61,7 +62,30 @@ class EncoderSpec(_InputSpec, frozen=True, tag="encoder"):
     unit_dropout: Share = 0.0
 
 
-InputSpec = EmbeddingSpec | ConvolutionSpec | ItemLSTMSpec | VectorsSpec | LexiconSpec | EncoderSpec
+class HintSpec(_InputSpec, frozen=True, tag="hint"):
+    """The sum of the vectors of a hint's items. Where training sees no such hint, this input is left out."""
+
+    hint: Hint
+    size: Count
+    min_count: Count = 1
+
+
+class GlossEncoderSpec(_InputSpec, frozen=True, tag="gloss-encoder"):
+    """The encoder's state for the stem of a word's gloss, projected. It needs an encoder, and glosses."""
+
+    size: Count
+
+
+InputSpec = (
+    EmbeddingSpec
+    | ConvolutionSpec
+    | ItemLSTMSpec
+    | VectorsSpec
+    | LexiconSpec
+    | EncoderSpec
+    | HintSpec
+    | GlossEncoderSpec
+)
 S = TypeVar("S", bound=_InputSpec)
 
 
@@ -76,6 +100,10 @@ class BiLSTMSpec(_LayerSpec, frozen=True, tag="bilstm"):
     depth: Count = 1
     dropout: Share = 0.0
     residual: bool = False
+    # Inputs that are projected and added to what it reads, so that a trained layer can be given new ones.
+    adds: tuple[str, ...] = ()
+    # Train in 16 bits where the processor is made for that, which is half as fast again.
+    bfloat16: bool = False
 
 
 class WindowSpec(_LayerSpec, frozen=True, tag="window"):
@@ -186,6 +214,8 @@ class NetworkSpec(Settings, frozen=True):
                 _check_reads("auxiliary", self.auxiliary.reads, known)
             else:
                 _check_reads(name, layer.reads, known)
+            if isinstance(layer, BiLSTMSpec):
+                _check_reads(name, layer.adds, set(self.inputs))
             if isinstance(layer, WindowSpec) and (strays := layer.radius.keys() - set(layer.reads)):
                 raise ValueError(f"'{name}' has a radius for '{min(strays)}', which it does not read")
             if name in known:
@@ -207,6 +237,9 @@ class NetworkSpec(Settings, frozen=True):
 
     def input_of(self, kind: type[S]) -> S | None:
         return next((source for source in self.inputs.values() if isinstance(source, kind)), None)
+
+    def hints(self) -> dict[Hint, HintSpec]:
+        return {source.hint: source for source in self.inputs.values() if isinstance(source, HintSpec)}
 
     def taught_columns(self) -> list[TagSet]:
         """The tag sets that the auxiliary tagger and SHIFT need."""

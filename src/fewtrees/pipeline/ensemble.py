@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from fewtrees.corpus.sentence import Sentence, about, delexicalised
 from fewtrees.errors import InputError
 from fewtrees.features.batch import make_batch
 from fewtrees.features.encoder import Encoder
+from fewtrees.features.gloss_states import attach_gloss_states, stems_in
 from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.networks.joint import ForwardPass, JointNetwork
+from fewtrees.networks.spec import GlossEncoderSpec
 from fewtrees.pipeline.prediction import Voting, predict_arcs
 from fewtrees.trees.votes import Votes
 
@@ -32,6 +35,9 @@ class Ensemble:
             sentences = list(map(delexicalised, sentences))
         if self.encoder:
             sentences = self.encoder.attached(sentences)
+            if spec.input_of(GlossEncoderSpec) and (stems := stems_in(sentences)):
+                states = (cast(Any, alone.words[0]).states for alone in self.encoder.attached(list(stems.values())))
+                attach_gloss_states(sentences, dict(zip(stems, states, strict=True)))
         given = [
             column for column in spec.taught_columns() if spec.predicted_tags and column in self.vocabularies.items
         ]

@@ -12,6 +12,7 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.pipeline.pipeline import load_pipeline
 from fewtrees.pipeline.posterior import Posterior
+from fewtrees.starter import model_folder
 from fewtrees.utils.files import StrPath
 
 
@@ -28,7 +29,7 @@ def load(
     `voters` are other models, which vote with it on the arcs.
     """
     others = [voters] if isinstance(voters, str | os.PathLike) else voters
-    return Model(Path(path), fast, samples, list(map(Path, others)), device)
+    return Model(model_folder(Path(path)), fast, samples, [model_folder(Path(other)) for other in others], device)
 
 
 class Model:

@@ -27,6 +27,8 @@ class ParserTables(Settings, frozen=True):
     lexicon: Lexicon = {}
     # A checksum of each training sentence, so that a model continued from this one holds out only others.
     seen: list[int] = []
+    # The UPOS that each folded form has in the training trees, for a network that reads listed tags.
+    known_tags: dict[str, list[str]] = {}
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,8 @@ class Parser:
 
     @cached_property
     def _vocabularies(self) -> Vocabularies:
-        return Vocabularies(
-            self.tables.vocabularies, self.vectors, self.tables.lexicon, self.encoder.source if self.encoder else None
-        )
+        tables, source = self.tables, self.encoder.source if self.encoder else None
+        return Vocabularies(tables.vocabularies, self.vectors, tables.lexicon, source, tables.known_tags)
 
     @cached_property
     def _lemmatizer(self) -> Lemmatizer:

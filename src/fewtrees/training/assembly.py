@@ -5,6 +5,7 @@ import torch
 
 from fewtrees import __version__
 from fewtrees.corpus.sentence import Sentence, root_relation
+from fewtrees.features.hints import count_tags
 from fewtrees.networks.devices import one_thread
 from fewtrees.pipeline.lemmas import collect_lemmas
 from fewtrees.pipeline.parser import Parser, ParserTables
@@ -71,6 +72,8 @@ def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Senten
     if origin := resources.origin:
         lemmas, seen = origin.tables.lemmas | lemmas, seen.union(origin.tables.seen)
     root = root_relation(job.sentences)
-    tables = ParserTables(recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen))
+    known_tags = {form: sorted(tags) for form, tags in count_tags(known).items() if "listed" in recipe.network.hints()}
+    known_tags = (origin.tables.known_tags if origin else {}) | known_tags
+    tables = ParserTables(recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), known_tags)
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
     return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors, resources.encoder)

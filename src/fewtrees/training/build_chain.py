@@ -2,6 +2,7 @@
 
 from collections import deque
 from functools import partial
+from random import Random
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from fewtrees.features.batch import Batch, Batcher
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.training.data.augmentation import Augmenter
 from fewtrees.training.data.batching import parts_of
+from fewtrees.training.data.hint_sampling import HintSampler, HintSettings
 from fewtrees.training.data.jackknife import jackknifed
 from fewtrees.training.job import Job
 from fewtrees.training.loop import BatchSampler, Chain, TaskBatch, TrainingPlan
@@ -41,6 +43,9 @@ def build_chain(job: Job, number: int, device: torch.device) -> Chain[JointNetwo
     }
     watched = None
     if job.watch and (dev := job.dev or held_out):
+        if recipe.network.hints():
+            # Their own tags would give the answer away.
+            dev = list(HintSampler(others, HintSettings(), job.lexicon).hinted(dev, Random(0), are_own=False))
         watched = partial(dev_loss, job.watch, recipe.tasks, list(map(encode, parts_of(dev))))
     return start(TrainingPlan(recipe.tasks, data, job.phases(), watched))
 
@@ -48,13 +53,17 @@ def build_chain(job: Job, number: int, device: torch.device) -> Chain[JointNetwo
 def _sampler(job: Job, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> BatchSampler[Batch]:
     schedule, augmenter = job.recipe.schedule, Augmenter(sentences, job.recipe.augmentation)
     mixing = {"related": job.recipe.related, "raw": job.recipe.raw.borrowing}
+    hints = HintSampler(sentences, job.recipe.hints, job.lexicon) if job.recipe.network.hints() else None
     epochs = sum(phase.epochs for phase in job.phases())
 
     def sample(epoch: int, random: np.random.Generator) -> list[TaskBatch[Batch]]:
-        trees = augmenter.epoch(random)
-        for kind, borrowed in job.borrowed.items():
-            trees += mixing[kind].sample(borrowed, epoch, epochs, random)
-        batches = [list(map(encode, parts)) for parts in schedule.sample(trees, random)]
+        trees, borrowed = augmenter.epoch(random), []
+        for kind, its_trees in job.borrowed.items():
+            borrowed += mixing[kind].sample(its_trees, epoch, epochs, random)
+        if hints:
+            chance = Random(int(random.integers(2**63)))
+            trees, borrowed = list(hints.hinted(trees, chance)), list(hints.hinted(borrowed, chance, are_own=False))
+        batches = [list(map(encode, parts)) for parts in schedule.sample(trees + borrowed, random)]
         return schedule.task_batches(batches, tasks, epoch, random)
 
     return sample

@@ -16,7 +16,7 @@ from fewtrees.utils.files import write_bytes
 
 def save_chain(chain: Chain[Any, Any], path: Path) -> None:
     groups = {"position": {"epoch": torch.tensor(chain.epoch)}, "network": chain.network.state_dict()}
-    groups["best"], groups["mean"] = chain.best, chain.mean
+    groups["best"], groups["mean"], groups["centre"] = chain.best, chain.mean, chain.centre
     groups["dev"] = {phase: torch.tensor(losses, dtype=torch.double) for phase, losses in chain.dev_losses.items()}
     for number, task in enumerate(chain.plan.tasks):
         states = chain.optimizers[task].state_dict()["state"] if task in chain.optimizers else {}
@@ -38,6 +38,8 @@ class SavedChain:
         chain.network.load_state_dict(self._groups["network"])
         chain.best, chain.dev_losses = self._groups.get("best", {}), self.dev_losses()
         chain.mean = self._groups.get("mean", {})
+        device = next(chain.network.parameters()).device
+        chain.centre = {name: weights.to(device) for name, weights in self._groups.get("centre", {}).items()}
         chain.draws = {phase.name: draws for phase in chain.plan.phases if (draws := self.draws(phase.name))}
         for number, task in enumerate(chain.plan.tasks):
             if states := self._numbered(f"optimizer/{number}/"):

@@ -1,6 +1,7 @@
 """A job: all that a chain needs to run. It is stored with the checkpoints, and chains read it from there."""
 
 from functools import partial
+from itertools import chain
 
 import msgspec
 import safetensors.torch
@@ -11,9 +12,11 @@ from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
 from fewtrees.features.batch import Batcher, make_batch
 from fewtrees.features.encoder import with_states
 from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.features.gloss_states import attach_gloss_states, stems_in
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
+from fewtrees.networks.spec import GlossEncoderSpec
 from fewtrees.training.data.mixing import Kind
 from fewtrees.training.loop import Phase
 from fewtrees.training.optim.early_stopping import EarlyStoppingMetric
@@ -21,7 +24,7 @@ from fewtrees.training.optim.regimes import EarlyStopping
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.utils.settings import Settings, digest
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Job(Settings, frozen=True, kw_only=True):
@@ -46,10 +49,19 @@ class Job(Settings, frozen=True, kw_only=True):
         """All that a chain reads."""
         return [self.sentences, self.dev if self.watch else [], *self.borrowed.values()]
 
+    def stems(self) -> dict[str, Sentence]:
+        """The stems of their glosses, if the encoder is to read those too."""
+        is_read = self.recipe.network.input_of(GlossEncoderSpec)
+        return stems_in(sentence for text in self.texts() for sentence in text) if is_read else {}
+
     def encoded(self, states: Tensor) -> "Job":
-        """With the [words, layers, width] states of `texts` on their words."""
-        own = iter(states.split([len(sentence.words) for text in self.texts() for sentence in text]))
-        sentences, dev, *borrowed = ([with_states(sentence, next(own)) for sentence in text] for text in self.texts())
+        """With the [words, layers, width] states of `texts`, and then of `stems`, on their words."""
+        lengths, stems = [len(sentence.words) for text in self.texts() for sentence in text], self.stems()
+        own = iter(states.split([*lengths, len(stems)]))
+        sentences, dev, *borrowed = (
+            [Sentence(with_states(s, next(own)).words, s.comments) for s in text] for text in self.texts()
+        )
+        attach_gloss_states(chain(sentences, dev, *borrowed), dict(zip(stems, next(own), strict=True)))
         by_kind = dict(zip(self.borrowed, borrowed, strict=True))
         return msgspec.structs.replace(self, sentences=sentences, dev=dev, borrowed=by_kind)
 
@@ -85,7 +97,7 @@ class Job(Settings, frozen=True, kw_only=True):
     def fingerprint(self, number: int, phases: int) -> str:
         """Equal for two chains, of any jobs, that do the same in their first so many phases."""
         recipe = self.recipe
-        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, self.watch
+        learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, recipe.hints, self.watch
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev
         outside = self.borrowed, self.lexicon, self.encoder, self.origin, recipe.related, recipe.raw, recipe.tuning
         pace = self.epochs if self.borrowed else None

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Generic, NamedTuple, Protocol, TypeVar
@@ -109,6 +110,8 @@ class Chain(Generic[N, B]):
         self.dev_losses: dict[str, list[float]] = {}
         self.best: Weights = {}
         self.mean: Weights = {}
+        # Where the prior is centred, if not on zero.
+        self.centre: Weights = {}
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     def run(self) -> Iterator[Step]:
@@ -162,8 +165,19 @@ class Chain(Generic[N, B]):
                 (losses[-1].total * batch_count).backward()
         optimizer = self.optimizer(task_batch.task)
         optimizer.param_groups[0]["lr"] = rate
-        optimizer.step()
+        with self._from_centre():
+            optimizer.step()
         return Loss(torch.stack([loss.total.detach() for loss in losses]).sum(), sum(loss.items for loss in losses))
+
+    @contextmanager
+    def _from_centre(self) -> Iterator[None]:
+        """Every rule pulls towards zero. Within this block, zero is the prior's centre."""
+        moving = [(own.data, self.centre[name]) for name, own in self.network.named_parameters() if self.centre]
+        for weights, centre in moving:
+            weights -= centre
+        yield
+        for weights, centre in moving:
+            weights += centre
 
     def _average(self, share: float) -> None:
         weights = self._weights(torch.float)

@@ -2,17 +2,21 @@
 
 from dataclasses import replace
 
+import msgspec
 import safetensors.torch
 
 from fewtrees.corpus.sentence import Sentence, count_words, delexicalised
 from fewtrees.errors import InputError
+from fewtrees.features.hints import HINTS_IN_MISC
 from fewtrees.features.lexicon import collect_lexicon_items
 from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.spec import LearnedSpec, NetworkSpec, TransitionSpec
 from fewtrees.training.data.held_out import choose_held_out
+from fewtrees.training.data.hint_sampling import collect_hint_items, language_of
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.job import Job
 from fewtrees.training.recipes.recipe import Recipe
+from fewtrees.training.transfer.from_starter import extended, shares_labels
 from fewtrees.utils.settings import digest
 
 # A model that is continued trains for this share of the usual epochs.
@@ -27,20 +31,25 @@ def plan_job(
     seed: int = 0,
     resources: Resources | None = None,
 ) -> Job:
-    network, resources = recipe.network, resources or Resources()
+    resources = resources or Resources()
     origin, vectors = resources.origin, resources.vectors
+    share = _CONTINUED_SHARE if origin else 1
+    if origin and resources.from_starter:
+        recipe = msgspec.structs.replace(recipe, network=extended(origin.tables.network, recipe.network))
+        share = recipe.starter.epochs_share if recipe.starter else 1
+    network = recipe.network
     _check_suits(network, sentences, resources)
 
     def bare(text: list[Sentence]) -> list[Sentence]:
-        return [_bare(sentence, network.delexicalised) for sentence in text]
+        return [_bare(sentence, recipe) for sentence in text]
 
     own, borrowed = bare(sentences), {kind: bare(trees) for kind, trees in resources.borrowed.items() if trees}
-    usual_epochs = recipe.schedule.epochs(count_words(own)) * (_CONTINUED_SHARE if origin else 1)
+    usual_epochs = recipe.schedule.epochs(count_words(own)) * share
     return Job(
         recipe=recipe,
         seed=seed,
         epochs=epochs or max(round(usual_epochs), 1),
-        items=_items(network, own, [s for trees in borrowed.values() for s in trees], resources),
+        items=_items(recipe, own, [s for trees in borrowed.values() for s in trees], resources),
         vectors=safetensors.torch.save({VECTORS: vectors[1].contiguous()}) if vectors else None,
         sentences=own,
         held_out=[] if dev else choose_held_out(sentences, recipe.held_out, set(origin.tables.seen if origin else ())),
@@ -61,26 +70,36 @@ def _check_suits(network: NetworkSpec, sentences: list[Sentence], resources: Res
             raise InputError(f"this recipe learns from {column.upper()}, and the treebank has none. {remedy}")
     if resources.borrowed and network.predicted_tags and network.predicted_tags.folds:
         raise InputError("jackknifing takes only the treebank's own trees. Leave out --related and --raw.")
-    if resources.origin and resources.origin.tables.network != network:
+    if resources.origin and not resources.from_starter and resources.origin.tables.network != network:
         raise InputError("a model that is continued keeps its network. Leave out --recipe and the network's settings.")
 
 
-def _items(
-    network: NetworkSpec, own: list[Sentence], borrowed: list[Sentence], resources: Resources
-) -> dict[str, list[str]]:
+def _items(recipe: Recipe, own: list[Sentence], borrowed: list[Sentence], resources: Resources) -> dict[str, list[str]]:
     """Borrowed trees bring words but no labels. What an earlier model knew keeps its numbers."""
-    min_counts = {s.feature: s.min_count for s in network.inputs.values() if isinstance(s, LearnedSpec)}
+    network = recipe.network
+    min_counts: dict[str, int] = {s.feature: s.min_count for s in network.inputs.values() if isinstance(s, LearnedSpec)}
     items = Vocabularies.collect(own + borrowed, min_counts, ()).items
     items |= Vocabularies.collect(own, {}, [*network.taggers, *network.taught_columns(), "deprel"]).items
+    items |= collect_hint_items(own, {hint: spec.min_count for hint, spec in network.hints().items()}, recipe.hints)
     if resources.vectors:
         items[VECTORS] = resources.vectors[0]
     if resources.lexicon:
         items[LEXICON] = collect_lexicon_items(resources.lexicon, (w.form for s in own + borrowed for w in s.words))
     earlier = resources.origin.tables.vocabularies if resources.origin else {}
+    if resources.from_starter:
+        foreign = [column for column in ("upos", "deprel") if not shares_labels(own, column, earlier)]
+        earlier = {name: known for name, known in earlier.items() if name not in foreign}
     return items | {name: list(dict.fromkeys([*known, *items.get(name, ())])) for name, known in earlier.items()}
 
 
-def _bare(sentence: Sentence, without_forms: bool) -> Sentence:
+def _bare(sentence: Sentence, recipe: Recipe) -> Sentence:
     """Only what a network learns from, so that a changed comment does not make a different job."""
-    bare = Sentence([replace(word, deps=None, misc=[]) for word in sentence.words])
-    return delexicalised(bare) if without_forms else bare
+    names = HINTS_IN_MISC if recipe.network.hints() else ()
+    bare = Sentence(
+        [
+            replace(w, deps=None, misc=[item for item in w.misc if item.partition("=")[0] in names])
+            for w in sentence.words
+        ]
+    )
+    bare.set_comment("language", language_of(sentence) if recipe.hints.list_sizes else None)
+    return delexicalised(bare) if recipe.network.delexicalised else bare

@@ -53,7 +53,7 @@ class Trainer:
         cls, recipe: StrPath | None, settings: Mapping[str, object] | None, sources: Sources, options: RunOptions
     ) -> "Trainer":
         """With no recipe named, it is that of the model to go on from, or else the default."""
-        if recipe is None and (model := sources.like or sources.origin):
+        if recipe is None and (model := sources.like or sources.earlier_model()):
             earlier = read_manifest(Path(model))
             name = earlier.recipe_name
             return cls(changed_recipe(earlier.recipe, name, settings), name, sources, options)

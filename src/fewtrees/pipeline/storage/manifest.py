@@ -10,6 +10,7 @@ import msgspec
 
 from fewtrees.errors import InputError
 from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.starter import model_folder
 from fewtrees.utils.files import is_partial_file, write_bytes
 from fewtrees.utils.settings import Count, Settings
 from fewtrees.utils.versioned import read_versioned
@@ -74,6 +75,8 @@ class Manifest(Settings, frozen=True, kw_only=True):
     resources: list[str] = []
     # Since format 2: for each source that was named besides the trees, the way to it from the model's folder.
     sources: dict[str, Any] | None = None
+    # It has seen no tree of the language that it will parse.
+    is_starter: bool = False
     files: dict[str, str] = {}
 
 
@@ -82,6 +85,7 @@ def damaged(folder: Path, cause: object) -> InputError:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    folder = model_folder(folder)
     if not (folder / MANIFEST).is_file():
         if (folder / CHECKPOINT).is_dir():
             raise InputError("its training has not finished. Run the same train command with --resume.", folder)
@@ -97,7 +101,7 @@ def read_stored(folder: Path, manifest: Manifest, role: str) -> bytes:
     if not _STORED_FILE.fullmatch(name):
         raise damaged(folder, f"{MANIFEST} names no file for {role}")
     try:
-        content = (folder / name).read_bytes()
+        content = (model_folder(folder) / name).read_bytes()
     except OSError as error:
         raise damaged(folder, f"{name}: {error.strerror}") from None
     if name != _stored_name(role, content):

@@ -24,7 +24,9 @@ class ModelFiles:
     calibrators: Calibrators
 
     def encode(self) -> dict[str, bytes]:
-        weight_sets = {"average": self.parser.average} | dict(enumerate(self.parser.samples))
+        # A lone sample is its own average.
+        samples = self.parser.samples if len(self.parser.samples) > 1 else []
+        weight_sets = {"average": self.parser.average} | dict(enumerate(samples))
         if self.parser.vectors is not None:
             weight_sets["pretrained"] = {"vectors": self.parser.vectors}
         if self.parser.encoder and self.parser.encoder.tuned:
@@ -50,7 +52,11 @@ class ModelFiles:
         }
 
     @classmethod
-    def read(cls, folder: Path, manifest: Manifest, device: torch.device) -> "ModelFiles":
+    def read(
+        cls, folder: Path, manifest: Manifest, device: torch.device, loaded: Encoder | None = None
+    ) -> "ModelFiles":
+        """`loaded` is used if it is the model's encoder, which saves seconds and a gigabyte."""
+
         def stored(role: str) -> bytes:
             return read_stored(folder, manifest, role)
 
@@ -60,14 +66,15 @@ class ModelFiles:
             weight_sets = grouped(safetensors.torch.load(stored("parser.safetensors")))
             vectors = weight_sets.pop("pretrained", {}).get("vectors")
             tuned = weight_sets.pop("encoder", {})
-            encoder = Encoder(manifest.encoder, device, tuned) if manifest.encoder else None
+            is_loaded = loaded and loaded.source == manifest.encoder and not (tuned or loaded.tuned)
+            encoder = loaded if is_loaded else Encoder(manifest.encoder, device, tuned) if manifest.encoder else None
             context = Context(encoder, arrays["context/weights"]) if encoder and "context/weights" in arrays else None
             samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
             return cls(
                 Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits, context),
                 Parser(
                     msgspec.json.decode(stored("parser.json"), type=ParserTables),
-                    samples,
+                    samples or [weight_sets["average"]],
                     weight_sets["average"],
                     vectors,
                     encoder,

@@ -49,7 +49,7 @@ class Augmenter:
                 self._subtrees[_subtree_slot(subtree.top, sentence)].append(subtree)
 
     def epoch(self, random: np.random.Generator) -> list[Sentence]:
-        return [self._vary(sentence, random) for sentence in self._sentences]
+        return [Sentence(self._vary(sentence, random).words, sentence.comments) for sentence in self._sentences]
 
     def _vary(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
         for _ in range(_SWAPS):
@@ -79,22 +79,20 @@ class Augmenter:
         if len(sentence.words) + growth > MAX_WORDS:
             return sentence
 
-        def moved(position: int | None) -> int:
-            assert position is not None
+        def moved(position: int) -> int:
             return position + growth * (position > last)
 
         shift = first - new.words[0].id
         graft = [
-            _placed(word, word.id + shift, moved(old.top.head) if word is new.top else (word.head or 0) + shift)
+            _placed(word, word.id + shift, moved(old.top.head or 0) if word is new.top else (word.head or 0) + shift)
             for word in new.words
         ]
-        around = [_placed(word, moved(word.id), moved(word.head)) for word in sentence.words]
+        around = [_placed(word, moved(word.id), word.head and moved(word.head)) for word in sentence.words]
         return Sentence(around[: first - 1] + graft + around[last:])
 
     def _swappable(self, sentence: Sentence) -> list[_Subtree]:
+        """In a partial tree, a phrase is what is known to hang together. A word with no known head stays outside."""
         words = sentence.words
-        if any(word.head is None for word in words):
-            return []
         under: list[list[Word]] = [[] for _ in words]
         for word in words:
             ancestor: int | None = word.id
@@ -104,7 +102,10 @@ class Augmenter:
         return [
             _Subtree(top, below)
             for top, below in zip(words, under, strict=True)
-            if top.head and top.upos in self._open_classes and below[-1].id - below[0].id + 1 == len(below)
+            if top.head
+            and top.deprel
+            and top.upos in self._open_classes
+            and below[-1].id - below[0].id + 1 == len(below)
         ]
 
 

@@ -33,6 +33,8 @@ class Schedule(Settings, frozen=True):
     # If any are given, each task gets this share of an epoch's batches (all, if it is not listed), in a random
     # order. Otherwise all tasks take turns on each batch.
     shares: dict[str, Annotated[float, Meta(gt=0, le=1)]] = {}
+    # A batch passes through the network in parts of about this size.
+    part_words: Count = _PART_WORDS
 
     def epochs(self, words: int) -> int:
         return max(1, round(self.epochs_at_10k_words * float((10_000 / words) ** self.size_exponent)))
@@ -41,11 +43,11 @@ class Schedule(Settings, frozen=True):
         """Batches, each in parts of like length."""
         size = min(self.batch_words, count_words(sentences) // self.min_batches)
         if self.batches == "successive":
-            return [parts_of(batch) for batch in stretches(sentences, size)]
+            return [parts_of(batch, self.part_words) for batch in stretches(sentences, size)]
         # Blurred lengths give each epoch other batches.
         groups = group_by_length([len(sentence.words) * random.uniform(0.9, 1.1) for sentence in sentences], size)
         random.shuffle(groups)
-        return [parts_of([sentences[index] for index in group]) for group in groups]
+        return [parts_of([sentences[index] for index in group], self.part_words) for group in groups]
 
     def task_batches(
         self, batches: list[list[B]], tasks: Mapping[str, Task], epoch: int, random: np.random.Generator
@@ -62,8 +64,8 @@ class Schedule(Settings, frozen=True):
         return [task_batches[index] for index in random.permutation(len(task_batches))]
 
 
-def parts_of(sentences: list[Sentence]) -> list[list[Sentence]]:
-    groups = group_by_length([len(sentence.words) for sentence in sentences], _PART_WORDS)
+def parts_of(sentences: list[Sentence], words: int = _PART_WORDS) -> list[list[Sentence]]:
+    groups = group_by_length([len(sentence.words) for sentence in sentences], words)
     return [[sentences[index] for index in group] for group in groups]
 
 

@@ -19,6 +19,8 @@ class HeldOutSettings(Settings, frozen=True):
     max_share: Share
     # A dev file is thinned to about this many words.
     dev_words: Count
+    # Choose by the sentences' words and not their places, so that the choice holds as a treebank grows.
+    stable: bool = False
 
 
 def wording(sentence: Sentence) -> tuple[str, ...]:
@@ -51,4 +53,6 @@ def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings, seen: 
         return []
     words = count_heads([sentences[index] for index in trees])
     share = min(settings.max_share, settings.words / words)
-    return sorted(np.random.default_rng(0).permutation(trees)[: int(share * len(trees))].tolist())
+    by_checksum = sorted(trees, key=lambda index: checksum(sentences[index]))
+    order = by_checksum if settings.stable else np.random.default_rng(0).permutation(trees).tolist()
+    return sorted(order[: int(share * len(trees))])

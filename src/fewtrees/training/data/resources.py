@@ -9,6 +9,7 @@ from torch import Tensor
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
 from fewtrees.features.encoder import Encoder
+from fewtrees.features.encoder_source import same_encoder
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon, read_lexicon
 from fewtrees.features.vectors import read_vectors
@@ -20,6 +21,7 @@ from fewtrees.pipeline.storage.manifest import read_manifest
 from fewtrees.pipeline.storage.model_files import ModelFiles
 from fewtrees.tokenizer.segmenter import Segmenter
 from fewtrees.training.data.mixing import Kind
+from fewtrees.training.transfer.from_starter import fits
 from fewtrees.utils.files import StrPath
 from fewtrees.utils.terminal import printable
 
@@ -33,6 +35,8 @@ class Resources:
     encoder: Encoder | None = None
     borrowed: dict[Kind, list[Sentence]] = field(default_factory=dict)
     origin: Parser | None = None
+    # The origin is a starter, so the network may gain inputs, and keeps only labels of the treebank's scheme.
+    from_starter: bool = False
     segmenter: Segmenter | None = None
     calibrator: Calibrator | None = None
     # For the model's card.
@@ -53,6 +57,14 @@ class Resources:
         names = ", ".join(source.name for source in manifest.trained_on if source.role != "dev")
         resources = replace(cls.of(files.parser), origin=files.parser, segmenter=segmenter)
         return replace(resources, notes=tuple(manifest.resources)).noting(f"a model trained on {names}")
+
+    def with_starter(self, model: Path, network: NetworkSpec, device: torch.device) -> "Resources":
+        starter = ModelFiles.read(model, read_manifest(model), device, self.encoder).parser
+        if not fits(network, starter.tables.network):
+            raise InputError("this recipe's network has other sizes than the starter's. Pass --from none.")
+        lexicon, encoder = self.lexicon or starter.tables.lexicon, starter.encoder or self.encoder
+        resources = replace(self, origin=starter, from_starter=True, lexicon=lexicon, encoder=encoder)
+        return resources.noting(f"the model {model.name}")
 
     def noting(self, note: str) -> "Resources":
         return replace(self, notes=(*self.notes, printable(note)))
@@ -76,11 +88,15 @@ class Resources:
     def with_encoder(self, name: StrPath | None, network: NetworkSpec, device: torch.device) -> "Resources":
         if name is None:
             return self
+        if self.from_starter and self.encoder:
+            if not same_encoder(str(name), self.encoder.source.name):
+                raise InputError(f"this starter reads {self.encoder.source.name}. Leave out --encoder or --from.")
+            return self
         self._check("encoder", spec := network.input_of(EncoderSpec))
         return replace(self, encoder=Encoder.open(str(name), spec.depths, device) if spec else None)
 
     def _check(self, kind: str, spec: object) -> None:
         if not spec:
             raise InputError(f'this recipe takes no {kind}. Leave out --{kind}, or add an input of kind "{kind}".')
-        if self.origin:
+        if self.origin and not self.from_starter:
             raise InputError(f"a model that is continued keeps the inputs that it has. Leave out --{kind} or --from.")

@@ -19,6 +19,7 @@ from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.options import RunOptions
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.training.transfer.self_training import Teacher, with_raw_text
+from fewtrees.training.transfer.starter_choice import choose_starter
 from fewtrees.utils.files import check_exists
 from fewtrees.utils.settings import Settings
 from fewtrees.utils.terminal import printable
@@ -27,6 +28,7 @@ from fewtrees.utils.terminal import printable
 _HELD = ("encoder", "vectors", "lexicon")
 # These may also be names that are no paths.
 NAMES = ("encoder", "from")
+NO_ORIGIN = "none"
 
 
 class Sources(Settings, frozen=True, kw_only=True):
@@ -43,7 +45,8 @@ class Sources(Settings, frozen=True, kw_only=True):
     @classmethod
     def recorded(cls, model: Path, folders: Sequence[Path] = ()) -> "Sources":
         """Those that this model was trained with. A file that has moved is looked for in `folders`."""
-        manifest = read_manifest(model)
+        if (manifest := read_manifest(model)).is_starter:
+            return Sources(origin=str(model))
 
         def found(key: str, way: str) -> str | None:
             places = model.resolve() / way, *(folder / Path(way).name for folder in folders)
@@ -89,17 +92,27 @@ class Sources(Settings, frozen=True, kw_only=True):
 
         return {key: names for key, names in msgspec.to_builtins(self.mapped(way)).items() if names}
 
+    def earlier_model(self) -> Path | None:
+        """The model to go on from, unless that is a starter."""
+        is_model = self.origin and self.origin != NO_ORIGIN and not read_manifest(Path(self.origin)).is_starter
+        return Path(self.origin) if self.origin and is_model else None
+
     def load(
         self, data: TrainingData, recipe: Recipe, options: RunOptions, teacher: Teacher
     ) -> tuple[TrainingData, Resources]:
         for path in filter(None, (self.vectors, self.lexicon)):
             check_exists(path)
         network, device, resources = recipe.network, options.device, Resources()
-        if self.origin:
-            resources = Resources.continuing(Path(self.origin), len(data.train), device)
+        if earlier := self.earlier_model():
+            resources = Resources.continuing(earlier, len(data.train), device)
         elif self.like:
             resources = Resources.of(ModelFiles.read(Path(self.like), read_manifest(Path(self.like)), device).parser)
         data, resources = with_related(self.related, data, resources, recipe, options)
+        encoder = self.encoder or (resources.encoder.source.name if resources.encoder else None)
+        starter = choose_starter(data.train, recipe, encoder) if self.origin is None else Path(self.origin)
+        if starter and not earlier and self.origin != NO_ORIGIN:
+            resources = resources.with_starter(starter, network, device)
+            options.reporter.say(f"Starting from {starter}, which knows other languages. '--from none' declines that.")
         resources = resources.with_lexicon(self.lexicon, network, options.encoding)
         resources = resources.with_vectors(self.vectors, network, data.train + data.dev)
         resources = resources.with_encoder(self.encoder, network, device)

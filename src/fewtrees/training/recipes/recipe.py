@@ -15,11 +15,13 @@ from fewtrees.tokenizer.fitting import SegmenterSettings
 from fewtrees.training.data.augmentation import Augmentation
 from fewtrees.training.data.batching import Schedule
 from fewtrees.training.data.held_out import HeldOutSettings
+from fewtrees.training.data.hint_sampling import HintSettings
 from fewtrees.training.data.mixing import MixingConfig
 from fewtrees.training.data.raw_text import RawText
 from fewtrees.training.losses.tasks import GraphLoss, Task
 from fewtrees.training.optim.regimes import Regime
 from fewtrees.training.recipes.catalogue import named_recipes, recipe_path
+from fewtrees.training.transfer.from_starter import StarterSettings
 from fewtrees.trees.votes import Decoder
 from fewtrees.utils.files import StrPath, read_chunks
 from fewtrees.utils.settings import Count, NonNegative, Positive, Settings, converted
@@ -62,6 +64,9 @@ class Recipe(Settings, frozen=True):
     related: MixingConfig = MixingConfig()
     raw: RawText = RawText()
     tuning: Tuning = Tuning()
+    hints: HintSettings = HintSettings()
+    # Without these, a training starts from a starter only when it is told to.
+    starter: StarterSettings | None = None
 
     def __post_init__(self) -> None:
         if self.network.delexicalised and self.network.taggers:

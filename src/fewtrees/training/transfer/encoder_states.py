@@ -1,7 +1,8 @@
 """An encoder's part in training: tuning its top layers, and then reading the sentences once for all chains."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from random import Random
 
 import numpy as np
 import safetensors.torch
@@ -20,6 +21,7 @@ from fewtrees.utils.files import atomic_writer, write_bytes
 from fewtrees.utils.progress import Reporter
 
 _STRETCH_WORDS = 3000
+_VOWELS = "aeiouаеиоуы"
 
 
 def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: torch.device, report: Reporter) -> None:
@@ -32,7 +34,9 @@ def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: t
         write_bytes(checkpoint.tuned_path, safetensors.torch.save(encoder.tuned))
     if checkpoint.states_path.exists():
         return
-    sentences, done = [sentence for text in job.texts() for sentence in text], 0
+    random, chance, done = Random(job.seed), job.recipe.hints.scrambled, 0
+    sentences = [_scrambled(s, random) if random.random() < chance else s for text in job.texts() for s in text]
+    sentences += job.stems().values()
     words = count_words(sentences)
     with report.bar(f"Encoding {words:,} words") as advance, atomic_writer(checkpoint.states_path) as stream:
         for stretch in stretches(sentences, _STRETCH_WORDS):
@@ -47,6 +51,16 @@ def read_states(job: Job, checkpoint: Checkpoint) -> Job:
         return job
     states = np.memmap(checkpoint.states_path, np.float16, "c")
     return job.encoded(torch.from_numpy(states).view(-1, len(job.encoder.layers), job.encoder.width))
+
+
+def _scrambled(sentence: Sentence, random: Random) -> Sentence:
+    """In a cipher of its own, in which the vowels change places among themselves, and so do the other letters."""
+    letters = sorted({letter for word in sentence.words for letter in word.form.lower() if letter.isalpha()})
+    cipher: dict[str, str] = {}
+    for kind in ([c for c in letters if (c in _VOWELS) == is_vowel] for is_vowel in (True, False)):
+        cipher |= zip(kind, random.sample(kind, len(kind)), strict=True)
+    table = str.maketrans({old.upper()[0]: new.upper()[0] for old, new in cipher.items()} | cipher)
+    return Sentence([replace(word, form=word.form.translate(table)) for word in sentence.words])
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.joint import JointNetwork, Weights
 from fewtrees.networks.transition import TransitionParser
 from fewtrees.pipeline.parser import Parser
@@ -11,24 +12,42 @@ from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.job import Job
 from fewtrees.training.loop import Chain, TrainingPlan
 
+_LABEL_SCORERS = {"upos": "taggers.upos.", "deprel": "parser.relations.labels."}
+
 
 def start_chains(job: Job, origin: Parser, checkpoint: Checkpoint) -> None:
     for number in range(job.recipe.regime.chains):
         if not (path := checkpoint.chain_path(number)).exists():
             with torch.random.fork_rng(devices=[]):
-                network = grown(job.network(number), origin, origin.samples[number % len(origin.samples)])
-            save_chain(Chain(network, TrainingPlan({}, {}, []), job.chain_seed(number)), path)
+                network = grown(job.network(number), origin, origin.samples[number % len(origin.samples)], job.items)
+            chain = Chain[JointNetwork, None](network, TrainingPlan({}, {}, []), job.chain_seed(number))
+            # What the earlier model has learned is this one's prior.
+            chain.centre = {name: weights.clone() for name, weights in network.state_dict().items()}
+            save_chain(chain, path)
 
 
-def grown(network: JointNetwork, origin: Parser, sample: Weights) -> JointNetwork:
+def grown(network: JointNetwork, origin: Parser, sample: Weights, items: dict[str, list[str]]) -> JointNetwork:
     """New items are numbered after the old, so each old tensor fills a corner of the new one."""
     weights, rows = network.state_dict(), _action_rows(network, origin)
+    known = origin.tables.vocabularies
+    # A starter's labels are dropped where the treebank has another scheme.
+    foreign = tuple(part for column, part in _LABEL_SCORERS.items() if not _extends(items, known, column))
     for name, old in sample.items():
+        if name not in weights or name.startswith(foreign):
+            continue
         if rows is not None and name.startswith("parser.output."):
             weights[name][rows] = old.float()
         else:
             weights[name][tuple(map(slice, old.shape))] = old.float()
+    if isinstance(network.parser, GraphParser) and _extends(items, known, "deprel"):
+        for number, relation in enumerate(items.get("deprel", ())):
+            if relation not in known["deprel"] and (plain := relation.partition(":")[0]) in known["deprel"]:
+                network.parser.relations.labels.copy_label(known["deprel"].index(plain), number)
     return network
+
+
+def _extends(items: dict[str, list[str]], known: dict[str, list[str]], column: str) -> bool:
+    return column in known and items.get(column, [])[: len(known[column])] == known[column]
 
 
 def _action_rows(network: JointNetwork, origin: Parser) -> torch.Tensor | None:

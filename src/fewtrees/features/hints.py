@@ -1,0 +1,72 @@
+"""Hints: what is known of a word besides its form. Each may be missing for any word."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from fewtrees.corpus.sentence import Sentence, Word, misc_value
+from fewtrees.features.forms import fold
+from fewtrees.features.glosses import gloss_items, gloss_of
+from fewtrees.features.lexicon import Lexicon
+
+Hint = Literal["given", "gloss", "listed"]
+
+# The items of MISC that hints are read from.
+HINTS_IN_MISC = ("Gloss", "MGloss", "MSeg")
+
+
+class Hints(NamedTuple):
+    """`given` is the word's own UPOS and features, and `listed` the tags that a word list has for it."""
+
+    given: str = ""
+    gloss: str = ""
+    listed: str = ""
+
+
+def _listed_items(listed: str) -> list[str]:
+    tags = listed.split()
+    return [f"{'only' if len(tags) == 1 else 'among'} {tag}" for tag in tags]
+
+
+HINT_ITEMS: dict[str, Callable[[str], list[str]]] = {"given": str.split, "gloss": gloss_items, "listed": _listed_items}
+
+
+def given_tags(upos: str | None, feats: str | None) -> str:
+    return f"{upos or ''} {(feats or '').replace('|', ' ')}".strip()
+
+
+def count_tags(sentences: Iterable[Sentence]) -> dict[str, Counter[str]]:
+    """How often each folded form has each UPOS."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for sentence in sentences:
+        for word in sentence.words:
+            if word.upos:
+                counts[fold(word.form)][word.upos] += 1
+    return dict(counts)
+
+
+class WordList:
+    """The tags that a form may have, by a lexicon and by the training trees."""
+
+    def __init__(self, lexicon: Lexicon, known_tags: Mapping[str, list[str]]):
+        self._lexicon, self._known_tags = lexicon, known_tags
+
+    def hints(self, word: Word) -> Hints:
+        listed = self.listed(word, self._known_tags.get(fold(word.form), ()), word.lemma)
+        return Hints(given_tags(word.upos, word.feats), gloss_of(word), listed)
+
+    def listed(self, word: Word, known: Iterable[str], lemma: str | None = None) -> str:
+        """A dictionary lists stems, so the lemma and the longest morpheme are tried after the form."""
+        tags = set(known)
+        if self._lexicon:
+            morphemes = sorted(re.split("[-=]", misc_value(word.misc, "MSeg") or ""), key=len, reverse=True)
+            entries = (self._lexicon.get(fold(name)) for name in (word.form, lemma, morphemes[0]) if name)
+            tags.update(tag.upper() for _, tag, _ in next(filter(None, entries), ()) if tag)
+        return " ".join(sorted(tags))
+
+
+def main_hint(hints: list[Hints]) -> Hint | None:
+    """The most telling kind of hint that a good part of a sentence's words have."""
+    kinds: tuple[Hint, ...] = "given", "gloss", "listed"
+    return next((kind for kind in kinds if 3 * sum(bool(getattr(own, kind)) for own in hints) > len(hints)), None)

@@ -1,0 +1,54 @@
+"""Going on from a starter: which one suits a treebank, and the recipe and the labels that the new model then has."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.networks.spec import BiLSTMSpec, NetworkSpec
+from fewtrees.utils.settings import Count, Positive, Settings
+
+# A treebank may have this share of stray labels, and still be in the starter's scheme.
+_STRAY_LABELS = 0.02
+# The keys that may differ between two networks whose weights fit each other.
+_FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "bfloat16", "depths")
+
+
+class StarterSettings(Settings, frozen=True):
+    """A treebank of up to `words` starts from a starter by itself, and then trains for `epochs_share` of the epochs."""
+
+    words: Count
+    epochs_share: Positive
+
+
+def shares_labels(sentences: list[Sentence], column: str, known: Mapping[str, list[str]]) -> bool:
+    """Whether this column is filled from the starter's labels, subtypes aside."""
+    labels = [label.partition(":")[0] for s in sentences for word in s.words if (label := getattr(word, column))]
+    return bool(labels) and sum(label not in known[column] for label in labels) <= _STRAY_LABELS * len(labels)
+
+
+def fits(network: NetworkSpec, starter: NetworkSpec) -> bool:
+    def sizes(spec: NetworkSpec) -> Any:
+        inputs = {name: spec.inputs.get(name, its) for name, its in starter.inputs.items()}
+        return _without_free_keys(msgspec.to_builtins([inputs, spec.layers, spec.parser, spec.reads_tags()]))
+
+    return bool(sizes(network) == sizes(starter))
+
+
+def extended(starter: NetworkSpec, network: NetworkSpec) -> NetworkSpec:
+    """The starter's layers read what they did. The inputs that only `network` has are added to that."""
+    inputs, layers = starter.inputs | network.inputs, {}
+    for name, layer in network.layers.items():
+        old = starter.layers[name]
+        assert isinstance(old, BiLSTMSpec) and isinstance(layer, BiLSTMSpec)
+        adds = [n for n in dict.fromkeys(old.adds + layer.reads + layer.adds) if n in inputs and n not in old.reads]
+        layers[name] = replace(layer, reads=old.reads, adds=tuple(adds))
+    return replace(network, inputs=inputs, layers=dict(layers))
+
+
+def _without_free_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_free_keys(item) for key, item in value.items() if key not in _FREE_KEYS}
+    return list(map(_without_free_keys, value)) if isinstance(value, list | tuple) else value
