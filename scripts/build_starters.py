@@ -5,6 +5,27 @@
 FEWTREES_DATA names the treebanks' folder. Work is kept in runs/starters, and a stopped run goes on where it was.
 """
 
+import textwrap
+from fewtrees.pipeline.drafting import given_part
+import re
+import shutil
+from collections import Counter
+from random import Random
+import msgspec
+import torch
+from fewtrees.features.forms import fold
+from fewtrees.features.hints import count_tags
+from fewtrees.features.lexicon import Lexicon
+from fewtrees.pipeline.confidence import BetaCalibration, Calibrator, Calibrators
+from fewtrees.pipeline.parser import Parser
+from fewtrees.pipeline.storage.card import write_card
+from fewtrees.pipeline.storage.manifest import read_manifest, write_model, Source
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.tokenizer.fitting import untrained_segmenter
+from fewtrees.training.calibration import fit_calibrator, judged, usual_calibrator
+from fewtrees.trees.constraints import RULES, Constraints
+from fewtrees.corpus.sentence import count_words
+from fewtrees import starter
 import os
 import sys
 from collections.abc import Iterator
@@ -17,6 +38,7 @@ from fewtrees.features.glosses import gloss_of
 from fewtrees.starter import STARTER, STARTER_XLMR
 
 DATA, WORK = Path(os.environ["FEWTREES_DATA"]), Path("runs/starters")
+PACKAGE, CPU = Path(starter.__file__).parent, torch.device("cpu")
 ENCODER = "FacebookAI/xlm-roberta-base"
 DONORS = {path.parent.name: path for path in sorted(DATA.glob("donors/*/sample.conllu.gz"))}
 DONORS["UD_English-EWT"] = DATA / "ud-2.15/UD_English-EWT/en_ewt-ud-dev.conllu"
@@ -26,6 +48,19 @@ LEFT_OUT = ("Albanian", "Uzbek", "Malayalam", "Komi_Zyrian", "Bororo", "Cebuano"
 GLOSS_LANGUAGES = ("English", "French", "Spanish", "Portuguese", "Russian", "Indonesian")
 # At most so many words of a donor, which balances the languages. The encoder takes its time over each.
 WORDS = {STARTER: 15_000, STARTER_XLMR: 6_000}
+CALIBRATION_WORDS = 1200
+NOTICE = """\
+The weights in starter/ and starter-xlmr/ are under the Creative Commons Attribution-ShareAlike 4.0
+licence (https://creativecommons.org/licenses/by-sa/4.0/). The code of fewtrees is under the MIT licence.
+
+They were trained on samples of the treebanks below, from Universal Dependencies 2.15
+(https://universaldependencies.org), with their relation subtypes removed. They hold none of those
+treebanks' sentences, and no list of their words. starter-xlmr reads XLM-R base (Conneau et al. 2020,
+MIT licence), which is not included.
+
+The treebanks are the work of these people, who do not thereby endorse fewtrees:
+
+"""
 
 
 def language_of(donor: str) -> str:
@@ -55,7 +90,57 @@ def train(name: str) -> Path:
     return folder
 
 
+def word_list(sentences: list[Sentence]) -> Lexicon:
+    """The 300 commonest forms, each with its usual tag."""
+    commonest = sorted(count_tags(sentences).items(), key=lambda entry: -entry[1].total())[:300]
+    return {form: [("", tags.most_common(1)[0][0], "")] for form, tags in commonest}
+
+
+def calibrator(parser: Parser) -> Calibrator:
+    """Curves for each kind of hint, on the donors that were left out. A list is made from half of a donor's trees."""
+    choices = {hint: [] for hint in (None, "given", "gloss", "listed")}
+    for donor in (donor for donor in DONORS if language_of(donor) in LEFT_OUT):
+        trees = list(trees_of(donor, WORDS[STARTER]))
+        glossed = next(stretches(trees[::2], CALIBRATION_WORDS))
+        bare = [Sentence([replace(word, misc=[]) for word in tree.words]) for tree in glossed]
+        listing = replace(parser, tables=msgspec.structs.replace(parser.tables, lexicon=word_list(trees[1::2])))
+        annotator = parser.annotator(parser.samples, CPU)
+        choices[None] += judged(annotator, bare, [])
+        choices["given"] += judged(annotator, bare, ["upos"])
+        choices["gloss"] += judged(annotator, [tree for tree in glossed if annotator.main_hint(given_part(tree))], [])
+        choices["listed"] += judged(listing.annotator(parser.samples, CPU), bare, [])
+    usual = usual_calibrator(1000, 1, has_encoder=False)
+    fitted = {hint: fit_calibrator(own, usual) for hint, own in choices.items()}
+    return msgspec.structs.replace(fitted.pop(None), by_hint=fitted)
+
+
+def package(name: str, trained: Path) -> None:
+    """Without the donors' words: those of the tokenizer, and the lists and checksums beside the weights."""
+    manifest, folder = read_manifest(trained), PACKAGE / name
+    parser = ModelFiles.read(trained, manifest, CPU).parser
+    tables = msgspec.structs.replace(parser.tables, seen=[], known_tags={}, constraints=Constraints(list(RULES), {}))
+    parser = replace(parser, tables=tables)
+    curves = calibrator(parser)
+    read = msgspec.structs.replace(manifest.trained_on[0], name="the treebanks in the starter's NOTICE", path=None)
+    manifest = msgspec.structs.replace(manifest, trained_on=[read], sources={}, is_starter=True)
+    write_model(folder, manifest, ModelFiles(untrained_segmenter(), parser, Calibrators(*[curves] * 3)).encode())
+    write_card(folder, manifest)
+
+
+def write_notice() -> None:
+    """Each treebank's licence and contributors, as its README gives them."""
+    entries = []
+    for donor, path in sorted(DONORS.items()):
+        readme = next(path.parent.glob("README*")).read_text("utf-8")
+        licence, people = (re.search(rf"^{key}: *(.*)", readme, re.M)[1].strip() for key in ("License", "Contributors"))
+        use = " It served only to calibrate confidence." * (language_of(donor) in LEFT_OUT)
+        entries.append(textwrap.fill(f"{donor} ({licence}): {people}.{use}", 100, subsequent_indent="    "))
+    (PACKAGE / "NOTICE").write_text(NOTICE + "\n".join(entries) + "\n", "utf-8")
+
+
 if __name__ == "__main__":
+    torch.set_num_threads(1)
     WORK.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[1:] or (STARTER, STARTER_XLMR):
-        train(name)
+        package(name, train(name))
+    write_notice()

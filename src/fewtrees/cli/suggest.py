@@ -29,6 +29,9 @@ def suggest(
     words: Annotated[int, typer.Option(min=1, metavar="N", help="How many words to choose.")],
     output: OutputOption = STANDARD_STREAM,
     whole_sentences: Annotated[bool, typer.Option("--whole-sentences", help="Choose sentences, not words.")] = False,
+    as_word_list: Annotated[
+        bool, typer.Option("--word-list", help="List the commonest unknown forms, as a lexicon to correct.")
+    ] = False,
     exclude: Annotated[list[Path] | None, typer.Option(metavar="TREEBANK", help="Leave these sentences out.")] = None,
     id_prefix: IdPrefixOption = "",
     input_format: InputFormatOption = None,
@@ -37,7 +40,11 @@ def suggest(
     encoding: EncodingOption = None,
 ) -> None:
     """Choose the words most worth annotating, and write their sentences as drafts."""
+    if as_word_list and whole_sentences:
+        raise typer.BadParameter("a word list holds no sentences. Give one or the other.", param_hint="--word-list")
+
     from fewtrees.annotation.suggest import suggest_words
+    from fewtrees.annotation.word_list import format_word_list, word_list
     from fewtrees.pipeline.pipeline import load_pipeline
     from fewtrees.utils.progress import Reporter
 
@@ -48,6 +55,11 @@ def suggest(
         read_treebanks(exclude or (), encoding),
     )
     sentences = pipeline.reader().files([pool], input_format, encoding)
+    if as_word_list:
+        rows = word_list(pipeline, reporter.counted(sentences, False), words, annotated)
+        emit(format_word_list(rows), output)
+        reporter.say(f"Listed {len(rows):,} forms. Correct their tags, and give the file to 'train --lexicon'.")
+        return
     chosen = suggest_words(pipeline, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
     emit(map(format_sentence, chosen), output)
     count = sum(len(highlighted(sentence)) for sentence in chosen)

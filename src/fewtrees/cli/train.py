@@ -31,9 +31,9 @@ def train(
     resume: ResumeOption = False,
     trainer: "Trainer",
 ) -> None:
-    """Train a model on a treebank."""
-    if not (treebanks or trainer.sources.related):
-        raise typer.BadParameter("name a treebank, or a relative's with --related.", param_hint="TREEBANK")
+    """Train a model on a treebank. With no trees, make one from the starter and a --lexicon."""
+    if not (treebanks or trainer.sources.related or trainer.sources.lexicon):
+        raise typer.BadParameter("name a treebank, a relative's with --related, or a --lexicon.", param_hint="TREEBANK")
 
     from fewtrees.training.api import train_model
 
@@ -44,7 +44,7 @@ def train(
 @contextmanager
 def reporting(output: Path) -> Iterator[None]:
     """Say how the training in this block ended."""
-    from fewtrees.pipeline.storage.card import held_out_text
+    from fewtrees.pipeline.storage.card import scores_text
     from fewtrees.pipeline.storage.manifest import read_manifest
     from fewtrees.utils.progress import Reporter
 
@@ -53,7 +53,7 @@ def reporting(output: Path) -> Iterator[None]:
     except KeyboardInterrupt:
         Reporter().say("Stopped. Run the same command with --resume to go on from the last checkpoint.")
         raise
-    Reporter().say(f"\n{held_out_text(read_manifest(output).held_out)}\nSaved the model in {output}.")
+    Reporter().say(f"\n{scores_text(read_manifest(output))}\nSaved the model in {output}.")
 
 
 def recipes(name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The recipe to print.")] = None) -> None:

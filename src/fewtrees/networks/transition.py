@@ -55,7 +55,7 @@ class TransitionParser(nn.Module):
         def score(sentences: Ints, features: Ints) -> Floats:
             rows = self._rows(words, *(torch.from_numpy(part).to(words.device) for part in (sentences, features)))
             hidden = functional.embedding_bag(rows + starts, products, mode="sum").add_(self.hidden.bias).relu_()
-            scores: Floats = self.output(hidden).double().cpu().numpy() / temperature
+            scores: Floats = self.output(hidden).cpu().double().numpy() / temperature
             return scores
 
         return score

@@ -1,7 +1,11 @@
 """Filling in the columns of a stream of sentences."""
 
+from fewtrees.errors import warn
+from fewtrees.features.hints import Hint, main_hint
+from fewtrees.pipeline.advice import advice
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +19,7 @@ from fewtrees.pipeline.ensemble import Ensemble
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.posterior import Posterior
 from fewtrees.pipeline.prediction import predict_tags
+from fewtrees.pipeline.tagging import TagDecoder, Tagging
 from fewtrees.trees.votes import Votes, mean_votes
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
@@ -28,6 +33,7 @@ class Annotator:
     lemmatizer: Lemmatizer
     decoder: TreeDecoder
     guests: Sequence[Ensemble] = ()
+    is_starter: bool = False
 
     def annotate(
         self,
@@ -49,28 +55,50 @@ class Annotator:
         keep: Collection[str] = (),
         untouched: Collection[str] = (),
     ) -> Iterator[Posterior]:
+        is_advised = False
         for stretch in stretches(sentences, STRETCH_WORDS):
             given = [given_part(sentence, keep) for sentence in stretch]
             tagged = list(map(copied, given))
             choices = dict(self.decide(tagged))
+            hints = list(map(self.main_hint, given)) if self.is_starter else [None] * len(given)
+            if self.is_starter and not is_advised:
+                shares = [float(choices[index].head_shares.mean()) for index in range(len(given))]
+                if message := advice(hints, shares, self.ensemble.encoder is not None):
+                    is_advised = True
+                    warn(message, stretch[0].source)
             for index, versions in enumerate(zip(stretch, given, tagged, strict=True)):
-                yield Posterior(Drafter(*versions, calibrator, untouched), choices.pop(index), self.decoder)
+                hint = hints[index]
+                own = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
+                yield Posterior(Drafter(*versions, own, untouched), choices.pop(index), self.decoder)
+
+    def main_hint(self, given: Sentence) -> Hint | None:
+        # Readers tag punctuation by themselves, and its shape says as much.
+        words = [word for word in given.words if any(map(str.isalnum, word.form))] or given.words
+        return main_hint(list(map(self.ensemble.vocabularies.word_list.hints, words)))
 
     def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
         """Fill the gaps in the sentences' tags, and yield each one's index and arcs, the shortest first."""
         for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
             group = [sentences[index] for index in indices]
-            passes = self.ensemble.read(group)
-            self._fill_tags(group, passes)
-            for index, votes in zip(
-                indices, self._with_guests(self.ensemble.predict(group, passes), group), strict=True
-            ):
-                yield index, self.decoder.choose(votes, sentences[index])
+            passes, tagging = self.ensemble.read(group), Tagging(self._tag_decoder, group)
+            self._fill_tags(group, passes, tagging)
+            votes = self._with_guests(self.ensemble.predict(group, passes), group)
+            choices = [self.decoder.choose(*pair, tagging) for pair in zip(votes, group, strict=True)]
+            if tagging.has_gaps:
+                self._fill_tags(group, passes, tagging)
+            yield from zip(indices, choices, strict=True)
+
+    def unconstrained(self) -> "Annotator":
+        return replace(self, decoder=replace(self.decoder, constraints=None))
 
     def joined_by(self, guests: Sequence[Ensemble]) -> "Annotator":
         """With other models voting on the arcs, each with as much weight as this one."""
         relations = dict.fromkeys(relation for ensemble in (self.ensemble, *guests) for relation in ensemble.relations)
         return replace(self, guests=guests, decoder=replace(self.decoder, relations=list(relations)))
+
+    @cached_property
+    def _tag_decoder(self) -> TagDecoder:
+        return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
 
     def _with_guests(self, own: list[Votes], tagged: list[Sentence]) -> list[Votes]:
         if not self.guests:
@@ -81,11 +109,11 @@ class Annotator:
             for row in range(len(tagged))
         ]
 
-    def _fill_tags(self, sentences: list[Sentence], passes: list[ForwardPass]) -> None:
-        """Lemmas come last, for they depend on UPOS, and the networks are asked only about unlisted ones."""
+    def _fill_tags(self, sentences: list[Sentence], passes: list[ForwardPass], tagging: Tagging) -> None:
+        """Features and lemmas come last, for they depend on UPOS. The networks are asked only for unlisted lemmas."""
         width, columns = passes[0].batch.forms.shape[1], passes[0].network.columns
         words = {row * width + place: word for row, s in enumerate(sentences) for place, word in enumerate(s.words)}
-        for column in sorted(columns, key=lambda name: name == "lemma"):
+        for column in sorted(columns, key=lambda name: (name == "lemma", name == "feats")):
             if column == "lemma":
                 for word in words.values():
                     word.lemma = word.lemma or self.lemmatizer.listed(word.form, word.upos)
@@ -95,6 +123,6 @@ class Annotator:
             if column == "lemma":
                 values = self.lemmatizer.guesses(gaps.values(), shares)
             else:
-                values = map(self.ensemble.vocabularies.items[column].__getitem__, shares.numpy().argmax(1).tolist())
+                values = tagging.best(column, gaps.values(), shares.numpy())
             for word, value in zip(gaps.values(), values, strict=True):
                 setattr(word, column, value)

@@ -1,5 +1,7 @@
 """Calibrated confidence: curves from the votes' shares to the chance of being right."""
 
+from msgspec.structs import replace
+from fewtrees.features.hints import Hint
 import math
 
 import numpy as np
@@ -54,12 +56,15 @@ class Calibrator(Settings, frozen=True):
     head: BetaCalibration
     relation: BetaCalibration
     rival: BetaCalibration
+    # A starter's votes mean more or less by what it was given. The curves above are for bare forms.
+    by_hint: dict[Hint, "Calibrator"] = {}
 
     def towards(self, other: "Calibrator", weight: float) -> "Calibrator":
         return Calibrator(
             self.head.towards(other.head, weight),
             self.relation.towards(other.relation, weight),
             self.rival.towards(other.rival, weight),
+            self.by_hint,
         )
 
     def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> None:

@@ -23,21 +23,31 @@ def load(
     samples: int | None = None,
     voters: Sequence[StrPath] = (),
     device: str = "cpu",
+    unconstrained: bool = False,
 ) -> "Model":
     """Open a model. It parses with all its samples, with the first `samples`, or `fast` with their average.
 
-    `voters` are other models, which vote with it on the arcs.
+    `voters` are other models, which vote with it on the arcs. If `unconstrained`, trees may break UD's rules.
     """
     others = [voters] if isinstance(voters, str | os.PathLike) else voters
-    return Model(model_folder(Path(path)), fast, samples, [model_folder(Path(other)) for other in others], device)
+    guests = [model_folder(Path(other)) for other in others]
+    return Model(model_folder(Path(path)), fast, samples, guests, device, unconstrained)
 
 
 class Model:
     """What `fewtrees.load` and `fewtrees.train` return."""
 
-    def __init__(self, folder: Path, fast: bool, samples: int | None, voters: list[Path], device: str):
-        self._arguments = folder.resolve(), fast, samples, [voter.resolve() for voter in voters], device
-        self._pipeline = load_pipeline(folder, fast, samples, voters, device)
+    def __init__(
+        self,
+        folder: Path,
+        fast: bool,
+        samples: int | None,
+        voters: list[Path],
+        device: str,
+        unconstrained: bool = False,
+    ):
+        self._arguments = folder.resolve(), fast, samples, [voter.resolve() for voter in voters], device, unconstrained
+        self._pipeline = load_pipeline(folder, fast, samples, voters, device, unconstrained)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process loads the model again from its folder."""

@@ -33,6 +33,7 @@ class Order:
     keep: Collection[str]
     confidence: bool
     trees: int | None
+    unconstrained: bool = False
 
     def spread(self, sentences: Iterable[Sentence], workers: Workers) -> Iterator[Sentence]:
         """In the same stretches as without workers, so that even the sums are the same."""
@@ -45,18 +46,26 @@ class Order:
         with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", InputWarning)
             torch.set_num_threads(self.threads)
-            pipeline = _loaded(self.folder, self.files, self.fast, self.samples, self.voters, self.device)
+            pipeline = _loaded(
+                self.folder, self.files, self.fast, self.samples, self.voters, self.device, self.unconstrained
+            )
             parsed = list(pipeline.parse(sentences, self.keep, self.confidence, self.trees))
         return parsed, [str(warning.message) for warning in caught if warning.category is InputWarning]
 
 
 @lru_cache(maxsize=1)
 def _loaded(
-    folder: Path, files: tuple[str, ...], fast: bool, samples: int | None, voters: tuple[Path, ...], device: str
+    folder: Path,
+    files: tuple[str, ...],
+    fast: bool,
+    samples: int | None,
+    voters: tuple[Path, ...],
+    device: str,
+    unconstrained: bool,
 ) -> Pipeline:
     if not folder.is_dir():
         raise InputError("a worker cannot see this folder. Put the model where all workers have the same path.", folder)
-    pipeline = load_pipeline(folder, fast, samples, voters, device)
+    pipeline = load_pipeline(folder, fast, samples, voters, device, unconstrained)
     if tuple(pipeline.manifest.files.values()) != files:
         raise InputError("a worker finds another model here. Run the command again when training is done.", folder)
     return pipeline

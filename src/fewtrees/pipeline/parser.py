@@ -15,6 +15,7 @@ from fewtrees.pipeline.decoding import TreeDecoder
 from fewtrees.pipeline.ensemble import Ensemble
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.prediction import Voting
+from fewtrees.trees.constraints import Constraints
 from fewtrees.utils.settings import Settings
 
 
@@ -27,6 +28,8 @@ class ParserTables(Settings, frozen=True):
     lexicon: Lexicon = {}
     # A checksum of each training sentence, so that a model continued from this one holds out only others.
     seen: list[int] = []
+    # None for a treebank that is not UD's, or a recipe that does without.
+    constraints: Constraints | None = None
     # The UPOS that each folded form has in the training trees, for a network that reads listed tags.
     known_tags: dict[str, list[str]] = {}
 
@@ -57,7 +60,8 @@ class Parser:
                 network.load_state_dict(weights)
                 networks.append(network.to(device).eval())
         ensemble = Ensemble(networks, self._vocabularies, self.tables.voting, self.encoder)
-        decoder = TreeDecoder(self.tables.voting.decoder, ensemble.relations, self.tables.root_relation)
+        tables = self.tables
+        decoder = TreeDecoder(tables.voting.decoder, ensemble.relations, tables.root_relation, tables.constraints)
         return Annotator(ensemble, self._lemmatizer, decoder)
 
     @cached_property

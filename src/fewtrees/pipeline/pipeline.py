@@ -22,7 +22,12 @@ def load_segmenter(folder: Path, device: str = "cpu") -> Segmenter:
 
 
 def load_pipeline(
-    folder: Path, fast: bool = False, samples: int | None = None, voters: Sequence[Path] = (), device: str = "cpu"
+    folder: Path,
+    fast: bool = False,
+    samples: int | None = None,
+    voters: Sequence[Path] = (),
+    device: str = "cpu",
+    unconstrained: bool = False,
 ) -> "Pipeline":
     manifest = read_manifest(folder)
     parts = ModelFiles.read(folder, manifest, resolve_device(device))
@@ -33,6 +38,7 @@ def load_pipeline(
         raise InputError(f"the model has {total} samples. Ask for 1 to {total} of them.", folder)
     weight_sets = [parts.parser.average] if fast else parts.parser.samples[:samples]
     annotator = parts.parser.annotator(weight_sets, resolve_device(device))
+    annotator = annotator.unconstrained() if unconstrained else annotator
     guests = [load_pipeline(voter, fast, device=device).annotator for voter in voters]
     for guest, voter in zip(guests, voters, strict=True):
         if (its := guest.decoder.root_relation) != (own := annotator.decoder.root_relation):

@@ -82,7 +82,7 @@ def train_model(trainer: Trainer, treebanks: Sequence[StrPath], dev: StrPath | N
     if sources.related and not treebanks:
         warn("with no trees of the language itself, expect a rough draft, and trust its confidences little.")
     takes_encoder = trainer.recipe.network.input_of(EncoderSpec) and not (sources.encoder or sources.origin)
-    if takes_encoder and count_words(data.train) < _SMALL_TREEBANK_WORDS:
+    if takes_encoder and 0 < count_words(data.train) < _SMALL_TREEBANK_WORDS:
         trainer.options.reporter.say(_ENCODER_HINT)
     trainer.train(data, folder)
 

@@ -1,5 +1,7 @@
 """From finished chains to a model: its segmenter, its calibration, its scores and its manifest."""
 
+from dataclasses import replace
+from fewtrees.errors import InputError
 import msgspec
 import torch
 
@@ -22,6 +24,7 @@ from fewtrees.training.data.treebanks import TrainingData, crossing_share
 from fewtrees.training.job import Job
 from fewtrees.training.optim.regimes import FINAL, TRIAL, average, interleave
 from fewtrees.training.scoring import measure
+from fewtrees.trees.constraints import learn_constraints
 
 
 def assemble(
@@ -61,6 +64,16 @@ def assemble(
     return manifest, ModelFiles(segmenter, parser, calibrators)
 
 
+def without_training(resources: Resources) -> tuple[Manifest, ModelFiles]:
+    """With no trees, a model is the starter with a lexicon."""
+    if not (resources.starter and resources.lexicon):
+        raise InputError("there is no file to train on. Name a treebank, or give a starter a --lexicon.")
+    manifest, files = resources.starter
+    tables = msgspec.structs.replace(files.parser.tables, lexicon=resources.lexicon)
+    manifest = msgspec.structs.replace(manifest, written_by=f"fewtrees {__version__}", resources=list(resources.notes))
+    return manifest, replace(files, parser=replace(files.parser, tables=tables))
+
+
 def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence], resources: Resources) -> Parser:
     recipe, decoding = job.recipe, job.recipe.decoding
     decoder = decoding.decoder
@@ -74,6 +87,7 @@ def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Senten
     root = root_relation(job.sentences)
     known_tags = {form: sorted(tags) for form, tags in count_tags(known).items() if "listed" in recipe.network.hints()}
     known_tags = (origin.tables.known_tags if origin else {}) | known_tags
-    tables = ParserTables(recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), known_tags)
+    rules = learn_constraints(known, origin.tables.constraints if origin else None) if decoding.rules else None
+    tables = ParserTables(recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), rules, known_tags)
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
     return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors, resources.encoder)

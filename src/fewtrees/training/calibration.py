@@ -1,5 +1,6 @@
 """Fitting confidence curves on held-out trees, shrunk towards what treebanks of that size usually need."""
 
+from fewtrees.pipeline.decoding import ArcChoice
 import math
 
 import numpy as np
@@ -35,10 +36,16 @@ def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
     )
 
 
-def fit_calibrator(annotator: Annotator, gold: list[Sentence], usual: Calibrator, keep: list[str]) -> Calibrator:
+def judged(annotator: Annotator, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:
+    """Each gold tree, with the arcs that the annotator chooses for its words."""
+    choices = annotator.decide([given_part(sentence, keep) for sentence in gold])
+    return [(gold[index], choice) for index, choice in choices]
+
+
+def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator) -> Calibrator:
     heads, relations, rivals = [], [], []
-    for index, choice in annotator.decide([given_part(sentence, keep) for sentence in gold]):
-        for row, word in enumerate(gold[index].words):
+    for tree, choice in choices:
+        for row, word in enumerate(tree.words):
             if word.head is None or len(choice.heads) == 1:
                 continue
             heads.append((choice.head_shares[row], choice.heads[row] == word.head))
@@ -71,6 +78,6 @@ def calibrate(
 ) -> Calibrators:
     def fit(weight_sets: list[Weights]) -> Calibrator:
         usual = expected or usual_calibrator(training_words, len(weight_sets), parser.encoder is not None)
-        return fit_calibrator(parser.annotator(weight_sets, device), gold, usual, ["upos"] * parser.needs_given_tags())
+        return fit_calibrator(judged(parser.annotator(weight_sets, device), gold, ["upos"] * parser.needs_given_tags()), usual)
 
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))

@@ -1,5 +1,7 @@
 """The checkpoint folder inside a model's: the job, and the latest state of each chain."""
 
+from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, read_manifest
+from fewtrees.training.recipes.recipe import Recipe
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,6 +50,8 @@ class Checkpoint:
 
     def check_resumes(self, job: Job) -> None:
         stored = self.job()
+        # An earlier release split raw text in its own way, so what it made of that text cannot be compared.
+        derived = ("borrowed", "vectors") if stored.format < FORMAT and "raw" in stored.borrowed else ()
         for field, name in (
             ("sentences", "data"),
             ("dev", "dev trees"),
@@ -60,12 +64,21 @@ class Checkpoint:
             ("seed", "seed"),
             ("epochs", "epochs"),
         ):
-            if getattr(stored, field) != getattr(job, field):
+            if field not in derived and getattr(stored, field) != getattr(job, field):
                 remedy = f"Repeat the first command exactly. {_START_AFRESH}"
                 raise InputError(f"the checkpoint differs from this training in its {name}. {remedy}", self.folder)
 
     def job(self) -> Job:
         return read_versioned(self._job_path, Job, FORMAT, "the checkpoint", _START_AFRESH)
+
+    def earlier_recipe(self) -> Recipe | None:
+        """That of a training which an earlier release began. The named recipes may have changed since."""
+        teacher = self.folder / TEACHER
+        if self.has_job():
+            return job.recipe if (job := self.job()).format < FORMAT else None
+        if (teacher / MANIFEST).exists() and (manifest := read_manifest(teacher)).sources is None:
+            return msgspec.convert(manifest.recipe, Recipe)
+        return Checkpoint(teacher / CHECKPOINT).earlier_recipe() if teacher.exists() else None
 
     def chain_path(self, number: int) -> Path:
         return self.folder / f"chain-{number}.safetensors"

@@ -1,5 +1,7 @@
 """The one way to train: a recipe, the data sources and the run's options give a model."""
 
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.training.assembly import without_training
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -66,7 +68,13 @@ class Trainer:
         return load_data(treebanks, dev, self.options)
 
     def train(self, data: TrainingData, folder: Path) -> None:
-        self.fit([self._load_sources(data, folder)])
+        earlier = self.options.resume and Checkpoint(folder / CHECKPOINT).earlier_recipe()
+        trainer = replace(self, recipe=earlier) if earlier else self
+        training = trainer._load_sources(data, folder)
+        if training.data.train:
+            trainer.fit([training])
+        else:
+            self._save(*without_training(training.resources), folder)
 
     def cross_validate(self, data: TrainingData, folds: int) -> Iterator[tuple[list[Sentence], Pipeline]]:
         """Each fold's sentences, with a model that never saw them. Enough folds train at once to use the cores."""
@@ -90,22 +98,21 @@ class Trainer:
         checkpoints = [Checkpoint(training.folder / CHECKPOINT) for training in trainings]
         jobs = [plan_job(d.train, d.dev, self._recipe_for(d), options.epochs, options.seed, r) for d, r, _ in trainings]
         with ExitStack() as stack:
-            for job, training, checkpoint in zip(jobs, trainings, checkpoints, strict=True):
+            for checkpoint in checkpoints:
                 stack.enter_context(checkpoint.claimed())
-                self._prepare(job, training.resources, checkpoint)
+            jobs = list(map(self._prepare, jobs, trainings, checkpoints))
             chains = [(checkpoint.folder, number) for checkpoint in checkpoints for number in range(count)]
             title = f"Training {len(chains)} chain{'s' * (len(chains) > 1)} for {jobs[0].epochs} epochs"
             with options.reporter.bar(title) as advance:
                 run_chains(chains, options.threads, options.device.type, advance, options.cache)
             options.reporter.say("Training the segmenter, and calibrating confidence.")
-            for job, training, checkpoint in zip(jobs, trainings, checkpoints, strict=True):
-                self._save(job, training, [SavedChain(checkpoint.chain_path(number)) for number in range(count)])
+            for job, (data, resources, folder), checkpoint in zip(jobs, trainings, checkpoints, strict=True):
+                saved = [SavedChain(checkpoint.chain_path(number)) for number in range(count)]
+                self._save(*assemble(job, saved, data, resources, self.recipe_name, options.device), folder)
 
     def _load_sources(self, data: TrainingData, folder: Path) -> Training:
         teacher = partial(self._teacher, folder / CHECKPOINT / TEACHER)
         data, resources = self.sources.load(data.thinned(self.recipe.held_out), self.recipe, self.options, teacher)
-        if not data.train:
-            raise InputError("there is no file to train on. Name a treebank.")
         return Training(data, resources, folder)
 
     def _recipe_for(self, data: TrainingData) -> Recipe:
@@ -119,9 +126,11 @@ class Trainer:
             self.fit([Training(data, resources, folder)])
         return load_pipeline(folder, device=self.options.device.type)
 
-    def _prepare(self, job: Job, resources: Resources, checkpoint: Checkpoint) -> None:
+    def _prepare(self, job: Job, training: Training, checkpoint: Checkpoint) -> Job:
+        resources = training.resources
         if self.options.resume and checkpoint.has_job():
             checkpoint.check_resumes(job)
+            job = checkpoint.job()
         else:
             if checkpoint.has_job():
                 warn("an unfinished training is replaced. --resume would have continued it.", checkpoint.folder.parent)
@@ -131,13 +140,10 @@ class Trainer:
                 prepare_states(job, resources.encoder, checkpoint, self.options.device, self.options.reporter)
         if resources.origin:
             start_chains(job, resources.origin, checkpoint)
+        return job
 
-    def _save(self, job: Job, training: Training, chains: list[SavedChain]) -> None:
-        data, resources, folder = training
-        manifest, files = assemble(job, chains, data, resources, self.recipe_name, self.options.device)
-        write_model(folder, self._with_sources(manifest, folder), files.encode())
-        write_card(folder, manifest)
-
-    def _with_sources(self, manifest: Manifest, folder: Path) -> Manifest:
+    def _save(self, manifest: Manifest, files: ModelFiles, folder: Path) -> None:
         read = [msgspec.structs.replace(s, path=s.path and way_to(Path(s.path), folder)) for s in manifest.trained_on]
-        return msgspec.structs.replace(manifest, trained_on=read, sources=self.sources.record(folder))
+        manifest = msgspec.structs.replace(manifest, trained_on=read, sources=self.sources.record(folder))
+        write_model(folder, manifest, files.encode())
+        write_card(folder, manifest)

@@ -10,6 +10,12 @@ from fewtrees.utils.terminal import table
 CARD = "MODEL_CARD.md"
 
 _FEW_SENTENCES = 50
+_TERMS = (
+    "The model lists its treebank's words and lemmas, so share it only as far as that treebank's licence allows, "
+    "and credit the people who annotated it. Its scores and confidences hold for text like the treebank's."
+)
+_STARTER_TERMS = "The model holds a copy of any lexicon that it was given, and no other list of words."
+_INHERITED_TERMS = " Its weights come from the fewtrees starter, whose NOTICE gives their licence, CC BY-SA 4.0."
 _TEMPLATE = """\
 # A fewtrees model
 
@@ -20,15 +26,11 @@ It turns raw text into dependency trees (CoNLL-U), with the probability of each 
 ```
 {facts}```
 
-The model lists its treebank's words and lemmas, so share it only as far as that treebank's
-licence allows, and credit the people who annotated it.
-
+{terms}
 ## Scores
 
 ```
 {scores}```
-
-The scores and the confidences hold for text like the treebank's.
 
 ## Use
 
@@ -47,7 +49,9 @@ sentences = fewtrees.load("MODEL").parse("Your text.")
 
 
 def write_card(folder: Path, manifest: Manifest) -> None:
-    write_text(folder / CARD, [_TEMPLATE.format(facts=facts_text(manifest), scores=held_out_text(manifest.held_out))])
+    terms = (_STARTER_TERMS if manifest.is_starter else _TERMS) + _INHERITED_TERMS * manifest.has_starter()
+    card = _TEMPLATE.format(facts=facts_text(manifest), terms=_paragraph(terms), scores=scores_text(manifest))
+    write_text(folder / CARD, [card])
 
 
 def facts_text(manifest: Manifest, *first_rows: list[str]) -> str:
@@ -62,6 +66,15 @@ def facts_text(manifest: Manifest, *first_rows: list[str]) -> str:
         *(["Also used", resource] for resource in manifest.resources),
     ]
     return table(rows, "<<")
+
+
+def scores_text(manifest: Manifest) -> str:
+    if manifest.is_starter:
+        return _paragraph(
+            "The model has seen no tree of your language, so it has no scores for it. Its confidences were fitted on "
+            "other languages that it had not seen."
+        )
+    return held_out_text(manifest.held_out)
 
 
 def held_out_text(scores: HeldOutScores | None) -> str:

@@ -10,7 +10,7 @@ import msgspec
 
 from fewtrees.errors import InputError
 from fewtrees.features.encoder_source import EncoderSource
-from fewtrees.starter import model_folder
+from fewtrees.starter import STARTER, model_folder
 from fewtrees.utils.files import is_partial_file, write_bytes
 from fewtrees.utils.settings import Count, Settings
 from fewtrees.utils.versioned import read_versioned
@@ -79,6 +79,9 @@ class Manifest(Settings, frozen=True, kw_only=True):
     is_starter: bool = False
     files: dict[str, str] = {}
 
+    def has_starter(self) -> bool:
+        return self.is_starter or any(note.startswith(f"the model {STARTER}") for note in self.resources)
+
 
 def damaged(folder: Path, cause: object) -> InputError:
     return InputError(f"the model is damaged: {cause}. {_REPAIR}", folder)
@@ -111,6 +114,7 @@ def read_stored(folder: Path, manifest: Manifest, role: str) -> bytes:
 
 def write_model(folder: Path, manifest: Manifest, contents: Mapping[str, bytes]) -> None:
     """New files get new names and the manifest goes last, so a crash leaves the old model or the new."""
+    folder.mkdir(parents=True, exist_ok=True)
     files = {role: _stored_name(role, content) for role, content in contents.items()}
     for role, name in files.items():
         write_bytes(folder / name, contents[role])

@@ -1,5 +1,6 @@
 """What a training may have besides its own trees."""
 
+from fewtrees.pipeline.storage.manifest import Manifest
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -35,12 +36,16 @@ class Resources:
     encoder: Encoder | None = None
     borrowed: dict[Kind, list[Sentence]] = field(default_factory=dict)
     origin: Parser | None = None
-    # The origin is a starter, so the network may gain inputs, and keeps only labels of the treebank's scheme.
-    from_starter: bool = False
+    # If the origin is a starter, the network may gain inputs, and keeps only labels of the treebank's scheme.
+    starter: tuple[Manifest, ModelFiles] | None = None
     segmenter: Segmenter | None = None
     calibrator: Calibrator | None = None
     # For the model's card.
     notes: tuple[str, ...] = ()
+
+    @property
+    def from_starter(self) -> bool:
+        return self.starter is not None
 
     @classmethod
     def of(cls, parser: Parser) -> "Resources":
@@ -59,11 +64,13 @@ class Resources:
         return replace(resources, notes=tuple(manifest.resources)).noting(f"a model trained on {names}")
 
     def with_starter(self, model: Path, network: NetworkSpec, device: torch.device) -> "Resources":
-        starter = ModelFiles.read(model, read_manifest(model), device, self.encoder).parser
+        manifest = read_manifest(model)
+        files = ModelFiles.read(model, manifest, device, self.encoder)
+        starter = files.parser
         if not fits(network, starter.tables.network):
             raise InputError("this recipe's network has other sizes than the starter's. Pass --from none.")
         lexicon, encoder = self.lexicon or starter.tables.lexicon, starter.encoder or self.encoder
-        resources = replace(self, origin=starter, from_starter=True, lexicon=lexicon, encoder=encoder)
+        resources = replace(self, origin=starter, starter=(manifest, files), lexicon=lexicon, encoder=encoder)
         return resources.noting(f"the model {model.name}")
 
     def noting(self, note: str) -> "Resources":

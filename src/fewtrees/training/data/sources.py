@@ -107,6 +107,8 @@ class Sources(Settings, frozen=True, kw_only=True):
             resources = Resources.continuing(earlier, len(data.train), device)
         elif self.like:
             resources = Resources.of(ModelFiles.read(Path(self.like), read_manifest(Path(self.like)), device).parser)
+        if not (data.train or self.related) and (self.raw or self.vectors):
+            raise InputError("raw text and vectors are of use only with some trees. Name a treebank.")
         data, resources = with_related(self.related, data, resources, recipe, options)
         encoder = self.encoder or (resources.encoder.source.name if resources.encoder else None)
         starter = choose_starter(data.train, recipe, encoder) if self.origin is None else Path(self.origin)

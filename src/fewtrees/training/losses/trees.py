@@ -52,7 +52,7 @@ def _summed(
     sentence_loss: Callable[[Floats, Ints], tuple[float, Floats]], scores: Tensor, heads: Tensor, lengths: Tensor
 ) -> Tensor:
     """`sentence_loss` gives a value and its gradient, so autograd gets a linear function that has both."""
-    tables, known_heads = scores.detach().double().cpu().numpy(), heads.cpu().numpy()
+    tables, known_heads = scores.detach().cpu().double().numpy(), heads.cpu().numpy()
     if not np.isfinite(tables).all():
         return scores.sum() * torch.nan
     total, gradient = 0.0, np.zeros_like(tables)

@@ -30,7 +30,7 @@ def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
     if isinstance(network.spec.parser, TransitionSpec):
         return _wrong_transitions(network, batch)
     forward_pass = network(batch)
-    tables = forward_pass.arcs().double().cpu().numpy()
+    tables = forward_pass.arcs().cpu().double().numpy()
     heads = torch.zeros_like(batch.heads)
     for row, n in enumerate(batch.lengths.tolist()):
         heads[row, :n] = torch.from_numpy(chu_liu_edmonds(tables[row, :n, : n + 1].copy()))

@@ -40,6 +40,8 @@ class Decoding(Settings, frozen=True):
     crossing_share: NonNegative
     # For a transition parser.
     beam: Count = 1
+    # Keep to those of UD's rules that the training trees keep to.
+    rules: bool = False
 
 
 class Tuning(Settings, frozen=True):
