@@ -141,7 +141,7 @@ def plot():
         panel.set(title=title, xlabel="Words annotated, beyond 100 trees", ylabel="LAS")
         panel.legend()
     with rc_context({"svg.hashsalt": "fewtrees", "svg.fonttype": "none"}):
-        figure.savefig(ROOT / "docs" / "annotation.svg", metadata={"Date": None})
+        figure.savefig(ROOT / "docs" / "evidence" / "annotation.svg", metadata={"Date": None})
 
 
 PARTS = {

@@ -3,7 +3,6 @@ import os
 import shutil
 import sys
 import warnings
-from contextlib import redirect_stdout
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -31,7 +30,7 @@ class Result(NamedTuple):
 
 
 def run_chains_here(chains, at_once, device, report, cache):
-    with redirect_stdout(io.StringIO()), torch.random.fork_rng(devices=[]), torch.enable_grad():
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
         for checkpoint, number in chains:
             run_chain(Checkpoint(checkpoint), number, torch.device(device), cache)
 

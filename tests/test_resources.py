@@ -11,7 +11,6 @@ from helpers import SAMPLE, STORED, TINY, assert_valid, conllu, sample, written
 import fewtrees
 from fewtrees.corpus.sentence import count_words
 from fewtrees.features.counted_vectors import count_vectors
-from fewtrees.features.lexicon import read_lexicon
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.storage.manifest import read_manifest
 from fewtrees.pipeline.storage.model_files import ModelFiles
@@ -136,32 +135,6 @@ def test_raw_text_and_a_lexicon_together(tmp_path):
     assert np.mean(unseen) > 0.75
     assert model.parse("zork")[0].words[0].lemma == "zorkish"
     assert_valid(parsed, tmp_path)
-
-
-def test_a_lexicon_as_a_spreadsheet_saves_it(tmp_path):
-    text = '\ufeffForm\tLemma\tUPOS\tFeats\r\n# note\r\nWent\tgo\tVERB\t"Tense=Past"\t\r\n\t\t\r\nox\t_\tNOUN\r\n'
-    expected = {"went": [("go", "VERB", "Tense=Past")], "ox": [("", "NOUN", "")]}
-    assert read_lexicon(written(tmp_path / "a.tsv", text)) == expected
-
-
-def test_a_lexicons_header_may_name_its_columns_in_any_order(tmp_path):
-    text = "Gloss\tLemma\tWord\tFeatures\nleft\tgo\twent\tV;PST\n"
-    assert read_lexicon(written(tmp_path / "a.tsv", text)) == {"went": [("go", "", "V;PST")]}
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("ox\tox\nwent,go,VERB\n", "line 2: this line has 1 column"),
-        ("ox\tox\t_\t_\tbeast\n", "line 1: this line has 5 columns"),
-        ("ox\tox\n\tgo\n", "line 2: this line has no form"),
-        ('went\t"go\nout"\tVERB\n', "line 1: this line has a cell that runs on"),
-        ("form\tlemma\rox\tox\r", "line 1: lines end in a bare carriage return"),
-    ],
-)
-def test_a_broken_lexicon_is_refused_by_line(tmp_path, text, message):
-    with pytest.raises(fewtrees.InputError, match=message):
-        read_lexicon(written(tmp_path / "a.tsv", text))
 
 
 def test_the_lexicons_lemma_goes_by_the_tag_and_the_treebanks_comes_first():

@@ -18,7 +18,7 @@ from fewtrees.cli.common import (
     use_threads,
 )
 from fewtrees.corpus.drafts import highlighted
-from fewtrees.corpus.formats.conllu import format_sentence
+from fewtrees.corpus.formats.conllu import format_sentences
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.utils.files import STANDARD_STREAM
 
@@ -61,7 +61,7 @@ def suggest(
         reporter.say(f"Listed {len(rows):,} forms. Correct their tags, and give the file to 'train --lexicon'.")
         return
     chosen = suggest_words(pipeline, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
-    emit(map(format_sentence, chosen), output)
+    emit(format_sentences(chosen), output)
     count = sum(len(highlighted(sentence)) for sentence in chosen)
     short = " The pool holds no more that are new and unannotated." * (count < words)
     reporter.say(f"Chose {count:,} words in {len(chosen):,} sentences.{short}")

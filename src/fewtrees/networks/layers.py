@@ -36,7 +36,7 @@ class BiLSTM(nn.Module):
         self.leftward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
         self.dropout = VariationalDropout(spec.dropout)
         self.residual = spec.residual
-        self.bfloat16 = spec.bfloat16 and _HAS_BFLOAT16
+        self.in_16_bits = spec.bfloat16 and _HAS_BFLOAT16
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """[B, N, input size] to [B, N, 2 * size]"""
@@ -50,7 +50,7 @@ class BiLSTM(nn.Module):
 
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             dropped = self.dropout(states)
-            with torch.autocast("cpu", torch.bfloat16, self.bfloat16 and self.training):
+            with torch.autocast("cpu", torch.bfloat16, self.in_16_bits and self.training):
                 output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1).float()
             states = states + output if self.residual and output.shape == states.shape else output
         return states

@@ -1,7 +1,7 @@
 """A model's stages, loaded and ready: reading input into words, and annotating them."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fewtrees.corpus.sentence import Sentence
@@ -30,22 +30,22 @@ def load_pipeline(
     unconstrained: bool = False,
 ) -> "Pipeline":
     manifest = read_manifest(folder)
-    parts = ModelFiles.read(folder, manifest, resolve_device(device))
-    total = len(parts.parser.samples)
+    files = ModelFiles.read(folder, manifest, resolve_device(device))
+    total = len(files.parser.samples)
     if fast and samples is not None:
         raise InputError("fast parsing uses one averaged network, not samples. Ask for one or the other.")
     if samples is not None and not 1 <= samples <= total:
         raise InputError(f"the model has {total} samples. Ask for 1 to {total} of them.", folder)
-    weight_sets = [parts.parser.average] if fast else parts.parser.samples[:samples]
-    annotator = parts.parser.annotator(weight_sets, resolve_device(device))
+    weight_sets = [files.parser.average] if fast else files.parser.samples[:samples]
+    annotator = replace(files.parser.annotator(weight_sets, resolve_device(device)), is_starter=manifest.is_starter)
     annotator = annotator.unconstrained() if unconstrained else annotator
     guests = [load_pipeline(voter, fast, device=device).annotator for voter in voters]
     for guest, voter in zip(guests, voters, strict=True):
         if (its := guest.decoder.root_relation) != (own := annotator.decoder.root_relation):
             cause = f"its root relation is {its!r}, and the first model's is {own!r}, so they cannot vote together"
             raise InputError(f"{cause}. Train both on treebanks with the same labels.", voter)
-    calibrator = parts.calibrators.fast if fast else parts.calibrators.for_samples(len(weight_sets), total)
-    return Pipeline(manifest, parts.segmenter, annotator.joined_by([guest.ensemble for guest in guests]), calibrator)
+    calibrator = files.calibrators.fast if fast else files.calibrators.for_samples(len(weight_sets), total)
+    return Pipeline(manifest, files.segmenter, annotator.joined_by([guest.ensemble for guest in guests]), calibrator)
 
 
 @dataclass(frozen=True)

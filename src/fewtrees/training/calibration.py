@@ -21,7 +21,7 @@ _WORD_WEIGHT = 0.5
 
 
 def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
-    """The curves to expect from this many training words. docs/results.md says how they were measured."""
+    """The curves to expect from this many training words. docs/evidence/results.md says how they were measured."""
     smallness = min(max(math.log10(10_000 / words), -0.5), 2.0)
     # A lone network is the more overconfident.
     loneness = 0.1 / voters

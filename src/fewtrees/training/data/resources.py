@@ -1,6 +1,5 @@
 """What a training may have besides its own trees."""
 
-from fewtrees.pipeline.storage.manifest import Manifest
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,10 +17,11 @@ from fewtrees.features.vocabulary import VECTORS
 from fewtrees.networks.spec import EncoderSpec, LexiconSpec, NetworkSpec, VectorsSpec
 from fewtrees.pipeline.confidence import Calibrator
 from fewtrees.pipeline.parser import Parser
-from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.pipeline.storage.manifest import Manifest, read_manifest
 from fewtrees.pipeline.storage.model_files import ModelFiles
 from fewtrees.tokenizer.segmenter import Segmenter
 from fewtrees.training.data.mixing import Kind
+from fewtrees.training.options import RunOptions
 from fewtrees.training.transfer.from_starter import fits
 from fewtrees.utils.files import StrPath
 from fewtrees.utils.terminal import printable
@@ -76,20 +76,22 @@ class Resources:
     def noting(self, note: str) -> "Resources":
         return replace(self, notes=(*self.notes, printable(note)))
 
-    def with_vectors(self, path: StrPath | None, network: NetworkSpec, sentences: list[Sentence]) -> "Resources":
+    def with_vectors(
+        self, path: StrPath | None, network: NetworkSpec, sentences: list[Sentence], encoding: str | None
+    ) -> "Resources":
         if path is None:
             return self
         self._check("vectors", network.input_of(VectorsSpec))
-        vectors = read_vectors(path, {fold(word.form) for sentence in sentences for word in sentence.words})
+        vectors = read_vectors(path, {fold(word.form) for sentence in sentences for word in sentence.words}, encoding)
         return replace(self, vectors=vectors).noting(f"the vectors in {Path(path).name}")
 
-    def with_lexicon(self, path: StrPath | None, network: NetworkSpec, encoding: str | None) -> "Resources":
+    def with_lexicon(self, path: StrPath | None, network: NetworkSpec, options: RunOptions) -> "Resources":
         """A model that has a lexicon can be continued with a newer one."""
         if path is None:
             return self
         if not self.lexicon:
             self._check("lexicon", network.input_of(LexiconSpec))
-        lexicon = read_lexicon(path, encoding)
+        lexicon = read_lexicon(path, options.encoding, options.reporter.say)
         return replace(self, lexicon=lexicon).noting(f"the lexicon {Path(path).name}, of {len(lexicon):,} forms")
 
     def with_encoder(self, name: StrPath | None, network: NetworkSpec, device: torch.device) -> "Resources":

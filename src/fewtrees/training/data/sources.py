@@ -115,8 +115,8 @@ class Sources(Settings, frozen=True, kw_only=True):
         if starter and not earlier and self.origin != NO_ORIGIN:
             resources = resources.with_starter(starter, network, device)
             options.reporter.say(f"Starting from {starter}, which knows other languages. '--from none' declines that.")
-        resources = resources.with_lexicon(self.lexicon, network, options.encoding)
-        resources = resources.with_vectors(self.vectors, network, data.train + data.dev)
+        resources = resources.with_lexicon(self.lexicon, network, options)
+        resources = resources.with_vectors(self.vectors, network, data.train + data.dev, options.encoding)
         resources = resources.with_encoder(self.encoder, network, device)
         return with_raw_text(self.raw, data, resources, recipe, options, teacher)
 
