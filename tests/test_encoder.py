@@ -1,7 +1,9 @@
 """--encoder, with a tiny random BERT in place of a pretrained one."""
 
 import hashlib
+import json
 import os
+import re
 import shutil
 import string
 import subprocess
@@ -11,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from helpers import SAMPLE, TINY, analyses, assert_valid, sample
 from msgspec.structs import astuple
@@ -91,7 +94,7 @@ def test_states_follow_their_words_through_augmentation(bert):
     assert all(forms[id(word.states)] == word.form for sentence in varied for word in sentence.words)
 
 
-def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(tmp_path):
+def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(cli, tmp_path):
     encoder, folder = tmp_path / "encoder", tmp_path / "model"
     _, published = save_encoder(encoder, 0)
     settings = {"regime.chains": 1, "tuning": {"layers": 1, "epochs": 1, "rate": 0.01}, "segmenter.encoder_from": 0}
@@ -116,6 +119,7 @@ def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(tmp_path):
     shutil.rmtree(encoder)
     with pytest.raises(fewtrees.InputError, match="needs the encoder in this folder"):
         fewtrees.load(folder)
+    assert "needs the encoder in this folder" in cli("info", folder).err
 
 
 def test_with_few_trees_an_encoders_votes_are_trusted_more(tmp_path):
@@ -132,6 +136,63 @@ def test_with_few_trees_an_encoders_votes_are_trusted_more(tmp_path):
     for plain, encoded in zip(curves("plain", None), curves("encoded", tmp_path / "encoder"), strict=True):
         assert (encoded(shares) > plain(shares)).all()
     assert usual_calibrator(10_000, 8, has_encoder=True) == usual_calibrator(10_000, 8, has_encoder=False)
+
+
+LAYERS = {"vocab_size": 60, "hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
+MBART = LAYERS | {"decoder_layers": 1, "encoder_ffn_dim": 8, "decoder_ffn_dim": 8, "max_position_embeddings": 64}
+
+
+def save_architecture(folder, name, settings, rename=lambda key: key):
+    """In the place of the BERT, beside its tokenizer. Weights that `rename` gives no name are left out."""
+    import transformers
+
+    save_encoder(folder, 0)
+    kind = getattr(transformers, name)
+    (model := kind(kind.config_class(**settings)).eval()).save_pretrained(folder)
+    weights = safetensors.torch.load((folder / "model.safetensors").read_bytes())
+    renamed = {rename(key): value for key, value in weights.items() if rename(key)}
+    safetensors.torch.save_file(renamed, folder / "model.safetensors", {"format": "pt"})
+    return model
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "stored_as", "changes"),
+    [
+        ("MT5EncoderModel", LAYERS | {"d_ff": 8}, "shared", {}),
+        ("XLNetModel", LAYERS | {"d_model": 16, "n_head": 2, "d_inner": 8}, "", {}),
+        ("XmodModel", LAYERS | {"intermediate_size": 8, "default_language": "en_XX"}, "", {}),
+        ("MBartModel", MBART, "shared", {"tie_word_embeddings": False}),
+        ("MBartForConditionalGeneration", MBART, "lm_head", {}),
+    ],
+)
+def test_other_architectures_give_their_own_states_at_every_load(name, settings, stored_as, changes, bert, tmp_path):
+    model = save_architecture(tmp_path, name, settings, lambda key: re.sub(r"(model\.)?shared", stored_as, key))
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | changes))
+    source = Encoder.open(str(tmp_path), [1], CPU).source
+    torch.manual_seed(1)
+    [states] = Encoder(source, CPU).read([passage("a b c")])
+    with torch.no_grad():
+        own = model.get_encoder() if "MBart" in name else model
+        expected = own(torch.tensor([bert[1].encode("a b c").ids])).last_hidden_state[0, 1:-1]
+    torch.testing.assert_close(states[:, 0], functional.layer_norm(expected, [16]), atol=1e-4, rtol=0)
+
+
+def test_an_encoder_may_lack_only_weights_that_it_does_not_use(tmp_path):
+    def without(part):
+        save_architecture(tmp_path, "BertModel", LAYERS | {"intermediate_size": 8}, lambda key: key * (part not in key))
+        return Encoder.open(str(tmp_path), [0.5], CPU)
+
+    assert without("pooler") and without("layer.1")
+    with pytest.raises(fewtrees.InputError, match=r"lack weights that it needs, such as encoder.layer.0.output"):
+        without("layer.0.output")
+
+
+@pytest.mark.parametrize(("name", "message"), [("XmodModel", "default_language.*en_XX"), ("ViTModel", "read text")])
+def test_an_encoder_that_cannot_be_used_as_it_is_says_why(name, message, tmp_path):
+    save_architecture(tmp_path, name, LAYERS | {"intermediate_size": 8})
+    with pytest.raises(fewtrees.InputError, match=message):
+        Encoder.open(str(tmp_path), [1], CPU)
 
 
 def test_a_hub_encoder_stays_at_the_revision_of_its_training(tmp_path, monkeypatch):
@@ -151,16 +212,19 @@ def test_a_hub_encoder_stays_at_the_revision_of_its_training(tmp_path, monkeypat
     assert torch.equal(again, old) and not torch.equal(again, new)
 
 
-def test_an_encoder_is_downloaded_whole_on_first_use(tmp_path):
+def test_an_encoder_is_downloaded_whole_on_first_use_and_a_gated_one_says_how_to_get_it(tmp_path):
     save_encoder(tmp_path / "published", 0)
     files = {path.name: path.read_bytes() for path in (tmp_path / "published").iterdir()}
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             body = files.get(self.path.rpartition("/")[2], b"")
-            self.send_response(200 if body else 404)
-            if not body:
-                self.send_header("X-Error-Code", "EntryNotFound")
+            status, code = (
+                (401, "GatedRepo") if "/gated/" in self.path else (200, "") if body else (404, "EntryNotFound")
+            )
+            self.send_response(status)
+            if code:
+                self.send_header("X-Error-Code", code)
             self.send_header("X-Repo-Commit", "1" * 40)
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("Content-Length", str(len(body)))
@@ -172,7 +236,8 @@ def test_an_encoder_is_downloaded_whole_on_first_use(tmp_path):
 
     # The hub's client reads its address when it is imported.
     program = (
-        "from fewtrees.features.encoder import Encoder; print(Encoder.open('lab/bert', [1], 'cpu').source.revision)"
+        "from fewtrees.features.encoder import Encoder\n"
+        "for name in 'lab/bert', 'lab/gated': print(Encoder.open(name, [1], 'cpu').source.revision)"
     )
     with HTTPServer(("127.0.0.1", 0), Hub) as hub:
         threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
@@ -181,6 +246,7 @@ def test_an_encoder_is_downloaded_whole_on_first_use(tmp_path):
         opened = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
         hub.shutdown()
     assert opened.stdout.strip() == "1" * 40, opened.stderr
+    assert re.search("InputError: lab/gated: is gated.*HF_TOKEN", opened.stderr), opened.stderr
 
 
 def test_a_folder_that_is_no_encoder_is_refused_before_training(tmp_path, cli):

@@ -1,13 +1,11 @@
 """A pretrained Hugging Face encoder, as a source of states for stretches of text."""
 
-import hashlib
-import math
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,8 +14,9 @@ from torch.nn import functional
 
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.corpus.spacing import nfc
-from fewtrees.errors import InputError, require_extra
+from fewtrees.errors import InputError
 from fewtrees.features.batch import EncodedWord, group_by_length
+from fewtrees.features.encoder_loading import SUGGESTION, cached_revision, checksum, fetch, load_encoder
 from fewtrees.features.encoder_source import EncoderSource
 from fewtrees.features.products import FasterProducts
 
@@ -45,32 +44,33 @@ class Passage(NamedTuple):
 class Encoder:
     def __init__(self, source: EncoderSource, device: torch.device, tuned: Mapping[str, Tensor] | None = None):
         """`tuned` replaces some of the published weights."""
-        self._tokenizer, self._model = _load(source, device)
-        revision = source.revision if not source.is_folder else _checksum(self._model)
+        self._tokenizer, self._model = load_encoder(source, device)
+        revision = source.revision if not source.is_folder else checksum(self._model)
         if source.revision and revision != source.revision:
             raise InputError("is not the encoder that the model was trained with. Put that one back.", source.name)
         self.source = EncoderSource(source.name, source.is_folder, revision, source.layers, source.width)
         self.adopt(tuned or {})
-        limit = min(self._tokenizer.model_max_length, getattr(self._model.config, "max_position_embeddings", _WINDOW))
+        # XLNet gives -1 for no limit.
+        limits = _WINDOW, self._tokenizer.model_max_length, getattr(self._model.config, "max_position_embeddings", 0)
         # What the tokenizer puts around a text. RoBERTa also keeps two positions for itself.
         probe = self._tokenizer("a", return_special_tokens_mask=True)
         first, marks = probe["special_tokens_mask"].index(0), sum(probe["special_tokens_mask"])
         ids = probe["input_ids"]
         self._opening, self._closing = ids[:first], ids[len(ids) - marks + first :]
-        self._window = min(limit, _WINDOW) - marks - 2
+        self._window = min(limit for limit in limits if limit > 0) - marks - 2
 
     @classmethod
     def open(cls, name: str, depths: Sequence[float], device: torch.device) -> "Encoder":
         """For training: the latest revision, read at these shares of its depth."""
         is_folder = Path(name).is_dir()
         name = str(Path(name).resolve()) if is_folder else name
-        config = _fetch("AutoConfig", name, None)
+        config = fetch("AutoConfig", name, None)
         try:
             layers = tuple(sorted({max(round(depth * config.num_hidden_layers), 1) for depth in depths}))
-            revision = None if is_folder else _cached_revision(name)
+            revision = None if is_folder else cached_revision(name)
             return cls(EncoderSource(name, is_folder, revision, layers, config.hidden_size), device)
         except AttributeError:
-            raise InputError("is not a text encoder. Name one such as FacebookAI/xlm-roberta-base.", name) from None
+            raise InputError(f"is not a text encoder. {SUGGESTION}", name) from None
 
     def adopt(self, tuned: Mapping[str, Tensor]) -> None:
         """Take these weights, as a model stores them, and freeze all."""
@@ -157,61 +157,3 @@ def _pooled(states: Tensor, offsets: list[tuple[int, int]], spans: list[tuple[in
     subwords = np.arange(len(owners)) + (first - counts.cumsum() + counts)[owners]
     sums = states.new_zeros(len(spans), *states.shape[1:]).index_add(0, torch.from_numpy(owners), states[subwords])
     return sums / torch.from_numpy(counts.clip(1))[:, None, None]
-
-
-def _load(source: EncoderSource, device: torch.device) -> tuple[Any, Any]:
-    """The layers above the highest that is read are left out."""
-    if source.is_folder and not Path(source.name).is_dir():
-        remedy = "Put it back, or give its new path as the encoder's name in the model's manifest.json."
-        raise InputError(f"the model needs the encoder in this folder, which is not there. {remedy}", source.name)
-    revision = None if source.is_folder else source.revision
-    tokenizer = _fetch("AutoTokenizer", source.name, revision)
-    if not tokenizer.is_fast:
-        raise InputError("has no tokenizer that gives offsets. Use an encoder with a tokenizer.json.", source.name)
-    config = _fetch("AutoConfig", source.name, revision)
-    config.num_hidden_layers = source.layers[-1]
-    # Unused layers are given random weights, and those draws are the caller's.
-    with torch.random.fork_rng(devices=[]):
-        model = _fetch("AutoModel", source.name, revision, config=config)
-    model = model.get_encoder() if config.is_encoder_decoder else model
-    return tokenizer, model.float().to(device).eval()
-
-
-def _fetch(kind: str, name: str, revision: str | None, **options: Any) -> Any:
-    """A known revision comes from the local cache where it can, so that parsing needs no network."""
-    require_extra("encoder", "transformers")
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    fault = None
-    for offline in [True] if Path(name).is_dir() else [True] * bool(revision) + [False]:
-        # Only a download is worth a bar.
-        (transformers.logging.disable_progress_bar if offline else transformers.logging.enable_progress_bar)()
-        try:
-            loader = getattr(transformers, kind).from_pretrained
-            loaded = loader(
-                name, revision=revision or "main", local_files_only=offline, trust_remote_code=False, **options
-            )
-        except Exception as error:  # The library raises many kinds, for the network, the name and the files.
-            fault = str(error).strip().partition("\n")[0]
-            continue
-        # Given only a config, as in the cache on first use, the library makes a tokenizer with no vocabulary.
-        if kind != "AutoTokenizer" or len(loaded) > len(loaded.all_special_ids):
-            return loaded
-        fault = "its tokenizer's files are missing"
-    raise InputError(f"cannot be loaded as an encoder ({fault}). Check the name, and the network.", name)
-
-
-def _cached_revision(name: str) -> str | None:
-    """The hub's cache keeps each revision's files in a folder named after its commit."""
-    from huggingface_hub import try_to_load_from_cache
-
-    path = try_to_load_from_cache(name, "config.json")
-    return Path(path).parent.name if isinstance(path, str) else None
-
-
-def _checksum(model: nn.Module) -> str:
-    """A folder has no revision, so a few of each matrix's numbers stand for one."""
-    matrices = [w for name, w in model.named_parameters() if w.dim() > 1 and not name.startswith("pooler")]
-    samples = [weights.detach().flatten()[:: math.isqrt(weights.numel())].cpu() for weights in matrices]
-    return hashlib.sha256(torch.cat(samples).numpy().tobytes()).hexdigest()[:16]
