@@ -21,11 +21,15 @@ FILES = {
     "top/not-to-release/old.conllu": "",
     "top/../escaped.conllu": "",
 }
+OTHER_TAGS = {
+    "r2.0": {f"top/xx-ud-train-{part}.conllu": as_text(sample()[n : n + 2]) for part, n in (("b", 2), ("a", 0))},
+    "r2.0-test": {"top/xx-ud-test.conllu": FILES["top/xx-ud-test.conllu"], "top/xx-ud-train-a.conllu": ""},
+}
 
 
-def archive():
+def archive(files):
     with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w:gz") as packed:
-        for name, text in FILES.items():
+        for name, text in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(text.encode())
             packed.addfile(member, io.BytesIO(text.encode()))
@@ -41,8 +45,11 @@ def asked(monkeypatch, tmp_path):
         def do_GET(self):
             paths.append(self.path)
             name = self.path.split("/")[1]
-            body = b"<html>Log in</html>" if name == "UD_Portal" else archive()
-            self.send_response(404 if name == "UD_Missing" else 200)
+            files = OTHER_TAGS.get(self.path.rpartition("/")[2].removesuffix(".tar.gz"), FILES)
+            body = b"<html>Log in</html>" if name == "UD_Portal" else archive(files)
+            is_busy = name == "UD_Swamped" or (name == "UD_Busy" and len(paths) < 3)
+            self.send_response(404 if name == "UD_Missing" else 429 if is_busy else 200)
+            self.send_header("Retry-After", "0")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[: 200 if name == "UD_Cut" else None])
@@ -72,10 +79,23 @@ def test_a_treebank_is_fetched_once_and_serves_every_command(asked, cli, tmp_pat
     ]
 
 
+def test_a_busy_server_is_asked_again(asked):
+    assert list(fewtrees.read("ud:Busy/test")) == sample()[5:8] and len(asked) == 3
+
+
+def test_release_2_0_has_its_test_file_and_training_files_in_parts_are_one(asked):
+    for _ in range(2):
+        assert list(fewtrees.read("ud:Toy@2.0/test")) == sample()[5:8]
+        assert list(fewtrees.read("ud:Toy@2.0/train")) == sample()[:4]
+    assert [path.rpartition("/")[2] for path in asked] == ["r2.0.tar.gz", "r2.0-test.tar.gz"]
+    assert len(find_files(["ud:Toy@2.0"]).train) == 2
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [
         ("Missing", "Check the treebank's name"),
+        ("Swamped", "answered 429.*Try again later"),
         ("Cut", "download broke"),
         ("Portal", "download broke"),
         ("../x", "Write it as"),
@@ -105,4 +125,4 @@ def test_experiments_download_when_there_is_no_data_folder(asked, monkeypatch, t
     """
     with pytest.warns(InputWarning, match="gold words stand in"):
         [run] = plan_runs(read_experiment(written(tmp_path / "grid.toml", grid)), tmp_path)
-    assert list(fewtrees.read(run.tests["x"].input)) == sample()[5:8] and len(asked) == 1
+    assert list(fewtrees.read(run.tests["x"].input)) == sample()[5:8] and len(asked) == 2

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tarfile
+import time
 import urllib.error
 import urllib.request
 import zlib
@@ -15,7 +16,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress
 
 from fewtrees.errors import InputError
-from fewtrees.utils.files import StrPath
+from fewtrees.utils.files import StrPath, read_chunks, write_text
 
 # Fixed, so that a name means the same trees in every version of fewtrees.
 DEFAULT_RELEASE = "2.15"
@@ -24,6 +25,12 @@ _SERVER = "https://github.com/UniversalDependencies"
 _NAME = re.compile(r"ud:(?:UD_)?([A-Za-z][\w-]*)(?:@r?(\d+\.\d+))?(?:[/\\](train|dev|test))?", re.ASCII)
 _WANTED = re.compile(r"[\w.-]+\.conllu|(README|LICENSE)(\.\w+)?", re.ASCII)
 _TIMEOUT_SECONDS = 30
+# Its test files were held back for a shared task, and published under a tag of their own.
+_TEST_TAGS = {"2.0": "r2.0-test"}
+# "Too many requests", and the faults of a busy server.
+_PASSING_FAULTS = (429, 502, 503, 504)
+_RETRY_SECONDS = (2, 10, 30)
+_LONGEST_WAIT_SECONDS = 120
 
 
 def located(name: StrPath) -> StrPath:
@@ -35,12 +42,14 @@ def located(name: StrPath) -> StrPath:
     treebank, release, part = parts[1], parts[2] or DEFAULT_RELEASE, parts[3]
     folder = _cache() / f"ud-{release}" / f"UD_{treebank}"
     if not folder.is_dir():
-        _fetch(treebank, release, folder)
+        _fetch(treebank, release, f"r{release}", folder)
+    if part == "test" and release in _TEST_TAGS and not _files_of(part, folder):
+        _fetch(treebank, release, _TEST_TAGS[release], folder)
     if part is None:
         return folder
-    if len(files := list(folder.glob(f"*-{part}*.conllu"))) != 1:
-        raise InputError(f"the treebank has {len(files) or 'no'} {part} files. Name one of those in {folder}.", name)
-    return files[0]
+    if not (files := _files_of(part, folder)):
+        raise InputError(f"the treebank has no {part} file. Name one of those in {folder}.", name)
+    return files[0] if len(files) == 1 else _joined(files, folder / "joined" / f"{treebank}-{part}.conllu")
 
 
 def located_file(name: StrPath) -> StrPath:
@@ -49,16 +58,28 @@ def located_file(name: StrPath) -> StrPath:
     return path
 
 
+def _files_of(part: str, folder: Path) -> list[Path]:
+    return sorted(folder.glob(f"*-{part}*.conllu"))
+
+
+def _joined(files: list[Path], target: Path) -> Path:
+    """The largest treebanks have their training data in several files."""
+    if not target.exists():
+        target.parent.mkdir(exist_ok=True)
+        write_text(target, (chunk for path in files for chunk in read_chunks(path)))
+    return target
+
+
 def _cache() -> Path:
     usual = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
     return Path(os.environ.get("FEWTREES_CACHE") or Path(usual) / "fewtrees")
 
 
-def _fetch(treebank: str, release: str, folder: Path) -> None:
-    """The folder appears whole or not at all."""
+def _fetch(treebank: str, release: str, tag: str, folder: Path) -> None:
+    """The folder appears whole or not at all. One that is there gains the files that it lacks."""
     name, console = f"ud:{treebank}@{release}", Console(stderr=True, markup=False, highlight=False, emoji=False)
     server = os.environ.get("FEWTREES_UD_URL", _SERVER).rstrip("/")
-    url = f"{server}/UD_{treebank}/archive/refs/tags/r{release}.tar.gz"
+    url = f"{server}/UD_{treebank}/archive/refs/tags/{tag}.tar.gz"
     console.print(f"Downloading {url}", soft_wrap=True)
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -68,9 +89,11 @@ def _fetch(treebank: str, release: str, folder: Path) -> None:
             _unpack(archive, unpacked)
             if not any(unpacked.glob("*.conllu")):
                 raise InputError("that release holds no .conllu file. Try a later one.", name)
-            # Another process may have been quicker.
             if not folder.is_dir():
                 unpacked.rename(folder)
+            for path in unpacked.glob("*.conllu"):
+                if not (folder / path.name).exists():
+                    path.rename(folder / path.name)
     except urllib.error.HTTPError as error:
         remedy = "Check the treebank's name and the release." if error.code == 404 else "Try again later."
         raise InputError(f"the server answered {error.code} for {url}. {remedy}", name) from None
@@ -86,12 +109,27 @@ def _fetch(treebank: str, release: str, folder: Path) -> None:
 
 def _download(url: str, target: Path, console: Console) -> None:
     progress = Progress(BarColumn(), DownloadColumn(), console=console, disable=not console.is_terminal)
-    with urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response, target.open("wb") as stream, progress:
+    with _open(url, console) as response, target.open("wb") as stream, progress:
         task = progress.add_task("", total=response.length)
         while chunk := response.read(1 << 16):
             progress.advance(task, stream.write(chunk))
         if response.length:
             raise EOFError(f"{response.length:,} bytes are missing")
+
+
+def _open(url: str, console: Console) -> http.client.HTTPResponse:
+    pauses = iter(_RETRY_SECONDS)
+    while True:
+        try:
+            response: http.client.HTTPResponse = urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS)
+            return response
+        except urllib.error.HTTPError as error:
+            usual, asked = next(pauses, None), error.headers.get("Retry-After", "")
+            seconds = int(asked) if re.fullmatch("[0-9]{1,9}", asked) else usual or 0
+            if error.code not in _PASSING_FAULTS or usual is None or seconds > _LONGEST_WAIT_SECONDS:
+                raise
+            console.print(f"The server is busy ({error.code}). Trying again in {seconds} seconds.")
+        time.sleep(seconds)
 
 
 def _unpack(archive: Path, folder: Path) -> None:
