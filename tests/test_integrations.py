@@ -1,15 +1,18 @@
 """spaCy and notebooks."""
 
 import pickle
+import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
 import spacy
+import torch
 from helpers import GRAPH
 from spacy.matcher import DependencyMatcher
 from spacy.tokens import Doc
+from spacy.training import Example
 
 import fewtrees
 
@@ -51,6 +54,42 @@ def test_given_sentence_boundaries_hold_and_the_pipeline_can_be_saved(nlp, tmp_p
     nlp.to_disk(tmp_path)
     for copy in (spacy.load(tmp_path), pickle.loads(pickle.dumps(nlp.get_pipe("fewtrees")))):
         assert copy(nlp.make_doc("We ate."))[0].dep_ == "nsubj"
+
+
+def test_a_saved_pipeline_needs_neither_the_models_folder_nor_the_working_one(tmp_path, monkeypatch):
+    shutil.copytree(GRAPH, tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
+    pipeline = spacy.blank("xx")
+    pipeline.add_pipe("fewtrees", config={"model": "model"})
+    pipeline.to_disk(tmp_path / "released")
+    shutil.rmtree(tmp_path / "released" / "fewtrees")
+    assert spacy.load(tmp_path / "released")("We ate.")[0].dep_ == "nsubj"
+
+    monkeypatch.chdir(tmp_path.parent)
+    pipeline.to_disk(tmp_path / "saved")
+    shutil.rmtree(tmp_path / "model")
+    spacy.load(tmp_path / "saved").to_disk(tmp_path / "saved")
+    assert spacy.load(tmp_path / "saved")("We ate.")[0].dep_ == "nsubj"
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_several_processes_give_the_same_docs_after_torch_has_started_its_threads(nlp, request):
+    texts = [f"The old man saw {number} dogs by the river. " * 10 for number in range(4)]
+    request.addfinalizer(lambda: torch.set_num_threads(1))
+    torch.set_num_threads(2)
+    torch.ones(1000, 1000).exp()
+    spread = list(nlp.pipe(texts, n_process=2, batch_size=2))
+    torch.set_num_threads(1)
+    assert [doc.to_json() for doc in spread] == [doc.to_json() for doc in nlp.pipe(texts, batch_size=2)]
+    assert 0 < spread[0][0]._.arc_prob <= 1
+
+
+def test_spacy_can_score_it(nlp):
+    gold = nlp("The dog ate my bread.")
+    gold[0].dep_, gold[1].lemma_ = "other", "other"
+    scores = nlp.evaluate([Example(nlp.make_doc(gold.text), gold)])
+    assert [scores[name] for name in ("dep_uas", "pos_acc", "tag_acc", "morph_acc", "sents_f")] == [1] * 5
+    assert (scores["dep_las"], scores["lemma_acc"]) == pytest.approx((4 / 5, 5 / 6))
 
 
 def test_the_entry_point_loads_none_of_the_parser():

@@ -1,36 +1,78 @@
 """A spaCy pipeline component. It keeps the Doc's tokens, and any sentence boundaries that the Doc has."""
 
+import multiprocessing
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 from spacy.parts_of_speech import IDS
+from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
+from spacy.training import Example
 from spacy.util import minibatch
 
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, misc_value
-from fewtrees.pipeline.pipeline import load_pipeline
+from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
+from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST
 
 _EXTENSIONS = ("arc_prob", "head_prob")
 
 
 class Component:
+    """The model is loaded when it is first needed, since `spacy.load` names the saved copy only after making this."""
+
     def __init__(self, model: str, fast: bool, device: str):
-        self._arguments = model, fast, device
-        self._pipeline = load_pipeline(Path(model), fast, device=device)
+        # A name that is no folder may be that of a model which comes with fewtrees.
+        self._model = Path(model).resolve() if Path(model).exists() else Path(model)
+        self._fast, self._device = fast, device
+        self._loaded: Pipeline | None = None
+        for name in _EXTENSIONS:
+            if not Token.has_extension(name):
+                Token.set_extension(name, default=None)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker process loads the model again from its folder."""
-        return Component, self._arguments
+        return Component, (str(self._model), self._fast, self._device)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
+    def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
+        """A saved pipeline holds a copy of the model, so that it can be moved and packaged."""
+        if self._model.is_dir() and self._model != Path(path).resolve():
+            if (Path(path) / MANIFEST).exists():
+                shutil.rmtree(path)
+            shutil.copytree(self._model, path, ignore=shutil.ignore_patterns(CHECKPOINT), dirs_exist_ok=True)
+
+    def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> "Component":
+        """One that release 0.1.0 saved holds no copy, and goes by the path in its config."""
+        if (Path(path) / MANIFEST).exists():
+            self._model, self._loaded = Path(path).resolve(), None
+        return self
+
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """For `nlp.evaluate`, by the conventions of spaCy's own components: punctuation's arcs do not count."""
+        examples = list(examples)
+        scores = Scorer.score_spans(examples, "sents", has_annotation=lambda doc: doc.has_annotation("SENT_START"))
+        scores |= Scorer.score_deps(
+            examples, "dep", getter=lambda token, _: token.dep_.lower(), ignore_labels=["punct"]
+        )
+        for name in ("tag", "pos", "lemma"):
+            scores |= Scorer.score_token_attr(examples, name)
+        return scores | Scorer.score_token_attr(examples, "morph", getter=lambda token, _: token.morph.key)
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        self._loaded = self._loaded or load_pipeline(self._model, self._fast, device=self._device)
+        return self._loaded
+
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
-        # Here, so that worker processes have them too.
-        for name in _EXTENSIONS:
-            if not Token.has_extension(name):
-                Token.set_extension(name, default=None)
+        if multiprocessing.parent_process():
+            # A forked worker would wait for ever on its parent's threads, and the other workers need the cores.
+            torch.set_num_threads(1)
         for batch in minibatch(docs, batch_size):
             by_doc = [self._sentences(doc) for doc in batch]
             parsed = self._pipeline.annotate([_unparsed(tokens) for sentences in by_doc for tokens in sentences])
