@@ -8,9 +8,11 @@ from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word
 from fewtrees.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
+    from fewtrees.corpus.formats.table import to_dataframe
     from fewtrees.metrics.calibration import Calibration
     from fewtrees.metrics.evaluation import Evaluation, Score, evaluate
     from fewtrees.metrics.significance import Comparison
+    from fewtrees.pipeline.conversion import convert
     from fewtrees.pipeline.model import Model, load
     from fewtrees.pipeline.posterior import Posterior
     from fewtrees.training.api import train
@@ -29,20 +31,24 @@ __all__ = [
     "Score",
     "Sentence",
     "Word",
+    "convert",
     "evaluate",
     "load",
     "read",
+    "to_dataframe",
     "train",
     "write",
 ]
 
 # These wait until they are used, because torch takes seconds to import.
 _LAZY = {
+    "to_dataframe": "corpus.formats.table",
     "Calibration": "metrics.calibration",
     "Comparison": "metrics.significance",
     "Evaluation": "metrics.evaluation",
     "Score": "metrics.evaluation",
     "evaluate": "metrics.evaluation",
+    "convert": "pipeline.conversion",
     "Model": "pipeline.model",
     "load": "pipeline.model",
     "Posterior": "pipeline.posterior",

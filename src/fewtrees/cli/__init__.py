@@ -11,6 +11,7 @@ import typer
 from fewtrees import __version__
 from fewtrees.cli.accept import accept
 from fewtrees.cli.audit import audit
+from fewtrees.cli.convert import convert
 from fewtrees.cli.demo import demo
 from fewtrees.cli.distill import distill
 from fewtrees.cli.evaluate import evaluate
@@ -27,7 +28,7 @@ from fewtrees.utils.terminal import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(train, parse, evaluate, info, recipes, distill),
+    *(convert, train, parse, evaluate, info, recipes, distill),
     *(suggest, audit, review, accept),
     *(serve, experiment, demo),
 ):

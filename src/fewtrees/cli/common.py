@@ -4,11 +4,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fewtrees.errors import InputError
 from fewtrees.utils.files import STANDARD_STREAM, StrPath, write_text
+
+if TYPE_CHECKING:
+    from fewtrees.corpus.interlinear.roles import Choices
 
 
 class Device(StrEnum):
@@ -23,6 +27,10 @@ class InputFormat(StrEnum):
     HORIZONTAL = "horizontal"
     VERTICAL = "vertical"
     CONLLU = "conllu"
+    FLEX = "flex"
+    TOOLBOX = "toolbox"
+    ELAN = "elan"
+    CLDF = "cldf"
 
 
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that 'train' wrote.")]
@@ -33,7 +41,26 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OutputOption = Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")]
 IdPrefixOption = Annotated[str, typer.Option(metavar="TEXT", help="Put this before new sentence IDs.")]
 InputFormatOption = Annotated[
-    InputFormat | None, typer.Option(help="By default, conllu for .conllu files and text for others.")
+    InputFormat | None,
+    typer.Option(
+        help="By default it is recognised, and plain text is running text. In lines, each line is a sentence. "
+        "In horizontal, it is also split into words already. In vertical, each line is a word."
+    ),
+]
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="ROLE=NAME",
+        help="Read this tier, marker or column as the text, word, morph, gloss, pos, lemma, translation or speaker. "
+        "With no NAME, leave the role unused. It may be repeated.",
+    ),
+]
+TagsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of your own parts of speech, each beside its UPOS.")
+]
+WritingSystemOption = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Prefer this script or gloss language, where FLEx gives several.")
 ]
 SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster's workers.")]
 PortOption = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
@@ -43,6 +70,23 @@ def emit(pieces: Iterable[str], path: StrPath = STANDARD_STREAM) -> None:
     """A reader that has seen enough, such as `head`, is no fault."""
     with suppress(BrokenPipeError):
         write_text(path, pieces)
+
+
+def choices(maps: list[str] | None, tags: Path | None, writing_system: str | None) -> "Choices":
+    """From --map, --tags and --writing-system."""
+    from fewtrees.corpus.interlinear.roles import Choices
+    from fewtrees.corpus.interlinear.tags import TagTable, read_tags
+
+    roles: dict[str, list[str]] = {}
+    for role, equals, name in (given.partition("=") for given in maps or ()):
+        if not equals:
+            raise typer.BadParameter("write it as ROLE=NAME, as in gloss=ge.", param_hint="--map")
+        roles.setdefault(role.strip().lower(), []).extend(filter(None, [name.strip()]))
+    table = read_tags(tags) if tags else TagTable()
+    try:
+        return Choices(roles, table, writing_system)
+    except InputError as error:
+        raise typer.BadParameter(str(error), param_hint="--map") from None
 
 
 def use_threads(threads: int | None) -> None:

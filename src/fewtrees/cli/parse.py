@@ -1,9 +1,6 @@
 """`fewtrees parse`."""
 
-from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,45 +12,35 @@ from fewtrees.cli.common import (
     EncodingOption,
     IdPrefixOption,
     InputFormatOption,
+    MapOption,
     ModelArgument,
     OutputOption,
     SchedulerOption,
+    TagsOption,
     ThreadsOption,
-    emit,
+    WritingSystemOption,
+    choices,
     use_threads,
 )
+from fewtrees.cli.output import OutputFormat, OutputFormatOption, chosen_format, write_sentences
 from fewtrees.corpus.drafts import columns_to_keep
-from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.corpus.identifiers import identified
-from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.render.json_format import format_json
-from fewtrees.render.pages import format_html
-from fewtrees.render.terminal import format_trees
 from fewtrees.utils.files import STANDARD_STREAM
 
 
-class OutputFormat(StrEnum):
-    CONLLU = "conllu"
-    JSON = "json"
-    TREE = "tree"
-    HTML = "html"
-
-
-_WRITERS: dict[OutputFormat, Callable[[Iterable[Sentence]], Iterator[str]]] = {
-    OutputFormat.CONLLU: partial(map, format_sentence),
-    OutputFormat.JSON: format_json,
-    OutputFormat.TREE: format_trees,
-    OutputFormat.HTML: format_html,
-}
-
-
 def parse(
+    context: typer.Context,
     model: ModelArgument,
-    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE...]", help="By default, standard input.")] = None,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE...]", help="Files or folders, of any kind that 'convert' reads. By default, standard input."
+        ),
+    ] = None,
     output: OutputOption = STANDARD_STREAM,
     input_format: InputFormatOption = None,
-    output_format: Annotated[OutputFormat, typer.Option(help="What to write.")] = OutputFormat.CONLLU,
+    output_format: OutputFormatOption = OutputFormat.CONLLU,
     keep: Annotated[
         str, typer.Option(metavar="COLUMNS", help="Hold the input's lemma,upos,xpos,feats,arc, or what is checked.")
     ] = "",
@@ -71,8 +58,11 @@ def parse(
     threads: ThreadsOption = None,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
+    maps: MapOption = None,
+    tags: TagsOption = None,
+    writing_system: WritingSystemOption = None,
 ) -> None:
-    """Turn text into trees, with the probability of each arc."""
+    """Turn text into trees, with the probability of each arc. Glossed text keeps its own tags and lemmas."""
     if fast and samples:
         raise typer.BadParameter("--fast uses no samples. Give one or the other.", param_hint="--samples")
     if scheduler and workers > 1:
@@ -81,6 +71,8 @@ def parse(
         kept = columns_to_keep(keep)
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
+
+    chosen, output_format = choices(maps, tags, writing_system), chosen_format(context, output_format, output)
 
     from fewtrees.utils.workers import open_workers
 
@@ -95,7 +87,7 @@ def parse(
         use_threads(1 if is_spread else threads)
         pipeline = None if pool else load_pipeline(model, fast, samples, voters or (), device)
         segmenter = pipeline.segmenter if pipeline else load_segmenter(model, Device.CPU if scheduler else device)
-        text = Reader(segmenter, kept, ranges).files(files or [STANDARD_STREAM], input_format, encoding)
+        text = Reader(segmenter, kept, ranges, output).files(files or [STANDARD_STREAM], input_format, encoding, chosen)
         sentences = identified(text, id_prefix)
         if pipeline:
             parsed = pipeline.parse(sentences, kept, not no_confidence, trees)
@@ -104,4 +96,4 @@ def parse(
             stored, each = tuple(read_manifest(model).files.values()), max((threads or 1) // workers, 1)
             order = Order(folder, stored, fast, samples, others, device.value, each, kept, not no_confidence, trees)
             parsed = order.spread(sentences, pool)
-        emit(_WRITERS[output_format](Reporter().counted(parsed, output == STANDARD_STREAM)), output)
+        write_sentences(Reporter().counted(parsed, output == STANDARD_STREAM), output_format, output)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, fields_of, mark_draft, strip_confidence
 from fewtrees.corpus.enhanced import joined_edges
-from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied
+from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, has_arcs
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.pipeline.confidence import Calibrator
@@ -18,6 +18,9 @@ def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
     if [word.id for word in sentence.words] != list(range(1, max(len(sentence.words), 1) + 1)):
         raise InputError(about(sentence, "a sentence needs words, with the IDs 1, 2, 3 and so on."))
     given, drafted, replaced = copied(sentence), drafted_fields(sentence), set(FIELDS) - fields_of(keep)
+    # Only a conversion leaves such a draft, and its tags are the linguist's own.
+    if drafted == {"feats"} and not has_arcs(sentence):
+        replaced -= {"lemma", "upos", "xpos"}
     for word in given.words:
         for field in replaced - confirmed_fields(word, drafted) if "checked" in keep else replaced:
             setattr(word, field, None)
@@ -62,6 +65,9 @@ def _finish(
             for before, after in zip(given.words, tagged.words, strict=True)
         )
     }
+    # A model without features leaves them unknown, which beside a UPOS only the mark can say.
+    if "feats" in earlier and any(word.feats is None for word in tagged.words):
+        drafted.add("feats")
     confirmed = [confirmed_fields(word, earlier) for word in given.words]
     strip_confidence(tagged)
     mark_draft(tagged, drafted, confirmed)

@@ -1,0 +1,54 @@
+"""`fewtrees convert`."""
+
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import (
+    EncodingOption,
+    InputFormatOption,
+    MapOption,
+    OutputOption,
+    TagsOption,
+    WritingSystemOption,
+    choices,
+    emit,
+)
+from fewtrees.cli.output import OutputFormat, OutputFormatOption, chosen_format, emit_table, write_sentences
+from fewtrees.corpus.formats.spreadsheet import format_row
+from fewtrees.corpus.identifiers import identified
+from fewtrees.errors import InputError
+from fewtrees.utils.files import STANDARD_STREAM, uncompressed_name
+
+
+def convert(
+    context: typer.Context,
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files or folders, or - for standard input.")],
+    output: OutputOption = STANDARD_STREAM,
+    input_format: InputFormatOption = None,
+    output_format: OutputFormatOption = OutputFormat.CONLLU,
+    maps: MapOption = None,
+    tags: TagsOption = None,
+    writing_system: WritingSystemOption = None,
+    describe: Annotated[
+        bool, typer.Option("--describe", help="Only list the tiers, markers or columns, and the role of each.")
+    ] = False,
+    encoding: EncodingOption = None,
+) -> None:
+    """Turn FLEx, Toolbox, ELAN, CLDF or plain text into CoNLL-U, with no model. A LIFT file becomes a lexicon."""
+    from fewtrees.corpus.formats.lift import Entry, read_lift
+    from fewtrees.pipeline.reader import Reader, describe_files
+    from fewtrees.utils.progress import Reporter
+
+    chosen = choices(maps, tags, writing_system)
+    if all(uncompressed_name(path).suffix == ".lift" for path in inputs):
+        if uncompressed_name(output).suffix in (".lift", ".conllu"):
+            raise InputError("a dictionary becomes a table of words. Give the output a name that ends in .tsv.", output)
+        entries = [entry for path in inputs for entry in read_lift(path, encoding, chosen.tags)]
+        emit_table(map(format_row, [Entry._fields, *entries]), output)
+        Reporter().say(f"{len(entries):,} entries, for {len({entry.form for entry in entries}):,} forms. No affixes.")
+    elif describe:
+        emit(describe_files(inputs, input_format, encoding, chosen))
+    else:
+        sentences = Reader(output=output, is_conversion=True).files(inputs, input_format, encoding, chosen)
+        write_sentences(identified(sentences), chosen_format(context, output_format, output), output)

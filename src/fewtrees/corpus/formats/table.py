@@ -1,0 +1,61 @@
+"""A word a row, for R, pandas and spreadsheets."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from fewtrees.corpus.drafts import CONFIDENCE_ITEMS, confirmed_fields, drafted_fields
+from fewtrees.corpus.formats.spreadsheet import format_row
+from fewtrees.corpus.sentence import FIELDS, Sentence, misc_value, misc_without
+from fewtrees.corpus.translations import translations
+
+if TYPE_CHECKING:
+    import pandas
+
+# Each column with its type in pandas. These types can hold a missing value.
+COLUMNS = {
+    "sent_id": "string",
+    "id": "Int64",
+    **dict.fromkeys(("form", "lemma", "upos", "xpos", "feats", "gloss", "morphemes", "morpheme_glosses"), "string"),
+    "head": "Int64",
+    **dict.fromkeys(("deprel", "head_form", "head_upos"), "string"),
+    **dict.fromkeys(("head_prob", "arc_prob", "confidence"), "Float64"),
+    **dict.fromkeys(("unconfirmed", "document", "speaker", "text", "translation", "misc"), "string"),
+}
+_GLOSS_ITEMS = ("Gloss", "MSeg", "MGloss")
+
+
+def format_table(sentences: Iterable[Sentence]) -> Iterator[str]:
+    yield format_row(COLUMNS)
+    for row in _rows(sentences):
+        yield format_row("" if value is None else str(value) for value in row)
+
+
+def to_dataframe(sentences: Iterable[Sentence]) -> "pandas.DataFrame":
+    """A word a row, with the columns of `--output-format tsv`. An unknown value is missing. It needs pandas."""
+    try:
+        import pandas
+    except ImportError:
+        raise ImportError("to_dataframe needs pandas. Run: pip install pandas") from None
+    rows = _rows([sentences] if isinstance(sentences, Sentence) else sentences)
+    return pandas.DataFrame(list(rows), columns=list(COLUMNS), dtype=object).astype(COLUMNS)
+
+
+def _rows(sentences: Iterable[Sentence]) -> Iterator[tuple[str | float | None, ...]]:
+    document = None
+    for sentence in sentences:
+        if any(comment[1:].split()[:1] == ["newdoc"] for comment in sentence.comments):
+            document = sentence.comment("newdoc id")
+        drafted, by_id = drafted_fields(sentence), {word.id: word for word in sentence.words}
+        sent_id, confidence = sentence.sent_id, sentence.confidence
+        translation = next(iter(translations(sentence).values()), None)
+        context = document, sentence.comment("speaker_id"), sentence.comment("text") or sentence.text, translation
+        for word in sentence.words:
+            head, confirmed = by_id.get(word.head or 0), confirmed_fields(word, drafted)
+            guessed = [name for name in FIELDS if getattr(word, name) not in (None, "") and name not in confirmed]
+            yield (
+                *(sent_id, word.id, word.form, word.lemma, word.upos, word.xpos, word.feats or None),
+                *(misc_value(word.misc, name) for name in _GLOSS_ITEMS),
+                *(word.head, word.deprel, head.form if head else None, head.upos if head else None),
+                *(word.head_prob, word.arc_prob, confidence, " ".join(guessed) or None, *context),
+                "|".join(misc_without(word.misc, *_GLOSS_ITEMS, *CONFIDENCE_ITEMS[1:])) or None,
+            )

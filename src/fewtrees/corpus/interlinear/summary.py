@@ -1,0 +1,77 @@
+"""What a conversion tells its user: what was read as what, what was not used, and how much came out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from fewtrees.corpus.interlinear.punctuation import is_punctuation
+from fewtrees.corpus.interlinear.roles import OTHER, ROLES
+from fewtrees.corpus.interlinear.texts import Interlinear, Tier
+from fewtrees.corpus.sentence import Sentence, misc_value
+from fewtrees.utils.terminal import table
+
+_MOST_LISTED = 30
+_EXAMPLE_LENGTH = 50
+
+
+@dataclass
+class Summary:
+    texts: int = 0
+    sentences: int = 0
+    words: int = 0
+    punctuation: int = 0
+    glossed: int = 0
+    # For each role, or None, the tiers' names in order.
+    tiers: dict[str | None, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
+    unknown_labels: Counter[str] = field(default_factory=Counter)
+    remarks: Counter[str] = field(default_factory=Counter)
+
+    def add_file(self, file: Interlinear) -> None:
+        self.remarks.update(file.remarks)
+        for tier in file.tiers:
+            if tier.values:
+                self.tiers[_role(tier)][tier.kind] = None
+
+    def counted(self, sentence: Sentence) -> Sentence:
+        marks = sum(word.upos == "PUNCT" if word.upos else is_punctuation(word.form) for word in sentence.words)
+        self.texts += not self.sentences or any(comment.startswith("# newdoc") for comment in sentence.comments)
+        self.sentences += 1
+        self.words += len(sentence.words) - marks
+        self.punctuation += marks
+        self.glossed += sum(misc_value(word.misc, "Gloss") is not None for word in sentence.words)
+        return sentence
+
+    def report(self) -> str:
+        lines = []
+        if used := [f"{role}={name}" for role in ROLES for name in self.tiers.get(role, ())]:
+            lines.append(f"Read {_listed(used)}. To choose otherwise, see 'convert --describe' and use --map.")
+        if unused := list(self.tiers.get(None, ())):
+            lines.append(f"Not used: {_listed(unused)}.")
+        lines += [f"{remark.replace('{:,}', f'{count:,}')}." for remark, count in self.remarks.items()]
+        if labels := [f"{label} ({count:,})" for label, count in self.unknown_labels.most_common()]:
+            lines.append(f"No UPOS is known for {_listed(labels)}. List them in a file for --tags.")
+        counts = [_counted(self.texts, "text"), _counted(self.sentences, "sentence"), _counted(self.words, "word")]
+        glossed = f" ({self.glossed:,} glossed)" * bool(self.tiers or self.glossed)
+        total = f"{', '.join(counts)}{glossed} and {_counted(self.punctuation, 'punctuation mark')}."
+        return "\n".join([*lines, total])
+
+
+def describe_tiers(tiers: Iterable[Tier]) -> str:
+    rows = [
+        (tier.name, _role(tier) or "-", f"{len(tier.values):,}", " | ".join(tier.values[:9])[:_EXAMPLE_LENGTH])
+        for tier in tiers
+    ]
+    return table([("Name", "Role", "Values", "First values"), *rows], "<<><")
+
+
+def _role(tier: Tier) -> str | None:
+    return None if tier.role == OTHER else tier.role
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED:,} more" * (len(names) > _MOST_LISTED)
+    return ", ".join(name[:_EXAMPLE_LENGTH] for name in names[:_MOST_LISTED]) + more
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
