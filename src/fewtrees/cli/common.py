@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Device(StrEnum):
     CPU = "cpu"
     CUDA = "cuda"
+    MPS = "mps"
     AUTO = "auto"
 
 
@@ -33,7 +34,9 @@ class InputFormat(StrEnum):
     CLDF = "cldf"
 
 
-ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A folder that 'train' wrote.")]
+ModelArgument = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A folder that 'train' wrote, or starter or starter-xlmr.")
+]
 DeviceOption = Annotated[Device, typer.Option(help="Where the networks run.")]
 ThreadsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cores to use. All by default.")]
 EncodingOption = Annotated[str | None, typer.Option(metavar="NAME", help="The input's encoding, if not UTF-8.")]

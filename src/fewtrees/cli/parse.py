@@ -26,6 +26,7 @@ from fewtrees.cli.output import OutputFormat, OutputFormatOption, chosen_format,
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
 from fewtrees.errors import InputError
+from fewtrees.starter import model_folder
 from fewtrees.utils.files import STANDARD_STREAM
 
 
@@ -50,6 +51,7 @@ def parse(
         list[Path] | None, typer.Option("--with", metavar="MODEL", help="Let another model vote on the arcs.")
     ] = None,
     no_confidence: Annotated[bool, typer.Option("--no-confidence", help="Leave the probabilities out.")] = False,
+    unconstrained: Annotated[bool, typer.Option("--unconstrained", help="Let trees break UD's rules.")] = False,
     ranges: Annotated[bool, typer.Option("--ranges", help="Give each token's offsets in the text.")] = False,
     trees: Annotated[int | None, typer.Option(min=1, metavar="N", help="Write N likely trees a sentence.")] = None,
     id_prefix: IdPrefixOption = "",
@@ -73,6 +75,7 @@ def parse(
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
     chosen, output_format = choices(maps, tags, writing_system), chosen_format(context, output_format, output)
+    model, voters = model_folder(model), list(map(model_folder, voters or ()))
 
     from fewtrees.utils.workers import open_workers
 
@@ -85,15 +88,17 @@ def parse(
         from fewtrees.utils.progress import Reporter
 
         use_threads(1 if is_spread else threads)
-        pipeline = None if pool else load_pipeline(model, fast, samples, voters or (), device)
+        pipeline = None if pool else load_pipeline(model, fast, samples, voters, device, unconstrained)
         segmenter = pipeline.segmenter if pipeline else load_segmenter(model, Device.CPU if scheduler else device)
         text = Reader(segmenter, kept, ranges, output).files(files or [STANDARD_STREAM], input_format, encoding, chosen)
         sentences = identified(text, id_prefix)
         if pipeline:
             parsed = pipeline.parse(sentences, kept, not no_confidence, trees)
         elif pool:
-            folder, others = model.resolve(), tuple(voter.resolve() for voter in voters or ())
+            folder, others = model.resolve(), tuple(voter.resolve() for voter in voters)
             stored, each = tuple(read_manifest(model).files.values()), max((threads or 1) // workers, 1)
-            order = Order(folder, stored, fast, samples, others, device.value, each, kept, not no_confidence, trees)
+            order = Order(
+                folder, stored, fast, samples, others, device.value, each, kept, not no_confidence, trees, unconstrained
+            )
             parsed = order.spread(sentences, pool)
         write_sentences(Reporter().counted(parsed, output == STANDARD_STREAM), output_format, output)

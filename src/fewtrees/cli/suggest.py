@@ -11,9 +11,13 @@ from fewtrees.cli.common import (
     EncodingOption,
     IdPrefixOption,
     InputFormatOption,
+    MapOption,
     ModelArgument,
     OutputOption,
+    TagsOption,
     ThreadsOption,
+    WritingSystemOption,
+    choices,
     emit,
     use_threads,
 )
@@ -25,7 +29,9 @@ from fewtrees.utils.files import STANDARD_STREAM
 
 def suggest(
     model: ModelArgument,
-    pool: Annotated[str, typer.Argument(metavar="POOL", help="Raw text, or CoNLL-U drafts.")],
+    pool: Annotated[
+        str, typer.Argument(metavar="POOL", help="A file or folder of text, glossed text or CoNLL-U drafts.")
+    ],
     words: Annotated[int, typer.Option(min=1, metavar="N", help="How many words to choose.")],
     output: OutputOption = STANDARD_STREAM,
     whole_sentences: Annotated[bool, typer.Option("--whole-sentences", help="Choose sentences, not words.")] = False,
@@ -38,14 +44,19 @@ def suggest(
     threads: ThreadsOption = None,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
+    maps: MapOption = None,
+    tags: TagsOption = None,
+    writing_system: WritingSystemOption = None,
 ) -> None:
     """Choose the words most worth annotating, and write their sentences as drafts."""
     if as_word_list and whole_sentences:
         raise typer.BadParameter("a word list holds no sentences. Give one or the other.", param_hint="--word-list")
+    chosen_roles = choices(maps, tags, writing_system)
 
     from fewtrees.annotation.suggest import suggest_words
     from fewtrees.annotation.word_list import format_word_list, word_list
     from fewtrees.pipeline.pipeline import load_pipeline
+    from fewtrees.pipeline.reader import Reader
     from fewtrees.utils.progress import Reporter
 
     use_threads(threads)
@@ -54,7 +65,7 @@ def suggest(
         Reporter(),
         read_treebanks(exclude or (), encoding),
     )
-    sentences = pipeline.reader().files([pool], input_format, encoding)
+    sentences = Reader(pipeline.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
     if as_word_list:
         rows = word_list(pipeline, reporter.counted(sentences, False), words, annotated)
         emit(format_word_list(rows), output)

@@ -137,7 +137,7 @@ def _separator(tier: Tier) -> str:
     return next((mark for mark in ("\t", "\\t") if any(mark in value.strip() for value in tier.values)), " ")
 
 
-def _phrase(row: _Row, separators: dict[str | None, str], line: int) -> Phrase:
+def _phrase(row: _Row, separators: dict[str, str], line: int) -> Phrase:
     text, words = cleaned(row.get("text", "")), cleaned(row.get("word", "").replace("\\t", " "))
     phrase = Phrase([], text, cleaned(row.get("reference", "")), speaker=cleaned(row.get("speaker", "")), line=line)
     lists = {role: _items(row[role], separators[role]) for role in _LINES if role in row}

@@ -151,5 +151,6 @@ def _add_recording(phrases: list[Phrase], root: Element, source: str | None, rem
     sound = cleaned(beside.as_posix()) if os.path.isfile(beside) else url or relative  # noqa: PTH113
     for phrase in phrases:
         phrase.sound = sound
-        for part in (phrase, *phrase.tokens):
+        timed: list[Phrase | Token] = [phrase, *phrase.tokens]
+        for part in timed:
             part.times = part.times and (part.times[0] + origin, part.times[1] + origin)

@@ -144,7 +144,7 @@ def _morph_tier(host: ElanTier, word: ElanTier | None, choices: Choices) -> Elan
 
 def _details(host: ElanTier, family: Iterable[ElanTier], choices: Choices) -> dict[str, ElanTier]:
     tiers = [tier for tier in family if tier is not host and tier.values]
-    found = {role: tier for role in _DETAILS if (tier := _first(tiers, role, choices))}
+    found = {role: own for role in _DETAILS if (own := _first(tiers, role, choices))}
     for tier in tiers:
         if tier.role is None and tier.is_association and not are_alike(_pairs(tier, host)):
             role = "pos" if are_tags(tier.values, choices.tags) else "gloss"
@@ -168,7 +168,7 @@ def _find_lines(speech: Speech, tiers: list[ElanTier], choices: Choices) -> None
     guess_line_roles(known, rows, Choices({**settled, **choices.roles}, choices.tags))
     has_glosses = "gloss" in speech.of_word or "gloss" in speech.of_morph
     roles = ("text", "reference", "speaker", *(() if has_glosses or speech.morph else ("word", "morph", *_DETAILS)))
-    speech.lines = {role: tier for role in roles if (tier := _first(tiers, role, choices))}
+    speech.lines = {role: own for role in roles if (own := _first(tiers, role, choices))}
     speech.translations = [tier for tier in tiers if tier.role == "translation"]
 
 

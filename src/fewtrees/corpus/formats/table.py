@@ -9,7 +9,7 @@ from fewtrees.corpus.sentence import FIELDS, Sentence, misc_value, misc_without
 from fewtrees.corpus.translations import translations
 
 if TYPE_CHECKING:
-    import pandas
+    import pandas  # type: ignore[import-untyped,unused-ignore]
 
 # Each column with its type in pandas. These types can hold a missing value.
 COLUMNS = {
