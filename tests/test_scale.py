@@ -28,6 +28,7 @@ def test_workers_write_the_same_file(cli, text):
     assert cli("parse", GRAPH, text, "--ranges", "--workers", 2) == alone
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot freeze a process by a signal")
 def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed(cli, text, tmp_path, monkeypatch):
     from distributed import Client
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import shutil
 import signal
 import subprocess
@@ -29,6 +28,8 @@ from fewtrees.training.data.treebanks import load_data
 from fewtrees.training.options import RunOptions
 from fewtrees.training.planning import plan_job
 from fewtrees.training.recipes.recipe import load_recipe
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="it needs POSIX signals and limits")
 
 
 def train(treebank, folder, epochs=3, **options):
@@ -72,6 +73,7 @@ def test_held_out_sentences_join_only_the_last_phase():
     assert len(rest) == 24 and seen == [rest, rest, set(known)]
 
 
+@posix_only
 def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path, request):
     treebank = written(tmp_path / "a.conllu", as_text(sample()[:60]))
     folder = tmp_path / "model"
@@ -210,10 +212,14 @@ def test_a_draft_is_not_gold_until_it_is_accepted(model, cli, tmp_path):
     assert "Prob" not in path.read_text() and "confidence" not in path.read_text()
 
 
+@posix_only
 def test_a_full_disk_and_ctrl_c_leave_the_old_model_and_a_way_on(model_folder, tmp_path):
+    import resource
+
     folder = shutil.copytree(model_folder, tmp_path / "model")
     old, treebank = stored(folder), written(tmp_path / "a.conllu", as_text(sample()[:20]))
     command = [sys.executable, "-m", "fewtrees", "train", treebank, "-o", folder, "--recipe", TINY, "--epochs", "300"]
+    command += ["--set", "regime.chains=1"]
 
     def room_for_the_job_alone():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
@@ -277,6 +283,7 @@ def test_a_repeated_sentence_is_never_held_out_or_scored_as_dev(tmp_path):
     assert (data.train, data.dev) == (sample()[:5], sample()[5:8])
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has file names that are not Unicode")
 def test_forms_that_text_cannot_carry_do_not_cost_the_model(tmp_path):
     odd = sample()[20:22]
     odd[0].words[1].form += "\x85x"

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from fewtrees.cli.common import JsonOption, ModelArgument, emit
-from fewtrees.pipeline.storage.card import facts_text, held_out_text
+from fewtrees.pipeline.storage.card import facts_text, scores_text
 from fewtrees.pipeline.storage.manifest import Manifest, read_manifest, read_stored
 
 
@@ -17,7 +17,7 @@ def info(model: ModelArgument, as_json: JsonOption = False) -> None:
         emit([msgspec.json.format(msgspec.json.encode(manifest)).decode(), "\n"])
     else:
         facts = facts_text(manifest, ["Model", f"{model} ({size / 1e6:.1f} MB)"])
-        emit([facts, "\n", held_out_text(manifest.held_out)])
+        emit([facts, "\n", scores_text(manifest)])
     _check_loads(model, manifest)
 
 
