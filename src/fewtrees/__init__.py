@@ -8,6 +8,9 @@ from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word
 from fewtrees.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
+    from fewtrees.annotation.comparison import compare
+    from fewtrees.annotation.release import split
+    from fewtrees.annotation.treebank_check import check
     from fewtrees.corpus.formats.table import to_dataframe
     from fewtrees.metrics.calibration import Calibration
     from fewtrees.metrics.evaluation import Evaluation, Score, evaluate
@@ -31,10 +34,13 @@ __all__ = [
     "Score",
     "Sentence",
     "Word",
+    "check",
+    "compare",
     "convert",
     "evaluate",
     "load",
     "read",
+    "split",
     "to_dataframe",
     "train",
     "write",
@@ -53,6 +59,9 @@ _LAZY = {
     "load": "pipeline.model",
     "Posterior": "pipeline.posterior",
     "train": "training.api",
+    "compare": "annotation.comparison",
+    "split": "annotation.release",
+    "check": "annotation.treebank_check",
 }
 
 

@@ -60,7 +60,7 @@ def _words_in_pieces(words: list[Word]) -> Iterator[Finding]:
     for word in words:
         if kind_of(word.deprel) != "goeswith" or not word.head:
             continue
-        first, piece = words[word.head - 1], f"{quoted(word.form)} is goeswith"
+        piece = f"{quoted(word.form)} is goeswith"
         between = words[word.head : word.id - 1]
         if word.head > word.id or any((w.head, kind_of(w.deprel)) != (word.head, "goeswith") for w in between):
             remedy = "Attach the pieces of one word to its first piece."
@@ -71,6 +71,8 @@ def _words_in_pieces(words: list[Word]) -> Iterator[Finding]:
             if is_wrong:
                 remedy = "Annotate only the first piece. Give the others the tag X, and no lemma or features."
                 yield Finding(f"goeswith-{column}", word.id, f"{piece}, but has its own {column.upper()}", remedy)
-        if first.feats and "Typo=Yes" not in first.feats.split("|") and not between:
+    # A treebank without features cannot mark a typo.
+    for head in sorted({w.head for w in words if w.head and kind_of(w.deprel) == "goeswith"}):
+        if "Typo=Yes" not in ((first := words[head - 1]).feats or "") and any(word.feats for word in words):
             message = f"{quoted(first.form)} is written in pieces, but is not marked as a typo"
             yield Finding("goeswith-missing-typo", first.id, message, "Add the feature Typo=Yes.")

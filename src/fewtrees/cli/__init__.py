@@ -11,7 +11,10 @@ import typer
 from fewtrees import __version__
 from fewtrees.cli.accept import accept
 from fewtrees.cli.audit import audit
+from fewtrees.cli.check import check
+from fewtrees.cli.compare import compare
 from fewtrees.cli.convert import convert
+from fewtrees.cli.crossval import crossval
 from fewtrees.cli.demo import demo
 from fewtrees.cli.distill import distill
 from fewtrees.cli.evaluate import evaluate
@@ -20,6 +23,7 @@ from fewtrees.cli.info import info
 from fewtrees.cli.parse import parse
 from fewtrees.cli.review import review
 from fewtrees.cli.serve import serve
+from fewtrees.cli.split import split
 from fewtrees.cli.suggest import suggest
 from fewtrees.cli.train import recipes, train
 from fewtrees.errors import InputError, InputWarning
@@ -30,6 +34,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (
     *(convert, train, parse, evaluate, info, recipes, distill),
     *(suggest, audit, review, accept),
+    *(check, compare, crossval, split),
     *(serve, experiment, demo),
 ):
     app.command()(command)

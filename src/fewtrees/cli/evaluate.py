@@ -23,5 +23,10 @@ def evaluate(
 
     result = evaluation.evaluate(gold, system, against=against, punctuation=not no_punct, encoding=encoding)
     if report:
-        emit(scores_html(result, f"{system.name}, scored on {gold.name}"), report)
+        facts: dict[str, object] = {"Gold": gold, "System": system}
+        if against:
+            facts["Other system"] = f"{against} (a positive difference means that the system is better than this one)"
+        facts["Punctuation"] = "left out (--no-punct)" if no_punct else "scored"
+        title = f"{system.name} against {against.name}" if against else system.name
+        emit(scores_html(result, f"{title}, scored on {gold.name}", facts), report)
     emit([scores_json(result) if as_json else scores_text(result)])

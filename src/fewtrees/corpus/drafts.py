@@ -10,6 +10,8 @@ from fewtrees.errors import InputError
 
 CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
 _HIGHLIGHTS = ("highlight tokens", "highlight deprels")
+# The comment in which `compare` gives both annotators' values.
+DISPUTED = "disputed"
 ARC = frozenset({"head", "deprel"})
 
 
@@ -61,6 +63,16 @@ def forget_unchecked(sentence: Sentence) -> int:
     return count
 
 
+def unchecked_values(sentence: Sentence) -> list[int]:
+    """For each word, how many of its columns hold a guess that nobody confirmed. An empty FEATS holds none."""
+    if not (drafted := drafted_fields(sentence)):
+        return [0] * len(sentence.words)
+    guessed = [(word, drafted - confirmed_fields(word, drafted)) for word in sentence.words]
+    return [
+        len(_columns_touching({f for f in fields if getattr(word, f) not in (None, "")})) for word, fields in guessed
+    ]
+
+
 def mark_draft(sentence: Sentence, drafted: set[str], confirmed: list[set[str]]) -> None:
     """`confirmed` holds, for each word, the fields whose values came from a person."""
     columns = _columns_touching(drafted)
@@ -98,6 +110,7 @@ def highlight(sentence: Sentence, word_ids: Iterable[int]) -> None:
 
 def accept(sentence: Sentence) -> None:
     highlight(sentence, ())
+    sentence.set_comment(DISPUTED, None)
     mark_draft(sentence, set(), [set() for _ in sentence.words])
 
 

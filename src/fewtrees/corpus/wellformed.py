@@ -18,7 +18,7 @@ _FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?=[A-Z0-9][A-Za-z0-9]*(,
 _EDGE = re.compile(r"([0-9]{1,9}(?:\.[1-9][0-9]{0,8})?):(.+)")
 _PARALLEL_ID = re.compile("[a-z]+/[-0-9a-z]+(/(alt[1-9][0-9]*|(alt[1-9][0-9]*)?part[1-9][0-9]*))?")
 _SINGLE_COMMENTS = ("newdoc", "newpar", "parallel_id", "sent_id", "text")
-_COMMENT_KEY = re.compile(r"#\s*(newdoc|newpar|\S+?(?=\s*=))(\s|=|$)")
+_COMMENT_KEY = re.compile(r"#\s*(newdoc|newpar|parallel_id|\S+?(?=\s*=))(\s|=|$)")
 _SINGLE_MISC = frozenset({"Gloss", "LDeriv", "LId", "LTranslit", "Lang", "Ref", "SpaceAfter", "Translit"})
 
 
@@ -66,9 +66,9 @@ def _comments(sentence: Sentence) -> Iterator[Finding]:
         yield Finding("invalid-sent-id", None, "the ID holds a space", "Write _ or - in its place.")
     elif "/" in name:
         yield Finding("slash-in-sent-id", None, "the ID holds a slash", "Write _ or - in its place.")
-    if (parallel := sentence.comment("parallel_id")) is not None and not _PARALLEL_ID.fullmatch(parallel):
-        message = f"the parallel_id is {quoted(parallel)}"
-        yield Finding("invalid-parallel-id", None, message, "Write it as in cairo/3, or cairo/3/alt1.")
+    if keys["parallel_id"] and not _PARALLEL_ID.fullmatch(sentence.comment("parallel_id") or ""):
+        remedy = "Write it as in '# parallel_id = cairo/3', or cairo/3/alt1."
+        yield Finding("invalid-parallel-id", None, "the parallel_id is not well formed", remedy)
 
 
 def _text(sentence: Sentence) -> Iterator[Finding]:

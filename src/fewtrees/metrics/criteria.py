@@ -1,9 +1,10 @@
 """What each CoNLL 2018 metric asks of an aligned pair of words."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
-from fewtrees.corpus.sentence import Word
+from fewtrees.corpus.inventory import universal
+from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.corpus.spacing import nfc
 from fewtrees.metrics.alignment import ROOT, Document, align
 
@@ -11,6 +12,7 @@ _CONTENT_RELATIONS = frozenset(
     "acl advcl advmod amod appos ccomp compound conj csubj dep discourse dislocated expl fixed flat goeswith "  # noqa: SIM905
     "iobj list nmod nsubj nummod obj obl orphan parataxis reparandum root vocative xcomp".split()
 )
+_TAG_COLUMNS = {"UPOS": "upos", "XPOS": "xpos", "UFeats": "feats", "Lemmas": "lemma"}
 _FUNCTION_RELATIONS = frozenset(["aux", "case", "cc", "clf", "cop", "det", "mark"])
 _UNIVERSAL_FEATURES = frozenset(
     "Abbr Animacy Aspect Case Definite Degree Evident Foreign Gender Mood NumType Number Person Polarity "  # noqa: SIM905
@@ -20,7 +22,7 @@ _UNIVERSAL_FEATURES = frozenset(
 
 def relation(word: Word) -> str:
     """The universal relation, without its subtype."""
-    return (word.deprel or "_").partition(":")[0]
+    return universal(word.deprel or "_")
 
 
 def is_content(word: Word) -> bool:
@@ -73,3 +75,13 @@ def _function_words(document: Document) -> dict[int, list[int]]:
         if relation(placed.word) in _FUNCTION_RELATIONS:
             children[placed.head].append(index)
     return children
+
+
+def tag_metrics(gold: list[Sentence], columns: Collection[str]) -> list[str]:
+    """The metrics of those columns that the gold sentences have nearly all of: each gap would count as an error."""
+    words = [word for sentence in gold for word in sentence.words]
+    return [
+        metric
+        for metric, column in _TAG_COLUMNS.items()
+        if column in columns and sum(getattr(word, column) is not None for word in words) >= 0.95 * len(words)
+    ]

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewtrees.corpus.drafts import unchecked_values
 from fewtrees.corpus.formats.conllu import read
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, warn
 from fewtrees.metrics.alignment import NO_HEAD, Document, Span
 from fewtrees.metrics.calibration import Calibration, measure_calibration
 from fewtrees.metrics.criteria import AlignedPairs, is_content, relation, universal_features
@@ -43,16 +44,25 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`evaluation["LAS"].f1` is the usual figure. `calibration` is keyed by "ArcProb" and "HeadProb"."""
+    """`evaluation["LAS"].f1` is the usual figure. `calibration` is keyed by "ArcProb" and "HeadProb".
+
+    `unconfirmed` counts the gold words that hold a model's guess which nobody has confirmed.
+    """
 
     metrics: dict[str, Score]
     las_interval: tuple[float, float]
     relations: dict[str, Score]
     calibration: dict[str, Calibration]
     against: dict[str, Comparison]
+    unconfirmed: int = 0
 
     def __getitem__(self, metric: str) -> Score:
         return self.metrics[metric]
+
+
+def unconfirmed_notice(evaluation: Evaluation) -> str:
+    count, words = evaluation.unconfirmed, evaluation["Words"].gold
+    return f"{count:,} of the {words:,} gold words ({count / words:.0%}) are unconfirmed drafts"
 
 
 def evaluate(
@@ -72,9 +82,8 @@ def evaluate(
     def document(source: StrPath | Iterable[Sentence]) -> Document:
         return Document(read(source, encoding=encoding) if isinstance(source, str | os.PathLike) else source)
 
-    truth = document(gold)
+    truth, name = document(gold), gold if isinstance(gold, str | os.PathLike) else None
     if not truth.words:
-        name = gold if isinstance(gold, str | os.PathLike) else None
         raise InputError("there are no gold sentences to score against. Check the gold file.", name)
     scorer = _Scorer(AlignedPairs(truth, document(system)), punctuation)
     tallies = scorer.attachment_tallies()
@@ -83,7 +92,13 @@ def evaluate(
         others = _Scorer(AlignedPairs(truth, document(against)), punctuation).attachment_tallies()
         comparisons = {name: paired_bootstrap(tally, others[name]) for name, tally in tallies.items()}
     metrics = scorer.word_scores() | {name: Score(*tally.sum(0).tolist()) for name, tally in tallies.items()}
-    return Evaluation(metrics, f1_interval(tallies["LAS"]), scorer.by_relation(), scorer.calibration(), comparisons)
+    unconfirmed = sum(count > 0 for sentence in truth.sentences for count in unchecked_values(sentence))
+    interval = f1_interval(tallies["LAS"])
+    result = Evaluation(metrics, interval, scorer.by_relation(), scorer.calibration(), comparisons, unconfirmed)
+    if unconfirmed:
+        remedy = "Correct and accept the drafts, and see that the gold file comes first."
+        warn(f"{unconfirmed_notice(result)}, so the scores partly show agreement with a model. {remedy}", name)
+    return result
 
 
 def las_tally(gold: Iterable[Sentence], system: Iterable[Sentence], punctuation: bool = True) -> Tally:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, Word, about
 from fewtrees.errors import warn
-from fewtrees.pipeline.tagging import NO_TAGGING, Tagging
+from fewtrees.pipeline.tagging import Tagging
 from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.constrained import ConstrainedSearch
 from fewtrees.trees.constraints import Constraints
@@ -49,7 +49,7 @@ class TreeDecoder:
     def rules(self) -> frozenset[str]:
         return frozenset(self.constraints.rules if self.constraints else ())
 
-    def choose(self, votes: Votes, sentence: Sentence, tagging: Tagging = NO_TAGGING) -> ArcChoice:
+    def choose(self, votes: Votes, sentence: Sentence, tagging: Tagging) -> ArcChoice:
         """Heads and relations that the words already have are kept. A tag that `tagging` guessed may change."""
         words = sentence.words
         given = np.array([-1 if word.head is None else word.head for word in words])

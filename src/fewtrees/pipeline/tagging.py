@@ -59,7 +59,3 @@ class Tagging:
         """A lemma or features that were guessed for the old tag become gaps again."""
         if upos != word.upos:
             word.upos, (word.lemma, word.feats), self.has_gaps = upos, self._given[id(word)], True
-
-
-# For words whose tags were all given.
-NO_TAGGING = Tagging(TagDecoder({}, None), [])

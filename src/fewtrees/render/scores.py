@@ -1,11 +1,12 @@
 """An evaluation as text, as JSON, and as a page."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
 from fewtrees.metrics.calibration import Calibration
-from fewtrees.metrics.evaluation import Evaluation, Score
+from fewtrees.metrics.evaluation import Evaluation, Score, unconfirmed_notice
+from fewtrees.metrics.folds import CrossValidation
 from fewtrees.render.pages import page
 from fewtrees.render.svg import escape
 from fewtrees.utils.terminal import table
@@ -20,7 +21,8 @@ def percent(share: float) -> str:
 
 
 def scores_text(evaluation: Evaluation) -> str:
-    return "\n".join(f"{title}\n{table(rows, '<' + '>' * 5)}" for title, rows in _tables(evaluation))
+    notice = f"{unconfirmed_notice(evaluation)}.\n\n" if evaluation.unconfirmed else ""
+    return notice + "\n".join(f"{title}\n{table(rows, '<' + '>' * 5)}" for title, rows in _tables(evaluation))
 
 
 def scores_json(evaluation: Evaluation) -> str:
@@ -34,14 +36,29 @@ def scores_json(evaluation: Evaluation) -> str:
     return json.dumps(asdict(evaluation) | ratios, indent=2, ensure_ascii=False) + "\n"
 
 
-def scores_html(evaluation: Evaluation, title: str) -> Iterator[str]:
-    body = []
+def scores_html(evaluation: Evaluation, title: str, facts: Mapping[str, object]) -> Iterator[str]:
+    """`facts` say what was scored, and how."""
+    body = [f"<p><b>{escape(name)}:</b> {escape(str(value))}</p>\n" for name, value in facts.items()]
+    if evaluation.unconfirmed:
+        body.append(f"<p><b>{unconfirmed_notice(evaluation)}.</b></p>\n")
     for heading, (header, *rows) in _tables(evaluation):
         lines = [_html_row(header, "th"), *(_html_row(row, "td") for row in rows)]
         body.append(f"<h2>{escape(heading)}</h2><table>{''.join(lines)}</table>\n")
     if calibration := evaluation.calibration.get("ArcProb"):
         body.append(f"<h2>Accuracy against ArcProb</h2>{_reliability_plot(calibration)}\n")
     return page(title, body)
+
+
+def folds_text(result: CrossValidation) -> str:
+    def row(name: str, scores: Mapping[str, float], words: object = "") -> list[str]:
+        return [name, str(words), *map(percent, scores.values())]
+
+    rows = [row(str(number), fold.scores, f"{fold.words:,}") for number, fold in enumerate(result.folds, 1)]
+    rows += [row("Mean", result.mean), row("Standard deviation", result.standard_deviation)]
+    lines = table([["Fold", "Words", *result.mean], *rows], "<" + ">" * (len(result.mean) + 1))
+    low, high = map(percent, result.las_interval)
+    pooled = f"LAS over all words is {percent(result.las)} (95% interval: {low} to {high})."
+    return f"Scores from given words, %\n{lines}{pooled}\n"
 
 
 def _tables(evaluation: Evaluation) -> Iterator[tuple[str, Rows]]:

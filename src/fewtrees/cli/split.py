@@ -1,0 +1,38 @@
+"""`fewtrees split`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import EncodingOption, emit
+from fewtrees.errors import warn
+from fewtrees.utils.files import read_chunks
+from fewtrees.utils.terminal import printable, table
+
+
+def split(
+    treebanks: Annotated[list[Path], typer.Argument(metavar="TREEBANK...", help="CoNLL-U files, or folders of them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The release's folder.")],
+    name: Annotated[str, typer.Option(metavar="LANG_NAME", help="The language's code and a short name: wo_wtb.")],
+    encoding: EncodingOption = None,
+) -> None:
+    """Lay out a release for UD: the confirmed trees in train, dev and test files, and a README.
+
+    Give the same folder for each later release, so that no sentence changes sides.
+    """
+    from fewtrees.annotation import release
+    from fewtrees.annotation.readme import TO_FILL_IN, readme_path
+    from fewtrees.annotation.treebank_check import check
+    from fewtrees.render.findings import counted
+
+    result = release.split(*treebanks, output=output, name=name, encoding=encoding)
+    rows = [[str(side.path), f"{side.sentences:,}", f"{side.words:,}"] for side in result.sides.values()]
+    lines = [f"Left out {counted(result.drafts, 'draft')} and {counted(result.unfinished, 'unfinished sentence')}."]
+    if TO_FILL_IN in "".join(read_chunks(readme := readme_path(output))):
+        lines.append(f"Fill in each {TO_FILL_IN} in {readme}.")
+    if not (output / "LICENSE.txt").exists():
+        lines.append(f"Put the text of your licence in {output / 'LICENSE.txt'}.")
+    emit([table([["File", "Sentences", "Words"], *rows], "<>>"), *(f"{printable(line)}\n" for line in lines)])
+    if findings := check(*(side.path for side in result.sides.values())).findings:
+        warn(f"UD would refuse it for {counted(len(findings), 'error')}. 'fewtrees check' lists them.", output)

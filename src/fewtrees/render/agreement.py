@@ -1,0 +1,34 @@
+"""The comparison of two annotators, as text."""
+
+from collections.abc import Iterator
+
+from fewtrees.annotation.comparison import Compared
+from fewtrees.render.findings import counted
+from fewtrees.render.scores import percent
+from fewtrees.utils.terminal import printable, table
+
+_NAMES = {"head": "Heads", "relation": "Relations", "arc": "Both", "feats": "Features", "lemma": "Lemmas"}
+_LISTED = 20
+
+
+def compared_text(result: Compared) -> Iterator[str]:
+    only = f"{result.only_first:,} only in the first, {result.only_second:,} only in the second"
+    yield f"Compared {counted(result.shared, 'sentence')} that both files have ({only}).\n"
+    if names := [str(name) for name in result.other_words]:
+        listed = ", ".join(names[:_LISTED]) + ", ..." * (len(names) > _LISTED)
+        yield printable(f"Not compared, since the words differ: {counted(len(names), 'sentence')} ({listed}).") + "\n"
+    rows = [
+        [
+            _NAMES.get(name, name.upper()),
+            f"{a.words:,}",
+            percent(a.agreement),
+            "-" if a.kappa is None else f"{a.kappa:.3f}",
+        ]
+        for name, a in result.agreement.items()
+    ]
+    yield "\n" + table([["", "Words", "Agreement, %", "Kappa"], *rows], "<>>>")
+    if result.kinds:
+        examples = {d.kind: f"sentence {d.sent_id}, word {d.word} {d.form}" for d in reversed(result.disagreements)}
+        rows = [[kind, f"{count:,}", examples[kind]] for kind, count in result.kinds.items()]
+        yield "\n" + table([["Disagreement", "Words", "For example"], *rows[:_LISTED]], "<><")
+        yield f"There are {len(rows) - _LISTED:,} rarer kinds. --json lists all.\n" * (len(rows) > _LISTED)
