@@ -129,7 +129,13 @@ def test_a_closed_pipe_ends_quietly(model_folder):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [("--help", "torch"), ("evaluate SAMPLE SAMPLE", "torch"), ("info MODEL", "torch"), ("parse MODEL", "training")],
+    [
+        ("--help", "torch"),
+        ("evaluate SAMPLE SAMPLE", "torch"),
+        ("convert -", "torch"),
+        ("info MODEL", "torch"),
+        ("parse MODEL", "training"),
+    ],
 )
 def test_commands_import_only_what_they_need(model_folder, arguments, unwanted):
     words = [{"MODEL": model_folder, "SAMPLE": SAMPLE}.get(word, word) for word in arguments.split()]

@@ -1,5 +1,6 @@
 """Which of an ELAN file's tiers hold speech, words, morphemes and glosses: by their tree, names and content."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -69,7 +70,7 @@ def find_speech(tiers: list[ElanTier], choices: Choices) -> tuple[list[Speech], 
 
 def _suggested_role(tier: ElanTier) -> str | None:
     by_name = None if tier.kind == tier.participant else role_by_name(tier.kind)
-    role = by_name or role_by_name(tier.type_name)
+    role = by_name or role_by_name(re.sub("(?i)type", "", tier.type_name))
     if role in (None, "reference", "text") and are_identifiers(tier.values) and not (by_name == "text" or tier.parent):
         return "reference"
     if role == "reference" and not by_name:
@@ -155,10 +156,13 @@ def _details(host: ElanTier, family: Iterable[ElanTier], choices: Choices) -> di
 
 def _find_lines(speech: Speech, tiers: list[ElanTier], choices: Choices) -> None:
     unit, word = speech.unit, speech.word
-    if word and not _first(tiers, "text", choices) and "text" not in choices.roles:
-        for tier in tiers:
-            if tier.role is None and tier.unit is unit and are_alike(_pairs(word, unit, tier)):
-                tier.role = "text"
+    text = _first(tiers, "text", choices)
+    if word and "text" not in choices.roles:
+        candidates = [*filter(None, [text]), *(tier for tier in tiers if tier.role in (None, "text"))]
+        text = next((tier for tier in candidates if are_alike(_pairs(word, unit, tier))), text)
+    # A rival of the text may yet turn out to be its translation.
+    for tier in tiers:
+        tier.role = "text" if tier is text else None if tier.role == "text" else tier.role
     # Where words or morphemes have their own tiers, no line is guessed to be theirs.
     settled = dict.fromkeys(("morph", *_DETAILS) if word or speech.morph else (), ())
     known = [*tiers, *filter(None, [word])]

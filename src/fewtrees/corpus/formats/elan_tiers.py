@@ -81,6 +81,11 @@ class ElanTier(Tier):
                 index = bisect_right(starts, place) - 1
                 host = hosts[index] if index >= 0 and place < hosts[index].end else None
             groups[host.id if host else None].append(annotation)
+        # Whatever its type, a tier that never divides its parent is an association.
+        self.is_association |= all(
+            len(group) == 1 and key in by_id and (group[0].start, group[0].end) == (by_id[key].start, by_id[key].end)
+            for key, group in groups.items()
+        )
         self._by_parent = {key: _ordered(group) for key, group in groups.items()}
 
     def strays(self) -> int:

@@ -2,18 +2,31 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from fewtrees.corpus.interlinear.matching import by_spelling, grouped, in_order
-from fewtrees.corpus.interlinear.morphemes import BOUNDARIES, Morph, bare, joined, known, morphs_in, pieces, spread
+from fewtrees.corpus.interlinear.morphemes import (
+    BOUNDARIES,
+    Morph,
+    bare,
+    joined,
+    known,
+    morphs_in,
+    pieces,
+    spread,
+    tied,
+)
 from fewtrees.corpus.interlinear.spelling import cleaned, letters
 from fewtrees.corpus.interlinear.texts import Phrase, Token
 from fewtrees.corpus.spacing import nfc
 
 # A boundary that stands alone belongs to what precedes it: Toolbox pads `un  -` to the width of its gloss.
 _CELL = re.compile(r"\S+(?:\s+[-=](?!\S))?")
+_PADDING = re.compile(r"\s\s|\t")
+_SUFFIX = re.compile(r"\s-[^\s-]")
 _COMMENTS = {"morph": "morphemes", "gloss": "glosses", "pos": "parts_of_speech", "lemma": "lemmas"}
 _LONGEST_ALIGNED_LINE = 5000
 # Toolbox counts bytes, and other programs characters or what is seen. An editor may since have decomposed accents.
@@ -34,14 +47,18 @@ class _Cell(NamedTuple):
 def add_lines(phrase: Phrase, lines: Mapping[str, str]) -> None:
     """Add one block of lines, given by role, to the phrase. A line that cannot be aligned is kept whole."""
     word_line = lines.get("word") or lines.get("text", "")
-    base = lines.get("morph") or word_line
-    morphs, unaligned = _morphs(base, lines) if lines.get("morph") else ([], [])
-    if not lines.get("morph"):
+    morph_line = lines.get("morph", "")
+    # The only line of words may itself be split into morphemes.
+    if not morph_line and all(_SUFFIX.search(line) for line in (word_line, lines.get("gloss", ""))):
+        word_line, morph_line = "", word_line
+    if not morph_line:
         tokens, unaligned = _glossed_words(word_line, lines)
     elif not word_line:
+        morphs, unaligned = _morphs(morph_line, lines)
         tokens = words_of_morphs([morph for cell in morphs for morph in cell])
     else:
-        tokens, is_complete = _with_morphs(word_line, base, morphs)
+        morphs, unaligned = _morphs(morph_line, lines)
+        tokens, is_complete = _with_morphs(word_line, morph_line, morphs)
         unaligned = unaligned if is_complete else [role for role in _COMMENTS if lines.get(role)]
     phrase.tokens += tokens
     for role in unaligned:
@@ -64,7 +81,7 @@ def _glossed_words(line: str, lines: Mapping[str, str]) -> tuple[list[Token], li
         if (values := _beneath(cells, _cells(lines[role], r"\S+"))) is None:
             unaligned.append(role)
         for token, value in zip(tokens, values or (), strict=False):
-            setattr(token, role, known(value))
+            setattr(token, role, known(tied(value)))
     return tokens, unaligned
 
 
@@ -81,8 +98,9 @@ def _morphs(line: str, lines: Mapping[str, str]) -> tuple[list[list[Morph]], lis
 
 def _by_word(words: list[list[Morph]], role: str, line: str) -> bool:
     """A line may have a cell for each word, where the morphemes have one each, or the reverse."""
-    cells = re.sub(r" (?=[-=])|(?<=[-=]) ", "", cleaned(line)).split()
-    if len(cells) != len(words):
+    cells = tied(cleaned(line)).split()
+    excess = [len(pieces(cell)) - len(morphs) for morphs, cell in zip(words, cells, strict=False)]
+    if len(cells) != len(words) or min(excess, default=0) < 0 < max(excess):
         return False
     for morphs, cell in zip(words, cells, strict=True):
         values = spread(bare(cell), len(morphs))
@@ -122,7 +140,7 @@ def _beneath(upper: list[_Cell], lower: list[_Cell]) -> list[str] | None:
         if values[-1] or len(list(filter(None, values))) == len(lower):
             return values
     if len(upper) == len(lower):
-        return texts
+        return None if _has_slipped(upper, lower) else texts
     # Punctuation often has no gloss.
     if sum(bool(letters(cell.text)) for cell in upper) == len(lower):
         rest = iter(texts)
@@ -130,13 +148,23 @@ def _beneath(upper: list[_Cell], lower: list[_Cell]) -> list[str] | None:
     return None
 
 
+def _has_slipped(upper: list[_Cell], lower: list[_Cell]) -> bool:
+    """The counts may agree by chance. Then an affix stands over a stem's gloss, and a stem over an affix's."""
+    kinds = {tuple(bare(cell.text) != cell.text for cell in pair) for pair in zip(upper, lower, strict=True)}
+    return kinds >= {(True, False), (False, True)}
+
+
 def _columns(upper: list[_Cell], lower: list[_Cell]) -> list[slice] | None:
     """The lower cells in each upper cell's column, if by some measure the first of them always starts with it."""
     if not upper or not lower or max(len(upper[-1].before), len(lower[-1].before)) >= _LONGEST_ALIGNED_LINE:
         return None
-    for width in _WIDTHS:
+    # Lines with no padding were not aligned, and would fit only by chance.
+    if not any(_PADDING.search(cells[-1].before) for cells in (upper, lower)):
+        return None
+    is_plain = all(cells[-1].before.isascii() and "\t" not in cells[-1].before for cells in (upper, lower))
+    for width in [len] if is_plain else _WIDTHS:
         starts, below = ([width(cell.before) for cell in cells] for cells in (upper, lower))
-        firsts = [sum(place < start for place in below) for start in starts]
+        firsts = [bisect_left(below, start) for start in starts]
         spans = [slice(first, end) for first, end in pairwise([*firsts, len(lower)])]
         is_flush = all(below[span][:1] in ([], [start]) for span, start in zip(spans, starts, strict=True))
         is_clear = all(

@@ -10,6 +10,8 @@ from fewtrees.corpus.interlinear.texts import Token
 # In letters: the cost of a word or morpheme left over, or of a word that ends elsewhere than the boundaries say.
 _PENALTY = 1.0
 _MOST_MORPHS = 20
+# A word may be unlike its morphemes, but not this many letters' worth of words that are like their neighbours'.
+_SLIPPED_LETTERS = 4
 # Words times morphemes. A longer sentence is matched only if the counts agree.
 _MOST_PAIRS = 50_000
 
@@ -34,13 +36,13 @@ def in_order(words: Sequence[str], morphs: Sequence[Morph]) -> list[Token] | Non
     spelled = [token for token in tokens if letters(token.form)]
     if len(spelled) != len(groups):
         return None
-    fits = []
-    for token, group in zip(spelled, groups, strict=True):
-        token.morphs = group
-        word, analysis = letters(token.form), "".join(letters(morph.form) for morph in group)
-        fits.append(word == analysis or are_alike([(word, analysis)]))
-    # Where no word is like its morphemes, they are in another script, and the order is all that there is.
-    return tokens if not any(fits) or all(map(any, pairwise(fits))) else None
+    analyses = ["".join(letters(morph.form) for morph in group) for group in groups]
+    slipped = 0
+    for place, (token, group) in enumerate(zip(spelled, groups, strict=True)):
+        token.morphs, word = group, letters(token.form)
+        if word != analyses[place] and not are_alike([(word, analyses[place])]):
+            slipped += len(word) * any(are_alike([(word, near)]) for near in analyses[max(place - 2, 0) : place + 3])
+    return tokens if slipped < _SLIPPED_LETTERS else None
 
 
 def by_spelling(words: Sequence[str], morphs: Sequence[Morph]) -> tuple[list[Token], bool]:

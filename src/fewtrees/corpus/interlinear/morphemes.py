@@ -34,6 +34,11 @@ def bare(value: str) -> str:
     return value.strip(BOUNDARIES + " ")
 
 
+def tied(line: str) -> str:
+    """Without the spaces that set affixes and clitics apart."""
+    return re.sub(r" (?=[-=])|(?<=[-=]) ", "", line)
+
+
 def pieces(cell: str) -> list[str]:
     return _BOUNDARY.split(bare(cell))[::2]
 
@@ -79,7 +84,7 @@ def joined(morphs: Sequence[Morph], values: Sequence[str]) -> str:
 def take_boundaries(morphs: Sequence[Morph], word: str) -> None:
     """A word that is written `dog=DEF` says how its morphemes are joined, where they do not."""
     parts = _BOUNDARY.split(word)
-    if parts[::2] == [morph.form for morph in morphs]:
+    if len(parts[::2]) == len(morphs):
         for morph, joint in zip(morphs[1:], parts[1::2], strict=True):
             morph.before = morph.before or joint
 

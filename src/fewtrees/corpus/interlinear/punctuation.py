@@ -7,7 +7,7 @@ from itertools import accumulate, groupby, pairwise
 
 import regex
 
-from fewtrees.corpus.interlinear.spelling import letters
+from fewtrees.corpus.interlinear.spelling import are_alike, letters
 from fewtrees.corpus.interlinear.texts import Token
 
 # Apostrophes and single quotes are not here: they are letters in too many languages.
@@ -64,14 +64,18 @@ def spaced(tokens: list[Token], text: str, letter_marks: str) -> list[Token]:
         return tokens
     written = [part for word in text.split() for part in split_punctuation(Token(word), letter_marks)]
     words, spellings = ([token for token in own if not is_punctuation(token.form)] for own in (tokens, written))
-    if words and [letters(word.form) for word in words] == [letters(word.form) for word in spellings]:
+    pairs = [(word.form, spelling.form) for word, spelling in zip(words, spellings, strict=False)]
+    if words and len(words) == len(spellings) and all(are_alike([pair]) for pair in pairs):
         rest = iter(words)
-        return [
-            token if is_punctuation(token.form) else replace(next(rest), form=token.form, space_after=token.space_after)
-            for token in written
-        ]
+        return [token if is_punctuation(token.form) else _respelled(next(rest), token) for token in written]
     _space_as_usual(tokens)
     return tokens
+
+
+def _respelled(word: Token, written: Token) -> Token:
+    """A tier of words may mark boundaries that the text does not. Any other difference is the tier's correction."""
+    form = written.form if letters(written.form) == letters(word.form) else word.form
+    return replace(word, form=form, space_after=written.space_after)
 
 
 def _space_as_usual(tokens: list[Token]) -> None:
