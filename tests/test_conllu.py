@@ -140,17 +140,17 @@ def test_a_cut_archive_and_a_missing_file_are_refused(tmp_path):
 def test_mangled_files_are_read_or_refused_and_never_crash(tmp_path):
     chance, outcomes = random.Random(0), set()
     start = SAMPLE_TEXT.rfind("\n\n", 0, SAMPLE_TEXT.index("n't\t")) + 2
-    for _ in range(500):
+    for number in range(500):
         text = list(SAMPLE_TEXT[start:].partition("\n\n")[0])
         for _ in range(chance.randint(1, 3)):
             text[chance.randrange(len(text))] = chance.choice(["", "\t", "\n", "#", "-", ".", "9", "0", " ", "_", '"'])
         try:
-            once = as_text(fewtrees.read(written(tmp_path / "a", "".join(text))))
+            once = as_text(fewtrees.read(written(tmp_path / f"a{number}", "".join(text))))
         except InputError:
             outcomes.add("refused")
         else:
             outcomes.add("read")
-            assert as_text(fewtrees.read(written(tmp_path / "b", once))) == once
+            assert as_text(fewtrees.read(written(tmp_path / f"b{number}", once))) == once
     assert outcomes == {"read", "refused"}
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from helpers import written
 
-from fewtrees import InputError
+from fewtrees import InputError, InputWarning
 from fewtrees.corpus.formats.tokenized import read_horizontal, read_vertical
 from fewtrees.utils import replacing
 from fewtrees.utils.files import lines_with_ends, split_lines, write_text
@@ -46,6 +46,12 @@ def test_given_words_come_back_from_a_spreadsheet_and_from_joined_files():
         ["Yes", ",", '"', '"no"'],
         ["a b\u202fc"],
     ]
+
+
+def test_a_line_with_only_unusual_spaces_is_one_word_and_that_is_said():
+    with pytest.warns(InputWarning, match="line 2: .*read as one word") as said:
+        sentences = list(read_horizontal(["New\xa0York\n" + "It\xa0is\xa0so\xa0.\n" * 2], None, False))
+    assert len(said) == 1 and sentences[1].words[0].form == "It is so ."
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):

@@ -26,6 +26,7 @@ WORD_LIST = [
         "saw\tsee\tVERB\n",
         "My dictionary\t\t\n\nsaw\tsee\tVERB\t_\t\n",
         "My dictionary\t\t\nExported\t2024-01-01\nlemma\tform\ttag\nsee\tsaw\tVERB\n",
+        "\ufeffform\tlemma\ttag\tgloss\nsaw\tsee\tVERB\tlook\n",
         "Lemma\tWordform\tPOS\nsee\tsaw\tVERB\n",
         "#lemma\tform\tupos\nsee\tsaw\tVERB\n",
         "# a note, with a comma\n# Lemmas,Forms,Part of speech\nsee,saw,VERB\n",
@@ -86,6 +87,14 @@ def test_a_word_list_comes_back_from_a_spreadsheet(delimiter, quoting, tmp_path)
 def test_a_broken_or_ambiguous_lexicon_is_refused(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read_lexicon(written(tmp_path / "a.tsv", text))
+
+
+def test_a_lift_dictionary_is_a_lexicon_and_a_workbook_is_not(tmp_path):
+    entry = '<lexical-unit><form lang="x"><text>Ox</text></form></lexical-unit>'
+    lift = f'<lift><entry>{entry}<sense><grammatical-info value="Noun"/></sense></entry></lift>'
+    assert read_lexicon(written(tmp_path / "a.lift", lift)) == {"ox": [("Ox", "NOUN", "")]}
+    with pytest.raises(InputError, match="save it as CSV"):
+        read_lexicon(written(tmp_path / "a.xlsx", b"PK\3\4\0"))
 
 
 @pytest.mark.filterwarnings("error")

@@ -186,6 +186,20 @@ def test_a_repeated_feature_is_not_learned_and_a_repeated_id_is_reported(tmp_pat
     assert "line 4: sentence s1: an earlier sentence has this sent_id, and 1 more" in str(said[1].message)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "Just prose.\n", "no trees to learn from yet.*parse starter"),
+        ("a.flextext", "<document><interlinear-text/></document>", "no trees to learn from yet"),
+        ("a.docx", b"PK\3\4\0", "word processor"),
+        ("a.txt", conllu("a/X/0/root").replace("\t", " "), "separated by spaces"),
+    ],
+)
+def test_a_file_that_is_no_treebank_gets_its_own_advice(name, content, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        read_data(written(tmp_path / name, content))
+
+
 def test_a_list_of_faults_is_bounded(tmp_path):
     with pytest.raises(InputError, match=r"(?s)^1,000 sentences are invalid.*and 800 more") as error:
         read_data(written(tmp_path / "a.conllu", "Just prose.\n\n" * 1000))

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fewtrees.corpus.formats.foreign import refuse_foreign
 from fewtrees.corpus.formats.spreadsheet import unquoted_word
 from fewtrees.errors import InputError, warn
 from fewtrees.features.forms import fold
@@ -22,6 +23,7 @@ _REMEDY = "Give a text file with a word and its numbers on each line, such as fa
 
 def read_vectors(path: StrPath, wanted: Collection[str], encoding: str | None = None) -> tuple[list[str], Tensor]:
     """Folded words, and their [words, size] vectors in 16 bits, scaled to a standard deviation of one."""
+    refuse_foreign(path)
     spaced = ((number, line.replace("\t", " ").strip(" ")) for number, line in numbered_rows(path, encoding))
     lines = ((number, line) for number, line in spaced if line)
     first = next(lines, (0, "0 0"))

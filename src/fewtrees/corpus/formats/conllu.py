@@ -8,6 +8,7 @@ from itertools import chain
 from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.formats import conllu_plus
 from fewtrees.corpus.formats.conllu_plus import STANDARD, Columns
+from fewtrees.corpus.formats.foreign import refuse_foreign
 from fewtrees.corpus.formats.spreadsheet import unquoted_word
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, about
 from fewtrees.corpus.validity import tree_fault
@@ -48,6 +49,7 @@ def write(sentences: Iterable[Sentence], path: StrPath) -> None:
 
 def read_blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
     path = located_file(path)
+    refuse_foreign(path)
     return split_blocks(split_lines(read_chunks(path, encoding), display_name(path)), display_name(path))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fewtrees.corpus.formats.spreadsheet import unquoted_word
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, check_length
 from fewtrees.corpus.spacing import nfc, range_item
+from fewtrees.errors import warn
 from fewtrees.utils.files import lines_with_ends
 
 # As in UDPipe, only spaces and tabs separate: Mongolian, for one, writes a narrow space inside its words.
@@ -25,7 +26,7 @@ class _Line(NamedTuple):
 
 def read_horizontal(chunks: Iterable[str], source: str | None, ranges: bool) -> Iterator[Sentence]:
     """A sentence a line, with spaces between its words."""
-    lines = _lines(chunks, source)
+    lines = _noting_odd_spaces(_lines(chunks, source), source)
     return _sentences((zip(repeat(line), _HORIZONTAL_TOKEN.finditer(line.text)) for line in lines), source, ranges)
 
 
@@ -51,6 +52,17 @@ def _sentences(
             sentence.set_comment("sent_id", str(number))
             check_length(sentence)
         yield sentence
+
+
+def _noting_odd_spaces(lines: Iterable[_Line], source: str | None) -> Iterator[_Line]:
+    """Text that is pasted from a web page may have no ordinary space at all. One warning is enough."""
+    is_said = False
+    for line in lines:
+        if not is_said and " " not in line.text and "\t" not in line.text and len(line.text.split(maxsplit=3)) > 3:
+            cause = "this line has only no-break or other unusual spaces, so it is read as one word"
+            warn(f"{cause}. Put ordinary spaces between words.", source, line.number)
+            is_said = True
+        yield line
 
 
 def _lines(chunks: Iterable[str], source: str | None) -> Iterator[_Line]:
