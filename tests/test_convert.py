@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import zipfile
 
 import pandas
@@ -169,3 +170,24 @@ def test_real_files(folder):
         words = [word for sentence in sentences for word in sentence.words if word.upos != "PUNCT"]
         assert (len(sentences), len(words)) == counts, name
         assert name == "komi.eaf" or sum(bool(misc_value(word.misc, "Gloss")) for word in words) > 0.85 * len(words)
+
+
+def test_the_page_on_field_data_runs_and_shows_real_output(cli, model, model_folder, tmp_path, monkeypatch):
+    page = (STORY.parents[2] / "docs" / "field-data.md").read_text("utf-8")
+
+    def blocks(language):
+        return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(fewtrees, "load", lambda _: model)
+    (tmp_path / "texts").mkdir()
+    files = {STORY.name: STORY.read_bytes(), "texts/a.txt": "Mira sil.", "dictionary.lift": LIFT}
+    for name, content in {**files, "tags.csv": blocks("csv")[0]}.items():
+        written(tmp_path / name, content)
+    shown = cli("convert", STORY.name).out
+    for line in blocks("sh"):
+        result = cli(*(model_folder if word == "starter" else word for word in line.split()[1:]))
+        assert result.status == 0, line
+        shown += result.out + result.err
+    assert [block for block in blocks("text") if block not in shown] == []
+    exec("".join(blocks("python")), {})

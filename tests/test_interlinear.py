@@ -20,6 +20,7 @@ from fewtrees.corpus.formats.lift import read_lift
 from fewtrees.corpus.interlinear.spelling import shared_letters
 from fewtrees.corpus.interlinear.tags import TagTable
 from fewtrees.corpus.sentence import misc_value
+from fewtrees.pipeline.reader import Reader
 
 STORY = Path(__file__).parent / "field" / "story.flextext"
 # Text, words, translation. A word is its form, then each morpheme with its gloss and part of speech.
@@ -352,7 +353,14 @@ def test_cldf_rows_of_every_kind(convert):
     assert [sentence.comment("newdoc id") for sentence in sentences[:3]] == ["a", "b", None]
 
 
-def test_cldf_metadata_names_the_table_and_its_columns(convert, tmp_path):
+def test_a_broken_row_is_named(convert):
+    for row, cause in [('ex9,qaa,"Tovu rud,,,,', "never closed"), ("ex9,qaa,Tovu, rud,a,b,c,d", "has 8 cells")]:
+        header, _, rest = cldf().replace('"', "").replace(", ", " ").partition("\n")
+        with pytest.raises(InputError, match=f"line 2: .*{cause}"):
+            convert("a.csv", f"{header}\n{row}\n{rest}")
+
+
+def test_cldf_metadata_names_the_table_and_its_columns(convert, tmp_path, monkeypatch):
     terms = {"A": "id", "B": "primaryText", "C": "analyzedWord", "D": "gloss"}
     prefix = "http://cldf.clld.org/v1.0/terms.rdf#"
     columns = [{"name": name, "propertyUrl": prefix + term, "separator": "+"} for name, term in terms.items()]
@@ -362,6 +370,9 @@ def test_cldf_metadata_names_the_table_and_its_columns(convert, tmp_path):
     expected = ["Tovu/dog rud/run"]
     assert glossed(convert("lines.csv", "A,B,C,D\n1,Tovu rud,tovu+rud,dog+run\n")) == expected
     assert glossed(fewtrees.convert(tmp_path / "a-metadata.json")) == expected
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="has no column"):
+        list(Reader().text(json.dumps({"tables": [table]}), "cldf"))
 
 
 def test_elan_words_with_and_without_times_and_pauses(convert):

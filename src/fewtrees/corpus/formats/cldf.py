@@ -11,9 +11,9 @@ from pathlib import Path
 from fewtrees.corpus.formats.cldf_metadata import TableSchema, described_table, schema_beside
 from fewtrees.corpus.formats.spreadsheet import unprotected
 from fewtrees.corpus.interlinear.languages import language_code, language_in
-from fewtrees.corpus.interlinear.lines import words_of_morphs
+from fewtrees.corpus.interlinear.lines import LINE_COMMENTS, words_of_morphs
 from fewtrees.corpus.interlinear.matching import by_spelling, grouped, in_order
-from fewtrees.corpus.interlinear.morphemes import Morph, morphs_in
+from fewtrees.corpus.interlinear.morphemes import Morph, is_morpheme, morphs_in
 from fewtrees.corpus.interlinear.roles import OTHER, Choices, name_words, role_by_name
 from fewtrees.corpus.interlinear.spelling import cleaned, letters
 from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Tier, Token
@@ -36,9 +36,9 @@ _ROLES = {
     "mainexampleid": "main example",
     "examplereference": "main example",
 }
-_LINES = {"morph": "morphemes", "gloss": "glosses", "pos": "parts_of_speech", "lemma": "lemmas"}
 _SEPARATORS = ",;\t"
 _HEADER_LINES = 30
+_LONGEST_NAME = 4
 
 # A row's cells by their column's role.
 _Row = dict[str | None, str]
@@ -46,25 +46,28 @@ _Row = dict[str | None, str]
 
 def read_cldf(chunks: Iterable[str], source: str | None, choices: Choices) -> Interlinear:
     text, remarks = "".join(chunks), Counter[str]()
-    if text.lstrip().startswith("{"):
+    # A string has no folder, and must not lead to any file.
+    if source and text.lstrip().startswith("{"):
         schema, table = described_table(text, source)
         remarks[f"The examples are those of {table.name}"] += 0
         text, source = "".join(read_chunks(table)), str(table)
     else:
         schema = schema_beside(Path(source)) if source else TableSchema()
     tiers, rows = _table(text, source, schema, choices)
-    separators = {tier.role: schema.separator(tier.name) or _separator(tier) for tier in tiers if tier.role in _LINES}
+    separators = {
+        tier.role: schema.separator(tier.name) or _separator(tier) for tier in tiers if tier.role in LINE_COMMENTS
+    }
     phrases: list[tuple[str, Phrase]] = []
     by_id: dict[str, Phrase] = {}
     for line, cells in rows:
         row = {tier.role: cell for tier, cell in reversed(cells.items())}
-        main = by_id.get(cleaned(row.get("main example", "")))
+        main = by_id.get(cleaned(row["main example"])) if "main example" in row else None
         # Such a row repeats an example, to translate it into another language.
         if main and not row.get("morph") and cleaned(row.get("text", "")) in ("", main.text):
             remarks["Joined to their main example, as its translations: {:,} of the rows"] += 1
         else:
-            main = by_id[cleaned(row.get("reference", ""))] = _phrase(row, separators, line)
-            by_id.pop("", None)
+            main = _phrase(row, separators, line)
+            by_id[main.reference] = main
             phrases.append((cleaned(row.get("name", "")), main))
         main.translations += _translations(cells, language_code(cleaned(row.get("language of translation", ""))))
     if (count := len({value for tier in tiers if tier.role == "language" for value in tier.values})) > 1:
@@ -91,7 +94,7 @@ def _table(
         raise InputError(f"has no column Primary_Text or Analyzed_Word, as CLDF's examples have. {remedy}", source)
     start, separator, tiers = max(usable, key=lambda header: len({tier.role for tier in header[2]} - {OTHER}))
     rows = []
-    for line, cells in _rows(lines, start, separator, source):
+    for line, cells in _rows(lines, start, separator, len(tiers), source):
         if any(cell.strip() for cell in cells[len(tiers) :]):
             cause = f"the row has {len(cells)} cells, and the header {len(tiers)}"
             raise InputError(f"{cause}. Put quotes around a cell that holds {separator!r}.", source, line)
@@ -103,12 +106,14 @@ def _table(
     return tiers, rows
 
 
-def _rows(lines: list[str], start: int, separator: str, source: str | None) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    lines: list[str], start: int, separator: str, width: int, source: str | None
+) -> Iterator[tuple[int, list[str]]]:
     reader, line = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True), start + 1
     try:
         for cells in reader:
             # A cell may hold a line break, but not whole rows.
-            if any(cell.count("\n") > 1 and cell.count(separator) > cell.count("\n") > 20 for cell in cells):
+            if len(cells) < width and any("\n" in cell and cell.count(separator) >= width for cell in cells):
                 raise csv.Error
             yield line, cells
             line = start + reader.line_num + 1
@@ -121,8 +126,10 @@ def _columns(line: str, separator: str, schema: TableSchema, choices: Choices) -
     tiers = [Tier(cleaned(name).strip('"')) for name in line[:10_000].split(separator)]
     for tier in tiers:
         usual = _ROLES.get(letters(schema.term(tier.name))) or _ROLES.get(letters(tier.name))
-        usual = usual or role_by_name(schema.term(tier.name) or tier.name)
-        is_key = name_words(tier.name)[-1:] in (["id"], ["ids"], ["number"]) and usual in ("text", "morph", "word")
+        # A sentence about a text is no column's name.
+        if not usual and len(name_words(tier.name)) <= _LONGEST_NAME:
+            usual = role_by_name(schema.term(tier.name) or tier.name)
+        is_key = name_words(tier.name)[-1:] in (["id"], ["ids"]) and usual in ("text", "morph", "word")
         tier.role = choices.role(tier, OTHER if is_key or not usual else usual)
     # CLDF's own name wins over one that only looks right.
     taken: set[str | None] = set()
@@ -140,11 +147,11 @@ def _separator(tier: Tier) -> str:
 def _phrase(row: _Row, separators: dict[str, str], line: int) -> Phrase:
     text, words = cleaned(row.get("text", "")), cleaned(row.get("word", "").replace("\\t", " "))
     phrase = Phrase([], text, cleaned(row.get("reference", "")), speaker=cleaned(row.get("speaker", "")), line=line)
-    lists = {role: _items(row[role], separators[role]) for role in _LINES if role in row}
+    lists = {role: _items(row[role], separators[role]) for role in LINE_COMMENTS if role in row}
     # Without morphemes, the glosses are those of the text's words.
     forms = lists.get("morph") or (words or text).split()
     columns = {role: _fitted(items, forms) for role, items in lists.items()}
-    phrase.unaligned = {_LINES[role]: cleaned(" ".join(lists[role])) for role in lists if columns[role] is None}
+    phrase.unaligned = {LINE_COMMENTS[role]: cleaned(" ".join(lists[role])) for role in lists if columns[role] is None}
     cells = list(zip(forms, *(columns.get(r) or [""] * len(forms) for r in ("gloss", "pos", "lemma")), strict=True))
     if "morph" in lists:
         phrase.tokens = _tokens((words or text).split(), [morph for cell in cells for morph in morphs_in(*cell)])
@@ -173,7 +180,7 @@ def _fitted(items: list[str], forms: list[str]) -> list[str] | None:
 
 def _tokens(words: list[str], morphs: list[Morph]) -> list[Token]:
     """The text's own words if the morphemes fit them, or else the analysed words."""
-    spelled = [morph for morph in morphs if letters(morph.form) or (morph.form and (morph.before or morph.after))]
+    spelled = list(filter(is_morpheme, morphs))
     if tokens := in_order(words, spelled):
         return tokens
     tokens, is_complete = by_spelling(words, spelled)
@@ -182,9 +189,9 @@ def _tokens(words: list[str], morphs: list[Morph]) -> list[Token]:
 
 
 def _translations(cells: dict[Tier, str], language: str) -> list[tuple[str, str]]:
-    """The row's language is that of the first column of translations."""
-    own = [(tier, cell) for tier, cell in cells.items() if tier.role == "translation"]
+    """CLDF's own column comes first, and the row's language is that of the first."""
+    own = sorted((tier for tier in cells if tier.role == "translation"), key=lambda t: letters(t.name) not in _ROLES)
     return [
-        (language_in(name_words(tier.name)) or language * (not place), cleaned(cell))
-        for place, (tier, cell) in enumerate(own)
+        (language_in(name_words(tier.name)) or language * (not place), cleaned(cells[tier]))
+        for place, tier in enumerate(own)
     ]

@@ -15,9 +15,9 @@ from fewtrees.corpus.formats.xml_tree import milliseconds, read_xml
 from fewtrees.corpus.interlinear.languages import language_code, language_in
 from fewtrees.corpus.interlinear.lines import add_lines, words_of_morphs
 from fewtrees.corpus.interlinear.matching import by_spelling, in_order
-from fewtrees.corpus.interlinear.morphemes import Morph, known, morphs_in, take_boundaries
+from fewtrees.corpus.interlinear.morphemes import Morph, is_morpheme, known, morphs_in, take_boundaries
 from fewtrees.corpus.interlinear.roles import Choices, name_words
-from fewtrees.corpus.interlinear.spelling import cleaned, letters
+from fewtrees.corpus.interlinear.spelling import cleaned
 from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Token
 
 # As conversation analysts and forced aligners write them: (0.5), (.), <p:>, [pause].
@@ -36,9 +36,8 @@ def read_elan(chunks: Iterable[str], source: str | None, choices: Choices) -> In
         if (phrase := _phrase(speech, annotation, len(speakers) > 1, remarks))
     ]
     timed.sort(key=lambda pair: pair[0].start)
-    for tier in loose:
-        _translate_by_time(timed, tier)
-    if strays := sum(tier.strays() for tier in tiers if tier.role):
+    strays = sum(_translate_by_time(timed, tier) for tier in loose)
+    if strays := strays + sum(tier.strays() for tier in tiers if tier.role):
         remarks["Left out, since they lie in no sentence: {:,} of the annotations"] += strays
     phrases = [phrase for _, phrase in timed]
     _add_recording(phrases, root, source, remarks)
@@ -98,7 +97,7 @@ def _morphs(speech: Speech, host: ElanTier, annotation: Annotation) -> list[Morp
 
 def _add_morphs(phrase: Phrase, morphs: list[Morph]) -> None:
     """With no tier of words, the morphemes hang on the sentence."""
-    words, spelled = phrase.text.split(), [morph for morph in morphs if letters(morph.form)]
+    words, spelled = phrase.text.split(), list(filter(is_morpheme, morphs))
     if tokens := in_order(words, spelled) if words else words_of_morphs(morphs):
         phrase.tokens = tokens
         return
@@ -123,10 +122,11 @@ def _language(tier: ElanTier) -> str:
     return language_code(named or tier.language)
 
 
-def _translate_by_time(timed: list[tuple[Annotation, Phrase]], tier: ElanTier) -> None:
-    """Each translation on an independent tier goes to the sentence that it overlaps most."""
+def _translate_by_time(timed: list[tuple[Annotation, Phrase]], tier: ElanTier) -> int:
+    """Give each translation of an independent tier to the sentence that it overlaps most, and count those left."""
     own = [pair for pair in timed if tier.participant in ("", pair[1].speaker)] or timed
     starts = [annotation.start for annotation, _ in own]
+    strays = 0
     for translation in tier.annotations:
         place = bisect_left(starts, translation.start)
         overlaps = [
@@ -135,6 +135,9 @@ def _translate_by_time(timed: list[tuple[Annotation, Phrase]], tier: ElanTier) -
         ]
         if overlaps and (best := max(overlaps, key=lambda pair: pair[0]))[0] > 0:
             best[1].translations.append((_language(tier), translation.value))
+        else:
+            strays += bool(translation.value)
+    return strays
 
 
 def _add_recording(phrases: list[Phrase], root: Element, source: str | None, remarks: Counter[str]) -> None:
@@ -148,7 +151,7 @@ def _add_recording(phrases: list[Phrase], root: Element, source: str | None, rem
     if origin:
         remarks["Times are counted from the start of the recording, which is earlier than the annotations'"] += 0
     # Unlike Path, os.path takes a name that is too long or holds a NUL for no file.
-    sound = cleaned(beside.as_posix()) if os.path.isfile(beside) else url or relative  # noqa: PTH113
+    sound = cleaned(beside.as_posix()) if source and os.path.isfile(beside) else url or relative  # noqa: PTH113
     for phrase in phrases:
         phrase.sound = sound
         timed: list[Phrase | Token] = [phrase, *phrase.tokens]

@@ -1,6 +1,7 @@
 """Toolbox and Shoebox: fields that start with a backslash and a marker, and whose markers differ by project."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -137,13 +138,12 @@ def _records(fields: list[_Field]) -> Iterator[list[_Field]]:
 
 
 def _phrase(record: list[_Field]) -> Phrase:
-    values: dict[str | None, str] = {}
-    translations: dict[Tier, str] = {}
+    parts: dict[Tier, list[str]] = defaultdict(list)
     for field in record:
-        role = field.tier.role
-        values[role] = cleaned(f"{values.get(role, '')} {field.value}")
-        if role == "translation":
-            translations[field.tier] = cleaned(f"{translations.get(field.tier, '')} {field.value}")
+        parts[field.tier].append(field.value)
+    whole = {tier: cleaned(" ".join(own)) for tier, own in parts.items()}
+    values = {tier.role: value for tier, value in whole.items()}
+    translations = {tier: value for tier, value in whole.items() if tier.role == "translation"}
     phrase = Phrase([], values.get("text", ""), values.get("reference", ""), line=record[0].line)
     phrase.translations = [(language_in(name_words(tier.name)), text) for tier, text in translations.items() if text]
     phrase.speaker = values.get("speaker", "")

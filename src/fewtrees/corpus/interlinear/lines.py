@@ -12,6 +12,7 @@ from fewtrees.corpus.interlinear.morphemes import (
     BOUNDARIES,
     Morph,
     bare,
+    is_morpheme,
     joined,
     known,
     morphs_in,
@@ -27,14 +28,16 @@ from fewtrees.corpus.spacing import nfc
 _CELL = re.compile(r"\S+(?:\s+[-=](?!\S))?")
 _PADDING = re.compile(r"\s\s|\t")
 _SUFFIX = re.compile(r"\s-[^\s-]")
-_COMMENTS = {"morph": "morphemes", "gloss": "glosses", "pos": "parts_of_speech", "lemma": "lemmas"}
+# The comment that keeps a line which cannot be aligned.
+LINE_COMMENTS = {"morph": "morphemes", "gloss": "glosses", "pos": "parts_of_speech", "lemma": "lemmas"}
 _LONGEST_ALIGNED_LINE = 5000
-# Toolbox counts bytes, and other programs characters or what is seen. An editor may since have decomposed accents.
+# Toolbox counts bytes, and other programs characters or what is seen. An editor may since have changed accents.
 _WIDTHS: tuple[Callable[[str], int], ...] = (
     lambda text: len(text.encode(errors="replace")),
     len,
     lambda text: len(nfc(text).encode(errors="replace")),
     lambda text: len(nfc(text)),
+    lambda text: len(unicodedata.normalize("NFD", text).encode(errors="replace")),
     lambda text: sum(not unicodedata.combining(character) for character in text.expandtabs()),
 )
 
@@ -59,10 +62,10 @@ def add_lines(phrase: Phrase, lines: Mapping[str, str]) -> None:
     else:
         morphs, unaligned = _morphs(morph_line, lines)
         tokens, is_complete = _with_morphs(word_line, morph_line, morphs)
-        unaligned = unaligned if is_complete else [role for role in _COMMENTS if lines.get(role)]
+        unaligned = unaligned if is_complete else [role for role in LINE_COMMENTS if lines.get(role)]
     phrase.tokens += tokens
     for role in unaligned:
-        name = _COMMENTS[role]
+        name = LINE_COMMENTS[role]
         phrase.unaligned[name] = cleaned(f"{phrase.unaligned.get(name, '')} {lines[role]}")
 
 
@@ -91,7 +94,7 @@ def _morphs(line: str, lines: Mapping[str, str]) -> tuple[list[list[Morph]], lis
     found = {role: _beneath(cells, _cells(lines[role])) for role in filter(lines.get, ("gloss", "pos", "lemma"))}
     columns = (found.get(role) or [""] * len(cells) for role in ("gloss", "pos", "lemma"))
     morphs = [morphs_in(*row) for row in zip((cell.text for cell in cells), *columns, strict=True)]
-    words = grouped([morph for cell in morphs for morph in cell if _is_morpheme(morph)])
+    words = grouped([morph for cell in morphs for morph in cell if is_morpheme(morph)])
     unaligned = [role for role, values in found.items() if values is None and not _by_word(words, role, lines[role])]
     return morphs, unaligned
 
@@ -116,19 +119,14 @@ def _by_word(words: list[list[Morph]], role: str, line: str) -> bool:
 
 def _with_morphs(word_line: str, morph_line: str, morphs: list[list[Morph]]) -> tuple[list[Token], bool]:
     cells = _cells(word_line, r"\S+")
-    words, flat = [cell.text for cell in cells], [morph for cell in morphs for morph in cell if _is_morpheme(morph)]
+    words, flat = [cell.text for cell in cells], [morph for cell in morphs for morph in cell if is_morpheme(morph)]
     if tokens := in_order(words, flat):
         return tokens, True
     spans = _columns(cells, _cells(morph_line))
     if spans and all(morphs[span] or not letters(word) for word, span in zip(words, spans, strict=True)):
-        own = ([morph for cell in morphs[span] for morph in cell if _is_morpheme(morph)] for span in spans)
+        own = ([morph for cell in morphs[span] for morph in cell if is_morpheme(morph)] for span in spans)
         return list(map(Token, words, own)), True
     return by_spelling(words, flat)
-
-
-def _is_morpheme(morph: Morph) -> bool:
-    """A glottal stop or a zero has no letter, but it has a boundary."""
-    return bool(letters(morph.form) or (morph.form and (morph.before or morph.after)))
 
 
 def _beneath(upper: list[_Cell], lower: list[_Cell]) -> list[str] | None:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from fewtrees.corpus.interlinear.spelling import letters
+
 BOUNDARIES = "-="
 _BOUNDARY = re.compile(r"(?<=[^-=])([-=])+(?=[^-=])")
 # What Toolbox, FLEx and their users write where they do not know.
@@ -68,6 +70,11 @@ def morphs_in(form: str, gloss: str = "", pos: str = "", lemma: str = "") -> lis
 def spread(cell: str, count: int) -> list[str]:
     """A piece for each morpheme, or else the whole for each."""
     return parts if len(parts := pieces(cell)) == count else [cell] * count
+
+
+def is_morpheme(morph: Morph) -> bool:
+    """A glottal stop or a zero has no letter, but it has a boundary."""
+    return bool(letters(morph.form) or (morph.form and (morph.before or morph.after)))
 
 
 def are_bound(first: Morph, second: Morph) -> bool:

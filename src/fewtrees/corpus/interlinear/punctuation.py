@@ -90,20 +90,18 @@ def _space_as_usual(tokens: list[Token]) -> None:
 
 
 def _word_span(form: str, letter_marks: str) -> tuple[int, int]:
-    def is_mark(place: int, inner: slice) -> bool:
+    inside = set(form.strip("".join(set(_MARK.findall(form)))))
+
+    def is_mark(place: int) -> bool:
         # The bracket of `dog(s)` belongs to the word.
         partner = _BRACKETS.get(form[place])
-        is_paired = partner is not None and partner in form[inner].strip(_outer_marks(form))
+        is_paired = partner is not None and partner in inside
         return bool(_MARK.match(form[place])) and form[place] not in letter_marks and not is_paired
 
     start, end = 0, len(form)
-    while start < end and is_mark(start, slice(start + 1, end)):
+    while start < end and is_mark(start):
         start += 1
-    while start < end and is_mark(end - 1, slice(start, end - 1)):
+    while start < end and is_mark(end - 1):
         end -= 1
     inner = form[start:end]
     return start + len(inner) - len(inner.lstrip()), end - len(inner) + len(inner.rstrip())
-
-
-def _outer_marks(form: str) -> str:
-    return "".join(set(_MARK.findall(form)))
