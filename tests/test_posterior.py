@@ -1,11 +1,12 @@
 """Lists and samples of whole trees, against enumeration."""
 
+import tracemalloc
 from collections import Counter
 from itertools import product
 
 import numpy as np
 import pytest
-from helpers import GRAPH, STORED, all_trees, analyses, assert_valid, written
+from helpers import GRAPH, STORED, all_trees, analyses, assert_valid, sample, written
 
 import fewtrees
 from fewtrees.trees.posterior import LabelledTree, LabelShares, TreePosterior
@@ -72,3 +73,19 @@ def test_sampled_heads_agree_with_the_marginals_and_with_kept_arcs():
     np.testing.assert_allclose(shares, posterior.marginals, atol=0.08)
     assert {(s.words[0].head, s.words[0].deprel) for s in samples + posterior.likeliest(5)} == {(4, "new")}
     assert analyses([posterior.sentence]) == analyses(model.parse([given], keep=["arc"]))
+
+
+def test_only_the_first_of_a_sentences_trees_has_its_parallel_id():
+    [given] = (model := fewtrees.load(GRAPH)).parse("We saw the man.")
+    given.set_comment("parallel_id", "cairo/1")
+    assert [tree.comment("parallel_id") for tree in model.parse([given], trees=3)] == ["cairo/1", None, None]
+
+
+def test_listing_the_trees_of_a_long_sentence_holds_no_table_of_every_labelled_arc():
+    [posterior] = fewtrees.load(GRAPH).posteriors(" ".join(["we saw the man"] * 40), input_format="horizontal")
+    tracemalloc.start()
+    assert len(posterior.likeliest(1)) == 1
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    relations = len({word.deprel for sentence in sample() for word in sentence.words})
+    assert peak < 160 * 160 * relations * 8

@@ -52,7 +52,7 @@ def split(*treebanks: StrPath, output: StrPath, name: str, encoding: str | None 
     _check_destination(Path(output), list(paths.values()), sentences)
     unconfirmed = sum(any(drafts.unchecked_values(sentence)) for sentence in sentences)
     if not (documents := list(_finished_documents(sentences))):
-        cause = f"none of the {len(sentences):,} sentences is a whole, confirmed tree ({unconfirmed:,} are drafts)"
+        cause = f"no sentence is a whole, confirmed tree (sentences: {len(sentences):,}; drafts: {unconfirmed:,})"
         raise InputError(f"{cause}. Correct and accept some with 'fewtrees review'.")
     earlier = {side: read_treebanks([path], None) for side, path in paths.items() if path.exists()}
     sides = choose_sides(documents, earlier or _named_sides(sentences))

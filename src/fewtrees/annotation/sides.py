@@ -37,7 +37,8 @@ def choose_sides(documents: list[Document], earlier: Mapping[str, list[Sentence]
             new.append(document)
     for side, wanted in wanted_words(count_words(sentences)).items():
         size = count_words([sentence for sentence in sentences if side_of.get(id(sentence)) == side])
-        spares_one = "train" not in side_of.values()
+        # A release may lack a training file, but never a test file.
+        spares_one = "train" not in side_of.values() and (side == "dev" or len(documents) > 1)
         side_of |= {id(sentence): side for document in _taken(new, size, wanted, spares_one) for sentence in document}
         new = [document for document in new if id(document[0]) not in side_of]
     return {side: [s for s in sentences if side_of.get(id(s), "train") == side] for side in SIDES}
