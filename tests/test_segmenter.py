@@ -142,7 +142,8 @@ def test_no_character_is_lost_and_ranges_point_at_their_tokens(english):
             start, end = map(int, misc_value(token.misc, "TokenRange").split(":"))
             assert unicodedata.normalize("NFC", text[start:end]) == token.form
             covered += text[start:end]
-        assert covered == "".join(text.split())
+        # An invisible character that stands alone is recorded with the white space.
+        assert covered == "".join(piece for piece in text.split() if piece.strip("\u200b\u200d"))
 
 
 @pytest.mark.parametrize("path", real_data("ud-2.0/UD_Vietnamese-VTB") + real_data("ud-2.15/UD_Wolof-WTB"))

@@ -3,31 +3,40 @@
 from collections.abc import Callable
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import takewhile
+from operator import eq
 
 from fewtrees.corpus.spacing import nfc
 from fewtrees.features.forms import lower
+from fewtrees.features.spelling import visible
 
+# The search for a stem takes quadratic time, and no word is longer.
+_LONGEST_WORD = 100
 _CASINGS: dict[str, Callable[[str], str]] = {
     "lower": lower,
     "same": lambda form: form,
     "title": lambda form: form[:1].upper() + lower(form[1:]),
+}
+_DOTLESS_CASINGS = _CASINGS | {
+    "lower": lambda form: lower(form.replace("I", "ı")),
+    "title": lambda form: form[:1].replace("i", "İ").upper() + lower(form[1:].replace("I", "ı")),
 }
 
 
 @lru_cache(maxsize=1 << 17)
 def lemma_rule(form: str, lemma: str) -> str:
     """Five tab-separated fields: casing; how much to cut and what to add in front; the same behind."""
-    form, lemma = nfc(form), nfc(lemma)
+    form, lemma = visible(form), visible(lemma)
     candidates = [(name, common_stem(recase(form), lemma), len(recase(form))) for name, recase in _CASINGS.items()]
     casing, (in_form, in_lemma, size), length = max(candidates, key=lambda candidate: candidate[1][2])
     fields = casing, in_form, lemma[:in_lemma], length - in_form - size, lemma[in_lemma + size :]
     return "\t".join(map(str, fields))
 
 
-def apply_lemma_rule(rule: str, form: str) -> str | None:
+def apply_lemma_rule(rule: str, form: str, dotless_i: bool = False) -> str | None:
     """The lemma, or None where the rule would leave nothing of the form or cut it at a space."""
     casing, cut_front, front, cut_back, back = rule.split("\t")
-    form = _CASINGS[casing](nfc(form))
+    form = (_DOTLESS_CASINGS if dotless_i else _CASINGS)[casing](nfc(form))
     stem = form[int(cut_front) : max(len(form) - int(cut_back), 0)]
     lemma = nfc(front + stem + back)
     return lemma if stem and lemma == " ".join(lemma.split()) else None
@@ -39,5 +48,7 @@ def lemma_rule_parts(rule: str) -> list[str]:
 
 
 def common_stem(first: str, second: str) -> tuple[int, int, int]:
-    """The longest shared substring: its start in each, and its length."""
+    """The longest shared substring: its start in each, and its length. Of very long strings, their shared start."""
+    if max(len(first), len(second)) > _LONGEST_WORD:
+        return 0, 0, len(list(takewhile(bool, map(eq, first, second))))
     return SequenceMatcher(None, first, second, autojunk=False).find_longest_match()

@@ -6,15 +6,25 @@ from functools import lru_cache
 
 from torch import Tensor
 
-from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.corpus.spacing import nfc
+from fewtrees.corpus.sentence import Sentence, Word, misc_value
 from fewtrees.features.edits import apply_lemma_rule
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
+from fewtrees.features.spelling import Speller, Spelling, visible
 
 _RULES_TRIED = 12
 # How much likelier a rule is when it gives a lemma that the treebank has.
 _KNOWN_LEMMA_ODDS = 30
+
+
+def forget_typos_lemmas(sentences: Iterable[Sentence]) -> None:
+    """UD gives a misspelled or broken word the lemma of the word that was meant, which is no lemma of its form."""
+    for sentence in sentences:
+        pieces = {place for word in sentence.words if word.deprel == "goeswith" for place in (word.id, word.head)}
+        for word in sentence.words:
+            is_typo = "Typo=Yes" in [*(word.feats or "").split("|"), *word.misc] or misc_value(word.misc, "CorrectForm")
+            if is_typo or word.id in pieces:
+                word.lemma = None
 
 
 def collect_lemmas(sentences: Iterable[Sentence]) -> dict[str, str]:
@@ -23,21 +33,23 @@ def collect_lemmas(sentences: Iterable[Sentence]) -> dict[str, str]:
     for sentence in sentences:
         for word in sentence.words:
             if word.lemma:
-                counts[_key(nfc(word.form), word.upos)][nfc(word.lemma)] += 1
+                counts[_key(visible(word.form), word.upos)][visible(word.lemma) or word.lemma] += 1
     return {key: lemmas.most_common(1)[0][0] for key, lemmas in counts.items()}
 
 
 class Lemmatizer:
-    def __init__(self, lemmas: dict[str, str], rules: list[str], lexicon: Lexicon):
+    def __init__(self, lemmas: dict[str, str], rules: list[str], lexicon: Lexicon, speller: Speller | None = None):
+        self._speller = speller or Speller(Spelling(), ())
+        self._dotless_i = self._speller.spelling.dotless_i
         self._lexicon = lexicon
         self._rules = rules
-        self._lemmas = {fold(key): lemma for key, lemma in lemmas.items()} | lemmas
+        self._lemmas = {self._fold(key): lemma for key, lemma in lemmas.items()} | lemmas
         self._known = {*lemmas.values(), *(lemma for analyses in lexicon.values() for lemma, _, _ in analyses)}
         self.listed: Callable[[str, str | None], str | None] = lru_cache(1 << 16)(self._listed)
 
     def _listed(self, form: str, upos: str | None) -> str | None:
-        key = _key(nfc(form), upos)
-        return self._lemmas.get(key) or self._lemmas.get(fold(key))
+        key = _key(self._speller.form(form), upos)
+        return self._lemmas.get(_key(form, upos)) or self._lemmas.get(key) or self._lemmas.get(self._fold(key))
 
     def guesses(self, words: Iterable[Word], rule_probabilities: Tensor) -> Iterator[str]:
         """rule_probabilities: [words, rules]"""
@@ -45,21 +57,26 @@ class Lemmatizer:
         return map(self._guess, words, likeliest.indices.tolist(), likeliest.values.tolist())
 
     def _guess(self, word: Word, rules: list[int], probabilities: list[float]) -> str:
-        possible, untried = self._possible(word.form, word.upos), sum(probabilities)
+        form = self._speller.form(word.form)
+        possible, untried = self._possible(form, word.upos), sum(probabilities)
         weights: dict[str, float] = defaultdict(float)
         for number, probability in zip(rules, probabilities, strict=True):
             untried -= probability
-            if lemma := apply_lemma_rule(self._rules[number], word.form):
+            if lemma := apply_lemma_rule(self._rules[number], form, self._dotless_i):
                 weights[lemma] += probability * (_KNOWN_LEMMA_ODDS if lemma in self._known else 1)
                 # No other lemma can catch up.
                 if not possible and 2 * weights[lemma] > sum(weights.values()) + untried * _KNOWN_LEMMA_ODDS:
                     return lemma
-        return max(possible or weights, key=weights.__getitem__, default=word.form)
+        return max(possible or weights, key=weights.__getitem__, default=form)
 
     def _possible(self, form: str, upos: str | None) -> list[str]:
         """The lexicon's lemmas for this tag. Where it has only others, it may lack this word's."""
         tags = "", (upos or "").upper()
-        return [lemma for lemma, tag, _ in self._lexicon.get(fold(form), ()) if lemma and tag.upper() in tags]
+        analyses = self._lexicon.get(self._fold(form)) or self._lexicon.get(fold(form), [])
+        return [lemma for lemma, tag, _ in analyses if lemma and tag.upper() in tags]
+
+    def _fold(self, text: str) -> str:
+        return fold(text.replace("I", "ı") if self._dotless_i else text)
 
 
 def _key(form: str, upos: str | None) -> str:

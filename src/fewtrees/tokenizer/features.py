@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from fewtrees.features.encoder import Encoder, Passage
 from fewtrees.features.forms import fold, hash_text, shape
+from fewtrees.tokenizer.kinds import kind_of
 from fewtrees.tokenizer.pretokens import PreToken
-from fewtrees.tokenizer.rules import REACH, Boundary, kind_of
+from fewtrees.tokenizer.rules import REACH, Ruling
 from fewtrees.trees.arrays import Ints, compiled
 
 LONGEST_ENTRY = 5
 
-# What is known at each position. The last five describe the gap before the pre-token.
-_PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans")
+# What is known at each position. The last six describe the gap before the pre-token.
+_PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans", "case")
 # A feature joins some properties. -1 is the pre-token before the gap, and 0 the pre-token after it.
 _TEMPLATES = """
     rule0, rule0 kind-1, rule0 kind0, rule0 word-1, rule0 word0, space-1 space1, rule-1 rule0 rule1,
@@ -39,9 +40,9 @@ def _parse_part(part: str) -> tuple[int, int]:
     return _PROPERTIES.index(name), int(part.removeprefix(name))
 
 
-# Every feature knows whether its gap holds a space, so what is learned of one kind never touches the other.
+# Every feature knows whether its gap holds a space, and its special case, so what one teaches never touches another.
 _PARTS = np.array(
-    [(row, *_parse_part(part)) for row, text in enumerate(_TEMPLATES.split(",")) for part in ["space0", *text.split()]]
+    [(row, *_parse_part(part)) for row, text in enumerate(_TEMPLATES.split(",")) for part in ["case0", *text.split()]]
 )
 
 
@@ -49,13 +50,14 @@ def entry_key(pretokens: list[PreToken]) -> str:
     return "".join(_describe(pretoken.text)[0] for pretoken in pretokens)
 
 
-def gap_features(pretokens: list[PreToken], rules: list[Boundary], lexicon: Mapping[str, int]) -> Ints:
+def gap_features(pretokens: list[PreToken], ruling: Ruling, lexicon: Mapping[str, int]) -> Ints:
     """[pre-tokens, features], for the gap before each pre-token. `lexicon` counts tokens by their `entry_key`."""
     folded, hashes = zip(*(_describe(pretoken.text) for pretoken in pretokens), strict=True)
     spaces = [bool(pretoken.space) for pretoken in pretokens]
     alone = [min(lexicon.get(text, 0).bit_length(), 5) for text in folded]
     table = np.full((len(_PROPERTIES), len(pretokens) + 2 * REACH), -1)
-    table[:, REACH:-REACH] = [*zip(*hashes, strict=True), alone, spaces, rules, *_known_spans(folded, lexicon)]
+    table[:-1, REACH:-REACH] = [*zip(*hashes, strict=True), alone, spaces, ruling.gaps, *_known_spans(folded, lexicon)]
+    table[-1, REACH:-REACH] = 2 * np.array(ruling.cases) + spaces
     return _joined(table, _PARTS)
 
 

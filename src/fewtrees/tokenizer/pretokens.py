@@ -5,12 +5,14 @@ written without spaces, each grapheme is a pre-token.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import regex
 
 from fewtrees.corpus.spacing import nfc
+from fewtrees.features.spelling import INVISIBLE, visible
 
 UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Line_Break=SA}\p{Javanese}\p{Balinese}ー]"
 # Python counts four control characters as white space that Unicode does not.
@@ -20,45 +22,63 @@ ADDRESS = (
     rf"(?i:https?://|ftp://|www\.){_IN_ADDRESS}{{0,900}}[\w/=#&&{_IN_ADDRESS}]"
     r"|[a-zA-Z0-9][a-zA-Z0-9_.+\-]{0,63}+@(?:[a-zA-Z0-9\-]{1,63}\.){1,5}[a-zA-Z]{2,24}"
 )
-_LETTER = rf"[\p{{L}}--{UNSPACED_SCRIPTS}]"
-_PRETOKEN = regex.compile(
-    rf"({_SPACE}*+)((?:{ADDRESS}|\p{{Cf}}{{0,9}}{_LETTER}[{_LETTER}\p{{M}}\p{{Cf}}]{{0,900}}|\p{{Nd}}{{1,900}}"
-    rf"|\p{{Regional_Indicator}}{{1,2}}|(?!\p{{Grapheme_Cluster_Break=Prepend}})\X|.)[\p{{M}}\p{{Cf}}]{{0,9}})",
-    regex.VERSION1,
-)
+# Marks that no visible character precedes or follows count as white space, as does a joined file's byte-order mark.
+_BLANK = rf"(?:{_SPACE}|\ufeff|\p{{DI}}{{1,40}}+(?={_SPACE}|\p{{DI}}|\Z))*+"
 # More than the longest pre-token, so that where a chunk ends changes nothing.
-_LOOKAHEAD = 1000
+_LOOKAHEAD = 1100
 
 
 class PreToken(NamedTuple):
-    """`text` is in NFC, and `raw` as it was written, at offset `start`, after the white space `space`."""
+    """`raw` is as it was written, at offset `start`, after the white space `space`. `text` is what the segmenter reads.
+
+    `kind` is given only where the context overrules the text's own.
+    """
 
     text: str
     raw: str
     start: int
     space: str
+    kind: str = ""
 
 
-def read_pretokens(chunks: Iterable[str]) -> Iterator[PreToken]:
-    """The pre-tokens of a stream of text, and then an empty one that holds the final white space."""
-    buffer, offset = "", 0
+def read_pretokens(chunks: Iterable[str], apart: tuple[str, ...] = ()) -> Iterator[PreToken]:
+    """The pre-tokens of a stream of text, and then an empty one that holds the final white space.
+
+    Each of `apart` is a pre-token wherever it stands.
+    """
+    pattern, buffer, offset = _pattern(apart), "", 0
     for chunk in chain(chunks, [None]):
         buffer += chunk or ""
         limit, position = len(buffer) - (0 if chunk is None else _LOOKAHEAD), 0
-        while (match := _PRETOKEN.match(buffer, position)) and match.start(2) < limit:
+        while (match := pattern.match(buffer, position)) and match.start(2) < limit:
             space, raw = match.groups()
-            yield PreToken(nfc(raw), raw, offset + position + len(space), space)
+            yield PreToken(visible(raw), raw, offset + position + len(space), space)
             position = match.end()
         buffer, offset = buffer[position:], offset + position
     yield PreToken("", "", offset + len(buffer), buffer)
 
 
-def pretokens_of(text: str) -> list[PreToken]:
-    return list(read_pretokens([text]))[:-1]
+def pretokens_of(text: str, apart: tuple[str, ...] = ()) -> list[PreToken]:
+    return list(read_pretokens([text], apart))[:-1]
 
 
 def spell(pretokens: list[PreToken]) -> str:
-    """The form of a token made of these pre-tokens. Any white space inside it becomes one space."""
+    """The form of a token made of these pre-tokens, in NFC. Any white space inside it becomes one space."""
     if len(pretokens) == 1:
-        return pretokens[0].text
-    return pretokens[0].text + "".join([" " * bool(pretoken.space) + pretoken.text for pretoken in pretokens[1:]])
+        return nfc(pretokens[0].raw)
+    return nfc(pretokens[0].raw + "".join([" " * bool(pretoken.space) + pretoken.raw for pretoken in pretokens[1:]]))
+
+
+@cache
+def _pattern(apart: tuple[str, ...]) -> regex.Pattern[str]:
+    letter = rf"[\p{{L}}--[{UNSPACED_SCRIPTS}{''.join(filter(str.isalpha, apart))}]]"
+    pieces = [
+        ADDRESS,
+        rf"\p{{Cf}}{{0,9}}{letter}[{letter}\p{{M}}\p{{Cf}}]{{0,900}}",
+        r"\p{Nd}{1,900}",
+        *(regex.escape(text) for text in apart if len(text) > 1),
+        r"\p{Regional_Indicator}{1,2}|(?!\p{Grapheme_Cluster_Break=Prepend})\X|.",
+    ]
+    return regex.compile(
+        rf"({_BLANK})({INVISIBLE}{{0,40}}+(?:{'|'.join(pieces)})[\p{{M}}\p{{Cf}}]{{0,40}})", regex.VERSION1
+    )

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from fewtrees.tokenizer.pretokens import PreToken
-from fewtrees.tokenizer.rules import REACH, Conventions, rule_gaps
+from fewtrees.features.spelling import visible
+from fewtrees.tokenizer.context import in_context
+from fewtrees.tokenizer.conventions import Conventions
+from fewtrees.tokenizer.pretokens import PreToken, read_pretokens
+from fewtrees.tokenizer.rules import REACH, Ruling
 from fewtrees.tokenizer.splits import SplitRule
 
 _WINDOW = 2000
@@ -24,11 +27,19 @@ class Split(NamedTuple):
 class RuleSegmenter:
     """`Segmenter` adds what a treebank teaches."""
 
+    # None in a model of format 1, whose weights were fitted to the general rules alone, on the text as it was typed.
     conventions: Conventions | None = Conventions()
+
+    def pretokens(self, chunks: Iterable[str]) -> Iterator[PreToken]:
+        return read_pretokens(chunks, self.conventions.apart() if self.conventions else ())
+
+    def plain(self, form: str) -> str:
+        """A token as `choose_splits` reads it."""
+        return self.conventions.plain(form) if self.conventions else visible(form)
 
     def decide_gaps(self, paragraph: Iterable[PreToken]) -> Iterator[Decision]:
         """Windows overlap, so their size changes no decision but through an encoder, which sees further."""
-        pretokens = iter(paragraph)
+        pretokens = in_context(paragraph, self.conventions) if self.conventions else iter(paragraph)
         window, done = list(islice(pretokens, _WINDOW)), 0
         while done < len(window):
             following = list(islice(pretokens, _WINDOW))
@@ -41,5 +52,5 @@ class RuleSegmenter:
         return [Split()] * len(forms)
 
     def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
-        gaps = rule_gaps(pretokens, self.conventions)
+        gaps = Ruling.of(pretokens, {}).gaps
         return [(pretoken, gap, 1.0) for pretoken, gap in zip(pretokens, gaps, strict=True)]

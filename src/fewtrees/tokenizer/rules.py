@@ -1,19 +1,18 @@
 """What Unicode alone suggests at each gap between pre-tokens. The segmenter learns where a treebank differs."""
 
+from collections.abc import Container, Mapping
 from enum import IntEnum
-from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 
-from fewtrees.tokenizer.pretokens import ADDRESS, UNSPACED_SCRIPTS, PreToken
-from fewtrees.utils.settings import Settings
+from fewtrees.corpus.spacing import line_ends
+from fewtrees.features.forms import fold
+from fewtrees.tokenizer.kinds import fine_kind_of, kind_of
+from fewtrees.tokenizer.pretokens import PreToken
 
-# No decision depends on a pre-token further than this from its gap.
+# No rule or feature looks at a pre-token further than this from its gap.
 REACH = 8
-
-
-class Conventions(Settings, frozen=True):
-    """How a treebank writes. The defaults are for a language of which nothing is known."""
 
 
 class Boundary(IntEnum):
@@ -21,30 +20,6 @@ class Boundary(IntEnum):
     BETWEEN_TOKENS = 1
     BETWEEN_SENTENCES = 2
 
-
-# Each kind of pre-token has a letter, so that a rule can be a pattern over a string of kinds.
-_KINDS = {
-    "@": rf"(?:{ADDRESS})|[\p{{Emoji_Presentation}}\p{{Regional_Indicator}}]|.\ufe0f",
-    "H": UNSPACED_SCRIPTS,
-    "I": r"\p{Lu}\p{M}*$",
-    "A": r"\p{Cf}*[\p{Lu}\p{Lt}]",
-    "a": r"\p{Cf}*\p{Ll}",
-    "L": r"\p{Cf}*\p{L}",
-    "9": r"\p{Nd}",
-    ".": r"\.",
-    "Z": r"[。！？｡]",
-    "!": r"[\p{Sentence_Terminal}…]",
-    ",": r"[,:]",
-    ";": r"\p{Terminal_Punctuation}",
-    "'": r"['’]",
-    "-": r"[\-‐‑_·]",
-    ")": r"[\p{Pe}\p{Pf}]",
-    "(": r"[\p{Ps}¿¡]",
-    '"': r'["\p{Pi}]',
-    "#": r"[#@]",
-    "*": r"(?s:.?)",
-}
-_KIND = regex.compile("|".join(f"({pattern})" for pattern in _KINDS.values()), regex.VERSION1)
 
 # In the patterns, a gap is " " if it holds white space and "|" if not. Each pattern matches the gap itself.
 _WORD = "[IAaL9]"
@@ -61,28 +36,85 @@ _RULES = {
         rf"""(?<=(?:!|(?<![ |]I\|)\.){_CLOSERS})[ ](?![a.!,;)]) | (?<=Z(?:\|\))*)[ |](?![Z)])""", regex.VERBOSE
     ),
 }
-_APOSTROPHE_AS_LETTER = regex.compile(r"(?<=[IAaL](?:\|')?)\|(?=')|(?<=')\|(?=[IAaL])")
+
+_LOWER, _UPPER = "[abs]", "[IABS]"
+_LETTERS = "[abslLIABS]"
+_FIRST = r"(?:^.|[ ]|[(_]\|)"
+_STOP = r"[.!?zZ]"
+_CLOSED = rf"{_STOP}(?:[ |]\)|\|'){{1,3}}"
+# What precedes an abbreviation's point, and what follows it. A unit after its number may well end the sentence.
+_ABBREVIATIONS = [
+    (rf"{_FIRST}B", rf"{_LETTERS}|9"),
+    (rf"(?<!9|b\|\.){_FIRST}b", _UPPER),
+    (rf"{_FIRST}b", _LOWER),
+    (rf"{_FIRST}[bsS]", "9"),
+    (rf"{_FIRST}[bsBSI]\|\.\|[bsI]", rf"{_LOWER}|9"),
+    (rf"{_FIRST}[bs]\|\.\|[bsI]", _UPPER),
+]
+# A small treebank has few gaps like these, and the others would teach it the wrong thing. So each case is learned
+# from its own gaps alone, under its number, on which stored weights depend. A later case overrides an earlier one.
+_SPECIAL_CASES = {
+    # Closing quotes and brackets stay with their sentence, as does "said he" after a dash.
+    1: (Boundary.BETWEEN_TOKENS, rf"(?<={_STOP}|{_CLOSED})[ ](?=\))"),
+    2: (Boundary.BETWEEN_SENTENCES, rf"(?<={_CLOSED})[ ](?={_UPPER}|[lL9NHKT(])"),
+    3: (Boundary.BETWEEN_TOKENS, rf"(?<=\?|{_CLOSED})[ ](?=[_\-][ ]{_LOWER})"),
+    # A stop with no space after it.
+    4: (Boundary.BETWEEN_SENTENCES, rf"(?<=z|z\|\))\|(?={_LETTERS}|[T(])"),
+    5: (Boundary.BETWEEN_SENTENCES, r"(?<=[asL]\|\?)\|(?=[ASL]) | (?<=[ ]a\|\.)\|(?=[AS](?!\|\.))"),
+    6: (Boundary.BETWEEN_SENTENCES, r"(?<=[HK]\|[.?])\|(?=[HK])"),
+    # A point after an initial that has no case, or after an item's number.
+    7: (Boundary.BETWEEN_TOKENS, rf"(?<={_FIRST}l\|\.)[ ](?=[lL])"),
+    8: (Boundary.BETWEEN_TOKENS, rf"(?<=(?:(?:^.|{_STOP}[ ])9|N)\|\.)[ ](?={_LETTERS})"),
+    # Signs that field orthographies use as letters: for tone, length, clicks, the glottal stop and clitics.
+    9: (Boundary.INSIDE_TOKEN, rf"(?<={_LETTERS}|\^)\|(?=\^) | (?<=\^)\|(?=[absL]|-\|{_LETTERS}) | (?<=\^\|-)\|"),
+    10: (Boundary.INSIDE_TOKEN, rf"(?<={_LETTERS})\|(?=[:=?]\|{_LOWER}) | (?<={_LETTERS}\|[:=?])\|(?={_LOWER})"),
+    11: (Boundary.INSIDE_TOKEN, rf"(?<={_FIRST}[=?])\|(?={_LOWER})"),
+    # An abbreviation's point is part of it, and ends no sentence.
+    12: (Boundary.INSIDE_TOKEN, "|".join(rf"(?<={left})\|(?=\.[ ](?:{right}))" for left, right in _ABBREVIATIONS)),
+    13: (Boundary.BETWEEN_TOKENS, "|".join(rf"(?<={left}\|\.)[ ](?={right})" for left, right in _ABBREVIATIONS)),
+    # A run of Thai or of katakana is nearer to a word than its letters are.
+    14: (Boundary.INSIDE_TOKEN, r"(?<=T)\|(?=[Tt]) | (?<=K)\|(?=K)"),
+}
+_SPECIAL_RULES = [(case, gap, regex.compile(text, regex.VERBOSE)) for case, (gap, text) in _SPECIAL_CASES.items()]
+_BEFORE_POINT = regex.compile(r"(?<!\.\|)\w(?=\|\. )")
+_CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}+$")
+_AS_WORD = {"b": "s", "s": "a", "S": "A", "l": "L"}
 
 
-@lru_cache(maxsize=1 << 16)
-def kind_of(text: str) -> str:
-    match = _KIND.match(text)
-    assert match and match.lastindex
-    return list(_KINDS)[match.lastindex - 1]
+class Ruling(NamedTuple):
+    """The rules' decision for the gap before each pre-token, and the number of its special case, or 0."""
+
+    gaps: list[Boundary]
+    cases: list[int]
+
+    @classmethod
+    def general(cls, pretokens: list[PreToken]) -> "Ruling":
+        kinds = "".join([(" " if p.space else "|") + (p.kind or kind_of(p.text)) for p in pretokens])
+        gaps = [Boundary.BETWEEN_TOKENS] * len(pretokens)
+        for gap, pattern in _RULES.items():
+            for match in pattern.finditer(kinds):
+                gaps[match.start() // 2] = gap
+        return cls(gaps, [0] * len(gaps))
+
+    @classmethod
+    def of(cls, pretokens: list[PreToken], lexicon: Mapping[str, int], overruled: Container[int] = ()) -> "Ruling":
+        """With the special cases. `lexicon` counts the treebank's tokens."""
+        kinds = "".join([(" " if p.space else "|") + (p.kind or fine_kind_of(p.text)) for p in pretokens])
+        kinds = _BEFORE_POINT.sub(lambda kind: _before_point(pretokens[kind.start() // 2], kind[0], lexicon), kinds)
+        ruling = cls.general(pretokens)
+        for case, gap, pattern in _SPECIAL_RULES:
+            for match in () if case in overruled else pattern.finditer(kinds):
+                ruling.gaps[match.start() // 2], ruling.cases[match.start() // 2] = gap, case
+        return ruling
 
 
-def stands_alone(text: str) -> bool:
-    """Addresses and emoji are tokens of their own, whatever a treebank that has none may suggest."""
-    return kind_of(text) == "@"
-
-
-def rule_gaps(pretokens: list[PreToken], conventions: Conventions | None = None) -> list[Boundary]:
-    """The rules' decision for the gap before each pre-token."""
-    kinds = "".join([(" " if pretoken.space else "|") + kind_of(pretoken.text) for pretoken in pretokens])
-    gaps = [Boundary.BETWEEN_TOKENS] * len(pretokens)
-    for gap, pattern in _RULES.items():
-        for match in pattern.finditer(kinds):
-            gaps[match.start() // 2] = gap
-    for match in _APOSTROPHE_AS_LETTER.finditer(kinds) if conventions else ():
-        gaps[match.start() // 2] = Boundary.INSIDE_TOKEN
-    return gaps
+def _before_point(pretoken: PreToken, kind: str, lexicon: Mapping[str, int]) -> str:
+    """The kind, once the treebank has told abbreviations from words. A number that starts a line is an item's."""
+    if kind == "9":
+        return "N" if line_ends(pretoken.space) else kind
+    name = _CAPITALISED.search(pretoken.text)
+    word = fold(name[0] if name else pretoken.text)
+    with_point, alone = lexicon.get(f"{word}.", 0), lexicon.get(word, 0)
+    if name and with_point > alone:
+        return "B"
+    return _AS_WORD.get(kind, kind) if alone > with_point else kind

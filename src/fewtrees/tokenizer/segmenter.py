@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewtrees.features.encoder import Encoder
+from fewtrees.tokenizer.conventions import Conventions
 from fewtrees.tokenizer.features import gap_features, gap_states
+from fewtrees.tokenizer.kinds import stands_alone
 from fewtrees.tokenizer.log_linear import LogLinear
 from fewtrees.tokenizer.pretokens import PreToken
 from fewtrees.tokenizer.rule_segmenter import Decision, RuleSegmenter, Split
-from fewtrees.tokenizer.rules import Boundary, Conventions, rule_gaps, stands_alone
+from fewtrees.tokenizer.rules import Boundary, Ruling
 from fewtrees.tokenizer.splits import SplitRule, SplitRules, split_features
 from fewtrees.utils.settings import Settings
 
@@ -57,8 +59,12 @@ class Segmenter(RuleSegmenter):
         return splits
 
     def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
-        rules = rule_gaps(pretokens, self.conventions)
-        scores = gap_prior(pretokens, rules) + self.gaps.scores(gap_features(pretokens, rules, self.tables.lexicon))
+        ruling = (
+            Ruling.general(pretokens)
+            if not self.conventions
+            else Ruling.of(pretokens, self.tables.lexicon, self.conventions.overruled)
+        )
+        scores = gap_prior(pretokens, ruling) + self.gaps.scores(gap_features(pretokens, ruling, self.tables.lexicon))
         if self.context:
             scores += gap_states(pretokens, self.context.encoder) @ self.context.weights
         alone = np.array([stands_alone(pretoken.text) for pretoken in pretokens])
@@ -69,8 +75,8 @@ class Segmenter(RuleSegmenter):
         return list(zip(pretokens, gaps.tolist(), probabilities.tolist(), strict=True))
 
 
-def gap_prior(pretokens: list[PreToken], rules: list[Boundary]) -> NDArray[np.float32]:
+def gap_prior(pretokens: list[PreToken], ruling: Ruling) -> NDArray[np.float32]:
     """[pre-tokens, 3] scores before any learning. A space inside a token is unlikelier than the other errors."""
-    prior = _RULE_STRENGTH * np.eye(len(Boundary), dtype=np.float32)[rules]
+    prior = _RULE_STRENGTH * np.eye(len(Boundary), dtype=np.float32)[ruling.gaps]
     prior[[bool(pretoken.space) for pretoken in pretokens], Boundary.INSIDE_TOKEN] -= _RULE_STRENGTH
     return prior

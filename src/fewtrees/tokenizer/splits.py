@@ -79,7 +79,7 @@ def split_features(forms: list[str], index: int, rule: SplitRule, lexicon: Mappi
     stem = word[len(rule.prefix) : len(word) - len(rule.suffix)]
     host = next((part for part in f"{rule.before}{stem}{rule.after}".split("\t") if stem in part), stem)
     known = f"{min(lexicon.get(word, 0), 2)} {min(lexicon.get(host, 0), 2)}"
-    is_last = index + 1 >= len(forms) or not forms[index + 1][0].isalnum()
+    is_last = index + 1 >= len(forms) or not forms[index + 1][:1].isalnum()
     shared = [
         "",
         known,

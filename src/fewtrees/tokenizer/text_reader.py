@@ -1,13 +1,15 @@
 """Plain text to sentences of words, as a stream, recording the original spacing."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby
 
 from fewtrees.corpus.sentence import MAX_WORDS, MultiwordToken, Sentence, Word
 from fewtrees.corpus.spacing import escape, line_ends, nfc, range_item, space_after_items
 from fewtrees.errors import warn
-from fewtrees.tokenizer.pretokens import PreToken, read_pretokens, spell
+from fewtrees.features.spelling import APOSTROPHES
+from fewtrees.tokenizer.pretokens import PreToken, spell
 from fewtrees.tokenizer.rule_segmenter import Decision, RuleSegmenter
 from fewtrees.tokenizer.rules import Boundary
 from fewtrees.tokenizer.splits import SplitRule
@@ -22,6 +24,10 @@ class _Token:
     probability: float
     space_after: str = " "
 
+    @property
+    def raw(self) -> str:
+        return self.pretokens[0].raw + "".join([pretoken.space + pretoken.raw for pretoken in self.pretokens[1:]])
+
 
 @dataclass(frozen=True)
 class TextReader:
@@ -34,7 +40,7 @@ class TextReader:
 
     def sentences(self, chunks: Iterable[str]) -> Iterator[Sentence]:
         tokens: list[_Token] = []
-        for token in self._tokens(read_pretokens(chunks)):
+        for token in self._tokens(self.segmenter.pretokens(chunks)):
             if tokens and (token.starts_sentence or len(tokens) > MAX_WORDS):
                 yield from self._within_limit(tokens, token.starts_sentence)
             tokens.append(token)
@@ -88,16 +94,12 @@ class TextReader:
 
     def _sentence(self, tokens: list[_Token]) -> Sentence:
         sentence = Sentence([], source=self.source, line=tokens[0].line)
-        words, forms = sentence.words, [spell(token.pretokens) for token in tokens]
-        for token, form, split in zip(tokens, forms, self.segmenter.choose_splits(forms), strict=True):
-            count, probability = len(words), token.probability * split.probability
-            # Most tokens are one plain word.
-            if len(token.pretokens) == 1 and split.rule is None and not self.ranges:
-                words.append(Word(count + 1, form, misc=space_after_items(token.space_after), form_prob=probability))
-                continue
-            self._add_token(sentence, token, form, split.rule)
-            for word in words[count:]:
-                word.form_prob = probability
+        forms = [spell(token.pretokens) for token in tokens]
+        splits = self.segmenter.choose_splits(list(map(self.segmenter.plain, forms)))
+        for token, form, split in zip(tokens, forms, splits, strict=True):
+            probability = token.probability * split.probability
+            for text, misc in self._parts(sentence, token, form, split.rule):
+                sentence.words.append(Word(len(sentence.words) + 1, text, misc=misc, form_prob=probability))
         first = tokens[0].pretokens[0]
         if first.space and first.start == len(first.space):
             next(sentence.tokens()).misc.append(f"SpacesBefore={escape(first.space)}")
@@ -105,32 +107,44 @@ class TextReader:
             sentence.comments.append("# newpar")
         return sentence
 
-    def _add_token(self, sentence: Sentence, token: _Token, form: str, rule: SplitRule | None) -> None:
-        def add_word(text: str, misc: list[str]) -> None:
-            sentence.words.append(Word(len(sentence.words) + 1, text, misc=misc))
-
-        def misc(start: int, end: int) -> list[str]:
-            offset = token.pretokens[0].start
-            items = space_after_items(token.space_after if end == len(raw) else "")
-            if " " in form and nfc(raw) != form:
-                items.append(f"SpacesInToken={escape(nfc(raw))}")
-            return [*items, range_item(offset + start, offset + end)] if self.ranges else items
-
-        raw = token.pretokens[0].raw + "".join([pretoken.space + pretoken.raw for pretoken in token.pretokens[1:]])
+    def _parts(
+        self, sentence: Sentence, token: _Token, form: str, rule: SplitRule | None
+    ) -> list[tuple[str, list[str]]]:
+        """The form and MISC of each of a token's words. A multiword token is added to the sentence."""
         if rule is None:
-            add_word(form, misc(0, len(raw)))
-        elif rule.multiword:
-            words, first = rule.apply(form), len(sentence.words) + 1
-            sentence.multiwords.append(MultiwordToken(first, first + len(words) - 1, form, misc(0, len(raw))))
-            for word in words:
-                add_word(word, [])
-        else:
-            words = rule.apply(form)
-            for word, (start, end) in zip(words, pairwise(_raw_offsets(raw, words)), strict=True):
-                add_word(word, misc(start, end))
+            return [(form, self._misc(token, form))]
+        words = self._split(form, rule)
+        if rule.multiword:
+            first = len(sentence.words) + 1
+            sentence.multiwords.append(MultiwordToken(first, first + len(words) - 1, form, self._misc(token, form)))
+            return [(word, []) for word in words]
+        spans = _spans(token.raw, words, nfc)
+        return [(word, self._misc(token, form, *span)) for word, span in zip(words, spans, strict=True)]
+
+    def _split(self, form: str, rule: SplitRule) -> list[str]:
+        """The rule knows the plain form, but the words are as they were typed, so far as the form shows them."""
+        plain = self.segmenter.plain(form)
+        words = rule.apply(plain)
+        if plain == form:
+            return words
+        if "".join(words) == plain:
+            return [form[start:end] for start, end in _spans(form, words, self.segmenter.plain)]
+        apostrophe = next((c for c in form if c in APOSTROPHES and c not in plain), "'")
+        return [word.replace("'", apostrophe) for word in words]
+
+    def _misc(self, token: _Token, form: str, start: int = 0, end: int | None = None) -> list[str]:
+        """For the token, or for a part of its raw text."""
+        items = space_after_items(token.space_after if end is None else "")
+        if " " in form and (written := nfc(token.raw)) != form:
+            items.append(f"SpacesInToken={escape(written)}")
+        if self.ranges:
+            offset = token.pretokens[0].start
+            items.append(range_item(offset + start, offset + (end or len(token.raw))))
+        return items
 
 
-def _raw_offsets(raw: str, pieces: list[str]) -> list[int]:
-    """Where pieces of the NFC form begin and end in the text as it was written."""
-    raw_offset = {len(nfc(raw[:end])): end for end in range(len(raw) + 1)}
-    return [raw_offset[len("".join(pieces[:count]))] for count in range(len(pieces) + 1)]
+def _spans(text: str, pieces: list[str], normalised: Callable[[str], str]) -> Iterator[tuple[int, int | None]]:
+    """Where the pieces of the normalised text lie in the text itself, as slices."""
+    sizes = accumulate(map(len, pieces[:-1]))
+    cuts = [bisect_right(range(len(text)), size, key=lambda end: len(normalised(text[:end]))) - 1 for size in sizes]
+    return zip([0, *cuts], [*cuts, None], strict=True)

@@ -1,0 +1,66 @@
+"""How a treebank writes, as far as the segmenter must know it before it can read the text."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import Literal
+
+import regex
+
+from fewtrees.corpus.sentence import Sentence, has_space_after
+from fewtrees.features.spelling import APOSTROPHES, STOPS, Spelling
+from fewtrees.utils.settings import Settings
+
+_ONE_APOSTROPHE = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
+_DOUBLED_STOPS = tuple(text for typed in STOPS.values() for text in typed if len(text) > 1)
+_AT_EDGE = regex.compile(r"\p{L}\p{M}*'$|^'\p{L}")
+_OFTEN = 0.1
+# More tokens start or end with a glottal stop than this, and fewer with an elision.
+_EDGE_SHARE = 0.025
+
+Apostrophe = Literal["letter", "punctuation", "unseen"]
+
+
+class Conventions(Settings, frozen=True):
+    """The defaults are for a language of which nothing is known."""
+
+    # What it is at the edge of a word. A treebank that has none leaves that to Unicode, for which only ʼ is a letter.
+    apostrophe: Apostrophe = "letter"
+    spelling: Spelling = Spelling()
+    # Whether sentences often start in lower case.
+    uncased: bool = False
+    # The special cases of the rules that the treebank contradicts.
+    overruled: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, sentences: list[Sentence]) -> "Conventions":
+        forms = [token.form for sentence in sentences for token in sentence.tokens()]
+        lower_starts = sum(sentence.words[0].form[:1].islower() for sentence in sentences)
+        uncased = lower_starts >= max(2, _OFTEN * len(sentences))
+        return cls(_apostrophe(sentences, forms), Spelling(marks=Spelling.of(forms).marks), uncased)
+
+    def apart(self) -> tuple[str, ...]:
+        """What is a pre-token of its own, though Unicode makes it a letter, or two characters."""
+        return _DOUBLED_STOPS if self.apostrophe == "unseen" else (*_DOUBLED_STOPS, *APOSTROPHES)
+
+    def plain(self, text: str) -> str:
+        """The text without what typists vary, but for case."""
+        text = self.spelling.unmarked(text)
+        return text if self.apostrophe == "unseen" else text.translate(_ONE_APOSTROPHE)
+
+
+def _apostrophe(sentences: list[Sentence], forms: list[str]) -> Apostrophe:
+    used = Counter(c for form in forms for c in form if c in APOSTROPHES)
+    if not used:
+        return "unseen"
+    at_edge = sum(bool(_AT_EDGE.search(form.translate(_ONE_APOSTROPHE))) for form in forms)
+    is_common = at_edge >= _EDGE_SHARE * len(forms) or used.total() >= _OFTEN * len(forms)
+    is_letter = is_common or used.most_common(1)[0][0].isalpha()
+    parts_words = sum(map(_partings, sentences)) > _OFTEN * used.total()
+    return "letter" if is_letter and not parts_words else "punctuation"
+
+
+def _partings(sentence: Sentence) -> int:
+    """How often tokens meet between an apostrophe and a letter, as in l'homme and in 'so'."""
+    pairs = pairwise(sentence.tokens())
+    joints = (first.form[-1:] + second.form[:1] for first, second in pairs if not has_space_after(first))
+    return sum(bool(_AT_EDGE.search(joint.translate(_ONE_APOSTROPHE))) for joint in joints)
