@@ -1,7 +1,6 @@
-"""The speed of both servers: `python benchmarks/serving.py MODEL TREEBANK`, on a quiet machine.
+"""The speed of `serve`: `python benchmarks/serving.py MODEL TREEBANK`, on a quiet machine.
 
-Sixteen clients send the treebank's sentences to `serve` for a minute, and every answer is checked. Then `review` gets
-a correction in each of a hundred drafts.
+Sixteen clients send the treebank's sentences to `serve` for a minute, and every answer is checked.
 """
 
 import json
@@ -15,7 +14,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 import numpy as np
@@ -38,11 +36,11 @@ def server(*arguments):
             process.kill()
 
 
-def timed(url, body=None, headers=None):
+def timed(url, body=None):
     """The answer, or None for "busy", and the milliseconds that it took."""
     started = time.perf_counter()
     try:
-        answer = json.load(OPENER.open(urllib.request.Request(url, body, headers or {})))
+        answer = json.load(OPENER.open(url, body))
     except urllib.error.HTTPError as error:
         if error.code != 503:
             raise
@@ -93,30 +91,12 @@ def load_test(folder, model, texts):
     }
 
 
-def edit_test(folder, model, treebank):
-    drafts, times = model.parse([sentence for sentence in treebank if len(sentence.words) > 1][:100]), []
-    with TemporaryDirectory() as scratch:
-        fewtrees.write(drafts + treebank, path := Path(scratch) / "treebank.conllu")
-        with server("review", path, "--model", folder) as (url, _):
-
-            def send(**command):
-                return timed(f"{url}/command", json.dumps(command).encode(), {"content-type": "application/json"})
-
-            view, _ = send(name="show")
-            for index in range(len(drafts)):
-                edit = {"action": "set", "sentence": index, "word": 2, "head": 1}
-                view, taken = send(name="edit", version=view["version"], show=index, edit=edit)
-                times.append(taken)
-    return spread(times)
-
-
 if __name__ == "__main__":
     folder, treebank = sys.argv[1], list(fewtrees.read(sys.argv[2]))
     model = fewtrees.load(folder)
     result = {
         "samples": model.info["samples"],
         "serve": load_test(folder, model, [sentence.text for sentence in treebank[:96]]),
-        "review": edit_test(folder, model, treebank),
     }
     (Path(__file__).parent / "results" / "serving.json").write_text(json.dumps(result, indent=1) + "\n")
     print(result)

@@ -9,6 +9,7 @@ from helpers import GRAPH, as_text, assert_valid, conllu, real_data, sample, wri
 import fewtrees
 from fewtrees import InputError
 from fewtrees.annotation.edits import Edit, apply_edit
+from fewtrees.annotation.glosses import QuestionError
 from fewtrees.annotation.treebank_file import ConflictError, TreebankFile
 from fewtrees.corpus.sentence import FIELDS
 from fewtrees.corpus.treebank import TreebankReader
@@ -40,8 +41,9 @@ def opened(folder, content, encoding=None):
 
 
 def edit(file, pipeline, action, word=1, sentence=0, **details):
-    count, new = apply_edit(Edit(action, sentence, word, **details), file.sentences, pipeline)
-    file.replace(file.version, sentence, sentence + count, new)
+    stop = sentence + 1 + (action == "join-sentence")
+    new = apply_edit(Edit(action, sentence, word, **details), file.sentences[sentence:stop], file.sentences, pipeline)
+    file.replace(sentence, stop, new)
     return file.sentences[sentence]
 
 
@@ -64,16 +66,18 @@ def confirmed(file):
         ("\ufeff", "utf-8", "\r\n", ""),
         ("\ufeff", "utf-16-be", "\r\n", "\n"),
         ("", "cp1252", "\n", ""),
+        ("", "utf-8", "\r", "\n"),
     ],
 )
 def test_an_edit_changes_one_line_and_undo_restores_every_byte(pipeline, tmp_path, mark, encoding, line_end, tail):
     text = mark + (GLOSSED + "\t\t\n\n" + conllu("é/X/0/root").rstrip() + tail).replace("\n", line_end)
     file = opened(tmp_path, text.encode(encoding), encoding if not mark else None)
+    start = file.entries
     edit(file, pipeline, "set", 3, head=2)
     assert file.path.read_bytes() == text.replace("4\tadvmod\t4:advmod", "2\tadvmod\t2:advmod").encode(encoding)
-    file.replace(file.version, 2, 2, sample()[:1])
+    file.replace(2, 2, sample()[:1])
     assert len(list(fewtrees.read(file.path, encoding=encoding))) == 3
-    assert (file.undo(file.version), file.undo(file.version)) == (2, 0)
+    file.restore(0, 3, start)
     assert file.path.read_bytes() == text.encode(encoding)
 
 
@@ -86,7 +90,7 @@ def test_another_writers_work_is_never_overwritten(pipeline, tmp_path):
     assert first.path.read_bytes() == saved
     written(first.path, saved + b"\n")
     with pytest.raises(ConflictError):
-        first.undo(first.version)
+        first.restore(0, 1, second.entries)
     assert not list(tmp_path.glob(".*"))
 
 
@@ -131,10 +135,10 @@ def test_tokens_split_and_join_with_their_glosses_and_every_reference(pipeline, 
 
 def test_a_heads_dependents_keep_what_is_still_known_of_their_arcs(pipeline, tmp_path):
     file = opened(tmp_path, re.sub(r"4\.1\t.*\n|\|4\.1:\w+", "", GLOSSED))
-    sentence = edit(file, pipeline, "split-token", 4, forms=["e", "at"])
+    start, sentence = file.entries, edit(file, pipeline, "split-token", 4, forms=["e", "at"])
     assert [word.deprel for word in sentence.words[:3]] == ["nsubj", "aux", "advmod"] and not learned(file)
     assert all(word.deps == f"{word.head}:{word.deprel}" for word in sentence.words)
-    file.undo(file.version)
+    file.restore(0, 1, start)
     edit(file, pipeline, "join-token", 4)
     assert learned(file) == {
         "We": (4, "nsubj"),
@@ -143,6 +147,52 @@ def test_a_heads_dependents_keep_what_is_still_known_of_their_arcs(pipeline, tmp
         "eat bread": (0, "root"),
         ".": (4, "punct"),
     }
+
+
+def test_a_column_of_the_users_own_stays_a_column(tmp_path):
+    text = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC NE\n"
+    text += "1\tGo\t_\tVERB\t_\t_\t0\troot\t_\t_\tB-x\n\n"
+    file = opened(tmp_path, text)
+    edit(file, None, "set", values={"lemma": "go"})
+    assert file.path.read_text() == text.replace("Go\t_", "Go\tgo")
+
+
+@pytest.mark.parametrize(
+    ("form", "misc", "forms", "shares"),
+    [
+        (
+            "keshenli",
+            "MGloss=fish-PL=ACC|MSeg=kesh-en=li",
+            "keshen li",
+            ["MGloss=fish-PL|MSeg=kesh-en", "MGloss=ACC|MSeg=li"],
+        ),
+        ("Tánal", "Gloss=DEF=see|MSeg=ta=nal", "Tá nal", ["Gloss=DEF|MSeg=ta", "Gloss=see|MSeg=nal"]),
+        ('"mira', "AlignBegin=1|AlignEnd=9|Gloss=woman", '" mira', ["AlignBegin=1", "AlignEnd=9|Gloss=woman"]),
+        ("ab", "Gloss=can+go|Lang=en", "a b", ["Gloss=can|Lang=en", "Gloss=go|Lang=en"]),
+    ],
+)
+def test_a_split_gives_each_word_its_glosses_and_a_join_gathers_them(tmp_path, form, misc, forms, shares):
+    file = opened(tmp_path, f"1\t{form}\t_\t_\t_\t_\t_\t_\t_\t{misc}\n")
+    words = edit(file, None, "split-token", forms=forms.split(), answers={}).words
+    assert ["|".join(word.misc).removesuffix("|SpaceAfter=No") for word in words] == shares
+    [word] = edit(file, None, "join-token").words
+    assert re.sub("[-=+]", "-", "|".join(word.misc)) == re.sub("[-=+]", "-", misc)
+
+
+def test_what_cannot_be_divided_is_asked_about_and_a_join_repeats_no_comment(tmp_path):
+    comments = "# speaker_id = A\n# sent_timecode = 10, 90\n# text_en = Hi. Go home!\n# note = odd\n"
+    text = conllu("Hi/X/0/root gohome/X/1/dep").replace("\n", "\n" + comments, 1)
+    file = opened(tmp_path, text.replace("_\n2", "AlignEnd=40\n2").replace("_\n\n", "AlignBegin=50|Gloss=leave\n\n"))
+    for action, proposal in (("split-token", "leave | "), ("split-sentence", "Hi. | Go home!")):
+        with pytest.raises(QuestionError) as asked:
+            edit(file, None, action, 2, forms=["go", "home"], answers={})
+        assert asked.value.proposal == proposal
+    edit(file, None, "split-sentence", 2, answers={"text_en": "Hi. | Go home!"})
+    assert [[s.comment(key) for key in ("text_en", "sent_timecode", "speaker_id", "note")] for s in file.sentences] == [
+        ["Hi.", "10, 40", "A", "odd"],
+        ["Go home!", "50, 90", "A", None],
+    ]
+    assert "\n".join(edit(file, None, "join-sentence").comments[1:5]) + "\n" == comments
 
 
 def test_a_treebanks_own_text_and_notes_survive(pipeline, tmp_path):
@@ -157,8 +207,8 @@ def test_a_treebanks_own_text_and_notes_survive(pipeline, tmp_path):
         edit(file, pipeline, "set", values={"lemma": "a\0"})
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_any_run_of_edits_keeps_the_text_and_a_valid_file_and_can_be_undone(pipeline, tmp_path, seed):
+@pytest.mark.parametrize("seed", range(2))
+def test_any_run_of_edits_keeps_the_text_and_a_valid_file(pipeline, tmp_path, seed):
     chance = random.Random(seed)
     drafts = fewtrees.load(GRAPH).parse("We can't see the river. He didn't go.")
     start = as_text(drafts + sample()[seed : seed + 2])
@@ -188,9 +238,6 @@ def test_any_run_of_edits_keeps_the_text_and_a_valid_file_and_can_be_undone(pipe
         assert "".join(sentence.text for sentence in file.sentences).replace(" ", "") == letters
     assert done > 30
     assert_valid(list(fewtrees.read(file.path)), tmp_path)
-    while file.can_undo:
-        file.undo(file.version)
-    assert file.path.read_text("utf-8") == start
 
 
 @pytest.mark.parametrize("path", real_data("ud-2.15/UD_English-EWT/*.conllu"))

@@ -25,14 +25,24 @@ def audit(annotator: Annotator, sentences: list[Sentence]) -> list[Suspect]:
 
 def cross_validated_audit(data: TrainingData, trainer: Trainer) -> list[Suspect]:
     """Each sentence is judged by one chain that never saw it, trained for half the usual epochs."""
-    data, recipe = replace(data, train=list(filter(has_arcs, data.train))), trainer.recipe
-    if len(set(map(wording, data.train))) < FOLDS:
+    if len(set(map(wording, filter(has_arcs, data.train)))) < FOLDS:
         raise InputError(f"cross-validation needs at least {FOLDS} different trees. Annotate more, or pass --model.")
-    settings = {"regime.chains": 1, "schedule.epochs_at_10k_words": recipe.schedule.epochs_at_10k_words / 2}
+    hasty = trainer.changed({"schedule.epochs_at_10k_words": trainer.recipe.schedule.epochs_at_10k_words / 2})
+    return sorted((suspect for own, judge in judges(data, hasty) for suspect in _disputes(judge, own)), key=_belief)
+
+
+def judges(data: TrainingData, trainer: Trainer) -> Iterator[tuple[list[Sentence], Annotator]]:
+    """Each fold's sentences, with one chain that never saw them."""
     # The judges need no scores of their own, and are given their words.
-    settings |= {"held_out.max_share": 0} if recipe.regime.rejoins_held_out else {}
-    folds = trainer.changed(settings | {"segmenter.iterations": 1}).cross_validate(data, FOLDS)
-    return sorted((suspect for own, judge in folds for suspect in _disputes(judge.annotator, own)), key=_belief)
+    settings = {"regime.chains": 1, "segmenter.iterations": 1}
+    settings |= {"held_out.max_share": 0} if trainer.recipe.regime.rejoins_held_out else {}
+    folds = trainer.changed(settings).cross_validate(replace(data, train=list(filter(has_arcs, data.train))), FOLDS)
+    return ((own, pipeline.annotator) for own, pipeline in folds)
+
+
+def needed_columns(annotator: Annotator) -> list[str]:
+    """Those that a model must be given."""
+    return ["upos"] * annotator.ensemble.networks[0].spec.reads_tags()
 
 
 def _belief(suspect: Suspect) -> float:
@@ -40,7 +50,7 @@ def _belief(suspect: Suspect) -> float:
 
 
 def _disputes(annotator: Annotator, sentences: list[Sentence]) -> Iterator[Suspect]:
-    keep = ["upos"] * annotator.ensemble.networks[0].spec.reads_tags()
+    keep = needed_columns(annotator)
     for stretch in stretches(filter(has_arcs, sentences), _STRETCH_WORDS):
         for index, choice in sorted(annotator.decide([given_part(s, keep) for s in stretch]), key=lambda pair: pair[0]):
             sentence, words = stretch[index], stretch[index].words

@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import count
 
+from fewtrees.annotation import glosses
 from fewtrees.annotation.checks import checked, confirm, release
-from fewtrees.annotation.corrections import typed
-from fewtrees.corpus.drafts import ARC, highlight, highlighted, without_checks
+from fewtrees.annotation.corrections import notes_of, typed
+from fewtrees.annotation.glosses import Answers
+from fewtrees.corpus.drafts import ARC, highlight, highlighted
 from fewtrees.corpus.enhanced import Node, joined_edges, moved_edges, node_name, other_edges
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, has_space_after, misc_without
 from fewtrees.corpus.spacing import nfc
@@ -18,8 +20,8 @@ _SPACE_AFTER = ("SpaceAfter", "SpacesAfter")
 _PLACING = (*_SPACE_AFTER, "SpacesBefore", "SpacesInToken", "TokenRange")
 
 
-def split_token(sentence: Sentence, word: Word, pieces: list[str]) -> Sentence:
-    """Into tokens that spell it. The first keeps its glosses."""
+def split_token(sentence: Sentence, word: Word, pieces: list[str], answers: Answers) -> Sentence:
+    """Into tokens that spell it."""
     if _multiword_of(sentence, word):
         raise InputError("this word is part of a multiword token. Join that token first.")
     pieces, rest, spaced = _forms(pieces), nfc(word.form), []
@@ -30,16 +32,14 @@ def split_token(sentence: Sentence, word: Word, pieces: list[str]) -> Sentence:
         raise InputError(
             f"these pieces do not spell '{word.form}'. For words that it only stands for, make it multiword."
         )
-    words = [
-        Word(0, piece, misc=["SpaceAfter=No"] * (not has_space))
-        for piece, has_space in zip(pieces, spaced, strict=True)
-    ]
-    words[0].misc += misc_without(word.misc, *_SPACE_AFTER, "SpacesInToken", "TokenRange")
-    words[-1].misc = _only(word.misc, _SPACE_AFTER)
+    shares = glosses.divided_notes(_notes(word), pieces, answers)
+    placing = [["SpaceAfter=No"] * (not has_space) for has_space in spaced[:-1]] + [_only(word.misc, _SPACE_AFTER)]
+    placing[0] += _only(word.misc, ["SpacesBefore"])
+    words = [Word(0, form, misc=notes + own) for form, notes, own in zip(pieces, shares, placing, strict=True)]
     return _spliced(sentence, word.id, word.id, words)
 
 
-def make_multiword(sentence: Sentence, word: Word, forms: list[str]) -> Sentence:
+def make_multiword(sentence: Sentence, word: Word, forms: list[str], answers: Answers) -> Sentence:
     """The word's token stays in the text, and stands for these words."""
     token = _multiword_of(sentence, word) or MultiwordToken(word.id, word.id, word.form, _only(word.misc, _PLACING))
     if " " in token.form:
@@ -50,8 +50,9 @@ def make_multiword(sentence: Sentence, word: Word, forms: list[str]) -> Sentence
         for old, new in zip(olds, words, strict=True):
             old.form = new.form
         return sentence
-    for place, old in enumerate(olds):
-        words[min(place, len(words) - 1)].misc += misc_without(old.misc, *_PLACING)
+    shares = glosses.divided_notes(_joined_notes(olds), [new.form for new in words], answers)
+    for new, notes in zip(words, shares, strict=True):
+        new.misc = notes
     result = _spliced(sentence, token.first, token.last, words)
     result.multiwords.append(replace(token, last=token.first + len(words) - 1))
     result.multiwords.sort(key=lambda other: other.first)
@@ -67,12 +68,14 @@ def join_token(sentence: Sentence, word: Word) -> Sentence:
     else:
         first, last, form = word.id, following.id, word.form + " " * has_space_after(word) + following.form
         placing = _only(word.misc, ["SpacesBefore"]) + _only(following.misc, _SPACE_AFTER)
-    notes = [item for old in sentence.words[first - 1 : last] for item in misc_without(old.misc, *_PLACING)]
+    notes = _joined_notes(sentence.words[first - 1 : last])
     return _spliced(sentence, first, last, [Word(0, form, misc=notes + placing)])
 
 
-def split_sentence(sentence: Sentence, word: Word, taken_ids: Collection[str | None]) -> list[Sentence]:
-    """Before this word. The first part keeps the comments."""
+def split_sentence(
+    sentence: Sentence, word: Word, taken_ids: Collection[str | None], answers: Answers
+) -> list[Sentence]:
+    """Before this word."""
     cut = word.id - 1
     if not cut or ((token := _multiword_of(sentence, word)) and token.first != word.id):
         raise InputError("a sentence cannot be split here. Choose the first word of the new sentence.")
@@ -87,11 +90,12 @@ def split_sentence(sentence: Sentence, word: Word, taken_ids: Collection[str | N
         start = re.match(r"\s*".join(map(re.escape, "".join(first.text.split()))), text)
         first.set_comment("text", start[0] if start else first.text)
         second.set_comment("text", text[start.end() :].strip() if start else second.text)
+    glosses.divide_comments(first, second, answers)
     return [first, second]
 
 
 def join_sentences(first: Sentence, second: Sentence) -> Sentence:
-    """The second's root is let go. Its comments are kept, but for its ID and its text."""
+    """The second's root is let go. Its comments join the first's, but for its ID."""
     if any(line.startswith("# newdoc") for line in second.comments):
         raise InputError("the next sentence starts another document. To join them, first remove its '# newdoc'.")
     moved = _renumbered(second, lambda old: old + len(first.words))
@@ -101,8 +105,10 @@ def join_sentences(first: Sentence, second: Sentence) -> Sentence:
     marked = highlighted(first) + highlighted(moved)
     for key in ("sent_id", "text", "draft", "confidence"):
         moved.set_comment(key, None)
-    comments = first.comments + [line for line in moved.comments if not line.startswith("# newpar")]
-    result = Sentence(first.words + moved.words, comments, first.multiwords + moved.multiwords)
+    moved.comments = [line for line in moved.comments if not line.startswith("# newpar")]
+    result = Sentence(
+        first.words + moved.words, glosses.joined_comments(first, moved), first.multiwords + moved.multiwords
+    )
     result.empty_nodes = _merged_nodes(first, moved)
     highlight(result, marked)
     if first.comment("text") is not None:
@@ -129,7 +135,7 @@ def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Se
     moved = _renumbered(sentence, move)
     olds = moved.words[first - 1 : last]
     for word_id, word in enumerate(words, first):
-        word.id, word.misc = word_id, _merged_notes(without_checks(word.misc))
+        word.id = word_id
     edges = [edge for old in olds for edge in other_edges(old) if not edge.startswith(f"{first}:")]
     tops = [old for old in olds if old.head != first]
     if len(words) == len(tops) == 1:
@@ -152,12 +158,12 @@ def _let_go(word: Word, fields: Collection[str]) -> None:
     release(word, fields)
 
 
-def _merged_notes(misc: list[str]) -> list[str]:
-    """Gloss=can and Gloss=go become Gloss=can+go."""
-    values: dict[str, list[str]] = {}
-    for name, equals, value in (item.partition("=") for item in dict.fromkeys(misc)):
-        values.setdefault(name + equals, []).append(value)
-    return [name + "+".join(own) for name, own in values.items()]
+def _notes(word: Word) -> list[str]:
+    return misc_without(notes_of(word), *_PLACING)
+
+
+def _joined_notes(words: list[Word]) -> list[str]:
+    return glosses.joined_notes([word.form for word in words], list(map(_notes, words)))
 
 
 def _renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentence:

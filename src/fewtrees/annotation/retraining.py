@@ -1,39 +1,33 @@
-"""Training in the background of a review, and the learning curve that it leaves."""
+"""Training in the background of a review, and then cross-validation, for the learning curve and for an audit."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
-import msgspec
-
-from fewtrees.corpus.sentence import count_heads
+from fewtrees.annotation.audit import FOLDS, audit, judges, needed_columns
+from fewtrees.annotation.curve import LEAST_TREES, cross_validated_point, read_curve, write_curve
+from fewtrees.annotation.suspects import Suspect
+from fewtrees.corpus.sentence import Sentence, count_heads
 from fewtrees.errors import InputError
+from fewtrees.metrics.evaluation import las_tally
+from fewtrees.networks.devices import resolve_device
 from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.training.data.held_out import checksum
 from fewtrees.training.data.sources import Sources
+from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.options import RunOptions
 from fewtrees.training.trainer import Trainer
-from fewtrees.utils.files import write_bytes
 from fewtrees.utils.progress import Reporter
-from fewtrees.utils.settings import Settings
-from fewtrees.utils.versioned import read_versioned
 
-FORMAT = 1
+Tree = tuple[tuple[str, int | None, str | None], ...]
 
 
-class Point(Settings, frozen=True):
-    """Held-out LAS, with its 95% interval, from this many confirmed arcs."""
-
-    arcs: int
-    las: float
-    low: float
-    high: float
-
-
-class _Curve(Settings, frozen=True):
-    format: int
-    points: list[Point]
+def tree_of(sentence: Sentence) -> Tree:
+    return tuple((word.form, word.head, word.deprel) for word in sentence.words)
 
 
 class Retrainer(Reporter):
@@ -46,14 +40,20 @@ class Retrainer(Reporter):
         super().__init__(False)
         self._like, self._sources, self._options = like, sources, replace(options, reporter=self)
         self.model, self._curve_path = folder / "model", folder / "curve.json"
-        self.curve = self._read_curve()
+        self.curve = read_curve(self._curve_path)
         # None when no training is under way.
         self.progress: float | None = None
+        self.stage: Literal["training", "scoring"] = "training"
         self.failure: str | None = None
-        self._thread, self._is_stopped = threading.Thread(), False
+        # For each tree of the last cross-validation, the arcs that its judge disputed.
+        self.verdicts: dict[Tree, list[Suspect]] = {}
+        self._thread, self._is_stopped, self._span = threading.Thread(), False, (0.0, 1.0)
 
-    def start(self, treebanks: list[Path], when_done: Callable[[Path], None]) -> None:
-        """The treebanks are read before this returns, so editing can go on."""
+    def start(self, treebanks: list[Path], when_done: Callable[[Path], None], unscored: Collection[int] = ()) -> None:
+        """The treebanks are read before this returns, so editing can go on.
+
+        `unscored` holds the checksums of trees that would flatter the curve.
+        """
         if self.progress is not None:
             raise InputError("a training is already under way. Wait for it to end.")
         recorded = Sources.recorded(self._like, [path.parent for path in treebanks]) if self._like else Sources()
@@ -63,16 +63,15 @@ class Retrainer(Reporter):
         def train() -> None:
             try:
                 trainer.train(data, self.model)
-                if scores := read_manifest(self.model).held_out:
-                    self.curve.append(Point(count_heads(data.train), scores.given_words["LAS"], *scores.las_interval))
-                    write_bytes(self._curve_path, msgspec.json.encode(_Curve(FORMAT, self.curve)))
                 when_done(self.model)
+                self._cross_validate(data, trainer, unscored)
             except (InputError, OSError, RuntimeError) as error:
                 self.failure = str(error)
             finally:
                 self.progress = None
 
-        self.progress, self.failure, self._thread = 0.0, None, threading.Thread(target=train)
+        self.progress, self.stage, self.failure, self._span = 0.0, "training", None, (0.0, 1.0)
+        self._thread = threading.Thread(target=train)
         self._thread.start()
 
     def stop(self) -> None:
@@ -85,11 +84,36 @@ class Retrainer(Reporter):
         def advance(share: float) -> None:
             if self._is_stopped:
                 raise InterruptedError
-            self.progress = share
+            start, end = self._span
+            self.progress = start + share * (end - start)
 
         yield advance
 
-    def _read_curve(self) -> list[Point]:
-        if not self._curve_path.exists():
-            return []
-        return read_versioned(self._curve_path, _Curve, FORMAT, "the learning curve", "Delete it.").points
+    def _cross_validate(self, data: TrainingData, trainer: Trainer, unscored: Collection[int]) -> None:
+        """Partial trees are not scored: their arcs were chosen for being hard."""
+
+        seen = _seen_by(trainer.sources.earlier_model())
+        left_out = seen.union(unscored)
+
+        def is_scored(sentence: Sentence) -> bool:
+            return count_heads([sentence]) == len(sentence.words) and checksum(sentence) not in left_out
+
+        if len(set(map(checksum, filter(is_scored, data.train)))) < LEAST_TREES:
+            return
+        at_once, tallies = self._options.threads, []
+        self.progress, self.stage, self._span = 0.0, "scoring", (0.0, min(at_once / FOLDS, 1))
+        for done, (own, judge) in enumerate(judges(data, trainer), 1):
+            self._span = done / FOLDS, min((done + at_once) / FOLDS, 1)
+            if gold := list(filter(is_scored, own)):
+                tallies.append(las_tally(gold, judge.annotate(gold, None, needed_columns(judge))))
+            by_place: dict[tuple[str | None, int | None], list[Suspect]] = {(s.source, s.line): [] for s in own}
+            for suspect in audit(judge, own):
+                by_place[suspect.file, suspect.line].append(suspect)
+            self.verdicts |= {tree_of(s): by_place[s.source, s.line] for s in own if checksum(s) not in seen}
+        self.curve = [*self.curve, cross_validated_point(count_heads(data.train), tallies)]
+        write_curve(self._curve_path, self.curve)
+
+
+def _seen_by(model: Path | None) -> set[int]:
+    """A training that goes on from this model has seen these trees, whatever fold they are in."""
+    return set(ModelFiles.read(model, read_manifest(model), resolve_device("cpu")).parser.tables.seen if model else ())

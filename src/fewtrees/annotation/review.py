@@ -1,109 +1,131 @@
-"""One sitting at a treebank: its file, the model that drafts for it, and what is queued for a look."""
+"""One sitting at a treebank: its editor, and the loop of suggesting, retraining and auditing around it."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fewtrees.annotation.audit import audit
-from fewtrees.annotation.edits import Edit, apply_edit
-from fewtrees.annotation.retraining import Retrainer
+from fewtrees.annotation.editor import DraftingModel, Editor
+from fewtrees.annotation.memory import Memory
+from fewtrees.annotation.retraining import Retrainer, tree_of
+from fewtrees.annotation.scheme import Scheme
+from fewtrees.annotation.search import Searchable
 from fewtrees.annotation.suggest import suggest_words
-from fewtrees.annotation.suspects import Arc, Suspect
-from fewtrees.annotation.treebank_file import ConflictError, TreebankFile
 from fewtrees.corpus.drafts import forget_unchecked
-from fewtrees.corpus.sentence import MAX_WORDS, Sentence, copied
+from fewtrees.corpus.sentence import MAX_WORDS, copied, has_arcs
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
+from fewtrees.pipeline.pipeline import Pipeline
+from fewtrees.training.data.held_out import checksum
 
-# The rest of an audit's list is mostly the model's own errors.
-_QUEUED_SUSPECTS = 200
+# Retraining is advised from this many new arcs on, if they are also this share of those already learned.
+_HELPFUL_ARCS, _HELPFUL_SHARE = 100, 0.25
+# In the memory: how many confirmed arcs the retrained model learned, and the model that it took the place of.
+TRAINED_ARCS, REPLACED_MODEL = "trained arcs", "replaced model"
 
 
 @dataclass
 class Review:
-    """`others` are further treebanks, which are trained on and never suggested from."""
+    """`others` are further treebanks, which are trained on and never suggested from. `folders` hold recordings."""
 
-    file: TreebankFile
+    editor: Editor
     retrainer: Retrainer
-    pipeline: Pipeline | None = None
+    memory: Memory
     pool: Path | None = None
     others: list[Path] = field(default_factory=list)
-    suspects: list[Suspect] = field(default_factory=list)
+    folders: list[Path] = field(default_factory=list)
     encoding: str | None = None
     device: str = "cpu"
+    # What the page should say when it opens.
+    notices: list[str] = field(default_factory=list)
 
-    def edit(self, version: str, edit: Edit) -> None:
-        self.check(version)
-        replaced, sentences = apply_edit(edit, self.file.sentences, self.pipeline)
-        self.file.replace(version, edit.sentence, edit.sentence + replaced, sentences)
+    @property
+    def is_retrained(self) -> bool:
+        return bool(self.editor.model and self.editor.model.folder.resolve() == self.retrainer.model.resolve())
 
-    def check(self, version: str) -> None:
-        self.file.refresh()
-        if version != self.file.version:
-            raise ConflictError
+    @property
+    def model_name(self) -> str | None:
+        if not self.editor.model:
+            return None
+        return "the retrained model" if self.is_retrained else self.editor.model.folder.resolve().name
 
-    def suggest(self, version: str, words: int) -> int:
-        """Append drafts from the pool, and return the index of the first."""
-        self.check(version)
+    def scheme(self) -> Scheme:
+        pipeline = self.editor.pipeline
+        return Scheme(self.editor.catalogue, pipeline.annotator.ensemble.vocabularies.items if pipeline else {})
+
+    def searchables(self) -> list[Searchable]:
+        return [card.searchable for card in self.editor.catalogue.cards]
+
+    def prepare_search(self) -> None:
+        """Work that the first search would otherwise wait for."""
+        for searchable in self.searchables():
+            _ = searchable.faulty_words
+
+    def suggest(self, words: int, tab: str) -> None:
+        """Append drafts from the pool."""
         if not self.pool:
             raise InputError("there is no pool to choose from. Start the review again with --pool FILE.")
-        pipeline, own = self._needed_pipeline(), self.file.sentences
+        pipeline, own = self._needed_pipeline(), self.editor.file.sentences
         pool = pipeline.reader().files([self.pool], None, self.encoding)
-        prefix = "-".join(self.pool.stem.split()) + "-"
-        if not (
-            chosen := suggest_words(
-                pipeline, pool, words, own + read_treebanks(self.others, self.encoding), False, prefix
-            )
-        ):
+        annotated, prefix = own + read_treebanks(self.others, self.encoding), "-".join(self.pool.stem.split()) + "-"
+        if not (chosen := suggest_words(pipeline, pool, words, annotated, False, prefix)):
             raise InputError("the pool holds no new sentence. Start the review again with another --pool.")
-        self.file.replace(version, len(own), len(own), chosen)
-        return len(own)
+        self.editor.append(chosen, tab)
 
-    def audit(self) -> None:
-        confirmed = list(map(copied, self.file.sentences))
-        for sentence in confirmed:
-            forget_unchecked(sentence)
-        sound = [s for s in confirmed if len(s.words) <= MAX_WORDS and not tree_fault([w.head for w in s.words])]
-        self.suspects = audit(self._needed_pipeline().annotator, sound)
+    def audit(self) -> str:
+        """Add to the suspects, and say how it went. A tree is judged by a model that never saw it, if there is one."""
+        pipeline, queue, verdicts = self._needed_pipeline(), self.editor.suspects, self.retrainer.verdicts
+        trees = list(map(copied, self.editor.guesses.with_corrections(self.editor.file.sentences)))
+        for tree in trees:
+            forget_unchecked(tree)
+        trees = [s for s in trees if len(s.words) <= MAX_WORDS and not tree_fault([w.head for w in s.words])]
+        if not (trees := list(filter(has_arcs, trees))):
+            raise InputError("there is no confirmed arc to judge yet. Correct some drafts first.")
+        before, others = len(queue.all()), [tree for tree in trees if tree_of(tree) not in verdicts]
+        queue.add(suspect for tree in trees for suspect in verdicts.get(tree_of(tree), ()))
+        queue.add(audit(pipeline.annotator, others))
+        added = len(queue.all()) - before
+        report = f"Audit added {added:,} suspect arc{'s' * (added != 1)}" + f" to the {before:,} waiting" * bool(before)
+        if verdicts:
+            return f"{report}. Each tree was judged by a model that never saw it."
+        if self.editor.file.path.name in self._learned():
+            remedy = "Press Retrain, and audit again when it has been scored: that uses models that never saw them."
+            return f"{report}. This model learned from these trees, so it overlooks the errors in them. {remedy}"
+        return f"{report}."
 
     def retrain(self) -> None:
+        editor = self.editor
+        editor.mark_corrections()
+        arcs, replaced = (
+            editor.catalogue.arcs,
+            editor.model.identity if editor.model and not self.is_retrained else None,
+        )
+
         def adopt(folder: Path) -> None:
-            self.pipeline = load_pipeline(folder, device=self.device)
+            self.memory.set_fact(TRAINED_ARCS, str(arcs))
+            if replaced:
+                self.memory.set_fact(REPLACED_MODEL, replaced)
+            editor.model = DraftingModel.load(folder, self.device)
 
-        self.retrainer.start([self.file.path, *self.others], adopt)
+        untouched = editor.guesses.untouched([card.sentence for card in editor.catalogue.cards if not card.unchecked])
+        self.retrainer.start([editor.file.path, *self.others], adopt, set(map(checksum, untouched)))
 
-    def open_suspects(self) -> list[tuple[int, Suspect]]:
-        """Each with its sentence's index. One whose arc has been changed since is dropped."""
-        sentences, found = self.file.sentences, []
-        places: dict[str | None, list[int]] = {}
-        for index, sentence in enumerate(sentences if self.suspects else ()):
-            places.setdefault(sentence.sent_id or sentence.text, []).append(index)
-        for suspect in self.suspects[:_QUEUED_SUSPECTS]:
-            found += [
-                (i, suspect) for i in places.get(suspect.sent_id or suspect.text, ()) if _stands(suspect, sentences[i])
-            ]
-        return found
+    def unlearned_arcs(self) -> int:
+        """How many confirmed arcs the model has not learned from, once they are enough for retraining to help."""
+        recorded = self.memory.fact(TRAINED_ARCS) if self.is_retrained else None
+        # Words that the model learned from a file that retraining would not read must first be made up for.
+        repeated = {path.name for path in self.others}
+        learned = int(recorded or sum(words for name, words in self._learned().items() if name not in repeated))
+        new = self.editor.catalogue.arcs - learned
+        return new if new >= max(_HELPFUL_ARCS, _HELPFUL_SHARE * learned) else 0
 
-    def labels(self) -> dict[str, list[str]]:
-        """What the treebank and the model know for each column, the commonest first."""
-        words = [word for sentence in self.file.sentences for word in sentence.words]
-        known = self.pipeline.annotator.ensemble.vocabularies.items if self.pipeline else {}
-        labels = {}
-        for column in ("deprel", "upos", "xpos", "feats"):
-            own = Counter(getattr(word, column) for word in words).most_common()
-            labels[column] = [label for label in dict.fromkeys([*dict(own), *known.get(column, ())]) if label]
-        return labels
+    def _learned(self) -> dict[str, int]:
+        """The words of each treebank that the model was trained on. A starter's are of other languages."""
+        manifest = self.editor.pipeline.manifest if self.editor.pipeline else None
+        sources = manifest.trained_on if manifest and not manifest.is_starter else []
+        return {source.name: source.words for source in sources if source.role == "train"}
 
     def _needed_pipeline(self) -> Pipeline:
-        if not self.pipeline:
+        if not self.editor.pipeline:
             raise InputError("this needs a model. Press Retrain, or start the review again with --model.")
-        return self.pipeline
-
-
-def _stands(suspect: Suspect, sentence: Sentence) -> bool:
-    if not (1 <= suspect.word <= len(sentence.words) and 0 <= suspect.proposed.head <= len(sentence.words)):
-        return False
-    word = sentence.words[suspect.word - 1]
-    return word.form == suspect.form and word.head is not None and Arc(word.head, word.deprel) == suspect.annotated
+        return self.editor.pipeline

@@ -3,17 +3,19 @@
 import hashlib
 import os
 import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import filelock
 
 from fewtrees.corpus.formats.conllu import format_sentence, parse_block, split_blocks
+from fewtrees.corpus.formats.conllu_plus import STANDARD, Columns
 from fewtrees.corpus.sentence import Sentence, about
 from fewtrees.errors import InputError
-from fewtrees.utils.files import atomic_writer, marked_encoding, read_chunks, split_lines, uncompressed_name
+from fewtrees.utils.files import atomic_writer, lines_with_ends, marked_encoding, read_chunks, uncompressed_name
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE_END = re.compile(r"\r?\n|\r(?!\r*\n)")
 
 
 class ConflictError(InputError):
@@ -23,39 +25,41 @@ class ConflictError(InputError):
         super().__init__("the file was changed elsewhere, so this edit was not made. Here it is as it now stands.")
 
 
-class _Entry(NamedTuple):
-    """A sentence, its lines with their ends, and the blank ones after it."""
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A sentence, its lines with their ends, and the blank ones after it.
+
+    `content` is their bytes, with whatever line ends must be added before another sentence can follow.
+    """
 
     sentence: Sentence
-    lines: list[str]
+    lines: tuple[str, ...]
     gap: str
+    content: bytes
 
 
 class TreebankFile:
-    """Each change names the `version` that it was made against, and is on the disk when it returns."""
+    """A change is on the disk when it returns. It is refused if the file has changed since `refresh`."""
 
     def __init__(self, path: Path, encoding: str | None, lock: Path):
         if uncompressed_name(path).name != path.name.lower():
-            raise InputError("is compressed, and cannot be edited in place. Unpack it first.", path)
-        lock.parent.mkdir(exist_ok=True)
+            raise InputError(
+                "is compressed, and cannot be edited in place. Unpack it, or name a new file with -o.", path
+            )
         self.path, self.version = path, ""
+        self.entries: list[Entry] = []
         self._given_encoding, self._lock = encoding, filelock.FileLock(lock)
-        self._entries: list[_Entry] = []
-        self._history: list[tuple[int, int, list[_Entry]]] = []
+        self._content: bytes | None = None
+        self._columns = STANDARD
         self.refresh()
 
     @property
     def sentences(self) -> list[Sentence]:
-        return [entry.sentence for entry in self._entries]
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._history)
+        return [entry.sentence for entry in self.entries]
 
     def refresh(self) -> None:
-        """Read the file again if another program has changed it."""
-        content = self._on_disk()
-        if _version_of(content) == self.version:
+        """Read the file again if another program has changed it. Its unchanged entries stay the same objects."""
+        if (content := self._on_disk()) == self._content:
             return
         encoding = marked_encoding(content) or self._given_encoding or "utf-8"
         try:
@@ -64,68 +68,69 @@ class TreebankFile:
             text = "".join(read_chunks(self.path, encoding))  # This raises the message for users.
         if text.encode(encoding) != content:
             raise InputError(f"cannot be saved again unchanged as {encoding}. Save it as UTF-8.", self.path)
-        lines = _LINE.findall(text)
-        blocks = list(split_blocks(split_lines([text]), str(self.path)))
+        mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
+        lines, line_end = list(lines_with_ends([text], self.path)), (_LINE_END.search(text) or "\n")[0]
+        blocks = list(split_blocks((line.rstrip("\r\n") for line in lines), str(self.path)))
+        columns, *others = {block.columns for block in blocks} or [STANDARD]
+        if others or not {*STANDARD} <= {*columns}:
+            raise InputError("lacks some of CoNLL-U's columns. Name a new file for the treebank with -o.", self.path)
         starts = [block.line - 1 for block in blocks] + [len(lines)]
-        self._entries = [
-            _Entry(parse_block(block, arcs=False), lines[start:end], "".join(lines[end:following]))
-            for block, start, following in zip(blocks, starts, starts[1:], strict=False)
-            for end in [start + len(block.lines)]
-        ]
-        self._lead = "".join(lines[: starts[0]])
-        if text.startswith("\ufeff") and not self._lead:
-            self._lead, self._entries[0].lines[0] = "\ufeff", lines[0][1:]
-        self._encoding, self._line_end = encoding, "\r\n" if "\r\n" in text[:10_000] else "\n"
-        self.version, self._history = _version_of(content), []
+        known, entries = {entry.content: entry for entry in self.entries if columns == self._columns}, []
+        for block, (start, following) in zip(blocks, pairwise(starts), strict=True):
+            end = start + len(block.lines)
+            own, gap = tuple(lines[start:end]), "".join(lines[end:following])
+            closed = _closed(own, gap, line_end).encode(encoding)
+            if not ((entry := known.pop(closed, None)) and (entry.lines, entry.gap) == (own, gap)):
+                entry = Entry(parse_block(block, arcs=False), own, gap, closed)
+            entries.append(entry)
+        self._lead, self._encoding, self._line_end = mark + "".join(lines[: starts[0]]), encoding, line_end
+        self.entries, self._columns, self._content, self.version = entries, columns, content, _version_of(content)
 
-    def replace(self, version: str, start: int, stop: int, sentences: list[Sentence]) -> None:
-        """Put these in the place of the sentences from `start` up to `stop`."""
-        old = self._entries[start:stop]
+    def replace(self, start: int, stop: int, sentences: list[Sentence]) -> list[Entry]:
+        """Put these in the place of the sentences from `start` up to `stop`, and return their entries."""
+        old = self.entries[start:stop]
         # A line that says what it said before is written as it was, with any oddities of the program that saved it.
         as_written = {
-            said: line for entry in old for said, line in zip(_lines_of(entry.sentence), entry.lines, strict=True)
+            said: line
+            for entry in old
+            for said, line in zip(_lines_of(entry.sentence, self._columns), entry.lines, strict=True)
         }
         new = []
-        for sentence in sentences:
-            lines = [as_written.get(said, said + self._line_end) for said in _lines_of(sentence)]
-            new.append(_Entry(_read_back(sentence), lines, self._line_end))
-        if old and new:
-            new[-1] = new[-1]._replace(gap=old[-1].gap)
-        if new != old:
-            self._save(version, start, stop, new)
-            self._history.append((start, start + len(new), old))
+        for number, sentence in enumerate(sentences, 1):
+            lines = tuple(as_written.get(said, said + self._line_end) for said in _lines_of(sentence, self._columns))
+            gap = old[-1].gap if old and number == len(sentences) else self._line_end
+            new.append(self._entry(_read_back(sentence, self._columns), lines, gap))
+        if [entry.lines for entry in new] == [entry.lines for entry in old]:
+            return old
+        self._save([*self.entries[:start], *new, *self.entries[stop:]])
+        return new
 
-    def undo(self, version: str) -> int:
-        """Returns the index of the sentence that it restored."""
-        if not self._history:
-            raise InputError("there is nothing to undo.")
-        self._save(version, *self._history[-1])
-        return self._history.pop()[0]
+    def restore(self, start: int, stop: int, entries: list[Entry]) -> list[Entry]:
+        """As `replace`, with entries that the file once had."""
+        new = [self._entry(entry.sentence, entry.lines, entry.gap) for entry in entries]
+        self._save([*self.entries[:start], *new, *self.entries[stop:]])
+        return new
 
-    def _save(self, version: str, start: int, stop: int, new: list[_Entry]) -> None:
-        entries = [*self._entries[:start], *new, *self._entries[stop:]]
-        pieces = [self._lead]
-        for number, entry in enumerate(entries, 1):
-            # Only the file's last line may lack its end, and only the last sentence its blank line.
-            *lines, last = entry.lines
-            pieces += [line if line.endswith("\n") else line + self._line_end for line in lines]
-            tail = last + entry.gap
-            pieces.append(tail + self._line_end * max(2 - tail.count("\n"), 0) * (number < len(entries)))
+    def _entry(self, sentence: Sentence, lines: tuple[str, ...], gap: str) -> Entry:
         try:
-            content = "".join(pieces).encode(self._encoding)
+            return Entry(sentence, lines, gap, _closed(lines, gap, self._line_end).encode(self._encoding))
         except UnicodeEncodeError as error:
             cause = f"{self._encoding} has no {error.object[error.start]!r}, so this edit was not made"
             raise InputError(f"{cause}. Save the file as UTF-8.", self.path) from None
-        if not os.access(self.path, os.W_OK):
-            raise InputError("is read-only, so this edit was not made. Review a copy, or allow writing.", self.path)
+
+    def _save(self, entries: list[Entry]) -> None:
+        # Only the file's last line may lack its end, and only the last sentence its blank line.
+        last = "".join(_ended(e.lines[:-1], self._line_end) + e.lines[-1] + e.gap for e in entries[-1:])
+        pieces = self._lead.encode(self._encoding), *(e.content for e in entries[:-1]), last.encode(self._encoding)
+        content = b"".join(pieces)
         with self._lock, atomic_writer(self.path) as stream:
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
             # As late as can be: other programs take no lock.
-            if not version == self.version == _version_of(self._on_disk()):
+            if self._on_disk() != self._content:
                 raise ConflictError
-        self._entries, self.version = entries, _version_of(content)
+        self.entries, self._content, self.version = entries, content, _version_of(content)
 
     def _on_disk(self) -> bytes:
         try:
@@ -138,13 +143,21 @@ def _version_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:20]
 
 
-def _lines_of(sentence: Sentence) -> list[str]:
-    return format_sentence(sentence).split("\n")[:-2]
+def _ended(lines: tuple[str, ...], line_end: str) -> str:
+    return "".join(line if line.endswith(("\n", "\r")) else line + line_end for line in lines)
 
 
-def _read_back(sentence: Sentence) -> Sentence:
+def _closed(lines: tuple[str, ...], gap: str, line_end: str) -> str:
+    return _ended((*lines, gap), line_end)
+
+
+def _lines_of(sentence: Sentence, columns: Columns) -> list[str]:
+    return format_sentence(sentence, columns).split("\n")[:-2]
+
+
+def _read_back(sentence: Sentence, columns: Columns) -> Sentence:
     """Nothing is saved that could not be opened again."""
-    blocks = list(split_blocks(_lines_of(sentence), None))
+    blocks = list(split_blocks(_lines_of(sentence, columns), None))
     if len(blocks) != 1:
         raise InputError(about(sentence, "the edit would break the file, and was not made."))
-    return parse_block(blocks[0], arcs=False)
+    return parse_block(replace(blocks[0], columns=columns), arcs=False)

@@ -19,11 +19,11 @@ _LEVEL_HEIGHT, _WRAPPED_LEVEL_HEIGHT, _TIER_HEIGHT = 24, 17, 15
 _TYPE = {
     "form": (16, 9.5, "#111"),
     "MSeg": (12, 7.2, "#334"),
-    "MGloss": (12, 7.4, "#6a3d9a"),
-    "Gloss": (12, 7.4, "#6a3d9a"),
+    "MGloss": (12, 7.8, "#6a3d9a"),
+    "Gloss": (12, 7.8, "#6a3d9a"),
     "upos": (11, 7.2, "#667"),
 }
-_LABEL_CELL, _CORNER = 6.6, 7
+_LABEL_CELL, _FIXED_LABEL, _CORNER = 6.6, 6, 7
 _HALO = 'stroke="#fff" stroke-width="4" paint-order="stroke"'
 # A sentence that is a little too wide is shrunk by this much before it is wrapped.
 _LEAST_SCALE = 0.8
@@ -68,7 +68,9 @@ def format_svg(sentences: Iterable[Sentence]) -> Iterator[str]:
 def _lines(sentence: Sentence, width: float, numbered: bool) -> list["_Line"]:
     words = drawable(sentence)
     rows = tiers(words)
-    widths = [_column_width(word, {name: row[word.id - 1] for name, row in rows.items()}) for word in words]
+    # Where words are numbered for editing, they stay in their places when a relation changes.
+    labels = [_FIXED_LABEL if numbered else max(len(word.deprel or ""), 4) for word in words]
+    widths = [_column_width(label, {name: row[i] for name, row in rows.items()}) for i, label in enumerate(labels)]
     is_wrapped = sum(widths) * _LEAST_SCALE > width
     # Lines of even length, which may each be shrunk a little.
     length = sum(widths) / math.ceil(sum(widths) * 0.9 / width) if is_wrapped else math.inf
@@ -79,9 +81,9 @@ def _lines(sentence: Sentence, width: float, numbered: bool) -> list["_Line"]:
     return [_Line(sentence, run, rows, widths, numbered or is_wrapped) for run in runs]
 
 
-def _column_width(word: Word, cells: dict[str, str]) -> int:
+def _column_width(label: int, cells: dict[str, str]) -> int:
     widest = max(display_width(text) * _TYPE[name][1] for name, text in cells.items())
-    return round(max(widest, max(len(word.deprel or ""), 4) * _LABEL_CELL + 8) + 14)
+    return round(max(widest, label * _LABEL_CELL + 8) + 14)
 
 
 @dataclass

@@ -1,52 +1,69 @@
 """The routes behind the review page. They serve that page alone, and may change."""
 
+import math
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 from fastapi import FastAPI, Request
-from fastapi.responses import PlainTextResponse, Response
+from fastapi.responses import FileResponse, PlainTextResponse, Response
 from starlette.concurrency import run_in_threadpool
 
 from fewtrees.annotation.edits import Edit
+from fewtrees.annotation.glosses import QuestionError
+from fewtrees.annotation.recordings import clip_of
 from fewtrees.annotation.review import Review
+from fewtrees.annotation.search import Hit, precedents, search
 from fewtrees.annotation.treebank_file import ConflictError
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlighted
-from fewtrees.corpus.sentence import Sentence
-from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError, InputWarning
-from fewtrees.render.json_format import sentence_object
-from fewtrees.render.svg import draw, is_right_to_left
+from fewtrees.render.exports import files_of
 from fewtrees.utils.settings import JSON_FAULTS, Count, Settings
+from fewtrees.web import review_views as views
 from fewtrees.web.hosting import new_app
-
-_PREVIEW = 70
 
 
 class _Command(Settings, frozen=True):
-    """`version` is the file's, as the page last saw it. The answer shows the sentence numbered `show`."""
+    """The answer shows the sentence that has the `key`, or else the one numbered `show`, drawn `width` wide.
 
-    name: Literal["show", "edit", "undo", "suggest", "audit", "retrain"]
+    `version` is the file's, as the page last saw it. An edit needs that to be current, unless it has a `stamp`.
+    """
+
+    name: Literal["show", "open", "edit", "undo", "redo", "suggest", "audit", "retrain"]
     version: str = ""
     show: int = 0
     edit: Edit | None = None
     words: Count = 100
+    tab: str = ""
+    key: str | None = None
+    stamp: str | None = None
+    width: Annotated[int, msgspec.Meta(ge=200)] | None = None
 
 
 def review_app(review: Review) -> FastAPI:
     app, turn = new_app("fewtrees review", {"/": "review.html"}, local=True), threading.Lock()
     # Drafts are the point here, and the page shows what else a warning would say.
     warnings.simplefilter("ignore", InputWarning)
+    threading.Thread(target=review.prepare_search, daemon=True).start()
+    catalogue = review.editor.catalogue
 
     def answer(make: Callable[[], object]) -> Response:
         with turn:
-            return Response(msgspec.json.encode(make()), media_type="application/json")
+            return _json(make())
+
+    def index_of(key: str) -> int:
+        if key not in catalogue.places:
+            raise ConflictError
+        return catalogue.places[key]
 
     @app.exception_handler(ConflictError)
     async def conflict(_: Request, error: ConflictError) -> Response:
         return PlainTextResponse(str(error), 409)
+
+    @app.exception_handler(QuestionError)
+    async def ask(_: Request, error: QuestionError) -> Response:
+        return _json({"question": str(error), "name": error.name, "proposal": error.proposal})
 
     @app.post("/command")
     async def command(request: Request) -> Response:
@@ -55,80 +72,95 @@ def review_app(review: Review) -> FastAPI:
             raise InputError("commands are JSON. Reload the page.")
         try:
             given = msgspec.json.decode(await request.body(), type=_Command)
-        except JSON_FAULTS as error:
-            raise InputError(f"not a command: {error}. Reload the page.") from None
+        except JSON_FAULTS:
+            raise InputError("the server did not understand that request. Reload the page.") from None
         return await run_in_threadpool(answer, lambda: _carry_out(given, review))
 
     @app.get("/training")
     async def training() -> Response:
-        retrainer = review.retrainer
-        state = {"progress": retrainer.progress, "failure": retrainer.failure, "curve": retrainer.curve}
-        return Response(msgspec.json.encode(state), media_type="application/json")
+        return _json(views.training_view(review))
+
+    @app.get("/search")
+    def find(query: str) -> Response:
+        def hits() -> list[tuple[str, int]]:
+            review.editor.refresh()
+            return [(catalogue.keys[index], word) for index, word in search(query, review.searchables())]
+
+        return answer(hits)
+
+    @app.get("/precedents")
+    def elsewhere(key: str, word: int) -> Response:
+        def ways() -> object:
+            if not 1 <= word <= len(catalogue.cards[index := index_of(key)].sentence.words):
+                raise ConflictError
+            return precedents(Hit(index, word), review.searchables())
+
+        return answer(ways)
+
+    @app.get("/files")
+    def files(key: str) -> Response:
+        return answer(lambda: files_of(catalogue.cards[index_of(key)].sentence))
+
+    @app.get("/sound")
+    def sound(key: str) -> Response:
+        with turn:
+            clip = clip_of(catalogue.cards[index_of(key)].sentence, review.folders)
+        if not clip or not clip.path:
+            raise InputError("this sentence's recording is not found. Put it beside the treebank.")
+        return FileResponse(clip.path)
 
     return app
 
 
-def _carry_out(command: _Command, review: Review) -> dict[str, Any]:
-    review.file.refresh()
-    show, is_in_step = command.show, command.version == review.file.version
+def _json(content: object) -> Response:
+    return Response(msgspec.json.encode(content), media_type="application/json")
+
+
+def _carry_out(command: _Command, review: Review) -> views.Json:
+    editor = review.editor
+    told: views.Json = {}
+    editor.refresh()
+    is_in_step, keys = command.version == editor.file.version, editor.catalogue.keys
+    show = editor.catalogue.places.get(command.key or "", max(min(command.show, len(keys) - 1), 0))
+    # A client that names no tab relies on the file's version alone.
+    if command.name in ("undo", "suggest") and not (is_in_step or command.tab):
+        raise ConflictError
     match command.name:
+        case "open" if keys:
+            editor.freshen(show)
         case "edit" if command.edit:
-            review.edit(command.version, command.edit)
-        case "undo":
-            review.check(command.version)
-            show = review.file.undo(command.version)
+            editor.edit(_located(command, command.edit, review), command.tab)
+        case "undo" | "redo":
+            change = editor.take_step(command.tab, command.name)
+            show, told = change.start, {"word": change.word}
         case "suggest":
-            show = review.suggest(command.version, command.words)
+            show = len(keys)
+            review.suggest(command.words, command.tab)
         case "audit":
-            review.audit()
+            told = {"notice": review.audit()}
         case "retrain":
             review.retrain()
-    sentences = review.file.sentences
-    show = max(min(show, len(sentences) - 1), 0)
-    view = {
-        "name": review.file.path.name,
-        "version": review.file.version,
-        "index": show,
-        "count": len(sentences),
-        "sentence": _detail(sentences[show]) if sentences else None,
-        "suspects": [{"index": index, **msgspec.to_builtins(suspect)} for index, suspect in review.open_suspects()],
-        "can": {
-            "undo": review.file.can_undo,
-            "suggest": bool(review.pool and review.pipeline),
-            "audit": bool(review.pipeline),
-        },
-    }
+    show = max(min(show, len(editor.file.entries) - 1), 0)
+    view = views.sentence_view(review, show, command.tab, command.width or math.inf) | told
+    if not command.version:
+        view["notice"] = " ".join(review.notices)
     # An edit within one sentence is answered in a time that does not grow with the treebank.
-    is_local = command.name == "show" or (command.edit and not command.edit.action.endswith("sentence"))
-    if not (is_in_step and is_local):
-        view |= {"summaries": list(map(_summary, sentences)), "labels": review.labels()}
+    is_local = is_in_step and command.name in ("show", "open", "edit") and keys is editor.catalogue.keys
+    if not is_local:
+        view["summaries"] = views.summaries(editor.catalogue)
+    if not (is_local and command.tab):
+        view["suspects"] = views.suspects(review)
     return view
 
 
-def _summary(sentence: Sentence) -> dict[str, Any]:
-    """`arcs` counts the confirmed ones, and `todo` lists the highlighted words that still lack one."""
-    drafted = drafted_fields(sentence)
-    unchecked = [
-        w.id for w in sentence.words if w.head is None or (drafted and "head" not in confirmed_fields(w, drafted))
-    ]
-    marked = highlighted(sentence)
-    return {
-        "text": (sentence.comment("text") or sentence.text)[:_PREVIEW],
-        "arcs": len(sentence.words) - len(unchecked),
-        "todo": [word_id for word_id in marked if word_id in unchecked],
-        "queued": bool(set(marked) & set(unchecked) if marked else drafted or unchecked),
-        "draft": bool(drafted or unchecked),
-    }
-
-
-def _detail(sentence: Sentence) -> dict[str, Any]:
-    detail, drafted = sentence_object(sentence), drafted_fields(sentence)
-    for shown, word in zip(detail["words"], sentence.words, strict=True):
-        shown |= {"feats": word.feats, "checked": sorted(confirmed_fields(word, drafted))}
-    fault = tree_fault([word.head for word in sentence.words])
-    return detail | {
-        "svg": draw(sentence),
-        "rtl": is_right_to_left(sentence),
-        "fault": fault and fault.message,
-        "summary": _summary(sentence),
-    }
+def _located(command: _Command, edit: Edit, review: Review) -> Edit:
+    """The edit, for the sentence that its author saw, wherever that now stands."""
+    editor = review.editor
+    if command.stamp is None:
+        if command.version != editor.file.version:
+            raise ConflictError
+        return edit
+    if (index := editor.catalogue.places.get(command.key or "")) is None:
+        raise ConflictError
+    editor.check_seen(edit := msgspec.structs.replace(edit, sentence=index), command.stamp)
+    return edit

@@ -1,15 +1,21 @@
+// The page that lists the routes of `fewtrees serve`.
+
 import { byId, element, fetchJson } from "./dom.js";
+
+/** @typedef {{name: string, description: string, enum?: string[], type?: string, schema?: {type: string}}} Field */
 
 const api = await fetchJson("openapi.json");
 
+/** @type {(operation: any) => Field[]} */
 function fields(operation) {
   const reference = operation.requestBody?.content["application/json"]?.schema.$ref;
   const body = reference ? api.components.schemas[reference.split("/").pop()].properties : {};
   return [...(operation.parameters ?? []), ...Object.entries(body).map(([name, field]) => ({ name, ...field }))];
 }
 
+/** @param {Field} field */
 function row(field) {
-  const kind = field.enum?.join(", ") ?? field.type ?? field.schema.type;
+  const kind = field.enum?.join(", ") ?? field.type ?? field.schema?.type;
   const cells = [element("code", {}, field.name), element("span", { className: "soft" }, kind), field.description];
   return element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
 }

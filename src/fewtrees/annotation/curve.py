@@ -1,0 +1,46 @@
+"""A review's learning curve: at each retraining, the LAS of models on trees that they never saw."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from fewtrees.metrics.significance import Tally, f1_interval
+from fewtrees.utils.files import write_bytes
+from fewtrees.utils.settings import Settings
+from fewtrees.utils.versioned import read_versioned
+
+FORMAT = 2
+LEAST_TREES = 8
+
+
+class Point(Settings, frozen=True):
+    """LAS with its 95% interval, from this many confirmed arcs. Format 1 scored on a few held-out trees."""
+
+    arcs: int
+    las: float
+    low: float
+    high: float
+    method: Literal["held-out", "cross-validation"] = "held-out"
+    # How many were scored.
+    trees: int | None = None
+
+
+class _Curve(Settings, frozen=True):
+    format: int
+    points: list[Point]
+
+
+def cross_validated_point(arcs: int, folds: list[Tally]) -> Point:
+    tally = np.concatenate(folds)
+    las, (low, high) = float(tally[:, 0].sum() / tally[:, 1].sum()), f1_interval(tally)
+    return Point(arcs, round(las, 4), round(low, 4), round(high, 4), "cross-validation", len(tally))
+
+
+def read_curve(path: Path) -> list[Point]:
+    return read_versioned(path, _Curve, FORMAT, "the learning curve", "Delete it.").points if path.exists() else []
+
+
+def write_curve(path: Path, points: list[Point]) -> None:
+    write_bytes(path, msgspec.json.encode(_Curve(FORMAT, points)))

@@ -1,0 +1,74 @@
+// The bar over the sentence, the bar on the selected word, and the message.
+
+import { byId, element, fill } from "../dom.js";
+import { get } from "./server.js";
+import { currentKey, headName, isChecked, rival, selected, state, watch } from "./store.js";
+
+const PRECEDENTS = 4;
+const SETTLE_MS = 150;
+
+/** @param {string} text */
+const name = (text) => element("b", {}, element("bdi", {}, text));
+
+function drawHeader() {
+  const { sentence } = state;
+  for (const [id, isAllowed] of Object.entries(state.can)) byId(id, HTMLButtonElement).disabled = !isAllowed;
+  for (const id of ["bar", "accept", "where"]) byId(id).hidden = !sentence;
+  byId("play").hidden = !sentence?.clip;
+  byId("redraft").hidden = !sentence?.stale;
+  if (!sentence) return;
+  history.replaceState(null, "", `#${state.index + 1}`);
+  const [className, status] = sentence.summary.draft ? ["doubtful", "Draft"] : ["done", "✓ Confirmed"];
+  const sure = sentence.confidence === null ? "" : ` · about ${Math.round(100 * sentence.confidence)}% of arcs right`;
+  const place = element("span", { className: "soft" }, element("bdi", {}, sentence.sent_id ?? `number ${state.index + 1}`), sure);
+  fill(byId("where"), element("b", { className }, status), place);
+}
+
+/** @type {(head: number | null, relation: string | null) => (string | Node)[]} */
+function arc(head, relation) {
+  if (head === null) return ["without a head"];
+  return head ? [`${relation ?? "dependent"} of ${head} `, name(headName(head))] : ["the root"];
+}
+
+function drawArc() {
+  if (!state.sentence) return;
+  const [word, other] = [selected(), rival()];
+  const suspect = state.sentence.suspects.find((doubted) => doubted.word === word.id);
+  const odds = suspect?.probability ?? (isChecked(word) ? null : word.arc_prob);
+  fill(byId("arc"), name(word.form), " is ", ...arc(word.head, word.deprel), odds !== null && ` (${odds.toFixed(2)})`);
+  byId("rival").hidden = !other;
+  if (other) fill(byId("rival-arc"), "Or ", ...arc(other.head, other.deprel), ` (${other.prob.toFixed(2)})`);
+}
+
+/** @type {number | undefined} */
+let settling;
+
+/** Once the selection has come to rest. */
+function drawPrecedents() {
+  clearTimeout(settling);
+  fill(byId("precedents"));
+  const { sentence, word } = state;
+  if (!sentence) return;
+  settling = setTimeout(async () => {
+    /** @type {Record<"word" | "pair", Precedent[]> | null} */
+    const ways = await get("precedents", { key: currentKey() ?? "", word: String(word) }).catch(() => null);
+    if (!ways || sentence !== state.sentence || word !== state.word) return;
+    const buttons = (/** @type {Precedent[]} */ precedents) =>
+      precedents.slice(0, PRECEDENTS).map(({ label, times, query }) => element("button", { data: { query } }, `${label} ×${times}`));
+    const pair = ways.pair.length ? [" and under ", name(headName(selected().head)), ...buttons(ways.pair)] : [];
+    fill(byId("precedents"), ...(ways.word.length ? ["Confirmed elsewhere as", ...buttons(ways.word), ...pair] : ["Not yet confirmed elsewhere"]));
+  }, SETTLE_MS);
+}
+
+function drawMessage() {
+  const { text = "", isFault = false, button = null } = state.message ?? {};
+  byId("message").hidden = !text;
+  byId("message").classList.toggle("fault", isFault);
+  fill(byId("said"), text);
+  Object.assign(byId("remedy"), { textContent: button?.title, hidden: !button });
+}
+
+watch(["sentence", "can"], drawHeader);
+watch(["sentence", "word"], drawArc);
+watch(["sentence", "word"], drawPrecedents);
+watch(["message"], drawMessage);

@@ -1,0 +1,93 @@
+// Which labels the prompt offers for what has been typed.
+
+import { selected, shown, state, update } from "./store.js";
+
+const OFFERED = 6;
+const ARC = /^(\d*)\s*(.*)$/s;
+
+/** @type {(text: string) => {head?: number, relation: string}} "4 obj" has both, and "4" or "obj" one */
+export function arcIn(text) {
+  const [, digits, relation] = text.trim().match(ARC) ?? [];
+  return { head: digits ? Number(digits) : undefined, relation };
+}
+
+/** @type {(field: Field) => import("./prompt.js").Kind} */
+export function kindOf(field) {
+  if (field === "head" || field === "deprel") return arcKind();
+  if (field === "upos") return { choices: (typed) => labelChoices(field, typed), objection: (typed) => objection(field, typed), isLatin: areLatin(field) };
+  // Features and XPOS are so many that what is typed stands, unless Tab or an arrow picks another.
+  const choices = (/** @type {string} */ typed) => matches(state.labels[field] ?? [], typed).map((value) => ({ value, title: value }));
+  return { choices: (typed) => choices(typed).slice(0, field === "feats" ? 3 : OFFERED) };
+}
+
+/** @param {Field} field */
+const areLatin = (field) => (state.labels[field] ?? []).every((label) => /^[ -~]+$/.test(label));
+
+/** @returns {import("./prompt.js").Kind} */
+function arcKind() {
+  return {
+    isLatin: areLatin("deprel"),
+    choices(typed) {
+      const { head, relation } = arcIn(typed);
+      return labelChoices("deprel", relation).map((choice) => ({ ...choice, value: `${head ?? ""} ${choice.value}`.trim() }));
+    },
+    objection: (typed) => objection("deprel", arcIn(typed).relation),
+    follow: (typed) => update({ aim: typed === null ? null : (arcIn(typed).head ?? null) }),
+    stepped(typed, by) {
+      const { head, relation } = arcIn(typed);
+      if (relation) return undefined;
+      const step = shown().rtl ? -by : by;
+      const from = head || selected().head || state.word;
+      const next = from + (from + step === state.word ? 2 * step : step);
+      return String(shown().words[next - 1] ? next : from);
+    },
+  };
+}
+
+/** @type {(field: "deprel" | "upos", typed: string) => Choice[]} */
+function labelChoices(field, typed) {
+  const known = state.labels[field] ?? [];
+  const usual = field === "deprel" ? (state.relations[selected().upos ?? ""] ?? []).filter((label) => known.includes(label)) : [];
+  const found = matches([...new Set([...usual, ...known])], typed).slice(0, OFFERED);
+  /** @type {Choice[]} */
+  const choices = found.map((value) => ({ value, title: value }));
+  if (!typed || typed === "_") return choices;
+  const isFit = !state.ud.includes(field) || (field === "deprel" && /^[a-z]+:[a-z]+$/.test(typed) && known.includes(typed.split(":")[0]));
+  const isBegun = found.some((label) => label.toLowerCase().startsWith(typed.toLowerCase()));
+  if (!known.includes(typed)) choices.splice(isFit && !isBegun ? 0 : OFFERED, 0, { value: typed, title: typed, note: isFit ? "new" : "not UD’s" });
+  choices[0].isBest = isFit || found.length > 0;
+  return choices;
+}
+
+/** @type {(field: string, typed: string) => string | undefined} */
+function objection(field, typed) {
+  const noun = field === "upos" ? "tags" : "relations";
+  return typed && typed !== "_" ? `“${typed}” is not one of UD’s ${noun}. Correct it, or press ↓ to keep it.` : undefined;
+}
+
+/** @type {(labels: string[], typed: string) => string[]} the closest first, and otherwise in the labels' order */
+function matches(labels, typed) {
+  const text = typed.toLowerCase();
+  /** @type {((label: string) => boolean)[]} */
+  const tests = [
+    (label) => label === text,
+    (label) => label.startsWith(text),
+    (label) => label.split(/[:|=]/).some((part) => part.startsWith(text)),
+    (label) => label[0] === text[0] && sharedLetters(label, text) === text.length,
+    // A slip of one letter.
+    (label) => text.length > 2 && sharedLetters(label, text) >= Math.max(label.length, text.length) - 1,
+  ];
+  const passing = tests.flatMap((test) => labels.filter((label) => test(label.toLowerCase())));
+  return [...new Set([...labels.filter((label) => label === typed), ...passing])];
+}
+
+/** @type {(first: string, second: string) => number} the length of their longest common subsequence */
+function sharedLetters(first, second) {
+  let row = Array(second.length + 1).fill(0);
+  for (const letter of first) {
+    const next = [0];
+    for (let i = 0; i < second.length; i++) next.push(letter === second[i] ? row[i] + 1 : Math.max(row[i + 1], next[i]));
+    row = next;
+  }
+  return row[second.length];
+}

@@ -1,0 +1,151 @@
+// Asking for one value. The field opens at once, so what is typed lands in it even while earlier edits are saved.
+
+import { byId, element, fill } from "../dom.js";
+import { latinKey } from "./layouts.js";
+
+/**
+ * @typedef {object} Kind
+ * @property {(typed: string) => Choice[]} [choices]
+ * @property {(typed: string) => string | undefined} [objection] says why this cannot be taken without a choice
+ * @property {(typed: string, by: number) => string | undefined} [stepped] gives the text after an arrow to one side
+ * @property {(typed: string | null) => void} [follow] is told of each change, and with null of the end
+ * @property {boolean} [isLatin] if keys of another script count by their place
+ * @property {boolean} [isMultiline]
+ */
+
+const input = byId("answer", HTMLTextAreaElement);
+
+/** @type {Prompt | null} */
+let open = null;
+
+export const openPrompt = () => open;
+
+export class Prompt {
+  /** @type {Choice[]} */
+  #choices = [];
+  #picked = -1;
+  /** @type {(answer: string | null) => void} */
+  #resolve = () => {};
+  /** @type {string | null} */
+  #given = null;
+
+  /** @param {Kind} kind @param {string} [typed] */
+  constructor(kind, typed = "") {
+    this.kind = kind;
+    this.isTouched = Boolean(typed);
+    /** @type {Promise<string | null>} null if the person backs out */
+    this.answer = new Promise((resolve) => (this.#resolve = resolve));
+    open = this;
+    byId("question").textContent = "";
+    byId("prompt").classList.toggle("multiline", Boolean(kind.isMultiline));
+    byId("prompt").hidden = false;
+    byId("actions").hidden = true;
+    input.focus();
+    this.#write(typed);
+  }
+
+  /** Called when its turn has come, and it is known what it asks about. @param {string} question @param {string} value */
+  pose(question, value) {
+    if (open !== this) return;
+    fill(byId("question"), question);
+    this.#write(this.isTouched ? input.value : value);
+    if (!this.isTouched && !this.kind.isMultiline) input.select();
+  }
+
+  /** @returns {boolean} whether it closed */
+  submit() {
+    const choice = this.#choices[this.#picked];
+    const objection = choice ? undefined : this.kind.objection?.(input.value.trim());
+    if (objection) byId("objection").textContent = objection;
+    else this.finish(choice?.value ?? (this.isTouched || input.value ? input.value : null));
+    return !objection;
+  }
+
+  /** For when the person turns to something else: what they typed is saved. @returns {boolean} whether it closed */
+  settle() {
+    if (this.isTouched) return this.submit();
+    this.finish(null);
+    return true;
+  }
+
+  /** @returns {string} what had been typed */
+  abandon() {
+    const typed = open === this && this.isTouched ? input.value : (this.#given ?? "");
+    this.finish(null);
+    return typed;
+  }
+
+  /** @param {string | null} answer */
+  finish(answer) {
+    if (open !== this) return;
+    open = null;
+    byId("prompt").hidden = true;
+    byId("actions").hidden = false;
+    byId("tree").focus({ preventScroll: true });
+    this.kind.follow?.(null);
+    this.#resolve((this.#given = answer));
+  }
+
+  /** @param {string} text */
+  type(text) {
+    this.isTouched = true;
+    this.#write(text);
+  }
+
+  /** @param {KeyboardEvent} event @returns {boolean} whether the key was dealt with here */
+  press(event) {
+    const { key } = event;
+    const [across, down] = [["ArrowLeft", "", "ArrowRight"], ["ArrowUp", "", "ArrowDown"]].map((keys) => keys.indexOf(key));
+    const stepped = across >= 0 ? this.kind.stepped?.(input.value, across - 1) : undefined;
+    const latin = this.kind.isLatin ? latinKey(event) : key;
+    if (key === "Escape") this.finish(null);
+    else if (key === "Enter" && !event.shiftKey) this.submit();
+    else if (key === "Tab" && this.#choices.length) this.#complete();
+    else if (stepped !== undefined) this.type(stepped);
+    else if (down >= 0 && this.#choices.length) this.#pick(Math.max(this.#picked + down - 1, 0) % this.#choices.length);
+    else if (latin !== key && !event.ctrlKey && !event.metaKey) {
+      input.setRangeText(latin, input.selectionStart, input.selectionEnd, "end");
+      this.type(input.value);
+    } else return false;
+    return true;
+  }
+
+  /** The first Tab writes out the choice, and each further one goes on to the next. */
+  #complete() {
+    const isWritten = this.#choices[this.#picked]?.value === input.value;
+    this.#pick(Math.max(this.#picked + Number(isWritten), 0) % this.#choices.length);
+    input.value = this.#choices[this.#picked].value;
+  }
+
+  /** @param {string} text */
+  #write(text) {
+    if (input.value !== text) input.value = text;
+    byId("objection").textContent = "";
+    this.#choices = this.kind.choices?.(text.trim()) ?? [];
+    this.#offer(this.#choices.findIndex((choice) => choice.isBest));
+    this.kind.follow?.(text);
+  }
+
+  /** @param {number} picked */
+  #pick(picked) {
+    this.isTouched = true;
+    this.#offer(picked);
+  }
+
+  /** @param {number} picked */
+  #offer(picked) {
+    this.#picked = picked;
+    const buttons = this.#choices.map(({ value, title, note }, place) => {
+      const properties = { className: place === picked ? "picked" : "", tabIndex: -1, data: { value } };
+      return element("button", properties, title, note && element("span", { className: "soft" }, ` ${note}`));
+    });
+    fill(byId("options"), ...buttons);
+  }
+}
+
+input.oninput = () => open?.type(input.value);
+byId("options").onmousedown = (event) => {
+  event.preventDefault();
+  const value = /** @type {Element} */ (event.target).closest("button")?.dataset.value;
+  if (value !== undefined) open?.finish(value);
+};

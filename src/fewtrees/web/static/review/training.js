@@ -1,0 +1,67 @@
+// Retraining: when it would help, its progress, and the learning curve.
+
+import { byId, counted, fetchJson, fill, shape } from "../dom.js";
+import { state, update, watch } from "./store.js";
+
+/** @param {number} share */
+const percent = (share) => (100 * share).toFixed(0);
+
+export async function poll() {
+  /** @type {Training} */
+  const training = await fetchJson("training");
+  if (JSON.stringify(training) !== JSON.stringify(state.training)) update({ training });
+  return training;
+}
+
+function draw() {
+  if (!state.training) return;
+  const { progress, curve } = state.training;
+  const isRunning = progress !== null;
+  byId("retrain", HTMLButtonElement).disabled = isRunning;
+  byId("retrain").classList.toggle("primary", state.unlearned > 0 && !isRunning);
+  Object.assign(byId("progress"), { hidden: !isRunning, value: progress ?? 0 });
+  fill(byId("model"), state.model ? `Drafts by ${state.model}` : "No model yet");
+  byId("model").hidden = isRunning;
+  fill(byId("training"), status(state.training));
+  fill(byId("curve"), ...(curve.length ? plot(curve) : []));
+}
+
+/** @param {Training} training */
+function status({ progress, stage, failure, curve, least_trees }) {
+  if (progress !== null) return stage === "training" ? "Training. You can go on working." : "The new model is in use. Scoring it for the curve.";
+  if (failure) return `The training failed: ${failure}`;
+  if (state.unlearned) return `Retrain now: ${counted(state.unlearned, "confirmed arc")} would improve the drafts.`;
+  const last = curve.at(-1);
+  if (!last) return state.model === "the retrained model" ? `The learning curve needs ${least_trees} whole trees that you corrected.` : "";
+  return `LAS ${percent(last.las)}, likely ${percent(last.low)} to ${percent(last.high)}, ${basis(last)}`;
+}
+
+/** @param {Point} point */
+const basis = ({ trees }) => (trees ? `by cross-validation on ${counted(trees, "tree")}` : "on a few held-out trees");
+
+/** The band is the 95% interval. @param {Point[]} unsorted */
+function plot(unsorted) {
+  const points = [...unsorted].sort((a, b) => a.arcs - b.arcs);
+  const most = points[points.length - 1].arcs;
+  const low = 10 * Math.floor(10 * Math.min(...points.map((point) => point.low)));
+  const high = Math.min(10 * Math.floor(10 * Math.max(...points.map((point) => point.high))) + 10, 100);
+  const x = (/** @type {Point} */ point) => 26 + (222 * point.arcs) / most;
+  const y = (/** @type {number} */ las) => 70 - (62 * (100 * las - low)) / (high - low || 1);
+  // Points that were measured in different ways are not joined.
+  const joined = points.filter((point) => point.trees);
+  const path = (/** @type {"las" | "low" | "high"} */ key) => joined.map((point) => `${x(point)},${y(point[key])}`);
+  const title = (/** @type {Point} */ point) => shape("title", {}, `LAS ${percent(point.las)} from ${counted(point.arcs, "arc")}, ${basis(point)}`);
+  return [
+    shape("path", { class: "axes", d: "M22 6V70H252" }),
+    shape("polygon", { points: [...path("high"), ...path("low").reverse()].join(" ") }),
+    ...points.map((point) => shape("line", { x1: x(point), x2: x(point), y1: y(point.low), y2: y(point.high) })),
+    shape("polyline", { points: path("las").join(" ") }),
+    ...points.map((point) => shape("circle", { class: point.method, cx: x(point), cy: y(point.las), r: 3 }, title(point))),
+    shape("text", { x: 0, y: 12 }, high),
+    shape("text", { x: 0, y: 72 }, low),
+    shape("text", { x: 22, y: 83 }, "0"),
+    shape("text", { x: 252, y: 83, "text-anchor": "end" }, counted(most, "confirmed arc")),
+  ];
+}
+
+watch(["training", "unlearned", "model"], draw);

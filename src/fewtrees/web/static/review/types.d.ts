@@ -1,0 +1,115 @@
+// What the server sends (web/review_views.py), and what the page adds to it.
+
+type Field = "head" | "deprel" | "upos" | "lemma" | "xpos" | "feats" | "Gloss" | "MSeg" | "MGloss" | "misc";
+type Tab = "drafts" | "suspects" | "found" | "all";
+
+interface Arc { head: number; deprel: string | null; prob: number }
+
+interface Word {
+  id: number;
+  form: string;
+  lemma: string | null;
+  upos: string | null;
+  xpos: string | null;
+  feats: string | null;
+  head: number | null;
+  deprel: string | null;
+  arc_prob: number | null;
+  alt_arc: Arc | null;
+  misc: Record<string, string>;
+  /** MISC's items, less those that fewtrees keeps. */
+  notes: string[];
+  checked: string[];
+  stamp: string;
+}
+
+interface Summary { key: string; id: string | null; text: string; arcs: number; todo: number[]; queued: boolean; draft: boolean }
+
+interface Suspect {
+  word: number;
+  form: string;
+  proposed: { head: number; relation: string | null };
+  probability: number;
+  proposed_probability: number;
+}
+
+/** With a `field`, it must be mended before the sentence is accepted. */
+interface Problem { word: number | null; message: string; remedy: string; field: Field | null }
+
+interface Sentence {
+  sent_id: string | null;
+  confidence: number | null;
+  draft: string[];
+  words: Word[];
+  multiwords: { first: number; last: number; form: string; misc: Record<string, string> }[];
+  stamp: string;
+  svg: string;
+  rtl: boolean;
+  problems: Problem[];
+  suspects: Suspect[];
+  summary: Summary;
+  /** Whether `suggest` chose words in it. */
+  marked: boolean;
+  /** Whether the model at hand has yet to draft it. */
+  stale: boolean;
+  own_comments: string[];
+  translations: Record<string, string>;
+  clip: { name: string; found: boolean; start: number; end: number } | null;
+}
+
+interface View {
+  name: string;
+  version: string;
+  saved: string;
+  index: number;
+  sentence: Sentence | null;
+  can: Record<"undo" | "redo" | "suggest" | "audit", boolean>;
+  model: string | null;
+  /** How many new arcs make retraining worth while, or 0. */
+  unlearned: number;
+  labels: Partial<Record<Field, string[]>>;
+  /** The columns whose labels are UD's. */
+  ud: string[];
+  relations: Record<string, string[]>;
+  summaries: Summary[];
+  suspects: (Suspect & { index: number })[];
+}
+
+interface Question { question: string; name: string; proposal: string }
+type Answer = Partial<View & Question> & { word?: number; notice?: string };
+
+interface Point { arcs: number; las: number; low: number; high: number; method: string; trees: number | null }
+
+interface Training {
+  progress: number | null;
+  stage: "training" | "scoring";
+  failure: string | null;
+  curve: Point[];
+  least_trees: number;
+  saved: string;
+}
+
+interface Precedent { label: string; times: number; query: string }
+
+/** A place in a queue. Its `word` is 0 where the whole sentence is meant. */
+interface Item { index: number; word: number }
+
+interface Message { text: string; isFault?: boolean; button?: { title: string; press: () => void } }
+
+interface State extends View {
+  /** The selected word's ID, and the head that is being chosen for it. */
+  word: number;
+  aim: number | null;
+  /** The words whose guesses the last change moved. */
+  moved: number[];
+  tab: Tab;
+  /** The item that was last opened, and its row then. */
+  item: (Item & { row: number }) | null;
+  hits: [key: string, word: number][];
+  training: Training | null;
+  message: Message | null;
+  isAccepting: boolean;
+}
+
+/** One of the labels on offer in the prompt. Enter takes the one that `isBest`, unless another is picked. */
+interface Choice { value: string; title: string; note?: string; isBest?: boolean }
