@@ -167,7 +167,8 @@ def test_no_sentence_changes_sides_as_the_treebank_grows_and_is_reordered_and_re
         sentences = [sentence for number in order for sentence in documents(sizes[number], first=number)]
         for sentence in sentences[:: 2 + turn]:
             sentence.set_comment("sent_id", f"{sentence.sent_id}-{turn}")
-        assert (now := side_of(sentences)).items() >= known.items()
+        now = side_of(sentences)
+        assert now.items() >= known.items()
         assert len({(text.partition("x")[0], side) for text, side in now.items()}) == len(sizes)
         known, sizes = now, [size + chance.randint(0, 1) for size in sizes] + [4] * 3
     assert set(known.values()) == {"train", "dev", "test"}
@@ -175,17 +176,14 @@ def test_no_sentence_changes_sides_as_the_treebank_grows_and_is_reordered_and_re
 
 def test_split_leaves_out_what_is_not_finished_and_keeps_a_persons_readme(cli, draft, tmp_path):
     opening, unfinished = "# newdoc id = tale\n" + draft.read_text(), conllu("a/X/_/_").replace("s1", "s2")
-    stated = as_text(sample()[1:26]).replace("\t_\n", "\tArcProb=0.90\n").replace("\n", "\r\n")
+    stated = as_text(sample()[1:26]).replace("\troot\t_\t_\n", "\troot\t_\tArcProb=0.90\n").replace("\n", "\r\n")
     arguments = "split", written(draft, opening + unfinished + stated), "-o", tmp_path / "out", "--name", "en_Own"
     assert "Left out 1 draft and 1 unfinished sentence." in cli(*arguments).out
     released, readme = tmp_path / "out" / "en_own-ud-test.conllu", tmp_path / "out" / "README.md"
     assert released.read_text() == "# newdoc id = tale\n" + as_text(sample()[1:26]) and not official_rules(released)
     first = readme.read_text()
-    assert (
-        "| test | 25 | " in first
-        and f" | {count_words(sample()[1:26])} |" in first
-        and "Lemmas: manual native" in first
-    )
+    assert "| test | 25 | " in first and f" | {count_words(sample()[1:26])} |" in first
+    assert "Lemmas: manual native" in first
     written(readme, first.replace("License: TODO", "License: CC0"))
     written(draft, as_text(sample()[:30]))
     assert cli(*arguments).status == 0 and "| test | 30 | " in readme.read_text() and "CC0" in readme.read_text()
