@@ -19,7 +19,6 @@ from fewtrees.cli.common import (
 )
 from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.treebank import read_treebanks
-from fewtrees.errors import require_extra
 from fewtrees.utils.files import check_exists
 
 
@@ -59,7 +58,6 @@ def review(
     encoding: EncodingOption = None,
 ) -> None:
     """Correct a treebank on a local web page, with the model parsing again around each correction."""
-    require_extra("web", "fastapi", "uvicorn")
     for path in filter(None, (file, pool and located_file(pool), vectors)):
         check_exists(path)
     chosen = choices(maps, tags, writing_system)
