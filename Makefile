@@ -14,11 +14,12 @@ demo: $(INSTALLED)
 test: $(DEV_INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
-lint: $(DEV_INSTALLED)
+lint: $(DEV_INSTALLED) node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	node_modules/.bin/tsc -p jsconfig.json
 
 wheel-check:
 	PYTHON=$(PYTHON) .ci/check-wheel
@@ -42,3 +43,7 @@ $(DEV_INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --no-compile -c constraints.txt -e '.[dev]'
 	touch $(INSTALLED) $@
+
+node_modules/.installed: package-lock.json
+	npm ci --no-audit --no-fund
+	touch $@
