@@ -301,6 +301,7 @@ def test_the_traps_of_flex(convert):
         ("tx ab cd\nmb a  - b cd\nge NEG- see go", "ab/NEG-see cd/go"),
         ("tx tovun rud\nmb tovu -n rud\nge dogs run", "tovun/dogs rud/run"),
         ("tx tovu -n rud\nge dog -PL run", "tovun/dog-PL rud/run"),
+        ("tx tumuk\nmb tuk -um-\nge eat -<AV>-", "tumuk/eat-<AV>"),
         ("tx tovu , rud\nge dog run", "tovu/dog , rud/run"),
         ("tx tovu rud\nmb tovu rud\nge *** run", "tovu rud/run"),
         ("tx тову руд\nmb tovu rud\nge dog run", "тову/dog руд/run"),
@@ -413,6 +414,10 @@ def test_elan_lines_of_glosses_and_rival_analyses(convert):
         for lemma in eaf.parts(eaf.tier("lemma", "word", MANY), word, lemmas):
             eaf.parts(eaf.tier("pos", "lemma", MANY), lemma, tags)
     assert [(word.lemma, word.upos) for word in convert("a.eaf", str(eaf))[0].words] == [(None, "NOUN"), ("rud", None)]
+
+
+def test_a_mark_after_a_space_in_a_word_is_a_token(convert):
+    assert glossed(convert("a.csv", "Analyzed_Word,Gloss\n« tovu\trud !,dog\trun\n")) == ["« tovu/dog rud/run !"]
 
 
 def test_describe_and_map(cli, tmp_path):

@@ -60,9 +60,11 @@ class _Items:
                 if key not in self.tiers:
                     self.tiers[key] = Tier("-".join(key), aliases=("-".join(key), *key))
                 self.tiers[key].values.append(value)
-        # For each level and role, its tiers: the writing system that was asked for, then the fullest.
+        # For each level and role, its tiers: in the writing system asked for, then in the words', then the fullest.
         self._ranked: dict[tuple[str, str | None], list[tuple[str, str]]] = defaultdict(list)
-        for key in sorted(self.tiers, key=lambda key: (key[1] != choices.writing_system, -len(self.tiers[key].values))):
+        ranked = sorted(self.tiers, key=lambda key: (key[1] != choices.writing_system, -len(self.tiers[key].values)))
+        script = next((language for kind, language in ranked if kind == "word-txt"), None)
+        for key in sorted(ranked, key=lambda key: key[0].endswith(("-txt", "-cf")) and key[1] != script):
             tier = self.tiers[key]
             tier.role = choices.role(tier, _ROLES.get(key[0], OTHER))
             self._ranked[key[0].partition("-")[0], tier.role].append(key)

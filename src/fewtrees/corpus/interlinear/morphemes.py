@@ -9,8 +9,8 @@ from fewtrees.corpus.interlinear.spelling import letters
 
 BOUNDARIES = "-="
 _BOUNDARY = re.compile(r"(?<=[^-=])([-=])+(?=[^-=])")
-# What Toolbox, FLEx and their users write where they do not know.
-_UNKNOWN = re.compile(r"[*?_.]*|<.*>|(Inflects|Attaches to) any category")
+# What Toolbox, FLEx and their users write where they do not know. <Not Sure> is translated, and <PL> an infix.
+_UNKNOWN = re.compile(r"[*?_.]*|<[^<>]+ [^<>]+>|(Inflects|Attaches to) any category")
 # Grammatical labels are in capitals, or start with a digit, or with the $ that sets them in small capitals.
 _LEXICAL = re.compile(r"(?:^|[ ._])[^\W\d_A-Z]{2}|^[A-Z][a-z]{2}")
 

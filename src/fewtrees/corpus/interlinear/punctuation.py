@@ -50,9 +50,10 @@ def split_punctuation(token: Token, letter_marks: str) -> Iterator[Token]:
         first.form = first.form[_word_span(first.form, letter_marks)[0] :] or first.form
         last.form = last.form[: _word_span(last.form, letter_marks)[1]] or last.form
     parts = [*opening, *word, *closing]
-    for part in parts:
-        part.space_after = part is parts[-1] and token.space_after
-    yield from parts
+    for part, following in zip(parts, [*parts[1:], None], strict=True):
+        part.space_after = following.form == " " if following else token.space_after
+        if part.form != " ":
+            yield part
 
 
 def spaced(tokens: list[Token], text: str, letter_marks: str) -> list[Token]:
