@@ -1,0 +1,163 @@
+"""What the starters are worth on languages that they have never seen, from no trees and from few.
+
+    python benchmarks/starter.py [--dev] [--seeds N] [SETTING[:LANGUAGE]... | table]
+
+Every run is scored on the target's test file, from gold words, with no FEATS given. Its result joins
+benchmarks/results/starter.json, and what is there is not run again. With --dev, the dev files are used, and the results
+go to runs/starter. FEWTREES_DATA names the treebanks' folder.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import warnings
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+
+import torch
+
+import fewtrees
+from fewtrees.features.hints import count_tags
+
+DATA, RUNS = Path(os.environ["FEWTREES_DATA"]), Path("runs/starter")
+RESULTS = Path(__file__).parent / "results" / "starter.json"
+FOLDERS = {
+    "irish": "Irish-IDT",
+    "kazakh": "Kazakh-KTB",
+    "kurmanji": "Kurmanji-MG",
+    "sorbian": "Upper_Sorbian-UFAL",
+    "buryat": "Buryat-BDT",
+    "zaar": "Zaar-Autogramm",
+    "bambara": "Bambara-CRB",
+}
+ALL, GLOSSED = (*FOLDERS, "wolof"), ("zaar", "bambara")
+# Only these have more trees than an official sample of about 20.
+LARGER = "irish", "wolof", "zaar", "bambara"
+
+
+class Setting(NamedTuple):
+    """`model` is used as it is where there are no `trees`, and else is what training starts from."""
+
+    model: str
+    languages: tuple[str, ...]
+    trees: int = 0
+    given: str = "forms"
+
+
+SETTINGS = {
+    "0-upos": Setting("starter", ALL, given="upos"),
+    "0-list": Setting("starter", ("wolof", *GLOSSED), given="list"),
+    "0-gloss": Setting("starter", GLOSSED, given="glosses"),
+    "0-forms": Setting("starter", ALL),
+    "0-xlmr": Setting("starter-xlmr", ALL),
+    "0-gloss-xlmr": Setting("starter-xlmr", GLOSSED, given="glosses"),
+    "20": Setting("starter", ALL, 20),
+    "20-gloss": Setting("starter", GLOSSED, 20, "glosses"),
+    "20-xlmr": Setting("starter-xlmr", (*ALL[:5], "wolof"), 20),
+    "20-gloss-xlmr": Setting("starter-xlmr", GLOSSED, 20, "glosses"),
+    "50": Setting("starter", LARGER, 50),
+    "100": Setting("starter", LARGER, 100),
+    **{f"{trees}": Setting("starter", ("irish",), trees) for trees in (10, 450)},
+    **{f"{trees}-xlmr": Setting("starter-xlmr", ("irish",), trees) for trees in (10, 50, 100, 450)},
+    **{f"{trees}-none": Setting("none", ("irish",), trees) for trees in (10, 20, 50, 100, 450)},
+}
+
+
+def read(language, part, has_glosses=False):
+    in_targets = f"targets/UD_{FOLDERS.get(language)}/{part}.conllu.gz"
+    path = DATA / (in_targets if language in FOLDERS else f"ud-2.15/UD_Wolof-WTB/wo_wtb-ud-{part}.conllu")
+    sentences = list(fewtrees.read(path))
+    for word in (word for sentence in sentences for word in sentence.words if not has_glosses):
+        word.misc = [item for item in word.misc if item.startswith("Space")]
+    return sentences
+
+
+def first_trees(language, count, has_glosses=False):
+    trees = read(language, "train", has_glosses)
+    return trees[:count] if language in LARGER else trees
+
+
+def write_word_list(language, path):
+    """The training file's 300 commonest forms, each with its usual tag."""
+    commonest = sorted(count_tags(read(language, "train")).items(), key=lambda entry: -entry[1].total())[:300]
+    path.write_text("form\tupos\n" + "".join(f"{f}\t{tags.most_common(1)[0][0]}\n" for f, tags in commonest), "utf-8")
+    return path
+
+
+def model_for(setting, language, seed, folder):
+    if setting.given == "list":
+        return fewtrees.train((), folder, lexicon=write_word_list(language, folder.with_suffix(".tsv")), progress=False)
+    if not setting.trees:
+        return fewtrees.load(setting.model)
+    fewtrees.write(
+        first_trees(language, setting.trees, setting.given == "glosses"), path := folder.with_suffix(".conllu")
+    )
+    return fewtrees.train(path, folder, from_model=setting.model, seed=seed, threads=1, progress=False)
+
+
+def scores(model, gold, keep=()):
+    # The input has neither lemmas nor features, so none can leak.
+    given = [replace(tree, words=[replace(w, lemma=None, feats=None) for w in tree.words]) for tree in gold]
+    evaluation = fewtrees.evaluate(gold, model.parse(given, keep=keep))
+    arcs = evaluation.calibration["ArcProb"]
+    shares = {"LAS": evaluation["LAS"].f1, "UPOS": evaluation["UPOS"].f1, "calibration_error": arcs.error}
+    return {
+        name: round(100 * share, 2)
+        for name, share in (shares | {"overconfidence": arcs.confidence - arcs.accuracy}).items()
+    }
+
+
+def measure(name, language, seed, part):
+    setting, folder = SETTINGS[name], RUNS / f"{name}-{language}-{seed}"
+    model = model_for(setting, language, seed, folder)
+    result = scores(model, read(language, part, setting.given == "glosses"), ["upos"] * (setting.given == "upos"))
+    shutil.rmtree(folder, ignore_errors=True)
+    return result
+
+
+def stored(path):
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def print_table(results):
+    runs = defaultdict(lambda: defaultdict(list))
+    for key, result in results.items():
+        name, language, _ = key.split()
+        runs[name][language].append(result)
+    for name, by_language in runs.items():
+        las, error = (
+            {k: mean(r[key] for r in own) for k, own in by_language.items()} for key in ("LAS", "calibration_error")
+        )
+        cells = ", ".join(f"{language} {las[language]:.1f} ({len(own)})" for language, own in by_language.items())
+        print(f"{name}: LAS {mean(las.values()):.1f}, calibration error {mean(error.values()):.1f}; {cells}")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("settings", nargs="*", default=list(SETTINGS))
+    parser.add_argument("--dev", action="store_true")
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    path, part = (RUNS / "dev.json", "dev") if arguments.dev else (RESULTS, "test")
+    RUNS.mkdir(parents=True, exist_ok=True)
+    for seed in range(arguments.seeds):
+        for name, _, only in (wanted.partition(":") for wanted in arguments.settings if wanted != "table"):
+            for language in [only] if only else SETTINGS[name].languages:
+                if (key := f"{name} {language} {seed}") not in stored(path) and (SETTINGS[name].trees or not seed):
+                    result = measure(name, language, seed, part)
+                    print(key, result, flush=True)
+                    rows = (
+                        f" {json.dumps(k)}: {json.dumps(v)}" for k, v in sorted((stored(path) | {key: result}).items())
+                    )
+                    path.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+    print_table(stored(path))
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    warnings.simplefilter("ignore", fewtrees.InputWarning)
+    main()
