@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from typing import Any
 
 from fewtrees.errors import InputError, locate
 
@@ -107,6 +108,10 @@ class Sentence:
         # By name, since drawing is built on this module.
         html: str = import_module("fewtrees.render.pages").section(self)
         return html
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """In a list, IPython shows the text and not every field of every word."""
+        printer.text(f"<Sentence {self.sent_id or ''}: {self.text}>")
 
     def tokens(self) -> Iterator[Token]:
         """What the text shows: multiword tokens, and the words outside them."""

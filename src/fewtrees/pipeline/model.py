@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from fewtrees.corpus.collection import Sentences
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied
@@ -25,7 +26,9 @@ def load(
     device: str = "cpu",
     unconstrained: bool = False,
 ) -> "Model":
-    """Open a model. It parses with all its samples, with the first `samples`, or `fast` with their average.
+    """Open a model's folder, or "starter" or "starter-xlmr".
+
+    It parses with all its samples, with the first `samples`, or `fast` with their average.
 
     `voters` are other models, which vote with it on the arcs. If `unconstrained`, trees may break UD's rules.
     """
@@ -72,7 +75,9 @@ class Model:
     ) -> list[Sentence]:
         """Parse a string in the given format, or annotate copies of sentences."""
         keep = columns_to_keep(keep)
-        return list(self._annotate(self._read(text, input_format, keep, ranges), keep, confidence, trees, id_prefix))
+        return Sentences(
+            self._annotate(self._read(text, input_format, keep, ranges), keep, confidence, trees, id_prefix)
+        )
 
     def parse_files(
         self,
@@ -85,7 +90,7 @@ class Model:
         trees: int | None = None,
         id_prefix: str = "",
     ) -> Iterator[Sentence]:
-        """Parse files as one stream. Without a format, `.conllu` files are CoNLL-U and others are text."""
+        """Parse files or folders as one stream. Without a format, each file's is recognised."""
         keep = columns_to_keep(keep)
         sentences = self._pipeline.reader(keep, ranges).files(paths, input_format, encoding)
         return self._annotate(sentences, keep, confidence, trees, id_prefix)
