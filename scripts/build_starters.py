@@ -119,7 +119,8 @@ def package(name: str, trained: Path) -> None:
     manifest, folder = read_manifest(trained), PACKAGE / name
     parser = ModelFiles.read(trained, manifest, CPU).parser
     tables = msgspec.structs.replace(parser.tables, seen=[], known_tags={}, constraints=Constraints(list(RULES), {}))
-    parser = replace(parser, tables=tables)
+    # Stress marks and vowel points are ignored in any language.
+    parser = replace(parser, tables=msgspec.structs.replace(tables, spelling=Spelling(marks="")))
     curves = calibrator(parser)
     read = msgspec.structs.replace(manifest.trained_on[0], name="the treebanks in the starter's NOTICE", path=None)
     manifest = msgspec.structs.replace(manifest, trained_on=[read], sources={}, is_starter=True)

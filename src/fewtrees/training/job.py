@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import chain
 
-import msgspec
+from msgspec.structs import replace
 import safetensors.torch
 import torch
 from torch import Tensor
@@ -44,6 +44,8 @@ class Job(Settings, frozen=True, kw_only=True):
     encoder: EncoderSource | None = None
     # The checksum of the weights that the chains start from.
     origin: str | None = None
+    # What every step size is multiplied by.
+    rate_share: float = 1.0
 
     def texts(self) -> list[list[Sentence]]:
         """All that a chain reads."""
@@ -63,7 +65,7 @@ class Job(Settings, frozen=True, kw_only=True):
         )
         attach_gloss_states(chain(sentences, dev, *borrowed), dict(zip(stems, next(own), strict=True)))
         by_kind = dict(zip(self.borrowed, borrowed, strict=True))
-        return msgspec.structs.replace(self, sentences=sentences, dev=dev, borrowed=by_kind)
+        return replace(self, sentences=sentences, dev=dev, borrowed=by_kind)
 
     def split(self, sentences: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
         """The held-out sentences, and the others."""
@@ -84,7 +86,8 @@ class Job(Settings, frozen=True, kw_only=True):
         return JointNetwork(self.recipe.network, self.vocabularies())
 
     def phases(self) -> list[Phase]:
-        return self.recipe.regime.phases(self.epochs, count_words(self.sentences), bool(self.held_out))
+        phases = self.recipe.regime.phases(self.epochs, count_words(self.sentences), bool(self.held_out))
+        return [replace(phase, rule=replace(phase.rule, rate=phase.rule.rate * self.rate_share)) for phase in phases]
 
     @property
     def watch(self) -> EarlyStoppingMetric | None:

@@ -33,10 +33,10 @@ def plan_job(
 ) -> Job:
     resources = resources or Resources()
     origin, vectors = resources.origin, resources.vectors
-    share = _CONTINUED_SHARE if origin else 1
+    share, rate_share = _CONTINUED_SHARE if origin else 1.0, 1.0
     if origin and resources.from_starter:
         recipe = msgspec.structs.replace(recipe, network=extended(origin.tables.network, recipe.network))
-        share = recipe.starter.epochs_share if recipe.starter else 1
+        share, rate_share = (recipe.starter.epochs_share, recipe.starter.rate_share) if recipe.starter else (1, 1)
     network = recipe.network
     _check_suits(network, sentences, resources)
 
@@ -58,6 +58,7 @@ def plan_job(
         lexicon=resources.lexicon,
         encoder=resources.encoder.source if resources.encoder else None,
         origin=digest(safetensors.torch.save(origin.average)) if origin else None,
+        rate_share=rate_share,
     )
 
 

@@ -17,10 +17,11 @@ _FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "bfloat16
 
 
 class StarterSettings(Settings, frozen=True):
-    """A treebank of up to `words` starts from a starter by itself, and then trains for `epochs_share` of the epochs."""
+    """A treebank of up to `words` starts from a starter by itself. Its epochs and step sizes are then scaled down."""
 
     words: Count
-    epochs_share: Positive
+    epochs_share: Positive = 1.0
+    rate_share: Positive = 1.0
 
 
 def shares_labels(sentences: list[Sentence], column: str, known: Mapping[str, list[str]]) -> bool:
