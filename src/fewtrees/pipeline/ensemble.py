@@ -11,6 +11,7 @@ from fewtrees.errors import InputError
 from fewtrees.features.batch import make_batch
 from fewtrees.features.encoder import Encoder
 from fewtrees.features.gloss_states import attach_gloss_states, stems_in
+from fewtrees.features.spelling import Speller
 from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.networks.joint import ForwardPass, JointNetwork
 from fewtrees.networks.spec import GlossEncoderSpec
@@ -23,6 +24,7 @@ class Ensemble:
     networks: Sequence[JointNetwork]
     vocabularies: Vocabularies
     voting: Voting
+    speller: Speller
     encoder: Encoder | None = None
 
     @property
@@ -31,6 +33,7 @@ class Ensemble:
 
     def read(self, sentences: list[Sentence]) -> list[ForwardPass]:
         spec, device = self.networks[0].spec, next(self.networks[0].parameters()).device
+        sentences = list(map(self.speller.sentence, sentences))
         if spec.delexicalised:
             sentences = list(map(delexicalised, sentences))
         if self.encoder:

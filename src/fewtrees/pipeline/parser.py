@@ -6,7 +6,9 @@ from functools import cached_property
 import torch
 
 from fewtrees.features.encoder import Encoder
+from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
+from fewtrees.features.spelling import Speller, Spelling
 from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.networks.joint import JointNetwork, Weights
 from fewtrees.networks.spec import NetworkSpec
@@ -32,6 +34,7 @@ class ParserTables(Settings, frozen=True):
     constraints: Constraints | None = None
     # The UPOS that each folded form has in the training trees, for a network that reads listed tags.
     known_tags: dict[str, list[str]] = {}
+    spelling: Spelling = Spelling()
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Parser:
                 network = JointNetwork(self.tables.network, self._vocabularies)
                 network.load_state_dict(weights)
                 networks.append(network.to(device).eval())
-        ensemble = Ensemble(networks, self._vocabularies, self.tables.voting, self.encoder)
+        ensemble = Ensemble(networks, self._vocabularies, self.tables.voting, self._speller, self.encoder)
         tables = self.tables
         decoder = TreeDecoder(tables.voting.decoder, ensemble.relations, tables.root_relation, tables.constraints)
         return Annotator(ensemble, self._lemmatizer, decoder)
@@ -71,4 +74,11 @@ class Parser:
 
     @cached_property
     def _lemmatizer(self) -> Lemmatizer:
-        return Lemmatizer(self.tables.lemmas, self.tables.vocabularies.get("lemma", []), self.tables.lexicon)
+        tables = self.tables
+        return Lemmatizer(tables.lemmas, tables.vocabularies.get("lemma", []), tables.lexicon, self._speller)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        tables = self.tables
+        with_lemmas = (fold(key.partition("\t")[0]) for key in tables.lemmas)
+        return Speller(tables.spelling, {*tables.vocabularies.get("word", ()), *with_lemmas, *tables.lexicon})

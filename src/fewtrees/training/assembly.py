@@ -8,6 +8,7 @@ import torch
 from fewtrees import __version__
 from fewtrees.corpus.sentence import Sentence, root_relation
 from fewtrees.features.hints import count_tags
+from fewtrees.features.spelling import Spelling
 from fewtrees.networks.devices import one_thread
 from fewtrees.pipeline.lemmas import collect_lemmas
 from fewtrees.pipeline.parser import Parser, ParserTables
@@ -88,6 +89,9 @@ def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Senten
     known_tags = {form: sorted(tags) for form, tags in count_tags(known).items() if "listed" in recipe.network.hints()}
     known_tags = (origin.tables.known_tags if origin else {}) | known_tags
     rules = learn_constraints(known, origin.tables.constraints if origin else None) if decoding.rules else None
-    tables = ParserTables(recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), rules, known_tags)
+    spelling = Spelling.of(word.form for sentence in known for word in sentence.words)
+    tables = ParserTables(
+        recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), rules, known_tags, spelling
+    )
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
     return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors, resources.encoder)

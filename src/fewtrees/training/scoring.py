@@ -11,7 +11,7 @@ from fewtrees.metrics.evaluation import Evaluation, evaluate
 from fewtrees.networks.joint import Weights
 from fewtrees.pipeline.parser import Parser
 from fewtrees.pipeline.storage.manifest import HeldOutScores
-from fewtrees.tokenizer.examples import gold_gaps, paragraphs_of
+from fewtrees.tokenizer.examples import running_text
 from fewtrees.tokenizer.segmenter import Segmenter
 from fewtrees.tokenizer.text_reader import TextReader
 
@@ -40,7 +40,7 @@ def measure(
     # Forms that plain text cannot carry, such as those of white space alone, must not cost the model.
     with suppress(InputError):
         if not keep:
-            raw_text = score(parser.samples, TextReader(segmenter).sentences(_running_text(gold)))
+            raw_text = score(parser.samples, TextReader(segmenter).sentences(running_text(gold)))
     return HeldOutScores(
         rejoined=rejoined,
         sentences=len(gold),
@@ -55,8 +55,3 @@ def measure(
 def _is_nearly_full(sentences: list[Sentence], column: str) -> bool:
     known = sum(getattr(word, column) is not None for sentence in sentences for word in sentence.words)
     return known >= 0.95 * count_words(sentences)
-
-
-def _running_text(sentences: list[Sentence]) -> Iterable[str]:
-    for paragraph in paragraphs_of(sentences):
-        yield "".join(pretoken.space + pretoken.raw for pretoken in gold_gaps(paragraph)[0]) + "\n\n"

@@ -12,6 +12,7 @@ from fewtrees.corpus.formats.registry import format_of
 from fewtrees.corpus.sentence import Sentence, about, count_heads, count_words, has_arcs
 from fewtrees.corpus.treebank import TreebankReader, find_files, is_treebank_file
 from fewtrees.errors import InputError, warn
+from fewtrees.pipeline.lemmas import forget_typos_lemmas
 from fewtrees.pipeline.storage.manifest import Role, Source
 from fewtrees.training.data.held_out import HeldOutSettings, wording
 from fewtrees.training.options import RunOptions
@@ -78,6 +79,7 @@ def read_trees(
             _check_has_trees(path, options.encoding)
             own = _with_forms(reader.read(path), path)
             _forget_repeated_features(own)
+            forget_typos_lemmas(own)
             _report_repeated_ids(own)
             found = str(path.resolve()) if role != "related" else None
             sources.append(Source(printable(path.name), role, len(own), count_words(own), found))
