@@ -5,37 +5,34 @@
 FEWTREES_DATA names the treebanks' folder. Work is kept in runs/starters, and a stopped run goes on where it was.
 """
 
-import textwrap
-from fewtrees.pipeline.drafting import given_part
-import re
-import shutil
-from collections import Counter
-from random import Random
-import msgspec
-import torch
-from fewtrees.features.forms import fold
-from fewtrees.features.hints import count_tags
-from fewtrees.features.lexicon import Lexicon
-from fewtrees.pipeline.confidence import BetaCalibration, Calibrator, Calibrators
-from fewtrees.pipeline.parser import Parser
-from fewtrees.pipeline.storage.card import write_card
-from fewtrees.pipeline.storage.manifest import read_manifest, write_model, Source
-from fewtrees.pipeline.storage.model_files import ModelFiles
-from fewtrees.tokenizer.fitting import untrained_segmenter
-from fewtrees.training.calibration import fit_calibrator, judged, usual_calibrator
-from fewtrees.trees.constraints import RULES, Constraints
-from fewtrees.corpus.sentence import count_words
-from fewtrees import starter
 import os
+import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+import torch
+
 import fewtrees
+from fewtrees import starter
 from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.features.glosses import gloss_of
+from fewtrees.features.hints import count_tags
+from fewtrees.features.lexicon import Lexicon
+from fewtrees.features.spelling import Spelling
+from fewtrees.pipeline.confidence import Calibrator, Calibrators
+from fewtrees.pipeline.drafting import given_part
+from fewtrees.pipeline.parser import Parser
+from fewtrees.pipeline.storage.card import write_card
+from fewtrees.pipeline.storage.manifest import read_manifest, write_model
+from fewtrees.pipeline.storage.model_files import ModelFiles
 from fewtrees.starter import STARTER, STARTER_XLMR
+from fewtrees.tokenizer.fitting import untrained_segmenter
+from fewtrees.training.calibration import fit_calibrator, judged, usual_calibrator
+from fewtrees.trees.constraints import RULES, Constraints
 
 DATA, WORK = Path(os.environ["FEWTREES_DATA"]), Path("runs/starters")
 PACKAGE, CPU = Path(starter.__file__).parent, torch.device("cpu")

@@ -67,7 +67,7 @@ def test_glosses_steer_the_trees_and_homographs_keep_their_own(starter):
 
 
 def test_a_gloss_is_read_alike_however_its_labels_are_spelled():
-    assert gloss_items("3Sing.Past") == gloss_items("3SG.PST") == gloss_items("3sg:pst")
+    assert gloss_items("3Sing.Pres") == gloss_items("3SG.PRS") == gloss_items("3sg:prs")
     assert [gloss_stem(gloss) for gloss in ("3SG-go.out=PFV", "I", "Fut", "2PL")] == ["go out", "I", "", ""]
 
 
@@ -118,10 +118,8 @@ def test_a_model_begins_as_the_starter_whatever_inputs_it_gains():
     after = grown(job.network(0), origin, origin.samples[0], job.items).eval()(job.batcher(CPU)(tagged))
     assert "characters" in after.network.inputs
     torch.testing.assert_close(after.arcs(), before.arcs())
-    scores = after.relations(*torch.tensor([[0], [0], [2]]))[0]
-    assert scores[job.items["deprel"].index("obj:own")] == pytest.approx(
-        scores[job.items["deprel"].index("obj")].item()
-    )
+    scores = after.relations(*torch.tensor([[0], [0], [2]]))[0].tolist()
+    assert scores[job.items["deprel"].index("obj:own")] == pytest.approx(scores[job.items["deprel"].index("obj")])
 
 
 def test_training_from_the_starter_says_so_and_speaks_the_treebanks_labels(cli, tmp_path):

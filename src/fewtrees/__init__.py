@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fewtrees.pipeline.conversion import convert
     from fewtrees.pipeline.model import Model, load
     from fewtrees.pipeline.posterior import Posterior
-    from fewtrees.training.api import train
+    from fewtrees.training.api import crossval, train
 
 __version__ = "0.1.0"
 
@@ -37,6 +37,7 @@ __all__ = [
     "check",
     "compare",
     "convert",
+    "crossval",
     "evaluate",
     "load",
     "read",
@@ -59,6 +60,7 @@ _LAZY = {
     "load": "pipeline.model",
     "Posterior": "pipeline.posterior",
     "train": "training.api",
+    "crossval": "training.api",
     "compare": "annotation.comparison",
     "split": "annotation.release",
     "check": "annotation.treebank_check",

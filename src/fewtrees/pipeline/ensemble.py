@@ -48,13 +48,13 @@ class Ensemble:
         return [network(batch) for network in self.networks]
 
     def predict(self, tagged: list[Sentence], passes: list[ForwardPass] | None = None) -> list[Votes]:
-        """`readings` are of the same sentences before they were tagged, and save work if tags do not matter."""
+        """`passes` are of the same sentences before they were tagged, and save work if tags do not matter."""
         if reads_tags := self.networks[0].spec.reads_tags():
             _check_tagged(tagged)
         return predict_arcs(self.read(tagged) if reads_tags or not passes else passes, self.voting)
 
     def renamed(self, votes: Votes, relations: list[str]) -> Votes:
-        """Votes on this panel's relations, as votes on a list that includes them."""
+        """Votes on this ensemble's relations, as votes on a list that includes them."""
         numbers = np.array([relations.index(relation) for relation in self.relations] or [0])
         return votes.renumbered(numbers, max(len(relations), 1))
 

@@ -3,13 +3,16 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from fewtrees.corpus.sentence import count_words
 from fewtrees.errors import warn
+from fewtrees.metrics.folds import CrossValidation
 from fewtrees.networks.devices import resolve_device
 from fewtrees.networks.spec import EncoderSpec
 from fewtrees.pipeline.model import Model, load
 from fewtrees.pipeline.storage.manifest import CHECKPOINT, check_destination
+from fewtrees.training.cross_validation import cross_validated_scores
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.options import RunOptions
 from fewtrees.training.trainer import Trainer
@@ -50,27 +53,40 @@ def train(
 
     The arguments are those of `fewtrees train`. `settings` maps a recipe's dotted keys to values.
     """
-    options = RunOptions(
+    sources = _sources(encoder, vectors, lexicon, related, raw, from_model)
+    options = _options(
+        threads,
+        device,
+        progress,
         epochs=epochs,
         seed=seed,
-        threads=available_cores() if threads is None else threads,
-        device=resolve_device(device),
         resume=resume,
         encoding=encoding,
         skip_invalid=skip_invalid,
         trust_drafts=trust_drafts,
-        reporter=Reporter(progress),
-    )
-    sources = Sources(
-        encoder=_name(encoder),
-        vectors=_name(vectors),
-        lexicon=_name(lexicon),
-        related=_names(related),
-        raw=_names(raw),
-        origin=_name(from_model),
     )
     train_model(Trainer.named(recipe, settings, sources, options), _names(treebank), dev, Path(output))
     return load(output, device=device)
+
+
+def crossval(
+    treebank: Paths,
+    *,
+    folds: int = 10,
+    recipe: StrPath | None = None,
+    settings: Mapping[str, object] | None = None,
+    encoder: StrPath | None = None,
+    vectors: StrPath | None = None,
+    lexicon: StrPath | None = None,
+    related: Paths = (),
+    raw: Paths = (),
+    from_model: StrPath | None = None,
+    **options: Any,
+) -> CrossValidation:
+    """Score each fold of the trees by a model that trained on the others. The other arguments are those of `train`."""
+    sources = _sources(encoder, vectors, lexicon, related, raw, from_model)
+    trainer = Trainer.named(recipe, settings, sources, _options(**options))
+    return cross_validated_scores(trainer, _names(treebank), folds)
 
 
 def train_model(trainer: Trainer, treebanks: Sequence[StrPath], dev: StrPath | None, folder: Path) -> None:
@@ -85,6 +101,29 @@ def train_model(trainer: Trainer, treebanks: Sequence[StrPath], dev: StrPath | N
     if takes_encoder and 0 < count_words(data.train) < _SMALL_TREEBANK_WORDS:
         trainer.options.reporter.say(_ENCODER_HINT)
     trainer.train(data, folder)
+
+
+def _options(threads: int | None = None, device: str = "cpu", progress: bool = True, **others: Any) -> RunOptions:
+    threads = available_cores() if threads is None else threads
+    return RunOptions(threads=threads, device=resolve_device(device), reporter=Reporter(progress), **others)
+
+
+def _sources(
+    encoder: StrPath | None,
+    vectors: StrPath | None,
+    lexicon: StrPath | None,
+    related: Paths,
+    raw: Paths,
+    origin: StrPath | None,
+) -> Sources:
+    return Sources(
+        encoder=_name(encoder),
+        vectors=_name(vectors),
+        lexicon=_name(lexicon),
+        related=_names(related),
+        raw=_names(raw),
+        origin=_name(origin),
+    )
 
 
 def _name(path: StrPath | None) -> str | None:

@@ -7,6 +7,7 @@ import torch
 
 from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.errors import InputError
+from fewtrees.metrics.criteria import tag_metrics
 from fewtrees.metrics.evaluation import Evaluation, evaluate
 from fewtrees.networks.joint import Weights
 from fewtrees.pipeline.parser import Parser
@@ -14,8 +15,6 @@ from fewtrees.pipeline.storage.manifest import HeldOutScores
 from fewtrees.tokenizer.examples import running_text
 from fewtrees.tokenizer.segmenter import Segmenter
 from fewtrees.tokenizer.text_reader import TextReader
-
-_METRIC_NEEDS = {"UPOS": "upos", "XPOS": "xpos", "UFeats": "feats", "Lemmas": "lemma"}
 
 
 def measure(
@@ -27,12 +26,7 @@ def measure(
         return evaluate(gold, parser.annotator(weight_sets, device).annotate(sentences, None, keep))
 
     def f1(evaluation: Evaluation, *first: str) -> dict[str, float]:
-        # A column with gaps would count each gap as an error.
-        tags = [
-            metric
-            for metric, column in _METRIC_NEEDS.items()
-            if column in parser.columns() and _is_nearly_full(gold, column)
-        ]
+        tags = tag_metrics(gold, parser.columns())
         return {metric: round(evaluation[metric].f1, 4) for metric in (*first, *tags, "UAS", "LAS")}
 
     given_words = score(parser.samples, gold)
@@ -50,8 +44,3 @@ def measure(
         raw_text=f1(raw_text, "Sentences", "Words") if raw_text else {},
         las_interval=(round(given_words.las_interval[0], 4), round(given_words.las_interval[1], 4)),
     )
-
-
-def _is_nearly_full(sentences: list[Sentence], column: str) -> bool:
-    known = sum(getattr(word, column) is not None for sentence in sentences for word in sentence.words)
-    return known >= 0.95 * count_words(sentences)
