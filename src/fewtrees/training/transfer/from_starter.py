@@ -1,5 +1,6 @@
 """Going on from a starter: which one suits a treebank, and the recipe and the labels that the new model then has."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,11 +18,14 @@ _FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "bfloat16
 
 
 class StarterSettings(Settings, frozen=True):
-    """A treebank of up to `words` starts from a starter by itself. Its epochs and step sizes are then scaled down."""
+    """A treebank of up to `words` starts from a starter by itself. Its steps are `rate_share` of the usual size."""
 
     words: Count
-    epochs_share: Positive = 1.0
     rate_share: Positive = 1.0
+
+    def epochs_share(self, words: int) -> float:
+        """The fewer the trees, the sooner a starter has learned all that they can teach."""
+        return min(math.sqrt(words / self.words), 1.0)
 
 
 def shares_labels(sentences: list[Sentence], column: str, known: Mapping[str, list[str]]) -> bool:
