@@ -185,7 +185,8 @@ def test_a_correction_made_before_the_first_review_is_known_and_another_models_g
     ],
 )
 def test_search(searched, query, hits):
-    assert [f"{key} {word}" for key, word in searched.get("/search", params={"query": query}).json()] == hits
+    found = searched.get("/search", params={"query": query}).json()
+    assert [f"{key} {word}" for key, words in found for word in words] == hits
 
 
 @pytest.fixture(scope="module")
@@ -197,7 +198,7 @@ def searched(tmp_path_factory):
 def test_a_word_shows_how_it_was_annotated_elsewhere(searched):
     ways = searched.get("/precedents", params={"key": "s1", "word": 1}).json()
     assert [(way["label"], way["times"]) for way in ways["word"]] == [("NOUN obj", 1)] and not ways["pair"]
-    assert searched.get("/search", params={"query": ways["word"][0]["query"]}).json() == [["s2", 1]]
+    assert searched.get("/search", params={"query": ways["word"][0]["query"]}).json() == [["s2", [1]]]
 
 
 def test_starting_again_from_a_text_keeps_the_work_and_adds_only_what_is_new(tmp_path):

@@ -1,5 +1,6 @@
 """One sitting at a treebank: its editor, and the loop of suggesting, retraining and auditing around it."""
 
+import gc
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,6 +61,8 @@ class Review:
         """Work that the first search would otherwise wait for."""
         for searchable in self.searchables():
             _ = searchable.faulty_words
+        # The collector would walk the whole treebank in the middle of a search.
+        gc.freeze()
 
     def suggest(self, words: int, tab: str) -> None:
         """Append drafts from the pool."""

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from fewtrees.annotation.validation import check_sentence
 from fewtrees.corpus.inventory import universal
@@ -28,11 +27,8 @@ _PARTS = {"gloss": re.compile(r"[-=.+: ]"), "morph": re.compile(r"[-=+ ]")}
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
-class Hit(NamedTuple):
-    """`word` is 0 where the whole sentence is meant."""
-
-    sentence: int
-    word: int
+# A sentence's index, and the IDs of the words that were found in it. 0 stands for the whole sentence.
+Hits = tuple[int, list[int]]
 
 
 @dataclass(frozen=True)
@@ -62,7 +58,7 @@ class Searchable:
                 f"{own[word.id]}\txpos:{word.xpos or '_'}\tfeat:{features}\tdeprel:{relation}\trel:{relation}"
                 f"\trel:{universal(relation)}\tarc:{'guessed' if word.id in unchecked else 'confirmed'}{head}\t"
             )
-        self.lines, self.spellings = _folded("\n".join(lines)).split("\n"), _bare("\n".join(spellings))
+        self.lines, self.spellings = _folded("\n".join(lines)), _bare("\n".join(spellings))
         self.sent_id = _folded(sentence.sent_id or "")
         self.text = _bare("\t".join([sentence.comment("text") or sentence.text, *translations(sentence).values()]))
 
@@ -71,10 +67,10 @@ class Searchable:
         return sorted({finding.word or 0 for finding in check_sentence(self.sentence)})
 
 
-def search(query: str, sentences: Sequence[Searchable]) -> list[Hit]:
+def search(query: str, sentences: Sequence[Searchable]) -> list[Hits]:
     """All of the query's terms must hold, and those on a word for the same word."""
     whole = _folded(query.strip())
-    if whole and (named := [Hit(index, 0) for index, s in enumerate(sentences) if s.sent_id == whole]):
+    if whole and (named := [(index, [0]) for index, s in enumerate(sentences) if s.sent_id == whole]):
         return named
     found, conditions, plain, is_faulty = list(enumerate(sentences)), [], "", False
     for name, value, is_quoted in _terms(query):
@@ -93,30 +89,33 @@ def search(query: str, sentences: Sequence[Searchable]) -> list[Hit]:
         else:
             found = [(i, s) for i, s in found if bare in s.text or bare in s.spellings or folded in s.sent_id]
             plain = plain or bare
-    if conditions:
-        first, *others = conditions
-        places = [(i, word, line) for i, s in found for word, line in enumerate(s.lines, 1) if first(line)]
-        for condition in others:
-            places = [place for place in places if condition(place[2])]
-        return [Hit(i, word) for i, word, _ in places if not is_faulty or word in sentences[i].faulty_words]
-    if is_faulty:
-        return [Hit(i, word) for i, s in found for word in s.faulty_words]
-    return [Hit(i, _word_with(plain, s.spellings)) for i, s in found]
+    if not conditions:
+        return [(i, s.faulty_words if is_faulty else [_word_with(plain, s.spellings)]) for i, s in found]
+    for condition in conditions:
+        found = [(i, s) for i, s in found if condition(s.lines)]
+    hits = []
+    for index, sentence in found:
+        lines = sentence.lines.split("\n")
+        words: Sequence[int] = [w for w in sentence.faulty_words if w] if is_faulty else range(1, len(lines) + 1)
+        for condition in conditions:
+            words = [word for word in words if condition(lines[word - 1])]
+        hits += [(index, list(words))] * bool(words)
+    return hits
 
 
-def precedents(here: Hit, sentences: Sequence[Searchable]) -> dict[str, list[Precedent]]:
+def precedents(index: int, word_id: int, sentences: Sequence[Searchable]) -> dict[str, list[Precedent]]:
     """How this word was annotated in the other confirmed arcs, and how this pair of it and its head was."""
-    word = sentences[here.sentence].sentence.words[here.word - 1]
-    form, head = _quoted(word.form), _head_of(word, sentences[here.sentence].sentence)
+    own = sentences[index].sentence
+    word = own.words[word_id - 1]
+    form, head = _quoted(word.form), _head_of(word, own)
     ways: dict[str, Counter[tuple[str, str]]] = {"word": Counter(), "pair": Counter()}
-    for hit in search(f"form:{form} arc:confirmed", sentences):
-        sentence = sentences[hit.sentence].sentence
-        other = sentence.words[hit.word - 1]
-        its_head, tag, relation = _head_of(other, sentence), other.upos or "_", other.deprel or "_"
-        if hit != here:
+    for place, word_ids in search(f"form:{form} arc:confirmed", sentences):
+        sentence = sentences[place].sentence
+        for other in (sentence.words[i - 1] for i in word_ids if (place, i) != (index, word_id)):
+            its_head, tag, relation = _head_of(other, sentence), other.upos or "_", other.deprel or "_"
             ways["word"][f"{tag} {relation}", f"upos:{_quoted(tag)} deprel:{_quoted(relation)}"] += 1
-        if hit != here and head and its_head and _folded(its_head.form) == _folded(head.form):
-            ways["pair"][relation, f"head:{_quoted(head.form)} deprel:{_quoted(relation)}"] += 1
+            if head and its_head and _folded(its_head.form) == _folded(head.form):
+                ways["pair"][relation, f"head:{_quoted(head.form)} deprel:{_quoted(relation)}"] += 1
     return {
         kind: [Precedent(label, n, f"form:{form} {rest} arc:confirmed") for (label, rest), n in counts.most_common()]
         for kind, counts in ways.items()
@@ -135,10 +134,12 @@ def _terms(query: str) -> Iterator[tuple[str, str, bool]]:
 
 def _condition(name: str, value: str, is_quoted: bool) -> Callable[[str], object]:
     pieces = [value] if is_quoted else re.split(r"\*+", value)
+    if len(pieces) == 1:
+        needle = f"\t{name}:{value}\t"
+        return lambda text: needle in text
     # Each * takes as little as it can and gives nothing back, so no pattern is slow.
     middle = "".join(f"(?>[^\t]*?{re.escape(piece)})" for piece in pieces[1:-1])
-    end = f"[^\t]*{re.escape(pieces[-1])}" if len(pieces) > 1 else ""
-    return re.compile(f"\t{re.escape(name)}:{re.escape(pieces[0])}{middle}{end}\t").search
+    return re.compile(f"\t{re.escape(name)}:{re.escape(pieces[0])}{middle}[^\t]*{re.escape(pieces[-1])}\t").search
 
 
 def _glosses(word: Word) -> list[tuple[str, str]]:

@@ -1,8 +1,8 @@
 """A treebank file under review. What is not edited stays byte for byte, and no other writer's work is overwritten."""
 
-import hashlib
 import os
 import re
+import zlib
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -50,7 +50,7 @@ class TreebankFile:
         self.entries: list[Entry] = []
         self._given_encoding, self._lock = encoding, filelock.FileLock(lock)
         self._content: bytes | None = None
-        self._columns = STANDARD
+        self._columns, self._status = STANDARD, ""
         self.refresh()
 
     @property
@@ -59,8 +59,21 @@ class TreebankFile:
 
     def refresh(self) -> None:
         """Read the file again if another program has changed it. Its unchanged entries stay the same objects."""
-        if (content := self._on_disk()) == self._content:
+        # A change that this misses is caught before the next save.
+        if (status := self.status()) and status == self._status:
             return
+        if (content := self._on_disk()) != self._content:
+            self._read(content)
+        self._status = status
+
+    def status(self) -> str:
+        """Changes when the file does, and is cheap to ask for."""
+        try:
+            return _status_of(self.path.stat())
+        except OSError:
+            return ""
+
+    def _read(self, content: bytes) -> None:
         encoding = marked_encoding(content) or self._given_encoding or "utf-8"
         try:
             text = content.decode(encoding)
@@ -123,6 +136,7 @@ class TreebankFile:
         last = "".join(_ended(e.lines[:-1], self._line_end) + e.lines[-1] + e.gap for e in entries[-1:])
         pieces = self._lead.encode(self._encoding), *(e.content for e in entries[:-1]), last.encode(self._encoding)
         content = b"".join(pieces)
+        self._status = ""
         with self._lock, atomic_writer(self.path) as stream:
             stream.write(content)
             stream.flush()
@@ -130,7 +144,8 @@ class TreebankFile:
             # As late as can be: other programs take no lock.
             if self._on_disk() != self._content:
                 raise ConflictError
-        self.entries, self._content, self.version = entries, content, _version_of(content)
+            written = _status_of(os.fstat(stream.fileno()))
+        self.entries, self._content, self._status, self.version = entries, content, written, _version_of(content)
 
     def _on_disk(self) -> bytes:
         try:
@@ -140,7 +155,11 @@ class TreebankFile:
 
 
 def _version_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:20]
+    return f"{len(content):x}-{zlib.crc32(content):x}"
+
+
+def _status_of(status: os.stat_result) -> str:
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
 
 
 def _ended(lines: tuple[str, ...], line_end: str) -> str:

@@ -15,7 +15,7 @@ from fewtrees.annotation.edits import Edit
 from fewtrees.annotation.glosses import QuestionError
 from fewtrees.annotation.recordings import clip_of
 from fewtrees.annotation.review import Review
-from fewtrees.annotation.search import Hit, precedents, search
+from fewtrees.annotation.search import precedents, search
 from fewtrees.annotation.treebank_file import ConflictError
 from fewtrees.errors import InputError, InputWarning
 from fewtrees.render.exports import files_of
@@ -82,9 +82,9 @@ def review_app(review: Review) -> FastAPI:
 
     @app.get("/search")
     def find(query: str) -> Response:
-        def hits() -> list[tuple[str, int]]:
+        def hits() -> list[tuple[str, list[int]]]:
             review.editor.refresh()
-            return [(catalogue.keys[index], word) for index, word in search(query, review.searchables())]
+            return [(catalogue.keys[index], words) for index, words in search(query, review.searchables())]
 
         return answer(hits)
 
@@ -93,7 +93,7 @@ def review_app(review: Review) -> FastAPI:
         def ways() -> object:
             if not 1 <= word <= len(catalogue.cards[index := index_of(key)].sentence.words):
                 raise ConflictError
-            return precedents(Hit(index, word), review.searchables())
+            return precedents(index, word, review.searchables())
 
         return answer(ways)
 

@@ -64,12 +64,8 @@ def training_view(review: Review) -> Json:
 
 
 def _saved(review: Review) -> str:
-    """Changes when the file or the model does, and is cheap to ask for."""
-    editor = review.editor
-    try:
-        return f"{editor.file.path.stat().st_mtime_ns} {editor.model and editor.model.identity}"
-    except OSError:
-        return ""
+    """Changes when the file or the model does."""
+    return f"{review.editor.file.status()} {review.editor.model and review.editor.model.identity}"
 
 
 def _summary(catalogue: Catalogue, index: int) -> Json:

@@ -93,7 +93,7 @@ export function itemsOf(tab) {
   if (tab === "suspects") return state.suspects;
   if (tab !== "found") return state.summaries.flatMap(({ queued }, index) => (queued || tab === "all" ? [{ index, word: 0 }] : []));
   const places = new Map(state.hits.length ? state.summaries.map(({ key }, index) => [key, index]) : []);
-  return state.hits.map(([key, word]) => ({ index: places.get(key) ?? -1, word })).filter(({ index }) => index >= 0);
+  return state.hits.flatMap(([key, words]) => words.map((word) => ({ index: places.get(key) ?? -1, word }))).filter(({ index }) => index >= 0);
 }
 
 /** @type {(items: Item[]) => number} the row of the sentence that is shown, or -1 */

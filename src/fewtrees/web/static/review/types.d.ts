@@ -105,7 +105,7 @@ interface State extends View {
   tab: Tab;
   /** The item that was last opened, and its row then. */
   item: (Item & { row: number }) | null;
-  hits: [key: string, word: number][];
+  hits: [key: string, words: number[]][];
   training: Training | null;
   message: Message | null;
   isAccepting: boolean;
