@@ -65,7 +65,7 @@ def test_the_bundled_sample_is_valid_and_says_who_labelled_it(tmp_path):
         ("cr", CLEAN.replace("\n", "\r")),
         ("crcrlf", CLEAN.replace("\n", "\r\r\n")),
         ("header row", "\t".join(STANDARD) + "\n" + CLEAN),
-        ("other header row", "Id\tWord\tLemma\tPOS\tTag\tFeatures\tHead\tRelation\tDeps\tNotes\n\n" + CLEAN),
+        ("other header row", "Id\tWord\tLemma\tPOS\tXPOS\tFeatures\tHead\tRelation\tDeps\tMisc\n\n" + CLEAN),
         ("utf16", CLEAN.encode("utf-16")),
         ("utf16be", ("\ufeff" + CLEAN).encode("utf-16-be")),
         ("utf32", CLEAN.encode("utf-32")),
@@ -188,6 +188,13 @@ def test_columns_that_a_file_lacks_are_added_when_it_is_written(tmp_path):
 def test_a_header_row_may_move_columns_and_add_some(tmp_path):
     [sentence] = fewtrees.read(written(tmp_path / "a", "ID\tGloss\tForm\tUPOS\n1\tbull\tox\tNOUN\n"))
     assert sentence.words == [fewtrees.Word(1, "ox", upos="NOUN", feats="", misc=["Gloss=bull"])]
+
+
+def test_a_column_of_ones_own_in_a_standard_columns_place_stays_ones_own(tmp_path):
+    names = [name.replace("XPOS", "Gloss") for name in STANDARD]
+    for header in ("\t".join(names), f"# global.columns = {' '.join(names)}"):
+        [sentence] = fewtrees.read(written(tmp_path / "a", f"{header}\n1\tox\t_\t_\tbull\t_\t0\t_\t_\t_\n"))
+        assert sentence.words == [fewtrees.Word(1, "ox", head=0, misc=["Gloss=bull"])]
 
 
 def test_an_endless_sentence_is_refused():

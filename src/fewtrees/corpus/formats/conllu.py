@@ -64,7 +64,7 @@ def split_blocks(lines: Iterable[str], source: str | None) -> Iterator[Block]:
             if own and not (len(own) == 1 and conllu_plus.declared_columns(own[0])):
                 yield Block(own, source, start, columns)
             own, size = [], 0
-        elif not own and (named := conllu_plus.header_columns(line)):
+        elif not own and columns[0] == "ID" and (named := conllu_plus.header_columns(line)):
             columns = _checked(named, source, number)
         else:
             if "global.columns" in line and (named := conllu_plus.declared_columns(line)):

@@ -11,6 +11,7 @@ STANDARD: Columns = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DE
 
 _DECLARED = re.compile(r'"?#\s*global\.columns\s*=([^"]*)"?\s*')
 _OLDER_NAMES = {"UPOSTAG": "UPOS", "CPOSTAG": "UPOS", "XPOSTAG": "XPOS", "POSTAG": "XPOS"}
+_EVERYDAY_NAMES = {"WORD": "FORM", "TOKEN": "FORM", "POS": "UPOS", "FEATURES": "FEATS", "RELATION": "DEPREL"}
 
 
 def declared_columns(comment: str) -> Columns | None:
@@ -18,12 +19,12 @@ def declared_columns(comment: str) -> Columns | None:
 
 
 def header_columns(line: str) -> Columns | None:
-    """Those that a spreadsheet's header row names. Ten names in the usual order may be in any words."""
+    """Those that a spreadsheet's header row names."""
     if not line.lstrip('"').upper().startswith("ID"):
         return None
-    names = tuple(_name(cell.strip('" ')) for cell in line.rstrip().split("\t"))
-    in_order = all(name == usual or name not in STANDARD for name, usual in zip(names, STANDARD, strict=False))
-    return STANDARD if len(names) == len(STANDARD) and in_order else names if "FORM" in names else None
+    cells = (cell.strip('" ') for cell in line.rstrip().split("\t"))
+    names = tuple(_EVERYDAY_NAMES.get(cell.upper()) or _name(cell) for cell in cells)
+    return names if names[0] == "ID" and "FORM" in names else None
 
 
 def completed(columns: Columns) -> Columns:
