@@ -14,8 +14,7 @@ from fewtrees.features.forms import fold
 from fewtrees.utils.settings import Settings
 
 # Soft hyphens, direction marks and the like. Joiners, Mongolian's vowel separator and a flag's tags are spelling.
-INVISIBLE = r"[[\p{Cf}&&\p{Default_Ignorable_Code_Point}]--[\u200c\u200d\u180e\U000e0000-\U000e007f]]"
-_INVISIBLE = regex.compile(INVISIBLE, regex.VERSION1)
+_INVISIBLE = regex.compile(r"[[\p{Cf}&&\p{DI}]--[\u200c\u200d\u180e\U000e0000-\U000e007f]]", regex.VERSION1)
 
 # No orthography tells the first three apart. Some set one of the others against them.
 APOSTROPHES = "'’ʼ‘ʻʹʾʿꞌꞋ´`′‛＇"
@@ -89,6 +88,7 @@ class Speller:
         return next((guess for guess in (own, text, unmarked, bare) if fold(guess) in self._known), unmarked) or form
 
 
+@lru_cache(maxsize=1 << 16)
 def visible(text: str) -> str:
     """In NFC, without what is invisible."""
     return text if text.isascii() else nfc(_INVISIBLE.sub("", text))

@@ -1,6 +1,7 @@
 """How a treebank writes, as far as the segmenter must know it before it can read the text."""
 
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -44,8 +45,13 @@ class Conventions(Settings, frozen=True):
 
     def plain(self, text: str) -> str:
         """The text without what typists vary, but for case."""
-        text = self.spelling.unmarked(text)
-        return text if self.apostrophe == "unseen" else text.translate(_ONE_APOSTROPHE)
+        return _plain(text, self.spelling.marks, self.apostrophe)
+
+
+@lru_cache(maxsize=1 << 16)
+def _plain(text: str, marks: str | None, apostrophe: Apostrophe) -> str:
+    text = Spelling(marks).unmarked(text)
+    return text if apostrophe == "unseen" else text.translate(_ONE_APOSTROPHE)
 
 
 def _apostrophe(sentences: list[Sentence], forms: list[str]) -> Apostrophe:

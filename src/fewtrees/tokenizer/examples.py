@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from fewtrees.corpus.sentence import Sentence, Token, Word, has_space_after, words_of
 from fewtrees.corpus.spacing import nfc
@@ -27,18 +27,17 @@ Paragraph = list[list[Unit]]
 
 # Long enough to keep most sentence ends, and short enough to show what a paragraph's edges look like.
 _PARAGRAPH_SENTENCES = 12
-_UNKNOWN = Conventions()
 _BLANK_LINE = "\n\n"
 
 
-def paragraphs_of(sentences: list[Sentence], conventions: Conventions = _UNKNOWN) -> list[Paragraph]:
+def paragraphs_of(sentences: list[Sentence], conventions: Conventions) -> list[Paragraph]:
     size = min(_PARAGRAPH_SENTENCES, max(2, len(sentences) // 5))
     paragraphs: list[Paragraph] = []
     for sentence, (space, tokens) in zip(sentences, _spaced(sentences), strict=True):
         if not paragraphs or space == _BLANK_LINE or len(paragraphs[-1]) == size:
             paragraphs.append([])
         paragraphs[-1].append(_units(sentence, space, tokens, conventions))
-    return paragraphs
+    return [_in_context(paragraph, conventions) for paragraph in paragraphs]
 
 
 def running_text(sentences: list[Sentence]) -> Iterator[str]:
@@ -46,7 +45,7 @@ def running_text(sentences: list[Sentence]) -> Iterator[str]:
     return (space + "".join(tokens) for space, tokens in _spaced(sentences))
 
 
-def gold_gaps(paragraph: Paragraph, conventions: Conventions = _UNKNOWN) -> tuple[list[PreToken], list[Boundary]]:
+def gold_gaps(paragraph: Paragraph) -> tuple[list[PreToken], list[Boundary]]:
     pretokens: list[PreToken] = []
     gaps: list[Boundary] = []
     for units in paragraph:
@@ -54,7 +53,7 @@ def gold_gaps(paragraph: Paragraph, conventions: Conventions = _UNKNOWN) -> tupl
             pretokens += unit.pretokens
             gaps.append(Boundary.BETWEEN_TOKENS if number else Boundary.BETWEEN_SENTENCES)
             gaps += [Boundary.INSIDE_TOKEN] * (len(unit.pretokens) - 1)
-    return list(in_context(pretokens, conventions)), gaps
+    return pretokens, gaps
 
 
 def in_capitals(paragraph: Paragraph) -> Paragraph:
@@ -65,6 +64,11 @@ def in_capitals(paragraph: Paragraph) -> Paragraph:
         ]
         for units in paragraph
     ]
+
+
+def _in_context(paragraph: Paragraph, conventions: Conventions) -> Paragraph:
+    read = in_context(gold_gaps(paragraph)[0], conventions)
+    return [[Unit(list(islice(read, len(u.pretokens))), u.form, u.rules) for u in units] for units in paragraph]
 
 
 def _spaced(sentences: list[Sentence]) -> Iterator[tuple[str, list[str]]]:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice
 
 import numpy as np
 import torch
@@ -17,8 +16,7 @@ from fewtrees.tokenizer.conventions import Conventions
 from fewtrees.tokenizer.examples import Paragraph, gold_gaps, in_capitals, paragraphs_of
 from fewtrees.tokenizer.features import LONGEST_ENTRY, entry_key, gap_features, gap_states
 from fewtrees.tokenizer.log_linear import LogLinear
-from fewtrees.tokenizer.pretokens import PreToken
-from fewtrees.tokenizer.rules import Boundary, Ruling
+from fewtrees.tokenizer.rules import Ruling
 from fewtrees.tokenizer.segmenter import Context, Segmenter, SegmenterTables, gap_prior
 from fewtrees.tokenizer.splits import SplitRule, SplitRules, split_features
 from fewtrees.trees.arrays import Ints
@@ -45,20 +43,18 @@ def train_segmenter(
 ) -> Segmenter:
     conventions = Conventions.of(sentences)
     paragraphs = paragraphs_of(sentences, conventions)
-    conventions = replace(conventions, overruled=_overruled(paragraphs, conventions))
+    conventions = replace(conventions, overruled=_overruled(paragraphs))
     by_form, productive = _split_rules(paragraphs, settings.productive_forms)
     rules = SplitRules(by_form, productive)
-    lexicon = _lexicon(paragraphs, conventions)
+    lexicon = _lexicon(paragraphs)
     gap_examples, split_examples, texts = [], [], []
     for fold_number in range(_FOLDS):
         # A token must not vouch for itself, or the lexicon would look far better than it is on new text.
         own = paragraphs[fold_number::_FOLDS]
-        others = lexicon - _lexicon(own, conventions)
+        others = lexicon - _lexicon(own)
         shown = own + [in_capitals(paragraph) for paragraph in own if fold_number == 0]
-        for paragraph in shown:
-            pretokens, gold = gold_gaps(paragraph, conventions)
-            gap_examples.append(_gap_examples(pretokens, gold, others, conventions))
-            texts.append(pretokens)
+        gap_examples += [_gap_examples(paragraph, others, conventions) for paragraph in shown]
+        texts += [gold_gaps(paragraph)[0] for paragraph in shown]
         split_examples += [example for paragraph in own for example in _split_examples(paragraph, rules, others)]
     features, prior, answers = map(np.concatenate, zip(*gap_examples, strict=True))
     if (prior.argmax(1) != answers).sum() <= settings.encoder_from * len(answers):
@@ -77,25 +73,21 @@ def untrained_segmenter() -> Segmenter:
     return Segmenter(SegmenterTables({}, {}, [], Conventions()), gaps, splits)
 
 
-def _overruled(paragraphs: list[Paragraph], conventions: Conventions) -> tuple[int, ...]:
+def _overruled(paragraphs: list[Paragraph]) -> tuple[int, ...]:
     """The special cases that are wrong more often than right, and more than once."""
     right, wrong = Counter[int](), Counter[int]()
     for paragraph in paragraphs:
-        pretokens, gold = gold_gaps(paragraph, conventions)
+        pretokens, gold = gold_gaps(paragraph)
         for gap, case, answer in zip(*Ruling.of(pretokens, {}), gold, strict=True):
             (right if gap == answer else wrong)[case] += 1
     return tuple(sorted(case for case in wrong if case and wrong[case] > max(right[case], 1)))
 
 
-def _lexicon(paragraphs: list[Paragraph], conventions: Conventions) -> Counter[str]:
-    counts = Counter[str]()
-    for paragraph in paragraphs:
-        pretokens = iter(gold_gaps(paragraph, conventions)[0])
-        for unit in chain.from_iterable(paragraph):
-            own = list(islice(pretokens, len(unit.pretokens)))
-            if len(own) <= LONGEST_ENTRY and not unit.rules:
-                counts[entry_key(own)] += 1
-    return counts
+def _lexicon(paragraphs: list[Paragraph]) -> Counter[str]:
+    units = (unit for paragraph in paragraphs for units in paragraph for unit in units)
+    return Counter(
+        entry_key(unit.pretokens) for unit in units if len(unit.pretokens) <= LONGEST_ENTRY and not unit.rules
+    )
 
 
 def _split_rules(paragraphs: list[Paragraph], min_forms: int) -> tuple[dict[str, list[SplitRule]], list[SplitRule]]:
@@ -111,8 +103,9 @@ def _split_rules(paragraphs: list[Paragraph], min_forms: int) -> tuple[dict[str,
 
 
 def _gap_examples(
-    pretokens: list[PreToken], gold: list[Boundary], lexicon: Counter[str], conventions: Conventions
+    paragraph: Paragraph, lexicon: Counter[str], conventions: Conventions
 ) -> tuple[Ints, NDArray[np.float32], Ints]:
+    pretokens, gold = gold_gaps(paragraph)
     ruling = Ruling.of(pretokens, lexicon, conventions.overruled)
     return gap_features(pretokens, ruling, lexicon)[1:], gap_prior(pretokens, ruling)[1:], np.array(gold)[1:]
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import regex
 
 from fewtrees.corpus.spacing import nfc
-from fewtrees.features.spelling import INVISIBLE, visible
+from fewtrees.features.spelling import visible
 
 UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Line_Break=SA}\p{Javanese}\p{Balinese}ー]"
 # Python counts four control characters as white space that Unicode does not.
@@ -22,6 +22,7 @@ ADDRESS = (
     rf"(?i:https?://|ftp://|www\.){_IN_ADDRESS}{{0,900}}[\w/=#&&{_IN_ADDRESS}]"
     r"|[a-zA-Z0-9][a-zA-Z0-9_.+\-]{0,63}+@(?:[a-zA-Z0-9\-]{1,63}\.){1,5}[a-zA-Z]{2,24}"
 )
+_FORMAT = r"[\p{Cf}&&\p{DI}]"
 # Marks that no visible character precedes or follows count as white space, as does a joined file's byte-order mark.
 _BLANK = rf"(?:{_SPACE}|\ufeff|\p{{DI}}{{1,40}}+(?={_SPACE}|\p{{DI}}|\Z))*+"
 # More than the longest pre-token, so that where a chunk ends changes nothing.
@@ -80,5 +81,5 @@ def _pattern(apart: tuple[str, ...]) -> regex.Pattern[str]:
         r"\p{Regional_Indicator}{1,2}|(?!\p{Grapheme_Cluster_Break=Prepend})\X|.",
     ]
     return regex.compile(
-        rf"({_BLANK})({INVISIBLE}{{0,40}}+(?:{'|'.join(pieces)})[\p{{M}}\p{{Cf}}]{{0,40}})", regex.VERSION1
+        rf"({_BLANK})({_FORMAT}{{0,40}}+(?:{'|'.join(pieces)})[\p{{M}}\p{{Cf}}]{{0,40}})", regex.VERSION1
     )

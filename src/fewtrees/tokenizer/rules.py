@@ -66,14 +66,15 @@ _SPECIAL_CASES = {
     7: (Boundary.BETWEEN_TOKENS, rf"(?<={_FIRST}l\|\.)[ ](?=[lL])"),
     8: (Boundary.BETWEEN_TOKENS, rf"(?<=(?:(?:^.|{_STOP}[ ])9|N)\|\.)[ ](?={_LETTERS})"),
     # Signs that field orthographies use as letters: for tone, length, clicks, the glottal stop and clitics.
-    9: (Boundary.INSIDE_TOKEN, rf"(?<={_LETTERS}|\^)\|(?=\^) | (?<=\^)\|(?=[absL]|-\|{_LETTERS}) | (?<=\^\|-)\|"),
+    9: (Boundary.INSIDE_TOKEN, rf"(?<={_LETTERS}|\^)\|(?=\^) | (?<=\^|\^\|-)\|(?=(?:-\|)?[absL])"),
     10: (Boundary.INSIDE_TOKEN, rf"(?<={_LETTERS})\|(?=[:=?]\|{_LOWER}) | (?<={_LETTERS}\|[:=?])\|(?={_LOWER})"),
     11: (Boundary.INSIDE_TOKEN, rf"(?<={_FIRST}[=?])\|(?={_LOWER})"),
-    # An abbreviation's point is part of it, and ends no sentence.
+    # An abbreviation's points are part of it, and end no sentence.
     12: (Boundary.INSIDE_TOKEN, "|".join(rf"(?<={left})\|(?=\.[ ](?:{right}))" for left, right in _ABBREVIATIONS)),
     13: (Boundary.BETWEEN_TOKENS, "|".join(rf"(?<={left}\|\.)[ ](?={right})" for left, right in _ABBREVIATIONS)),
+    14: (Boundary.INSIDE_TOKEN, rf"(?<={_FIRST}[bs])\|(?=\.\|I\|\.) | (?<={_FIRST}[bs]\|\.)\|(?=I\|\.)"),
     # A run of Thai or of katakana is nearer to a word than its letters are.
-    14: (Boundary.INSIDE_TOKEN, r"(?<=T)\|(?=[Tt]) | (?<=K)\|(?=K)"),
+    15: (Boundary.INSIDE_TOKEN, r"(?<=T)\|(?=[Tt]) | (?<=K)\|(?=K)"),
 }
 _SPECIAL_RULES = [(case, gap, regex.compile(text, regex.VERBOSE)) for case, (gap, text) in _SPECIAL_CASES.items()]
 _BEFORE_POINT = regex.compile(r"(?<!\.\|)\w(?=\|\. )")
