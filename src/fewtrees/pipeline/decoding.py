@@ -64,8 +64,10 @@ class TreeDecoder:
 
     def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:
         """The evidence for these heads, with the given relations, and elsewhere the likeliest."""
+        return self._evidence(votes, heads, *self.labeller.label(votes, heads, given))
+
+    def _evidence(self, votes: Votes, heads: Ints, relations: list[str | None], shares: Floats) -> ArcChoice:
         head_shares, rivals, rival_shares = rivals_of(votes.heads, heads)
-        relations, shares = self.labeller.label(votes, heads, given)
         rival_relations = self.labeller.label(votes, rivals, [None] * len(heads))[0]
         return ArcChoice(heads, relations, head_shares, shares, rivals, rival_relations, rival_shares, votes)
 
@@ -74,12 +76,11 @@ class TreeDecoder:
         # A relation given without its head still says whether the word is the root.
         if any(word.deprel for word in words):
             gains[:, 0] += 2 * len(words) * self.labeller.root_pulls(words)
-        choice = self.judge(votes, decode(gains), [word.deprel for word in words])
-        if not self.rules:
-            return choice
+        heads = decode(gains)
+        relations, shares = self.labeller.label(votes, heads, [word.deprel for word in words])
         search = ConstrainedSearch(votes, words, self.labeller, tagging.upos_shares)
-        if not (mended := search.run(choice.heads, choice.relations, self.rules, gains, decode)):
-            return choice
+        if not (mended := self.rules and search.run(heads, relations, self.rules, gains, decode)):
+            return self._evidence(votes, heads, relations, shares)
         for word, new in zip(words, mended, strict=True):
             tagging.retag(word, new.upos)
         return self.judge(votes, np.array([word.head for word in mended]), [word.deprel for word in mended])

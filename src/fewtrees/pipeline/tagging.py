@@ -23,8 +23,10 @@ class TagDecoder:
         """[words, labels], with none left for a label that does not suit its word's other column."""
         if not self._constraints or column not in ("upos", "feats"):
             return shares
-        masks = [self._suitable(column, word.feats if column == "upos" else word.upos) for word in words]
-        return np.where(masks, shares + np.float32(1e-30), 0)
+        others: dict[str | None, int] = {}
+        rows = [others.setdefault(word.feats if column == "upos" else word.upos, len(others)) for word in words]
+        suited: Shares = (shares + np.float32(1e-30)) * np.array([self._suitable(column, own) for own in others])[rows]
+        return suited
 
     def _find_suitable(self, column: str, other: str | None) -> NDArray[np.bool_]:
         """Where no label is, all are."""

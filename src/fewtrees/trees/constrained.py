@@ -76,7 +76,7 @@ class ConstrainedSearch:
                 arcs = self._options[word].arcs
                 shares = arcs.sum(1)
                 gains[word - 1] = np.where(shares > 0, shares + arcs.max(1), -2 * len(words))
-            words = self._words(decode(gains))
+            self._update(words, decode(gains))
         return words
 
     def _rule_out_causes(self, words: list[Word], rules: Container[str]) -> set[int]:
@@ -110,15 +110,16 @@ class ConstrainedSearch:
         self._options[word_id] = _Options(arcs / (arcs.sum() or 1), relations, self._tag_shares(word))
         return self._options[word_id]
 
-    def _words(self, heads: Ints) -> list[Word]:
+    def _update(self, words: list[Word], heads: Ints) -> None:
+        """Give the words these heads, and the likeliest relations and tags that are left."""
         relations = [word.deprel for word in self._given]
         for word, options in self._options.items():
-            if (head := heads[word - 1]) and options.arcs[head].any():
-                relations[word - 1] = options.relations[options.arcs[head].argmax()]
-        words = with_arcs(self._given, heads.tolist(), self._labeller.label(self._votes, heads, relations)[0])
-        for word, options in self._options.items():
+            if (head := heads[word - 1]) and options.arcs[head, best := options.arcs[head].argmax()]:
+                relations[word - 1] = options.relations[best]
             words[word - 1].upos = max(options.tags, key=options.tags.__getitem__, default=words[word - 1].upos)
-        return words
+        labels = self._labeller.label(self._votes, heads, relations)[0]
+        for its, head, label in zip(words, heads.tolist(), labels, strict=True):
+            its.head, its.deprel = head, label
 
 
 def with_arcs(words: list[Word], heads: Iterable[int], relations: Iterable[str | None]) -> list[Word]:

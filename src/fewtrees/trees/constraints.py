@@ -20,7 +20,7 @@ def _set(names: str) -> frozenset[str]:
 # The subject of a copular clause whose predicate is a clause stands beside that clause's own subject.
 _OUTER_SUBJECTS = _set("nsubj:outer csubj:outer")
 _KINDS = RELATIONS | _OUTER_SUBJECTS
-_AT_MOST_ONE = {"too-many-subjects": _set("nsubj csubj"), "too-many-objects": _set("obj")}
+_AT_MOST_ONE = {"nsubj": "too-many-subjects", "csubj": "too-many-subjects", "obj": "too-many-objects"}
 _RIGHTWARD = _set("appos conj fixed flat goeswith")
 _NOMINAL_TAGS = _set("NOUN PRON PROPN")
 # A noun with one of these relations is no predicate.
@@ -89,12 +89,12 @@ RULES = dict(_rules()) | {
         _set("fixed"), "{word} is {word.deprel}, but {other} is a proper noun", "Join the parts of a name by flat."
     ),
     "too-many-subjects": Rule(
-        _AT_MOST_ONE["too-many-subjects"],
+        _set("nsubj csubj"),
         "{word} is a second subject of its head, after {other}",
         "Give one of them another head or relation: conj, dislocated or nsubj:outer, for example.",
     ),
     "too-many-objects": Rule(
-        _AT_MOST_ONE["too-many-objects"],
+        _set("obj"),
         "{word} is a second object of its head, after {other}",
         "Give one of them another head or relation: iobj, obl or xcomp, for example.",
     ),
@@ -174,7 +174,7 @@ def learn_constraints(sentences: list[Sentence], earlier: Constraints | None = N
 
 @lru_cache(maxsize=4096)
 def kind_of(relation: str | None) -> str:
-    """The relation as the rules know it: as a rule, without its subtype. Empty if it is unknown, or not UD's."""
+    """The relation without any subtype but `outer`. Empty if it is unknown, or not UD's."""
     kind = relation if relation in _OUTER_SUBJECTS else universal(relation or "")
     return kind if kind in _KINDS else ""
 
@@ -188,7 +188,7 @@ def violations(words: Sequence[Word]) -> Iterator[Violation]:
 
 def _misfit_tags(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
     for word, kind in zip(words, kinds, strict=True):
-        tag = _tag(word) if word.feats else word.upos
+        tag = _tag(word) if word.feats and "ExtPos" in word.feats else word.upos
         if tag == "PUNCT" and kind not in ("punct", "root", ""):
             yield _misfit("upos-rel-punct", Arcs(word.id, _ANY_WORD, _KINDS - {"punct"}), word, _set("PUNCT"))
         elif kind == "advmod" and tag not in _TAGS_OF[kind] and "goeswith" in _kinds_under(word, words):
@@ -221,9 +221,9 @@ def _leftward_arcs(words: Sequence[Word], kinds: list[str]) -> Iterator[Violatio
 
 def _misplaced_dependents(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
     for word, kind in zip(words, kinds, strict=True):
-        if not (word.head and kind):
+        if not (word.head and kind) or ((head_kind := kinds[word.head - 1]) not in _LEAVES and kind != "obl"):
             continue
-        head, head_kind = words[word.head - 1], kinds[word.head - 1]
+        head = words[word.head - 1]
         if head_kind in _LEAVES:
             rule, allowed = _LEAVES[head_kind]
             if head_kind != "punct" and word.upos in ("ADV", "PART") and _feature(word, "Polarity") == "Neg":
@@ -233,20 +233,20 @@ def _misplaced_dependents(words: Sequence[Word], kinds: list[str]) -> Iterator[V
             if kind not in allowed:
                 causes = Arcs(word.id, [head.id], _KINDS - allowed), Arcs(head.id, _ANY_WORD, RULES[rule].relations)
                 yield Violation(rule, word.id, head.id, causes)
-        elif kind == "obl" and head_kind in _NOMINAL_RELATIONS and _is_plain_nominal(head, words):
+        elif head_kind in _NOMINAL_RELATIONS and _is_plain_nominal(head, words):
             causes = Arcs(word.id, [head.id], _set("obl")), Arcs(head.id, _ANY_WORD, _NOMINAL_RELATIONS)
             yield Violation("obl-should-be-nmod", word.id, head.id, (*causes, Tags(head.id, _NOMINAL_TAGS)))
 
 
 def _repeated_arguments(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
-    for rule, arguments in _AT_MOST_ONE.items():
-        earlier: defaultdict[int, list[int]] = defaultdict(list)
-        for word, kind in zip(words, kinds, strict=True):
-            if kind in arguments and word.head and "Subject=Outer" not in word.misc:
-                for other in earlier[word.head]:
-                    causes = Arcs(word.id, [word.head], arguments), Arcs(other, [word.head], arguments)
-                    yield Violation(rule, word.id, other, causes)
-                earlier[word.head].append(word.id)
+    earlier: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
+    for word, kind in zip(words, kinds, strict=True):
+        if kind in _AT_MOST_ONE and word.head and "Subject=Outer" not in word.misc:
+            rule = _AT_MOST_ONE[kind]
+            for other in earlier[rule, word.head]:
+                causes = tuple(Arcs(its, [word.head], RULES[rule].relations) for its in (word.id, other))
+                yield Violation(rule, word.id, other, causes)
+            earlier[rule, word.head].append(word.id)
 
 
 def _crossing_punctuation(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
