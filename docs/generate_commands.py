@@ -60,7 +60,7 @@ def meaning(parameter):
         notes.append("The default is standard output.")
     elif default not in (None, "") and default is not False:
         notes.append(f"The default is `{default}`.")
-    if parameter.multiple and not is_argument(parameter):
+    if parameter.multiple and not is_argument(parameter) and "repeated" not in notes[0]:
         notes.append("It may be repeated.")
     return " ".join(notes).strip()
 
