@@ -51,7 +51,14 @@ def trained(name, sentences):
         MODELS.mkdir(parents=True, exist_ok=True)
         fewtrees.write(sentences, path := MODELS / f"{name}.conllu")
         settings = {"regime.chains": 1, "held_out.max_share": 0, "segmenter.iterations": 1}
-        fewtrees.train(path, folder, settings=settings, epochs=WORDS_READ // count_words(sentences), progress=False)
+        fewtrees.train(
+            path,
+            folder,
+            from_model="none",
+            settings=settings,
+            epochs=WORDS_READ // count_words(sentences),
+            progress=False,
+        )
     return folder
 
 

@@ -35,7 +35,7 @@ def measure(name: str, size: int, encoder: str | None = None) -> dict[str, objec
     folder = RUNS / f"{name}-{size}-{Path(encoder or 'plain').name}"
     if not (folder / "manifest.json").exists():
         fewtrees.write(sentences, folder.with_suffix(".conllu"))
-        fewtrees.train(folder.with_suffix(".conllu"), folder, encoder=encoder, progress=False)
+        fewtrees.train(folder.with_suffix(".conllu"), folder, encoder=encoder, from_model="none", progress=False)
     parts = ModelFiles.read(folder, read_manifest(folder), torch.device("cpu"))
     scores = fewtrees.evaluate(dev, fewtrees.load(folder).parse(dev))
     arcs = scores.calibration["ArcProb"]

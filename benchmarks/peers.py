@@ -29,7 +29,7 @@ UDPIPE_TAGGERS = {
 SPACY_STEPS = 2400
 
 
-def train_udpipe(treebank: Path, model: Path) -> None:
+def train_udpipe(treebank: Path, model: Path, tokenizer: str = UDPIPE_TOKENIZER) -> None:
     from ufal import udpipe
 
     reader, sentences, error = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences(), udpipe.ProcessingError()
@@ -39,7 +39,7 @@ def train_udpipe(treebank: Path, model: Path) -> None:
     taggers = [
         f"{key}_{number}={value}" for key, pair in UDPIPE_TAGGERS.items() for number, value in enumerate(pair, 1)
     ]
-    options = UDPIPE_TOKENIZER, ";".join(["models=2", *taggers]), UDPIPE_PARSER
+    options = tokenizer, ";".join(["models=2", *taggers]), UDPIPE_PARSER
     trained = udpipe.Trainer.train("morphodita_parsito", sentences, udpipe.Sentences(), *options, error)
     if error.occurred():
         sys.exit(error.message)

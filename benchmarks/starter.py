@@ -19,9 +19,12 @@ from statistics import mean
 from typing import NamedTuple
 
 import torch
+from filelock import FileLock
 
 import fewtrees
+from fewtrees.corpus.sentence import count_words
 from fewtrees.features.hints import count_tags
+from fewtrees.utils.files import write_text
 
 DATA, RUNS = Path(os.environ["FEWTREES_DATA"]), Path("runs/starter")
 RESULTS = Path(__file__).parent / "results" / "starter.json"
@@ -37,6 +40,9 @@ FOLDERS = {
 ALL, GLOSSED = (*FOLDERS, "wolof"), ("zaar", "bambara")
 # Only these have more trees than an official sample of about 20.
 LARGER = "irish", "wolof", "zaar", "bambara"
+# The sizes at which a simulated annotator trains again.
+STEPS = {"irish": (10, 20, 50, 100, 450), "zaar": (10, 20, 50, 100, 200)}
+XLMR = "FacebookAI/xlm-roberta-base"
 
 
 class Setting(NamedTuple):
@@ -46,6 +52,7 @@ class Setting(NamedTuple):
     languages: tuple[str, ...]
     trees: int = 0
     given: str = "forms"
+    encoder: str | None = None
 
 
 SETTINGS = {
@@ -63,7 +70,10 @@ SETTINGS = {
     "100": Setting("starter", LARGER, 100),
     **{f"{trees}": Setting("starter", ("irish",), trees) for trees in (10, 450)},
     **{f"{trees}-xlmr": Setting("starter-xlmr", ("irish",), trees) for trees in (10, 50, 100, 450)},
-    **{f"{trees}-none": Setting("none", ("irish",), trees) for trees in (10, 20, 50, 100, 450)},
+    **{f"{trees}-none": Setting("none", ("irish",), trees) for trees in STEPS["irish"]},
+    **{f"{trees}-xlmr-none": Setting("none", ("irish",), trees, encoder=XLMR) for trees in STEPS["irish"]},
+    **{f"{n}-gloss-xlmr": Setting("starter-xlmr", ("zaar",), n, "glosses") for n in (10, 50, 100, 200)},
+    **{f"{n}-zaar-none": Setting("none", ("zaar",), n, encoder=XLMR) for n in STEPS["zaar"]},
 }
 
 
@@ -96,7 +106,9 @@ def model_for(setting, language, seed, folder):
     fewtrees.write(
         first_trees(language, setting.trees, setting.given == "glosses"), path := folder.with_suffix(".conllu")
     )
-    return fewtrees.train(path, folder, from_model=setting.model, seed=seed, threads=1, progress=False)
+    return fewtrees.train(
+        path, folder, from_model=setting.model, encoder=setting.encoder, seed=seed, threads=1, progress=False
+    )
 
 
 def scores(model, gold, keep=()):
@@ -113,8 +125,13 @@ def scores(model, gold, keep=()):
 
 def measure(name, language, seed, part):
     setting, folder = SETTINGS[name], RUNS / f"{name}-{language}-{seed}"
-    model = model_for(setting, language, seed, folder)
-    result = scores(model, read(language, part, setting.given == "glosses"), ["upos"] * (setting.given == "upos"))
+    model, keep = model_for(setting, language, seed, folder), ["upos"] * (setting.given == "upos")
+    result = scores(model, read(language, part, setting.given == "glosses"), keep)
+    if following := [size for size in STEPS.get(language, ()) if size > setting.trees]:
+        # What it would cost to correct this model's drafts of the trees up to the next step.
+        batch = read(language, "train", setting.given == "glosses")[setting.trees : following[0]]
+        wrong = 1 - scores(model, batch, keep)["LAS"] / 100
+        result["corrections"] = round(wrong * count_words(batch))
     shutil.rmtree(folder, ignore_errors=True)
     return result
 
@@ -123,11 +140,21 @@ def stored(path):
     return json.loads(path.read_text()) if path.exists() else {}
 
 
+def store(path, key, result):
+    """A line for each run. Two processes may share the file."""
+    with FileLock(RUNS / "lock"):
+        rows = (
+            f" {json.dumps(name)}: {json.dumps(own)}" for name, own in sorted((stored(path) | {key: result}).items())
+        )
+        write_text(path, ["{\n", ",\n".join(rows), "\n}\n"])
+
+
 def print_table(results):
     runs = defaultdict(lambda: defaultdict(list))
     for key, result in results.items():
         name, language, _ = key.split()
-        runs[name][language].append(result)
+        if name in SETTINGS:
+            runs[name][language].append(result)
     for name, by_language in runs.items():
         las, error = (
             {k: mean(r[key] for r in own) for k, own in by_language.items()} for key in ("LAS", "calibration_error")
@@ -150,10 +177,7 @@ def main():
                 if (key := f"{name} {language} {seed}") not in stored(path) and (SETTINGS[name].trees or not seed):
                     result = measure(name, language, seed, part)
                     print(key, result, flush=True)
-                    rows = (
-                        f" {json.dumps(k)}: {json.dumps(v)}" for k, v in sorted((stored(path) | {key: result}).items())
-                    )
-                    path.write_text("{\n" + ",\n".join(rows) + "\n}\n")
+                    store(path, key, result)
     print_table(stored(path))
 
 
