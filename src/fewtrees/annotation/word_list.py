@@ -32,7 +32,9 @@ def word_list(pipeline: Pipeline, pool: Iterable[Sentence], count: int, annotate
     rows = []
     for form in sorted(tags, key=lambda form: -tags[form].total())[:count]:
         _, word, example = examples[form]
-        rows.append([form, tags[form].most_common(1)[0][0], word.lemma or "", gloss_of(word), str(tags[form].total()), example])
+        rows.append(
+            [form, tags[form].most_common(1)[0][0], word.lemma or "", gloss_of(word), str(tags[form].total()), example]
+        )
     return rows
 
 

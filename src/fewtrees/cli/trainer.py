@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 ChangesOption = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")]
 EpochsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="By default, scaled to the data.")]
-SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="On one kind of CPU, the same seed gives the same model.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, metavar="N", help="On one kind of CPU, the same seed gives the same model.")
+]
 
 
 def build_trainer(
@@ -29,7 +31,14 @@ def build_trainer(
     lexicon: Annotated[str | None, typer.Option(metavar="FILE", help="Forms, lemmas, tags and features.")] = None,
     related: Annotated[list[str] | None, typer.Option(metavar="TREEBANK", help="Another language's trees.")] = None,
     raw: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Unannotated text to learn from.")] = None,
-    origin: Annotated[str | None, typer.Option("--from", metavar="MODEL", help="Go on from this model, from starter or starter-xlmr, or from none. A small UD treebank gets a starter by itself.")] = None,
+    origin: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="MODEL",
+            help="Go on from this model, from starter or starter-xlmr, or from none. A small UD treebank gets a starter by itself.",
+        ),
+    ] = None,
     skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help="Leave out broken sentences.")] = False,
     trust_drafts: Annotated[bool, typer.Option("--trust-drafts", help="Learn from unchecked drafts too.")] = False,
     threads: ThreadsOption = None,

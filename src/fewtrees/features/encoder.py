@@ -2,13 +2,15 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
-from itertools import accumulate
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from msgspec.structs import replace
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -16,6 +18,7 @@ from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 from fewtrees.features.batch import EncodedWord, group_by_length
+from fewtrees.features.eight_bit import HAS_EIGHT_BIT, EightBitProducts
 from fewtrees.features.encoder_loading import SUGGESTION, cached_revision, checksum, fetch, load_encoder
 from fewtrees.features.encoder_source import EncoderSource
 from fewtrees.features.products import FasterProducts
@@ -24,7 +27,16 @@ from fewtrees.features.products import FasterProducts
 _WINDOW = 256
 # Larger batches are no faster on a CPU, and hold more padding.
 _BATCH = 600
+_PADDING = 4
 _REMEMBERED_SENTENCES = 1000
+# The first text checks 8-bit products, and the others show them what values to expect.
+_EXAMPLES = (
+    "Tá an madra ag rith abhaile, agus tá na páistí ina gcodladh ó 9 a chlog.",
+    "The old man said that his sister had gone to the market (twice!) before we came. Bu evde kim yaşıyor?",
+    "Мы долго ждали поезда, но он не пришёл. 我们明天去河边。 ذهب الولد إلى البيت. Watoto wanacheza nje.",
+)
+# Of states whose spread is 1. XLM-R's is about 0.05.
+_EIGHT_BIT_ERROR = 0.1
 
 
 class Passage(NamedTuple):
@@ -48,8 +60,7 @@ class Encoder:
         revision = source.revision if not source.is_folder else checksum(self._model)
         if source.revision and revision != source.revision:
             raise InputError("is not the encoder that the model was trained with. Put that one back.", source.name)
-        self.source = EncoderSource(source.name, source.is_folder, revision, source.layers, source.width)
-        self.adopt(tuned or {})
+        self.source = replace(source, revision=revision)
         # XLNet gives -1 for no limit.
         limits = _WINDOW, self._tokenizer.model_max_length, getattr(self._model.config, "max_position_embeddings", 0)
         # What the tokenizer puts around a text. RoBERTa also keeps two positions for itself.
@@ -58,9 +69,10 @@ class Encoder:
         ids = probe["input_ids"]
         self._opening, self._closing = ids[:first], ids[len(ids) - marks + first :]
         self._window = min(limit for limit in limits if limit > 0) - marks - 2
+        self.adopt(tuned or {})
 
     @classmethod
-    def open(cls, name: str, depths: Sequence[float], device: torch.device) -> "Encoder":
+    def open(cls, name: str, depths: Sequence[float], device: torch.device, eight_bit: bool = False) -> "Encoder":
         """For training: the latest revision, read at these shares of its depth."""
         is_folder = Path(name).is_dir()
         name = str(Path(name).resolve()) if is_folder else name
@@ -68,7 +80,7 @@ class Encoder:
         try:
             layers = tuple(sorted({max(round(depth * config.num_hidden_layers), 1) for depth in depths}))
             revision = None if is_folder else cached_revision(name)
-            return cls(EncoderSource(name, is_folder, revision, layers, config.hidden_size), device)
+            return cls(EncoderSource(name, is_folder, revision, layers, config.hidden_size, eight_bit), device)
         except AttributeError:
             raise InputError(f"is not a text encoder. {SUGGESTION}", name) from None
 
@@ -77,6 +89,20 @@ class Encoder:
         self.tuned = {name: weights.detach().cpu().half() for name, weights in tuned.items()}
         self._model.requires_grad_(False).load_state_dict(self.tuned, strict=False)
         self._recent: OrderedDict[tuple[str, ...], Tensor] = OrderedDict()
+        self._products = FasterProducts()
+        if self.source.eight_bit and HAS_EIGHT_BIT and self._model.device.type == "cpu":
+            self._try_eight_bit()
+
+    def _try_eight_bit(self) -> None:
+        """Some encoders have values too far apart for it, and stay as they are."""
+        words = [self._tokenizer(text, add_special_tokens=False)["input_ids"] for text in _EXAMPLES]
+        noise = np.random.RandomState(0).randint(len(self._tokenizer) // 4, size=min(62, self._window)).tolist()
+        examples, check = [noise, *(ids[: self._window] for ids in words[1:])], [words[0][: self._window]]
+        with torch.no_grad():
+            exact, plain = self._pass(check), self._products
+            self._products = EightBitProducts(lambda: self._pass(examples, nullcontext()))
+            if not (self._pass(check) - exact).std() < _EIGHT_BIT_ERROR:
+                self._products = plain
 
     def attached(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """Copies whose words carry their states. Sentences that were met lately are not read again."""
@@ -122,7 +148,7 @@ class Encoder:
                 left = min(start, margin)
                 windows.append((number, ids[start - left : start + step + margin], left, min(step, len(ids) - start)))
         outputs: dict[int, Tensor] = {}
-        for group in group_by_length([len(ids) for _, ids, _, _ in windows], _BATCH):
+        for group in self._batches([self._padded_length(ids) for _, ids, _, _ in windows]):
             for index, rows in zip(group, self._pass([windows[index][1] for index in group]), strict=True):
                 _, _, left, count = windows[index]
                 outputs[index] = rows[len(self._opening) + left :][:count]
@@ -131,12 +157,25 @@ class Encoder:
             parts[number].append(outputs[index])
         return list(map(torch.cat, parts))
 
-    def _pass(self, windows: list[list[int]]) -> Tensor:
+    def _padded_length(self, ids: list[int]) -> int:
+        """Rounding would magnify the least change in a sum, so a window's padding depends on that window alone."""
+        marks = len(self._opening + self._closing)
+        return min(len(ids) + marks + -(len(ids) + marks + 1) % _PADDING + 1, self._window + marks + 1)
+
+    def _batches(self, lengths: list[int]) -> list[list[int]]:
+        if not isinstance(self._products, EightBitProducts):
+            return group_by_length(lengths, _BATCH)
+        groups = groupby(sorted(range(len(lengths)), key=lengths.__getitem__), lengths.__getitem__)
+        alike = [(list(own), max(_BATCH // length, 1)) for length, own in groups]
+        return [own[start : start + size] for own, size in alike for start in range(0, len(own), size)]
+
+    def _pass(self, windows: list[list[int]], products: AbstractContextManager[object] | None = None) -> Tensor:
         """[windows, subwords, layers, width], each vector normalised."""
-        rows = [torch.tensor(self._opening + ids + self._closing) for ids in windows]
-        ids = nn.utils.rnn.pad_sequence(rows, True, self._tokenizer.pad_token_id or 0).to(self._model.device)
-        mask = (torch.arange(ids.shape[1]) < torch.tensor(list(map(len, rows)))[:, None]).to(ids)
-        with FasterProducts():
+        rows, width = [self._opening + ids + self._closing for ids in windows], max(map(self._padded_length, windows))
+        padding, device = [self._tokenizer.pad_token_id or 0], self._model.device
+        ids = torch.tensor([row + padding * (width - len(row)) for row in rows], device=device)
+        mask = (torch.arange(width) < torch.tensor(list(map(len, rows)))[:, None]).to(ids)
+        with products or self._products:
             layers = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
         states = torch.stack([layers[number] for number in self.source.layers], 2)
         return functional.layer_norm(states, states.shape[-1:]).cpu()

@@ -11,6 +11,7 @@ class EncoderSource(Settings, frozen=True):
     revision: str | None
     layers: tuple[Count, ...]
     width: Count
+    eight_bit: bool = False
 
 
 def same_encoder(name: str, known: str) -> bool:

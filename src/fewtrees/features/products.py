@@ -27,4 +27,7 @@ class FasterProducts(TorchFunctionMode):
     """Within it, another library's linear layers use `product`."""
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return product(*args) if func is functional.linear and not kwargs else func(*args, **kwargs or {})
+        return self.linear(*args) if func is functional.linear and not kwargs else func(*args, **kwargs or {})
+
+    def linear(self, states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+        return product(states, weights, bias)

@@ -2,13 +2,10 @@
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from fewtrees.features.products import product
-from fewtrees.trees.arrays import Ints, compiled
-
-Singles = NDArray[np.float32]
+from fewtrees.trees.arrays import Ints, Singles, compiled
 
 # Lambert's continued fraction for tanh, cut to a ratio of polynomials in x². Within the limit it errs by 1e-6 at most.
 _NUMERATOR = tuple(np.array([1, 2145, 675675, 64324260, 1964187225, 13749310575], np.float32))

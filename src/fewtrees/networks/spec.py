@@ -60,6 +60,8 @@ class EncoderSpec(_InputSpec, frozen=True, tag="encoder"):
     depths: Annotated[tuple[Annotated[float, Meta(gt=0, le=1)], ...], Meta(min_length=1)]
     # Of the mix's single numbers.
     unit_dropout: Share = 0.0
+    # Where the processor is quick at that, and the encoder's states hardly change.
+    eight_bit: bool = False
 
 
 class HintSpec(_InputSpec, frozen=True, tag="hint"):

@@ -1,8 +1,5 @@
 """Filling in the columns of a stream of sentences."""
 
-from fewtrees.errors import warn
-from fewtrees.features.hints import Hint, main_hint
-from fewtrees.pipeline.advice import advice
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,8 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, copied, stretches
+from fewtrees.errors import warn
 from fewtrees.features.batch import group_by_length
+from fewtrees.features.hints import Hint, main_hint
 from fewtrees.networks.joint import ForwardPass
+from fewtrees.pipeline.advice import advice
 from fewtrees.pipeline.confidence import Calibrator
 from fewtrees.pipeline.decoding import ArcChoice, TreeDecoder
 from fewtrees.pipeline.drafting import Drafter, given_part

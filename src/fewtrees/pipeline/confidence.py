@@ -1,7 +1,5 @@
 """Calibrated confidence: curves from the votes' shares to the chance of being right."""
 
-from msgspec.structs import replace
-from fewtrees.features.hints import Hint
 import math
 
 import numpy as np
@@ -9,6 +7,7 @@ from msgspec.structs import astuple
 
 from fewtrees.corpus.drafts import CONFIDENCE_ITEMS
 from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.features.hints import Hint
 from fewtrees.pipeline.decoding import ArcChoice
 from fewtrees.trees.arrays import Floats, compiled
 from fewtrees.utils.settings import Settings

@@ -1,12 +1,13 @@
 """From finished chains to a model: its segmenter, its calibration, its scores and its manifest."""
 
 from dataclasses import replace
-from fewtrees.errors import InputError
+
 import msgspec
 import torch
 
 from fewtrees import __version__
 from fewtrees.corpus.sentence import Sentence, root_relation
+from fewtrees.errors import InputError
 from fewtrees.features.hints import count_tags
 from fewtrees.features.spelling import Spelling
 from fewtrees.networks.devices import one_thread

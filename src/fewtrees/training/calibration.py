@@ -1,6 +1,5 @@
 """Fitting confidence curves on held-out trees, shrunk towards what treebanks of that size usually need."""
 
-from fewtrees.pipeline.decoding import ArcChoice
 import math
 
 import numpy as np
@@ -11,6 +10,7 @@ from fewtrees.corpus.sentence import Sentence
 from fewtrees.networks.joint import Weights
 from fewtrees.pipeline.annotator import Annotator
 from fewtrees.pipeline.confidence import BetaCalibration, Calibrator, Calibrators, curve_inputs
+from fewtrees.pipeline.decoding import ArcChoice
 from fewtrees.pipeline.drafting import given_part
 from fewtrees.pipeline.parser import Parser
 
@@ -78,6 +78,8 @@ def calibrate(
 ) -> Calibrators:
     def fit(weight_sets: list[Weights]) -> Calibrator:
         usual = expected or usual_calibrator(training_words, len(weight_sets), parser.encoder is not None)
-        return fit_calibrator(judged(parser.annotator(weight_sets, device), gold, ["upos"] * parser.needs_given_tags()), usual)
+        return fit_calibrator(
+            judged(parser.annotator(weight_sets, device), gold, ["upos"] * parser.needs_given_tags()), usual
+        )
 
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))

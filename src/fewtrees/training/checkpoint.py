@@ -1,7 +1,5 @@
 """The checkpoint folder inside a model's: the job, and the latest state of each chain."""
 
-from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, read_manifest
-from fewtrees.training.recipes.recipe import Recipe
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +9,9 @@ import filelock
 import msgspec
 
 from fewtrees.errors import InputError
+from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, read_manifest
 from fewtrees.training.job import FORMAT, Job
+from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.utils.files import write_bytes
 from fewtrees.utils.versioned import read_versioned
 

@@ -3,9 +3,9 @@
 from functools import partial
 from itertools import chain
 
-from msgspec.structs import replace
 import safetensors.torch
 import torch
+from msgspec.structs import replace
 from torch import Tensor
 
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words

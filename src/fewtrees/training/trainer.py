@@ -1,7 +1,5 @@
 """The one way to train: a recipe, the data sources and the run's options give a model."""
 
-from fewtrees.pipeline.storage.model_files import ModelFiles
-from fewtrees.training.assembly import without_training
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -13,12 +11,13 @@ from typing import NamedTuple
 import msgspec
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.errors import InputError, warn
+from fewtrees.errors import warn
 from fewtrees.networks.devices import one_thread
 from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
 from fewtrees.pipeline.storage.card import write_card
 from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, Manifest, read_manifest, write_model
-from fewtrees.training.assembly import assemble
+from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.training.assembly import assemble, without_training
 from fewtrees.training.chain_state import SavedChain
 from fewtrees.training.chains import run_chains
 from fewtrees.training.checkpoint import Checkpoint

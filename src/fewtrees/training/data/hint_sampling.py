@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from random import Random
 from typing import Annotated, get_args
-from msgspec import Meta
 
+from msgspec import Meta
 from torch import Tensor
 
 from fewtrees.corpus.sentence import Sentence, Word

@@ -102,7 +102,7 @@ class Resources:
                 raise InputError(f"this starter reads {self.encoder.source.name}. Leave out --encoder or --from.")
             return self
         self._check("encoder", spec := network.input_of(EncoderSpec))
-        return replace(self, encoder=Encoder.open(str(name), spec.depths, device) if spec else None)
+        return replace(self, encoder=Encoder.open(str(name), spec.depths, device, spec.eight_bit) if spec else None)
 
     def _check(self, kind: str, spec: object) -> None:
         if not spec:

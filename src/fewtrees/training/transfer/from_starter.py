@@ -14,7 +14,7 @@ from fewtrees.utils.settings import Count, Positive, Settings
 # A treebank may have this share of stray labels, and still be in the starter's scheme.
 _STRAY_LABELS = 0.02
 # The keys that may differ between two networks whose weights fit each other.
-_FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "bfloat16", "depths")
+_FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "bfloat16", "depths", "eight_bit")
 
 
 class StarterSettings(Settings, frozen=True):

@@ -1,0 +1,100 @@
+"""A frozen encoder's linear layers in 8-bit integers, which some processors multiply four times as fast.
+
+Each input is centred and scaled by channel (SmoothQuant, Xiao et al. 2023), and then rounded row by row. Sums of
+integers are exact, so a row's result does not depend on the others in its batch.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fewtrees.features.products import FasterProducts
+from fewtrees.trees.arrays import Singles, compiled
+
+# Without AVX-512 VNNI, torch multiplies integers in a plain loop.
+HAS_EIGHT_BIT = torch.backends.mkldnn.is_available() and getattr(torch.cpu, "_is_vnni_supported", bool)()
+# oneDNN compiles code for each new shape, so rows come in blocks.
+_BLOCK = 16
+_LEAST = np.float32(1e-12)
+
+
+class EightBitLinear:
+    def __init__(self, weights: Tensor, bias: Tensor | None, examples: Tensor):
+        """weights: [outputs, inputs]. examples: [rows, inputs], which show each channel's usual range."""
+        centre = examples.mean(0)
+        spread = (examples - centre).abs().amax(0)
+        scale = (spread.clamp(0.3 * float(spread.median()) + 1e-6) / weights.abs().amax(0).clamp(1e-6)).sqrt()
+        scaled = weights * scale
+        steps = scaled.abs().amax(1).clamp(1e-12) / 127
+        self._weights = scaled.div_(steps[:, None]).round_().to(torch.int8)
+        self._channels = centre.numpy(), (1 / scale).numpy()
+        self._outputs = steps.numpy(), scaled.sum(1).numpy(), functional.linear(centre, weights, bias).numpy()
+
+    def __call__(self, states: Tensor) -> Tensor:
+        rows = states.reshape(-1, states.shape[-1]).contiguous().numpy()
+        integers = np.zeros((len(rows) + -len(rows) % _BLOCK, rows.shape[1]), np.int8)
+        grids = _round_rows(rows, *self._channels, integers)
+        sums = torch._int_mm(torch.from_numpy(integers), self._weights.T).numpy()
+        return torch.from_numpy(_rescale(sums, grids, *self._outputs)).view(*states.shape[:-1], -1)
+
+
+class EightBitProducts(FasterProducts):
+    """Within it, the linear layers that `run` uses are multiplied in 8 bits. `run` shows their usual inputs."""
+
+    def __init__(self, run: Callable[[], object]):
+        super().__init__()
+        with torch.no_grad(), _Recorder() as recorder:
+            run()
+        self._layers = recorder.layers
+
+    def linear(self, states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+        layer = None if torch.is_grad_enabled() else self._layers.get(weights)
+        return layer(states) if layer else super().linear(states, weights, bias)
+
+
+class _Recorder(FasterProducts):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers: dict[Tensor, EightBitLinear] = {}
+
+    def linear(self, states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+        self.layers[weights] = EightBitLinear(weights.detach(), bias, states.flatten(0, -2))
+        return super().linear(states, weights, bias)
+
+
+@compiled
+def _round_rows(rows: Singles, centre: Singles, scale: Singles, integers: Any) -> Singles:
+    """Fill `integers`, and give each row's step and the number that its zero stands for."""
+    grids, row = np.empty((len(rows), 2), np.float32), np.empty(rows.shape[1], np.float32)
+    # Floats of one sign are ordered as their bits are, and only a search among integers is vectorised.
+    bits = row.view(np.int32)
+    ends = np.empty(2, np.int32)
+    for number in range(len(rows)):
+        for channel in range(len(row)):
+            row[channel] = (rows[number, channel] - centre[channel]) * scale[channel]
+        above = below = np.int32(0)
+        for channel in range(len(row)):
+            above, below = max(above, bits[channel]), max(below, np.int32(bits[channel] ^ np.int32(-(2**31))))
+        ends[0], ends[1] = above, below
+        highest, lowest = ends.view(np.float32)[0], -ends.view(np.float32)[1]
+        step, middle = (highest - lowest) / np.float32(254) + _LEAST, (highest + lowest) / np.float32(2)
+        inverse = np.float32(1) / step
+        for channel in range(len(row)):
+            integers[number, channel] = np.int32(np.rint((row[channel] - middle) * inverse))
+        grids[number, 0], grids[number, 1] = step, middle
+    return grids
+
+
+@compiled
+def _rescale(sums: Any, grids: Singles, steps: Singles, totals: Singles, bias: Singles) -> Singles:
+    result = np.empty((len(grids), len(steps)), np.float32)
+    for number in range(len(grids)):
+        step, middle = grids[number, 0], grids[number, 1]
+        for output in range(len(steps)):
+            whole = np.float32(sums[number, output]) * step + middle * totals[output]
+            result[number, output] = whole * steps[output] + bias[output]
+    return result
