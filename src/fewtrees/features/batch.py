@@ -94,8 +94,7 @@ def make_batch(
         features=features,
         heads=padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),
         labels={
-            column: padded([[vocabularies.label_number(word, column) for word in row] for row in rows], UNKNOWN)
-            for column in columns
+            column: padded([vocabularies.label_numbers(row, column) for row in rows], UNKNOWN) for column in columns
         },
         encoded=[[cast(Any, word).states for word in row] for row in rows if vocabularies.encoder],
     )

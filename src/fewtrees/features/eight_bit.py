@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fewtrees.features.products import FasterProducts
+from fewtrees.features.products import FasterProducts, needs_gradient
 from fewtrees.trees.arrays import Singles, compiled
 
 # Without AVX-512 VNNI, torch multiplies integers in a plain loop.
@@ -52,7 +52,7 @@ class EightBitProducts(FasterProducts):
         self._layers = recorder.layers
 
     def linear(self, states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
-        layer = None if torch.is_grad_enabled() else self._layers.get(weights)
+        layer = None if needs_gradient(states, weights) else self._layers.get(weights)
         return layer(states) if layer else super().linear(states, weights, bias)
 
 

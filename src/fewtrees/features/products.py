@@ -1,6 +1,8 @@
-"""Large matrix products, by the faster of torch's two libraries for the CPU."""
+"""Large matrix products, by the faster of torch's two libraries for the CPU, and in 16 bits where training asks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -10,17 +12,57 @@ from torch.overrides import TorchFunctionMode
 
 # MKL, which torch would use, leaves AVX-512 idle on AMD's processors. There oneDNN is twice as fast.
 _PREFER_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+# Other processors only imitate 16-bit products, which is slower than 32.
+_HAS_BFLOAT16 = _PREFER_ONEDNN and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 # oneDNN compiles code for each new shape, so rows come in blocks.
-_BLOCK = 64
+_BLOCK, _BFLOAT16_BLOCK = 64, 32
+
+in_16_bits = ContextVar("in_16_bits", default=False)
+
+
+@contextmanager
+def bfloat16_products(wanted: bool) -> Iterator[None]:
+    """Within it, `product` and its gradients take half the time, if the processor is made for that."""
+    token = in_16_bits.set(wanted and _HAS_BFLOAT16)
+    try:
+        yield
+    finally:
+        in_16_bits.reset(token)
+
+
+def needs_gradient(*tensors: Tensor) -> bool:
+    return torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
 
 
 def product(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
     """What `functional.linear` gives."""
     count = states.shape[:-1].numel()
-    if not _PREFER_ONEDNN or count < 3 * _BLOCK or not states.is_cpu or torch.is_grad_enabled():
+    if in_16_bits.get() and states.is_cpu:
+        result: Tensor = _Bfloat16Product.apply(states.reshape(count, states.shape[-1]), weights)
+        return (result if bias is None else result + bias).view(*states.shape[:-1], len(weights))
+    if not _PREFER_ONEDNN or count < 3 * _BLOCK or not states.is_cpu or needs_gradient(states, weights):
         return functional.linear(states, weights, bias)
     rows = functional.pad(states.reshape(count, -1), (0, 0, 0, -count % _BLOCK))
     return functional.linear(rows.to_mkldnn(), weights, bias).to_dense()[:count].view(*states.shape[:-1], -1)
+
+
+def _halved(rows: Tensor) -> Tensor:
+    halved = rows.new_empty(len(rows) + -len(rows) % _BFLOAT16_BLOCK, rows.shape[1], dtype=torch.bfloat16)
+    halved[: len(rows)], halved[len(rows) :] = rows, 0
+    return halved
+
+
+class _Bfloat16Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, states: Tensor, weights: Tensor) -> Tensor:
+        context.factors = rows, halved = _halved(states), weights.bfloat16()
+        return functional.linear(rows, halved)[: len(states)].float()
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
+        (rows, weights), gradient = context.factors, _halved(gradients[0])
+        by_state = (gradient @ weights)[: len(gradients[0])].float() if context.needs_input_grad[0] else None
+        return by_state, (gradient.T @ rows).float()
 
 
 class FasterProducts(TorchFunctionMode):
@@ -31,3 +73,10 @@ class FasterProducts(TorchFunctionMode):
 
     def linear(self, states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
         return product(states, weights, bias)
+
+
+class Linear(torch.nn.Linear):
+    """For layers that are large enough to gain by `product`."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return product(input, self.weight, self.bias)

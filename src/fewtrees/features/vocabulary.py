@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
+from operator import attrgetter
 from typing import Literal
 
 from torch import Tensor
@@ -93,9 +94,10 @@ class Vocabularies:
                 items[column] = [label for label, _ in counts.most_common(limit)]
         return cls(items)
 
-    def label_number(self, word: Word, column: str) -> int:
-        label = label_of(word, column)
-        return UNKNOWN if label is None else self._numbers[column].get(label, UNKNOWN)
+    def label_numbers(self, words: list[Word], column: str) -> list[int]:
+        known = self._numbers[column]
+        labels = [label_of(word, column) for word in words] if column == "lemma" else map(attrgetter(column), words)
+        return [UNKNOWN if label is None else known.get(label, UNKNOWN) for label in labels]
 
     def _feature_numbers(self, feature: str, source: str) -> list[int]:
         """Numbers from 1, for 0 stands for padding and for whatever is not known."""

@@ -5,11 +5,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.features.products import product
+from fewtrees.features.products import Linear, in_16_bits
 from fewtrees.networks.recurrence import Walk
 from fewtrees.networks.spec import BiLSTMSpec, WindowSpec
-
-_HAS_BFLOAT16 = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
 class VariationalDropout(nn.Module):
@@ -36,7 +34,6 @@ class BiLSTM(nn.Module):
         self.leftward = nn.ModuleList(nn.LSTM(size, spec.size, batch_first=True) for size in sizes)
         self.dropout = VariationalDropout(spec.dropout)
         self.residual = spec.residual
-        self.in_16_bits = spec.bfloat16 and _HAS_BFLOAT16
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
         """[B, N, input size] to [B, N, 2 * size]"""
@@ -50,7 +47,7 @@ class BiLSTM(nn.Module):
 
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             dropped = self.dropout(states)
-            with torch.autocast("cpu", torch.bfloat16, self.in_16_bits and self.training):
+            with torch.autocast("cpu", torch.bfloat16, in_16_bits.get()):
                 output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1).float()
             states = states + output if self.residual and output.shape == states.shape else output
         return states
@@ -101,7 +98,7 @@ class HeadDepProjection(nn.Module):
         super().__init__()
         self.size = size
         self.dropout = VariationalDropout(dropout)
-        self.projection = nn.Linear(input_size, 2 * size)
+        self.projection = Linear(input_size, 2 * size)
         self.finish = finish
 
     @classmethod
@@ -118,6 +115,5 @@ class HeadDepProjection(nn.Module):
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
         """[B, N + 1, input size], the root's first, to [B, N, size] and [B, N + 1, size]"""
-        projected = product(self.dropout(states), self.projection.weight, self.projection.bias)
-        dependents, heads = self.finish(projected).chunk(2, -1)
+        dependents, heads = self.finish(self.projection(self.dropout(states))).chunk(2, -1)
         return dependents[:, 1:], heads

@@ -104,8 +104,6 @@ class BiLSTMSpec(_LayerSpec, frozen=True, tag="bilstm"):
     residual: bool = False
     # Inputs that are projected and added to what it reads, so that a trained layer can be given new ones.
     adds: tuple[str, ...] = ()
-    # Train in 16 bits where the processor is made for that, which is half as fast again.
-    bfloat16: bool = False
 
 
 class WindowSpec(_LayerSpec, frozen=True, tag="window"):
