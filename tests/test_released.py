@@ -47,6 +47,8 @@ def test_the_released_commands_routes_and_functions_take_all_that_they_did_and_r
     released, today = set((STORED / "surface.txt").read_text("utf-8").splitlines()), set(surface())
     # Its default is now None, as in `train`, which means that same recipe.
     released.remove("fewtrees audit --recipe = 'default'")
+    # A longer queue only turns fewer requests away.
+    released.remove("fewtrees serve --queue = 8")
     assert sorted(line for line in released - today if REQUIRES not in line) == []
     assert sorted(line for line in today - released if line.partition(REQUIRES)[0] in released) == []
 

@@ -8,8 +8,10 @@ import random
 import shutil
 import socket
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from http.client import HTTPConnection
 from itertools import count
 from types import SimpleNamespace
@@ -227,10 +229,13 @@ def test_an_endless_request_lets_another_pass_and_ends_when_its_client_leaves_or
     def client(name):
         return SimpleNamespace(is_disconnected=lambda: asyncio.sleep(0, name in events))
 
+    def work(pieces):
+        return lambda: turns.Work(iter(()), None, lambda _: pieces)
+
     async def requests():
         queue = turns.Turns(lambda: "stop" in events)
-        left, waiting = (asyncio.create_task(queue.answer(client(name), map(str, count()))) for name in "ab")
-        assert (await queue.answer(client("small"), iter("[1]"))).body == b"[1]"
+        left, waiting = (asyncio.create_task(queue.answer(client(name), work(map(str, count())))) for name in "ab")
+        assert (await queue.answer(client("small"), work(iter("[1]")))).body == b"[1]"
         events.add("a")
         await left
         assert not waiting.done()
@@ -238,6 +243,31 @@ def test_an_endless_request_lets_another_pass_and_ends_when_its_client_leaves_or
         assert (await waiting).status_code == 503
 
     asyncio.run(asyncio.wait_for(requests(), 60))
+
+
+def test_waiting_requests_share_a_batch_and_a_faulty_one_is_refused_alone():
+    batches, gate = [], threading.Event()
+
+    def annotation(sentences):
+        batches.append([sentence.text for sentence in sentences])
+        if "bad" in batches[-1]:
+            raise fewtrees.InputError("bad")
+        return sentences
+
+    def start(text):
+        gate.wait()
+        sentences = iter([fewtrees.Sentence([fewtrees.Word(1, form)]) for form in text.split()])
+        return turns.Work(sentences, annotation, lambda done: (sentence.text for sentence in done))
+
+    async def burst(*texts):
+        gate.clear()
+        queue, client = turns.Turns(bool), SimpleNamespace(is_disconnected=lambda: asyncio.sleep(0, False))
+        answers = [asyncio.create_task(queue.answer(client, partial(start, text))) for text in texts]
+        asyncio.get_running_loop().call_soon(gate.set)
+        return [getattr(one, "body", None) for one in await asyncio.gather(*answers, return_exceptions=True)]
+
+    assert asyncio.run(burst("a b", "", "c")) == [b"ab", b"", b"c"] and batches == [["a", "b", "c"]]
+    assert asyncio.run(burst("a", "bad", "c")) == [b"a", None, b"c"]
 
 
 def test_only_the_sites_that_are_named_may_call_from_a_browser(url):

@@ -21,7 +21,7 @@ def serve(
     fast: Annotated[bool, typer.Option("--fast", help="Use one averaged network of each model.")] = False,
     max_bytes: Annotated[int, typer.Option(min=1, metavar="N", help="The size of the largest request, in bytes.")] = 4
     << 20,
-    queue: Annotated[int, typer.Option(min=1, metavar="N", help="Requests held at once; more get 'busy'.")] = 8,
+    queue: Annotated[int, typer.Option(min=1, metavar="N", help="Requests held at once; more get 'busy'.")] = 32,
     cors: Annotated[
         list[str] | None,
         typer.Option(metavar="ORIGIN", help="Let the web pages of this site, or with * of any, call the server."),

@@ -48,7 +48,7 @@ def load_pipeline(
     return Pipeline(manifest, files.segmenter, annotator.joined_by([guest.ensemble for guest in guests]), calibrator)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pipeline:
     manifest: Manifest
     segmenter: Segmenter

@@ -26,7 +26,7 @@ from fewtrees.render.svg import draw, is_right_to_left
 from fewtrees.web import udpipe
 from fewtrees.web.admission import Admission, Limits
 from fewtrees.web.hosting import new_app
-from fewtrees.web.turns import Turns, in_stretches
+from fewtrees.web.turns import Annotation, Turns, Work
 
 _PARAMETERS = {
     "data": "The input.",
@@ -94,33 +94,40 @@ def service_app(models: Mapping[str, Pipeline], limits: Limits, local: bool, ori
         """
         parameters = await _parameters(request, limits.max_bytes)
         name = _model_name(parameters.get("model", ""), models)
-        return await turns.answer(request, _processed(name, models[name], parameters))
+        return await turns.answer(request, partial(_processed, name, models[name], parameters))
 
     @app.post("/parse")
     async def parse(request: Request, body: ParseRequest) -> Response:
         """Answers with model and sentences, each as in parse --output-format json, confidences included."""
         name = _model_name(body.model, models)
-        return await turns.answer(request, _parsed(name, models[name], body))
+        return await turns.answer(request, partial(_parsed, name, models[name], body))
 
     return app
 
 
-def _processed(name: str, pipeline: Pipeline, parameters: Mapping[str, str]) -> Iterator[str]:
-    yield f'{{"model": {json.dumps(name)}, "acknowledgements": [], "result": "'
-    yield from (json.dumps(piece)[1:-1] for piece in udpipe.process(pipeline, parameters))
-    yield '"}'
+def _processed(name: str, pipeline: Pipeline, parameters: Mapping[str, str]) -> Work:
+    work = udpipe.process(pipeline, parameters)
+
+    def write(sentences: Iterable[Sentence]) -> Iterator[str]:
+        yield f'{{"model": {json.dumps(name)}, "acknowledgements": [], "result": "'
+        yield from (json.dumps(piece)[1:-1] for piece in work.write(sentences))
+        yield '"}'
+
+    return work._replace(write=write)
 
 
-def _parsed(name: str, pipeline: Pipeline, body: ParseRequest) -> Iterator[str]:
+def _parsed(name: str, pipeline: Pipeline, body: ParseRequest) -> Work:
+    def write(sentences: Iterable[Sentence]) -> Iterator[str]:
+        yield f'{{"model": {json.dumps(name)}, "sentences": ['
+        for number, sentence in enumerate(sentences):
+            drawing = _drawing(sentence) if body.drawings else {}
+            yield ", " * (number > 0) + json.dumps(sentence_object(sentence) | drawing)
+        yield "]}"
+
     keep = columns_to_keep(body.keep)
     text = _checked_text(body.text.encode(errors="surrogatepass"))
     sentences = identified(pipeline.reader(keep, body.ranges).text(text, body.input_format))
-    yield f'{{"model": {json.dumps(name)}, "sentences": ['
-    for number, sentence in enumerate(in_stretches(partial(pipeline.annotate, keep=keep), sentences)):
-        yield ", " * (number > 0) + json.dumps(
-            sentence_object(sentence) | (_drawing(sentence) if body.drawings else {})
-        )
-    yield "]}"
+    return Work(sentences, Annotation(pipeline, frozenset(keep)), write)
 
 
 def _drawing(sentence: Sentence) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import COLUMNS, TAG_COLUMNS, Sentence, misc_without
@@ -11,7 +10,7 @@ from fewtrees.errors import InputError
 from fewtrees.pipeline.pipeline import Pipeline
 from fewtrees.pipeline.reader import Reader
 from fewtrees.tokenizer.rule_segmenter import RuleSegmenter
-from fewtrees.web.turns import in_stretches
+from fewtrees.web.turns import Annotation, Work
 from fewtrees.web.udpipe_formats import OUTPUT_FORMATS
 
 _TOKENIZER_OPTIONS = ("presegmented", "ranges", "normalized_spaces")
@@ -19,20 +18,17 @@ _INPUTS = {"conllu": ("v1", "v2"), "horizontal": (), "vertical": (), "generic_to
 _STAGES = {"tagger": TAG_COLUMNS, "parser": ("arc",)}
 
 
-def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> Iterable[str]:
+def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> Work:
     """A stage runs if its parameter is there, and not "none". The columns of one that does not stay as they came."""
     if "data" not in parameters:
         raise InputError("the parameter 'data' is missing. Put the text in it.")
     known = {name: output.options for name, output in OUTPUT_FORMATS.items()}
     output, options = _format(parameters.get("output"), known, "output")
     columns = [column for stage, own in _STAGES.items() if parameters.get(stage, "none") != "none" for column in own]
-    keep = {*COLUMNS} - {*columns}
+    keep = frozenset(COLUMNS) - {*columns}
     sentences = identified(_read(pipeline, parameters, keep if columns else ()))
-    if columns:
-        calibrator = pipeline.calibrator if "arc" in columns else None
-        annotate = partial(pipeline.annotator.annotate, calibrator=calibrator, keep=keep, untouched=keep)
-        sentences = in_stretches(annotate, sentences)
-    return OUTPUT_FORMATS[output].write(sentences, options)
+    annotation = Annotation(pipeline, keep, keep) if columns else None
+    return Work(sentences, annotation, lambda done: iter(OUTPUT_FORMATS[output].write(done, options)))
 
 
 def _read(pipeline: Pipeline, parameters: Mapping[str, str], keep: Collection[str]) -> Iterator[Sentence]:
