@@ -1,16 +1,16 @@
 """What the starters are worth on languages that they have never seen, from no trees and from few.
 
-    python benchmarks/starter.py [--dev] [--seeds N] [SETTING[:LANGUAGE]... | table]
+    python benchmarks/starter.py [--dev] [--seeds N] [SETTING... | table]
 
 Every run is scored on the target's test file, from gold words, with no FEATS given. Its result joins
 benchmarks/results/starter.json, and what is there is not run again. With --dev, the dev files are used, and the results
-go to runs/starter. FEWTREES_DATA names the treebanks' folder.
+go to runs/starter, where the models stay too. FEWTREES_DATA names the treebanks' folder.
 """
 
 import argparse
+import fnmatch
 import json
 import os
-import shutil
 import warnings
 from collections import defaultdict
 from dataclasses import replace
@@ -25,6 +25,7 @@ import fewtrees
 from fewtrees.corpus.sentence import count_words
 from fewtrees.features.hints import count_tags
 from fewtrees.utils.files import write_text
+from fewtrees.utils.memory import keep_memory
 
 DATA, RUNS = Path(os.environ["FEWTREES_DATA"]), Path("runs/starter")
 RESULTS = Path(__file__).parent / "results" / "starter.json"
@@ -42,7 +43,6 @@ ALL, GLOSSED = (*FOLDERS, "wolof"), ("zaar", "bambara")
 LARGER = "irish", "wolof", "zaar", "bambara"
 # The sizes at which a simulated annotator trains again.
 STEPS = {"irish": (10, 20, 50, 100, 450), "zaar": (10, 20, 50, 100, 200)}
-XLMR = "FacebookAI/xlm-roberta-base"
 
 
 class Setting(NamedTuple):
@@ -52,7 +52,7 @@ class Setting(NamedTuple):
     languages: tuple[str, ...]
     trees: int = 0
     given: str = "forms"
-    encoder: str | None = None
+    chains: int = 2
 
 
 SETTINGS = {
@@ -63,17 +63,22 @@ SETTINGS = {
     "0-xlmr": Setting("starter-xlmr", ALL),
     "0-gloss-xlmr": Setting("starter-xlmr", GLOSSED, given="glosses"),
     "20": Setting("starter", ALL, 20),
-    "20-gloss": Setting("starter", GLOSSED, 20, "glosses"),
     "20-xlmr": Setting("starter-xlmr", (*ALL[:5], "wolof"), 20),
     "20-gloss-xlmr": Setting("starter-xlmr", GLOSSED, 20, "glosses"),
     "50": Setting("starter", LARGER, 50),
     "100": Setting("starter", LARGER, 100),
-    **{f"{trees}": Setting("starter", ("irish",), trees) for trees in (10, 450)},
-    **{f"{trees}-xlmr": Setting("starter-xlmr", ("irish",), trees) for trees in (10, 50, 100, 450)},
-    **{f"{trees}-none": Setting("none", ("irish",), trees) for trees in STEPS["irish"]},
-    **{f"{trees}-xlmr-none": Setting("none", ("irish",), trees, encoder=XLMR) for trees in STEPS["irish"]},
-    **{f"{n}-gloss-xlmr": Setting("starter-xlmr", ("zaar",), n, "glosses") for n in (10, 50, 100, 200)},
-    **{f"{n}-zaar-none": Setting("none", ("zaar",), n, encoder=XLMR) for n in STEPS["zaar"]},
+}
+# The learning curves have one chain a model, and one seed.
+CURVES = {
+    "irish": {"starter-xlmr": "forms", "starter": "forms", "none": "forms"},
+    "zaar": {"starter": "glosses", "none": "forms"},
+}
+SETTINGS |= {
+    f"curve-{language}-{model}-{trees}": Setting(model, (language,), trees, given, chains=1)
+    for language, models in CURVES.items()
+    for model, given in models.items()
+    for trees in (0, *STEPS[language])
+    if trees or model != "none"
 }
 
 
@@ -101,14 +106,13 @@ def write_word_list(language, path):
 def model_for(setting, language, seed, folder):
     if setting.given == "list":
         return fewtrees.train((), folder, lexicon=write_word_list(language, folder.with_suffix(".tsv")), progress=False)
-    if not setting.trees:
-        return fewtrees.load(setting.model)
+    if not setting.trees or (folder / "manifest.json").exists():
+        return fewtrees.load(folder if setting.trees else setting.model)
     fewtrees.write(
         first_trees(language, setting.trees, setting.given == "glosses"), path := folder.with_suffix(".conllu")
     )
-    return fewtrees.train(
-        path, folder, from_model=setting.model, encoder=setting.encoder, seed=seed, threads=1, progress=False
-    )
+    options = {"settings": {"regime.chains": setting.chains}, "seed": seed, "threads": 1, "progress": False}
+    return fewtrees.train(path, folder, from_model=setting.model, **options)
 
 
 def scores(model, gold, keep=()):
@@ -127,12 +131,11 @@ def measure(name, language, seed, part):
     setting, folder = SETTINGS[name], RUNS / f"{name}-{language}-{seed}"
     model, keep = model_for(setting, language, seed, folder), ["upos"] * (setting.given == "upos")
     result = scores(model, read(language, part, setting.given == "glosses"), keep)
-    if following := [size for size in STEPS.get(language, ()) if size > setting.trees]:
+    if name.startswith("curve") and (following := [size for size in STEPS[language] if size > setting.trees]):
         # What it would cost to correct this model's drafts of the trees up to the next step.
         batch = read(language, "train", setting.given == "glosses")[setting.trees : following[0]]
         wrong = 1 - scores(model, batch, keep)["LAS"] / 100
         result["corrections"] = round(wrong * count_words(batch))
-    shutil.rmtree(folder, ignore_errors=True)
     return result
 
 
@@ -163,6 +166,10 @@ def print_table(results):
         print(f"{name}: LAS {mean(las.values()):.1f}, calibration error {mean(error.values()):.1f}; {cells}")
 
 
+def seeds_of(setting):
+    return 3 if setting.trees == 20 and setting.chains > 1 else 1
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("settings", nargs="*", default=list(SETTINGS))
@@ -172,9 +179,9 @@ def main():
     path, part = (RUNS / "dev.json", "dev") if arguments.dev else (RESULTS, "test")
     RUNS.mkdir(parents=True, exist_ok=True)
     for seed in range(arguments.seeds):
-        for name, _, only in (wanted.partition(":") for wanted in arguments.settings if wanted != "table"):
-            for language in [only] if only else SETTINGS[name].languages:
-                if (key := f"{name} {language} {seed}") not in stored(path) and (SETTINGS[name].trees or not seed):
+        for name in (name for pattern in arguments.settings for name in fnmatch.filter(SETTINGS, pattern)):
+            for language in SETTINGS[name].languages:
+                if (key := f"{name} {language} {seed}") not in stored(path) and seed < seeds_of(SETTINGS[name]):
                     result = measure(name, language, seed, part)
                     print(key, result, flush=True)
                     store(path, key, result)
@@ -182,6 +189,7 @@ def main():
 
 
 if __name__ == "__main__":
+    keep_memory()
     torch.set_num_threads(1)
     warnings.simplefilter("ignore", fewtrees.InputWarning)
     main()

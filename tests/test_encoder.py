@@ -71,6 +71,15 @@ def test_a_words_states_are_the_mean_of_its_subwords_in_the_whole_model(bert):
     torch.testing.assert_close(beside_a_longer[0], expected, atol=1e-5, rtol=0)
 
 
+def test_in_8_bits_the_states_are_close_and_the_same_beside_any_other_text(bert, monkeypatch):
+    monkeypatch.setattr("fewtrees.features.encoder.HAS_EIGHT_BIT", True)
+    texts = [passage(text) for text in ("the ox ran", "a cat sat", "one", "a b " * 40)]
+    rounded = Encoder.open(bert[0].source.name, [0.25, 0.75], CPU, eight_bit=True)
+    together = torch.cat(rounded.read(texts))
+    assert 0 < (together - torch.cat(bert[0].read(texts))).std() < 0.02
+    assert torch.equal(together, torch.cat([rounded.read([text])[0] for text in texts]))
+
+
 def test_no_word_is_lost_beyond_the_window_or_to_unknown_characters(bert):
     words = [string.ascii_lowercase[number * number % 23] for number in range(300)]
     [states] = bert[0].read([passage(" ".join(words))])

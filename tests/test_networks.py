@@ -5,9 +5,12 @@ import pytest
 import torch
 from helpers import sample
 
+from fewtrees.features import products
+from fewtrees.features.eight_bit import EightBitLinear
 from fewtrees.features.products import FasterProducts
 from fewtrees.networks.layers import BiLSTM
 from fewtrees.networks.spec import BiLSTMSpec
+from fewtrees.training.losses.tasks import Task
 from fewtrees.training.planning import plan_job
 from fewtrees.training.recipes.recipe import load_recipe
 
@@ -23,12 +26,18 @@ def test_a_bilstm_infers_what_torch_computes(width, residual, scale):
         torch.testing.assert_close(layer.infer(table, rows, lengths)[is_word], layer(table[rows], lengths)[is_word])
 
 
-def test_a_whole_network_scores_alike_on_both_paths():
+def random_network():
     job = plan_job(sample()[:20], [], load_recipe("default"))
-    network, batch = job.network(0).eval(), job.batcher(torch.device("cpu"))(sample()[15:25])
+    network = job.network(0).eval()
     with torch.no_grad():
         for weights in network.parameters():
             weights.normal_(0, 0.05)
+    return network, job.batcher(torch.device("cpu"))(sample()[15:25])
+
+
+def test_a_whole_network_scores_alike_on_both_paths():
+    network, batch = random_network()
+    with torch.no_grad():
         plain = network(batch).arcs()
     with torch.inference_mode():
         fast = network(batch).arcs()
@@ -48,3 +57,23 @@ def test_faster_products_are_torchs_own_and_keep_gradients(shape, bias, monkeypa
         with torch.inference_mode():
             fast = layer(states)
     torch.testing.assert_close(fast, layer(states))
+
+
+@pytest.mark.skipif(not products._HAS_BFLOAT16, reason="This processor has no 16-bit products.")
+def test_16_bits_change_a_gradient_only_a_little():
+    network, batch = random_network()
+    gradients = []
+    for bfloat16 in (False, True):
+        network.zero_grad()
+        Task({"tree_crf": 1, "relation_softmax": 1, "tags": 1}, bfloat16=bfloat16)(network, batch).total.backward()
+        gradients.append([own.grad for own in network.parameters() if own.grad is not None and own.grad.norm() > 0.01])
+    assert 0 < max((rough - exact).norm() / exact.norm() for exact, rough in zip(*gradients, strict=True)) < 0.1
+
+
+def test_8_bit_products_bear_with_an_outlying_channel_and_ignore_the_other_rows():
+    torch.manual_seed(0)
+    layer, rows = torch.nn.Linear(64, 24).requires_grad_(False), torch.randn(90, 64)
+    rows[:, 5] = 200 + 20 * rows[:, 5]
+    rounded, exact = EightBitLinear(layer.weight, layer.bias, rows[:50]), layer(rows[50:])
+    assert 0 < (rounded(rows[50:]) - exact).std() < 0.02 * (exact - exact.mean(0)).std()
+    assert torch.equal(rounded(rows[50:])[3:5], rounded(rows[53:55]))

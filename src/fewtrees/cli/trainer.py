@@ -36,7 +36,7 @@ def build_trainer(
         typer.Option(
             "--from",
             metavar="MODEL",
-            help="Go on from this model, from starter or starter-xlmr, or from none. A small UD treebank gets a starter by itself.",
+            help="A model to go on from, starter, starter-xlmr, or none. A UD treebank gets a starter by itself.",
         ),
     ] = None,
     skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help="Leave out broken sentences.")] = False,

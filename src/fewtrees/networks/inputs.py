@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.features.products import Linear
 from fewtrees.features.vocabulary import GLOSS_STATES, LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import (
@@ -77,6 +78,12 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
     return Input(spec.feature, encode, spec.size, spec.dropout)
 
 
+def _bags(table: Tensor, rows: Tensor, known: Tensor, mode: str) -> Tensor:
+    """Pool these rows of the table, as many at a time as each row of `known` has. None give zeros."""
+    counts = known.sum(1)
+    return functional.embedding_bag(rows, table, counts.cumsum(0) - counts, mode=mode)
+
+
 class _Bag(nn.Module):
     def __init__(self, items: int, size: int):
         super().__init__()
@@ -84,7 +91,7 @@ class _Bag(nn.Module):
         self.vectors = nn.Parameter(torch.zeros(items + 1, size))
 
     def forward(self, items: Tensor) -> Tensor:
-        return (functional.embedding(items, self.vectors) * (items > 0)[..., None]).sum(1) * _BAG_GAIN
+        return _bags(self.vectors, items[known := items > 0], known, "sum") * _BAG_GAIN
 
 
 class _Fixed(nn.Module):
@@ -99,7 +106,7 @@ class _Fixed(nn.Module):
         return self.table[items[:, 0] - 1].float() * (items > 0)
 
 
-class _Projection(nn.Linear):
+class _Projection(Linear):
     def __init__(self, width: int, size: int):
         super().__init__(width, size, bias=False)
 
@@ -112,10 +119,10 @@ class _Mix(nn.Module):
         super().__init__()
         self.mix = nn.Parameter(torch.zeros(len(source.layers)))
         self.dropout = VariationalDropout(spec.unit_dropout)
-        self.projection = nn.Linear(source.width, spec.size, bias=False)
+        self.projection = Linear(source.width, spec.size, bias=False)
 
     def forward(self, states: Tensor) -> Tensor:
-        projected: Tensor = self.projection(self.dropout((states * self.mix.softmax(0)[:, None]).sum(2)))
+        projected: Tensor = self.projection(self.dropout(self.mix.softmax(0) @ states))
         return projected
 
 
@@ -124,17 +131,14 @@ class _Convolution(nn.Module):
         super().__init__()
         self.width = spec.width
         self.vectors = nn.Embedding(items + 1, spec.item_size)
-        self.filters = nn.Linear(spec.width * spec.item_size, spec.size)
+        self.filters = Linear(spec.width * spec.item_size, spec.size)
 
     def forward(self, items: Tensor) -> Tensor:
         """Windows start at known items alone, so padding changes nothing."""
         known = items > 0
         windows = functional.pad(items, (0, self.width - 1)).unfold(1, self.width, 1)[known]
         responses = self.filters((self.vectors(windows) * (windows > 0)[..., None]).flatten(1))
-        table = responses.new_zeros(*items.shape, responses.shape[1])
-        table[known] = responses
-        pooled: Tensor = table.amax(1).relu()
-        return pooled
+        return _bags(responses, torch.arange(len(responses), device=items.device), known, "max").relu()
 
 
 class _ItemLSTM(nn.Module):

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch
+from fewtrees.features.products import Linear
 from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies, label_parts
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.inputs import Input, build_input
@@ -78,9 +79,9 @@ class JointNetwork(nn.Module):
         return ForwardPass(self, batch)
 
 
-def _added(source: Input, size: int) -> nn.Linear:
+def _added(source: Input, size: int) -> Linear:
     """It adds nothing at first. Either the input or its projection starts at zero, for both would never move."""
-    projection = nn.Linear(source.size, size, bias=False)
+    projection = Linear(source.size, size, bias=False)
     if not source.starts_at_zero:
         nn.init.zeros_(projection.weight)
     return projection

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewtrees.features.products import Linear, product
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import TaggerSpec
 
@@ -23,7 +24,7 @@ class LabelScorer(nn.Module):
         starts = [0, *accumulate(map(len, label_parts[:-1]))]
         self.register_buffer("members", torch.tensor(members), persistent=False)
         self.register_buffer("starts", torch.tensor(starts), persistent=False)
-        self.parts = nn.Linear(input_size, len(numbers), bias=False)
+        self.parts = Linear(input_size, len(numbers), bias=False)
         self.bias = nn.Parameter(torch.zeros(len(label_parts)))
 
     @torch.no_grad()
@@ -34,9 +35,15 @@ class LabelScorer(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         """[..., input size] to [..., labels]"""
-        part_scores = self.parts.weight @ states.flatten(0, -2).T
-        scores = functional.embedding_bag(self.members, part_scores, self.starts, mode="sum")
+        rows = states.flatten(0, -2)
+        # Summing the weights takes a pass for each unit, and summing the scores one for each row.
+        if len(rows) > rows.shape[1] // 2 and len(self.bias) < 1.5 * len(self.parts.weight):
+            return product(states, self._summed(self.parts.weight), self.bias)
+        scores = self._summed(self.parts(rows).T.contiguous())
         return (scores.T + self.bias).reshape(*states.shape[:-1], len(self.bias))
+
+    def _summed(self, by_part: Tensor) -> Tensor:
+        return functional.embedding_bag(self.members, by_part, self.starts, mode="sum")
 
 
 class Tagger(nn.Module):

@@ -43,9 +43,11 @@ def build_chain(job: Job, number: int, device: torch.device) -> Chain[JointNetwo
     }
     watched = None
     if job.watch and (dev := job.dev or held_out):
-        if recipe.network.hints():
+        if job.hints():
             # Their own tags would give the answer away.
-            dev = list(HintSampler(others, HintSettings(), job.lexicon).hinted(dev, Random(0), are_own=False))
+            dev = list(
+                HintSampler(others, HintSettings(), job.lexicon, job.hints()).hinted(dev, Random(0), are_own=False)
+            )
         watched = partial(dev_loss, job.watch, recipe.tasks, list(map(encode, parts_of(dev))))
     return start(TrainingPlan(recipe.tasks, data, job.phases(), watched))
 
@@ -53,7 +55,7 @@ def build_chain(job: Job, number: int, device: torch.device) -> Chain[JointNetwo
 def _sampler(job: Job, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> BatchSampler[Batch]:
     schedule, augmenter = job.recipe.schedule, Augmenter(sentences, job.recipe.augmentation)
     mixing = {"related": job.recipe.related, "raw": job.recipe.raw.borrowing}
-    hints = HintSampler(sentences, job.recipe.hints, job.lexicon) if job.recipe.network.hints() else None
+    hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints()) if job.hints() else None
     epochs = sum(phase.epochs for phase in job.phases())
 
     def sample(epoch: int, random: np.random.Generator) -> list[TaskBatch[Batch]]:

@@ -18,6 +18,10 @@ from fewtrees.pipeline.parser import Parser
 _PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
 # Errors come in clusters, so a word is worth less than an independent observation.
 _WORD_WEIGHT = 0.5
+# What development files needed after 20 trees from a starter. Such models stray half as far from it.
+_FEW_FROM_STARTER = Calibrator(
+    BetaCalibration(1.0, 0.44, 0.0), BetaCalibration(0.9, 0.59, -0.2), BetaCalibration(0.91, 0.39, -0.2)
+)
 
 
 def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
@@ -36,13 +40,19 @@ def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
     )
 
 
+def usual_after_starter(words: int, voters: int) -> Calibrator:
+    """The more trees a model has had, the less it matters where it started."""
+    weight = min(max(math.log10(words / 300) / 1.5, 0.0), 1.0)
+    return _FEW_FROM_STARTER.towards(usual_calibrator(max(words, 10_000), voters, has_encoder=False), weight)
+
+
 def judged(annotator: Annotator, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:
     """Each gold tree, with the arcs that the annotator chooses for its words."""
     choices = annotator.decide([given_part(sentence, keep) for sentence in gold])
     return [(gold[index], choice) for index, choice in choices]
 
 
-def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator) -> Calibrator:
+def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator, spread: float = 1.0) -> Calibrator:
     heads, relations, rivals = [], [], []
     for tree, choice in choices:
         for row, word in enumerate(tree.words):
@@ -53,16 +63,16 @@ def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator)
                 rivals.append((choice.rival_shares[row], choice.rivals[row] == word.head))
             elif word.head and word.deprel:
                 relations.append((choice.relation_shares[row], choice.relations[row] == word.deprel))
-    return Calibrator(
-        fit_curve(heads, usual.head), fit_curve(relations, usual.relation), fit_curve(rivals, usual.rival)
-    )
+    pairs = (heads, usual.head), (relations, usual.relation), (rivals, usual.rival)
+    head, relation, rival = (fit_curve(*pair, spread) for pair in pairs)
+    return Calibrator(head, relation, rival)
 
 
-def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration) -> BetaCalibration:
+def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration, spread: float = 1.0) -> BetaCalibration:
     """Logistic regression with a Gaussian prior at `usual`, from pairs of a share and an outcome."""
     shares, outcomes = np.array(observations, float).reshape(-1, 2).T
     inputs = curve_inputs(shares)
-    centre, precision = np.array(astuple(usual)), np.diag(_PRIOR_SPREAD**-2)
+    centre, precision = np.array(astuple(usual)), np.diag((spread * _PRIOR_SPREAD) ** -2)
     # The logistic's curvature is at most 1/4, and steps under that bound cannot overshoot as Newton's can.
     step = np.linalg.inv(_WORD_WEIGHT * inputs.T @ inputs / 4 + precision)
     line = centre
@@ -76,10 +86,13 @@ def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration) ->
 def calibrate(
     parser: Parser, gold: list[Sentence], training_words: int, device: torch.device, expected: Calibrator | None = None
 ) -> Calibrators:
+    # Only a starter, and the models that go on from one, read listed tags.
+    is_after_starter, keep = "listed" in parser.tables.network.hints(), ["upos"] * parser.needs_given_tags()
+
     def fit(weight_sets: list[Weights]) -> Calibrator:
-        usual = expected or usual_calibrator(training_words, len(weight_sets), parser.encoder is not None)
-        return fit_calibrator(
-            judged(parser.annotator(weight_sets, device), gold, ["upos"] * parser.needs_given_tags()), usual
-        )
+        choices, voters = judged(parser.annotator(weight_sets, device), gold, keep), len(weight_sets)
+        if is_after_starter and not expected:
+            return fit_calibrator(choices, usual_after_starter(training_words, voters), spread=0.5)
+        return fit_calibrator(choices, expected or usual_calibrator(training_words, voters, parser.encoder is not None))
 
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))

@@ -77,6 +77,10 @@ class Job(Settings, frozen=True, kw_only=True):
         vectors = safetensors.torch.load(self.vectors)[VECTORS] if self.vectors else None
         return Vocabularies(self.items, vectors, self.lexicon, self.encoder)
 
+    def hints(self) -> list[str]:
+        """Those that the network reads."""
+        return [hint for hint in self.recipe.network.hints() if self.items.get(hint)]
+
     def batcher(self, device: torch.device) -> Batcher:
         columns = [column for column in (*TAG_COLUMNS, "deprel") if column in self.items]
         return partial(make_batch, vocabularies=self.vocabularies(), columns=columns, device=device)

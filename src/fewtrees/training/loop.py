@@ -102,6 +102,7 @@ class Chain(Generic[N, B]):
 
     def __init__(self, network: N, plan: TrainingPlan[N, B], seed: int):
         self.network = network
+        self._parameters = list(network.named_parameters())
         self.plan = plan
         self.seed = seed
         self.epoch = 0
@@ -156,7 +157,8 @@ class Chain(Generic[N, B]):
             yield loss
 
     def _update(self, task_batch: TaskBatch[B], batch_count: int, rate: float) -> Loss:
-        self.network.zero_grad()
+        for _, weights in self._parameters:
+            weights.grad = None
         losses = []
         for part in task_batch.parts:
             losses.append(self.plan.tasks[task_batch.task](self.network, part))
@@ -172,7 +174,7 @@ class Chain(Generic[N, B]):
     @contextmanager
     def _from_centre(self) -> Iterator[None]:
         """Every rule pulls towards zero. Within this block, zero is the prior's centre."""
-        moving = [(own.data, self.centre[name]) for name, own in self.network.named_parameters() if self.centre]
+        moving = [(own.data, self.centre[name]) for name, own in self._parameters if self.centre]
         for weights, centre in moving:
             weights -= centre
         yield

@@ -16,7 +16,7 @@ from fewtrees.training.data.hint_sampling import collect_hint_items, language_of
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.job import Job
 from fewtrees.training.recipes.recipe import Recipe
-from fewtrees.training.transfer.from_starter import StarterSettings, extended, shares_labels
+from fewtrees.training.transfer.from_starter import extended, shares_labels
 from fewtrees.utils.settings import digest
 
 # A model that is continued trains for this share of the usual epochs.
@@ -36,8 +36,7 @@ def plan_job(
     share, rate_share = _CONTINUED_SHARE if origin else 1.0, 1.0
     if origin and resources.from_starter:
         recipe = msgspec.structs.replace(recipe, network=extended(origin.tables.network, recipe.network))
-        settings = recipe.starter or StarterSettings(words=1)
-        share, rate_share = settings.epochs_share(count_words(sentences)), settings.rate_share
+        share, rate_share = recipe.starter.shares(count_words(sentences)) if recipe.starter else (1.0, 1.0)
     network = recipe.network
     _check_suits(network, sentences, resources)
 

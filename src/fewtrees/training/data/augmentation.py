@@ -2,13 +2,13 @@
 
 import unicodedata
 from collections import defaultdict
-from copy import copy
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word
+from fewtrees.features.batch import EncodedWord
 from fewtrees.utils.settings import Settings, Share
 
 _SWAPS = 2
@@ -55,7 +55,10 @@ class Augmenter:
         for _ in range(_SWAPS):
             if random.random() < self._chances.subtree_swap:
                 sentence = self._swap_subtree(sentence, random)
-        sentence = Sentence([self._swap_word(word, random) for word in sentence.words])
+        words = list(sentence.words)
+        for place in np.flatnonzero(random.random(len(words)) < self._chances.word_swap).tolist():
+            words[place] = self._swap_word(words[place], random)
+        sentence = Sentence(words)
         if random.random() < self._chances.no_final_punctuation:
             sentence = _without_final_punctuation(sentence)
         if random.random() < self._chances.capitals:
@@ -64,7 +67,7 @@ class Augmenter:
 
     def _swap_word(self, word: Word, random: np.random.Generator) -> Word:
         """Another word with the same tags and relation."""
-        if random.random() >= self._chances.word_swap or not (others := self._words.get(_word_slot(word))):
+        if not (others := self._words.get(_word_slot(word))):
             return word
         return _placed(others[random.integers(len(others))], word.id, word.head)
 
@@ -112,9 +115,10 @@ class Augmenter:
 def _placed(word: Word, position: int, head: int | None) -> Word:
     if word.id == position and word.head == head:
         return word
-    moved = copy(word)
-    moved.id, moved.head = position, head
-    return moved
+    columns = position, word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, None, word.misc
+    if isinstance(word, EncodedWord):
+        return EncodedWord(*columns, states=word.states, gloss_states=word.gloss_states)
+    return Word(*columns)
 
 
 def _word_slot(word: Word) -> object:

@@ -1,7 +1,8 @@
 """Which hints a network is shown in training. It must do without any of them, and bear with gaps and mistakes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cache
 from random import Random
 from typing import Annotated, get_args
 
@@ -66,7 +67,9 @@ def collect_hint_items(
 class HintSampler:
     """A word's listed tags come from these sentences alone, so held-out ones cannot leak in."""
 
-    def __init__(self, sentences: list[Sentence], settings: HintSettings, lexicon: Lexicon):
+    def __init__(self, sentences: list[Sentence], settings: HintSettings, lexicon: Lexicon, hints: Container[str]):
+        """`hints` are those that the network reads."""
+        self._shown = [[name for name in names.split() if name in hints] for names, _ in settings.shown]
         self._settings, self._word_list = settings, WordList(lexicon, {})
         by_language: dict[str | None, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
@@ -76,14 +79,15 @@ class HintSampler:
             language: {form: rank for rank, form in enumerate(sorted(tags, key=lambda form: -tags[form].total()))}
             for language, tags in self._tags.items()
         }
+        self._vouched = cache(self._find_vouched)
         self._words = [word for sentence in sentences for word in sentence.words]
         self._gloss_maker = GlossMaker(self._words if settings.made_up_glosses else ())
 
     def hinted(self, sentences: Iterable[Sentence], random: Random, are_own: bool = True) -> Iterator[Sentence]:
         """Copies whose words carry the hints to show. Sentences that `are_own` are made of this sampler's words."""
-        sets, weights = zip(*self._settings.shown, strict=True)
+        weights = [weight for _, weight in self._settings.shown]
         for sentence in sentences:
-            shown, words = random.choices(sets, weights)[0].split(), sentence.words
+            shown, words = random.choices(self._shown, weights)[0], sentence.words
             blank = [""] * len(words)
             given = self._given(words, random) if "given" in shown else blank
             glosses = self._glosses(words, random) if "gloss" in shown else [("", None)] * len(words)
@@ -109,18 +113,20 @@ class HintSampler:
 
     def _listed(self, sentence: Sentence, is_own: bool, random: Random) -> list[str]:
         language, sizes = language_of(sentence), self._settings.list_sizes
-        tags, ranks = self._tags.get(language, {}), self._ranks.get(language, {})
+        ranks = self._ranks.get(language, {})
         size = random.choice(sizes) if sizes else len(ranks)
         # Many lists give each form one tag, and some leave punctuation out.
         count, has_punctuation = (random.choice((1, 1, None)), random.random() < 0.5) if sizes else (None, True)
         listed = []
         for word in sentence.words:
-            form, known = fold(word.form), []
-            if ranks.get(form, size) < size and (has_punctuation or word.upos != "PUNCT"):
-                # A word must not vouch for itself, or the list would look better than it is on new text.
-                known = [tag for tag, times in tags[form].most_common() if times > (is_own and tag == word.upos)]
+            is_listed = ranks.get(fold(word.form), size) < size and (has_punctuation or word.upos != "PUNCT")
+            known = self._vouched(language, word.form, word.upos if is_own else None) if is_listed else []
             listed.append(self._word_list.listed(word, known[:count]))
         return listed
+
+    def _find_vouched(self, language: str | None, form: str, own: str | None) -> list[str]:
+        """A word must not vouch for its `own` tag, or the list would look better than it is on new text."""
+        return [tag for tag, times in self._tags[language][fold(form)].most_common() if times > (tag == own)]
 
 
 def _hinted(word: Word, given: str, gloss: tuple[str, Tensor | None], listed: str) -> Word:

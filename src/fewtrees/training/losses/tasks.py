@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fewtrees.features.batch import Batch
+from fewtrees.features.products import bfloat16_products
 from fewtrees.features.vocabulary import UNKNOWN
 from fewtrees.networks.joint import ForwardPass, JointNetwork
 from fewtrees.training.loop import Loss
@@ -36,14 +37,17 @@ class Task(Settings, frozen=True):
     order: int = 0
     # Blank the UPOS input when tagging, so that a tagger cannot just copy its answer.
     hide_tags: bool = True
+    # Multiply large matrices in 16 bits, where the processor is made for that.
+    bfloat16: bool = False
 
     def __call__(self, network: JointNetwork, batch: Batch) -> Loss:
         parsing = network(batch)
         tagging = parsing.without_tags() if self.hide_tags else parsing
         total = torch.zeros((), device=batch.lengths.device)
-        for name, weight in self.losses.items():
-            if weight:
-                total = total + weight * _LOSSES[name](parsing, tagging)
+        with bfloat16_products(self.bfloat16):
+            for name, weight in self.losses.items():
+                if weight:
+                    total = total + weight * _LOSSES[name](parsing, tagging)
         return Loss(total, int(batch.lengths.sum()))
 
 

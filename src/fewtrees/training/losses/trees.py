@@ -34,6 +34,10 @@ def head_softmax_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
 
 def _crf(scores: Floats, heads: Ints) -> tuple[float, Floats]:
     log_all, expected = tree_marginals(scores)
+    if UNKNOWN not in heads:
+        arcs = np.arange(len(heads)), heads
+        expected[arcs] -= 1
+        return log_all - scores[arcs].sum(), expected
     log_given, observed = tree_marginals(constrain(scores, heads))
     return log_all - log_given, expected - observed
 

@@ -5,6 +5,7 @@ The prior, N(0, 1 / precision) on every weight, is added here, so it reaches wei
 
 import math
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import torch
@@ -58,6 +59,20 @@ class PreconditionedSGLDSpec(SGLDSpec, frozen=True, tag="psgld"):
 RuleSpec = AdamSpec | MomentumSpec | SGLDSpec | PreconditionedSGLDSpec
 
 
+def _noise_like(theta: Tensor) -> Tensor:
+    """Drawing a normal number for each weight would take longer than the rest of a step, so this is a random slice."""
+    table = _normals(max(1 << 21, 1 << (2 * theta.numel()).bit_length()), theta.device)
+    start = int(torch.randint(len(table) - theta.numel(), ()))
+    return table[start : start + theta.numel()].view_as(theta)
+
+
+@cache
+def _normals(count: int, device: torch.device) -> Tensor:
+    """Each stands with its negative, so that they do not push the weights one way."""
+    half = torch.randn(count // 2, generator=torch.Generator().manual_seed(0))
+    return torch.cat([half, -half]).to(device)
+
+
 class SGLD(torch.optim.Optimizer):
     """θ ← θ − (η / 2) G ∇L + N(0, η T G), with G = I (Welling and Teh 2011). It samples p(θ | D)^(1/T)."""
 
@@ -75,7 +90,7 @@ class SGLD(torch.optim.Optimizer):
                 preconditioner = self._preconditioner(theta, gradient)
                 theta.addcmul_(preconditioner, gradient, value=-rate / 2)
                 if self.temperature:
-                    noise = torch.randn_like(theta)
+                    noise = _noise_like(theta)
                     theta.addcmul_(preconditioner.sqrt_(), noise, value=math.sqrt(rate * self.temperature))
 
     def _preconditioner(self, theta: Tensor, gradient: Tensor) -> Tensor:

@@ -13,19 +13,26 @@ from fewtrees.utils.settings import Count, Positive, Settings
 
 # A treebank may have this share of stray labels, and still be in the starter's scheme.
 _STRAY_LABELS = 0.02
+_FULL_PACE_WORDS = 12_000
 # The keys that may differ between two networks whose weights fit each other.
-_FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "bfloat16", "depths", "eight_bit")
+_FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "depths", "eight_bit")
 
 
 class StarterSettings(Settings, frozen=True):
-    """A treebank of up to `words` starts from a starter by itself. Its steps are `rate_share` of the usual size."""
+    """A treebank of up to `words` starts from a starter by itself.
+
+    The fewer its trees, the sooner a starter has learned all that they can teach, and the more it has to lose. So
+    the epochs and the steps are a share of the usual ones that grows with the treebank, within these two bounds.
+    """
 
     words: Count
-    rate_share: Positive = 1.0
+    max_epochs_share: Positive = 1.0
+    min_rate_share: Positive = 1.0
 
-    def epochs_share(self, words: int) -> float:
-        """The fewer the trees, the sooner a starter has learned all that they can teach."""
-        return min(math.sqrt(words / self.words), 1.0)
+    def shares(self, words: int) -> tuple[float, float]:
+        """Of the epochs, and of the step size."""
+        share = min(math.sqrt(words / _FULL_PACE_WORDS), 1.0)
+        return min(share, self.max_epochs_share), max(share, self.min_rate_share)
 
 
 def shares_labels(sentences: list[Sentence], column: str, known: Mapping[str, list[str]]) -> bool:
