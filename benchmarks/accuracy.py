@@ -62,9 +62,7 @@ def measure(name: str) -> dict[str, object]:
         fewtrees.write(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), trees), RUNS / f"{name}.conllu")
         treebank = RUNS / f"{name}.conllu"
     if not (training := model.with_suffix(".training.json")).exists():
-        training.write_text(
-            json.dumps(cost(*FEWTREES, "train", treebank, "-o", model, "--threads", 2, "--from", "none"))
-        )
+        training.write_text(json.dumps(cost(*FEWTREES, "train", treebank, "-o", model, "--threads", 2)))
     info = fewtrees.load(model).info
     baseline = data / "conll17/udpipe-baseline" / f"{gold.name.partition('-')[0]}.conllu"
     return {

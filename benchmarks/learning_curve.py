@@ -6,24 +6,17 @@
 """
 
 import sys
-from statistics import mean
 
 import numpy as np
 from peers import train_udpipe
 from plotting import new_panel, save
-from starter import RESULTS, RUNS, STEPS, first_trees, read, store, stored
+from starter import CURVES, RESULTS, RUNS, STEPS, first_trees, read, store, stored
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words
 
 GOAL = 70
-CURVES = {
-    "From starter-xlmr": "{}-xlmr",
-    "From nothing, with XLM-R": "{}-xlmr-none",
-    "From starter": "{}",
-    "From nothing": "{}-none",
-    "UDPipe 1": "{}-udpipe",
-}
+LABELS = {"starter-xlmr": "From starter-xlmr", "starter": "From starter", "none": "From nothing", "udpipe": "UDPipe 1"}
 
 
 def measure_udpipe():
@@ -32,7 +25,7 @@ def measure_udpipe():
     gold, output = RUNS / "irish-test.conllu", RUNS / "udpipe.conllu"
     fewtrees.write(read("irish", "test"), gold)
     for trees in STEPS["irish"]:
-        if (key := f"{trees}-udpipe irish 0") not in stored(RESULTS):
+        if (key := f"curve-irish-udpipe-{trees} irish 0") not in stored(RESULTS):
             fewtrees.write(first_trees("irish", trees), treebank := RUNS / "udpipe-train.conllu")
             train_udpipe(treebank, RUNS / "udpipe", tokenizer="none")
             model = udpipe.Model.load(str(RUNS / "udpipe" / "model.udpipe"))
@@ -42,21 +35,20 @@ def measure_udpipe():
             store(RESULTS, key, {"LAS": round(100 * fewtrees.evaluate(gold, output)["LAS"].f1, 2)})
 
 
-def curve(pattern, language, measure="LAS"):
-    """By the number of trees, the mean over the seeds that have been run."""
-    points = {}
-    for trees in (0, *STEPS[language]):
-        name = "0-forms" if pattern.format(trees) == "0" else pattern.format(trees)
-        runs = [run for key, run in stored(RESULTS).items() if key.startswith(f"{name} {language} ") and measure in run]
-        points |= {trees: mean(run[measure] for run in runs)} if runs else {}
-    return points
+def curve(language, model, measure="LAS"):
+    """By the number of trees."""
+    runs = {
+        trees: stored(RESULTS).get(f"curve-{language}-{model}-{trees} {language} 0", {})
+        for trees in (0, *STEPS[language])
+    }
+    return {trees: run[measure] for trees, run in runs.items() if measure in run}
 
 
 def plot():
     panel = new_panel()
-    for label, pattern in CURVES.items():
-        if points := curve(pattern, "irish"):
-            panel.plot(list(points), list(points.values()), "o-", label=label)
+    for model, label in LABELS.items():
+        points = curve("irish", model)
+        panel.plot(list(points), list(points.values()), "o-", label=label)
     panel.set_xscale("symlog", linthresh=10, linscale=0.4)
     panel.set(xlabel="Trees", ylabel="Irish LAS, from gold words")
     panel.legend()
@@ -65,18 +57,14 @@ def plot():
 
 def corrections():
     """An annotator corrects each model's drafts up to the next step. With no model, every arc is entered."""
-    ways = {"irish": ("{}-xlmr", "{}-xlmr-none"), "zaar": ("{}-gloss-xlmr", "{}-zaar-none")}
-    for language, patterns in ways.items():
-        for pattern in patterns:
-            las, steps = curve(pattern, language), STEPS[language]
-            costs = {0: count_words(first_trees(language, steps[0]))} | curve(pattern, language, "corrections")
-            done = [trees for trees in steps if trees in las and all(n in costs for n in (0, *steps) if n < trees)]
-            spent = [sum(cost for start, cost in costs.items() if start < trees) for trees in done]
-            scores = [las[trees] for trees in done]
-            needed = f"{np.interp(GOAL, scores, spent):.0f}" if scores and max(scores) >= GOAL else "not reached"
-            print(
-                language, pattern, f"corrections for {GOAL} LAS: {needed};", list(zip(done, spent, scores, strict=True))
-            )
+    for language, models in CURVES.items():
+        for model in models:
+            las, steps = curve(language, model), STEPS[language]
+            costs = {0: count_words(first_trees(language, steps[0]))} | curve(language, model, "corrections")
+            spent = [sum(cost for start, cost in costs.items() if start < trees) for trees in steps]
+            scores = [las[trees] for trees in steps]
+            needed = f"{np.interp(GOAL, scores, spent):.0f}" if max(scores) >= GOAL else "not reached"
+            print(language, model, f"corrections for {GOAL} LAS: {needed};", *zip(steps, spent, scores, strict=True))
 
 
 if __name__ == "__main__":

@@ -71,7 +71,9 @@ def measure(name):
     if run.trees:
         fewtrees.write(training_trees(run.folder)[: run.trees], treebank := RUNS / f"{name}.conllu")
     if not (training := model.with_suffix(".training.json")).exists():
-        training.write_text(json.dumps(cost(*FEWTREES, "train", treebank, "-o", model, "--from", "none", *run.flags)))
+        # A small treebank starts from nothing here, to show what each resource is worth alone.
+        origin = ("--from", "none") if run.trees else ()
+        training.write_text(json.dumps(cost(*FEWTREES, "train", treebank, "-o", model, *origin, *run.flags)))
     inputs = {"raw_text": gold.with_suffix(".txt")}
     if "best" in run.flags:
         inputs["baseline_words"] = DATA / "conll17/udpipe-baseline" / f"{gold.name.partition('-')[0]}.conllu"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fewtrees.features.hints import Hint
 
 # Below this mean share of the votes for its heads, the encoder does not seem to know the language.
-_FAMILIAR = 0.6
+_FAMILIAR = 0.7
 _REMEDY = (
     "Parts of speech help most (--keep upos), and then glosses. Without either, tag the commonest words: "
     "'fewtrees suggest starter TEXT --words 300 --word-list -o words.tsv' lists them, and "

@@ -83,7 +83,8 @@ class _Reader:
             stop, script = _STAND_INS[pretoken.text]
             in_number = not following.space and following.text.isdigit() and self._previous.text.isdigit()
             return pretoken._replace(text=stop) if script.match(self._word) and not in_number else pretoken
-        if not following.space or self._previous.text == ".":
+        # Only a treebank can show that sentences start in lower case even after an ellipsis.
+        if not following.space or (self._previous.text == "." and not self._conventions.uncased):
             return pretoken
         # In a text without capitals, a stop ends the sentence whatever follows.
         is_final = (self._conventions.uncased or self._uncased > 0) and following.text[:1].islower()

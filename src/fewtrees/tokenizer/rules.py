@@ -75,6 +75,8 @@ _SPECIAL_CASES = {
     14: (Boundary.INSIDE_TOKEN, rf"(?<={_FIRST}[bs])\|(?=\.\|I\|\.) | (?<={_FIRST}[bs]\|\.)\|(?=I\|\.)"),
     # A run of Thai or of katakana is nearer to a word than its letters are.
     15: (Boundary.INSIDE_TOKEN, r"(?<=T)\|(?=[Tt]) | (?<=K)\|(?=K)"),
+    # An ellipsis stays whole where its last point is known to be final.
+    16: (Boundary.INSIDE_TOKEN, r"(?<=\.)\|(?=Z[ ])"),
 }
 _SPECIAL_RULES = [(case, gap, regex.compile(text, regex.VERBOSE)) for case, (gap, text) in _SPECIAL_CASES.items()]
 _BEFORE_POINT = regex.compile(r"(?<!\.\|)\w(?=\|\. )")
