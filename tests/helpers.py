@@ -116,3 +116,9 @@ def fetch(url, body=None, **headers):
             return response.status, response.read().decode()
     except urllib.error.HTTPError as error:
         return error.code, error.read().decode()
+
+
+def blocks(page, language):
+    """The code blocks of a page of the docs."""
+    text = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)

@@ -3,9 +3,10 @@
 import csv
 import gzip
 import io
-import re
 import zipfile
+from functools import partial
 
+import helpers
 import pandas
 import pytest
 from helpers import GRAPH, SAMPLE, SAMPLE_TEXT, analyses, assert_valid, conllu, real_data, written
@@ -173,11 +174,7 @@ def test_real_files(folder):
 
 
 def test_the_page_on_field_data_runs_and_shows_real_output(cli, model, model_folder, tmp_path, monkeypatch):
-    page = (STORY.parents[2] / "docs" / "field-data.md").read_text("utf-8")
-
-    def blocks(language):
-        return re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-
+    blocks = partial(helpers.blocks, "field-data.md")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(fewtrees, "load", lambda _: model)
     (tmp_path / "texts").mkdir()

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import pytest
 import typer
-from helpers import STORED, TINY, as_text, sample, written
+from helpers import STORED, TINY, as_text, blocks, sample, written
 
 import fewtrees
 from fewtrees.cli import app
@@ -24,10 +24,6 @@ QUICKLY = {
     "distill": ["--epochs", 1, "--set", "raw.borrowing.source_words=100"],
     "audit": ["--model", "model"],
 }
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
 def follow(text, cli, skipping=()):
@@ -71,14 +67,14 @@ def test_the_examples_of_a_recipe_and_an_experiment(readers_files):
     assert len(list(plan_runs(read_experiment(grid), Path()))) == 4
 
 
-def test_the_first_week(cli, readers_files, monkeypatch):
-    written(Path("treebank.conllu"), as_text(sample()[:30]))
+def test_the_page_on_annotation(cli, readers_files, monkeypatch):
+    shutil.copy(ROOT / "tests" / "field" / "story.flextext", ".")
     written(Path("pool.txt"), " ".join(sentence.text for sentence in sample()))
     opened = []
     monkeypatch.setattr("fewtrees.web.hosting.listen", lambda app, *_: opened.append(app))
-    follow((DOCS / "annotation.md").read_text("utf-8").split("\n## ")[1], cli)
+    follow("".join(blocks("annotation.md", "sh")), cli)
     batch = list(fewtrees.read("batch.conllu"))
-    assert len(opened) == 3 and batch and not any(s.comment("draft") or s.confidence for s in batch)
+    assert len(opened) == 4 and batch and not any(s.comment("draft") or s.confidence for s in batch)
 
 
 def test_the_page_of_commands_is_current():
