@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 import torch
 from filelock import FileLock
+from timing import FEWTREES, cost
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words
@@ -43,6 +44,7 @@ ALL, GLOSSED = (*FOLDERS, "wolof"), ("zaar", "bambara")
 LARGER = "irish", "wolof", "zaar", "bambara"
 # The sizes at which a simulated annotator trains again.
 STEPS = {"irish": (10, 20, 50, 100, 450), "zaar": (10, 20, 50, 100, 200)}
+RELEASE = "release 0.1.0"
 
 
 class Setting(NamedTuple):
@@ -65,10 +67,11 @@ SETTINGS = {
     "20": Setting("starter", ALL, 20),
     "20-xlmr": Setting("starter-xlmr", (*ALL[:5], "wolof"), 20),
     "20-gloss-xlmr": Setting("starter-xlmr", GLOSSED, 20, "glosses"),
-    "50": Setting("starter", LARGER, 50),
-    "100": Setting("starter", LARGER, 100),
+    "20-release": Setting(RELEASE, ALL, 20),
+    "50": Setting("starter", LARGER, 50, chains=1),
+    "100": Setting("starter", LARGER, 100, chains=1),
 }
-# The learning curves have one chain a model, and one seed.
+# Like the last two, the learning curves have one chain a model, and one seed.
 CURVES = {
     "irish": {"starter-xlmr": "forms", "starter": "forms", "none": "forms"},
     "zaar": {"starter": "glosses", "none": "forms"},
@@ -111,6 +114,9 @@ def model_for(setting, language, seed, folder):
     fewtrees.write(
         first_trees(language, setting.trees, setting.given == "glosses"), path := folder.with_suffix(".conllu")
     )
+    if setting.model == RELEASE:
+        cost(*FEWTREES, "train", path, "-o", folder, "--threads", 1, released=True)
+        return fewtrees.load(folder)
     options = {"settings": {"regime.chains": setting.chains}, "seed": seed, "threads": 1, "progress": False}
     return fewtrees.train(path, folder, from_model=setting.model, **options)
 
@@ -167,7 +173,7 @@ def print_table(results):
 
 
 def seeds_of(setting):
-    return 3 if setting.trees == 20 and setting.chains > 1 else 1
+    return 3 if setting.trees == 20 and setting.chains > 1 and setting.model != RELEASE else 1
 
 
 def main():

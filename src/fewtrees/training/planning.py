@@ -35,8 +35,11 @@ def plan_job(
     origin, vectors = resources.origin, resources.vectors
     share, rate_share = _CONTINUED_SHARE if origin else 1.0, 1.0
     if origin and resources.from_starter:
-        recipe = msgspec.structs.replace(recipe, network=extended(origin.tables.network, recipe.network))
-        share, rate_share = recipe.starter.shares(count_words(sentences)) if recipe.starter else (1.0, 1.0)
+        network, words, share = extended(origin.tables.network, recipe.network), count_words(sentences), 1.0
+        if settings := recipe.starter:
+            network, share = settings.with_dropout(network, words), settings.epochs_share(words)
+            rate_share = settings.rate_share(words, resources.encoder is not None)
+        recipe = msgspec.structs.replace(recipe, network=network)
     network = recipe.network
     _check_suits(network, sentences, resources)
 

@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.networks.spec import BiLSTMSpec, NetworkSpec
-from fewtrees.utils.settings import Count, Positive, Settings
+from fewtrees.networks.spec import BiLSTMSpec, EncoderSpec, NetworkSpec
+from fewtrees.utils.settings import Count, Positive, Settings, Share
 
 # A treebank may have this share of stray labels, and still be in the starter's scheme.
 _STRAY_LABELS = 0.02
@@ -22,17 +22,39 @@ class StarterSettings(Settings, frozen=True):
     """A treebank of up to `words` starts from a starter by itself.
 
     The fewer its trees, the sooner a starter has learned all that they can teach, and the more it has to lose. So
-    the epochs and the steps are a share of the usual ones that grows with the treebank, within these two bounds.
+    the epochs and the steps are a share of the usual ones that grows with the treebank, within these bounds.
     """
 
     words: Count
     max_epochs_share: Positive = 1.0
     min_rate_share: Positive = 1.0
+    # An encoder's states let a network learn a few trees by heart. So it takes smaller steps, and often goes without.
+    encoder_rate_share: Positive = 1.0
+    encoder_dropout: Share = 0.0
 
-    def shares(self, words: int) -> tuple[float, float]:
-        """Of the epochs, and of the step size."""
-        share = min(math.sqrt(words / _FULL_PACE_WORDS), 1.0)
-        return min(share, self.max_epochs_share), max(share, self.min_rate_share)
+    def epochs_share(self, words: int) -> float:
+        return min(_pace(words), self.max_epochs_share)
+
+    def rate_share(self, words: int, has_encoder: bool) -> float:
+        return max(_pace(words), self.min_rate_share) * (self.encoder_rate_share if has_encoder else 1)
+
+    def with_dropout(self, network: NetworkSpec, words: int) -> NetworkSpec:
+        """A training that is cut short has less time to overfit, and cannot afford the usual dropout."""
+        factor, least = math.sqrt(self.epochs_share(words) / _pace(words)), self.encoder_dropout * (1 - _pace(words))
+
+        def eased(spec: Any) -> Any:
+            return replace(spec, dropout=spec.dropout * factor)
+
+        inputs = {
+            name: replace(spec, dropout=max(spec.dropout, least)) if isinstance(spec, EncoderSpec) else spec
+            for name, spec in network.inputs.items()
+        }
+        layers = {name: eased(layer) for name, layer in network.layers.items()}
+        return replace(network, inputs=inputs, layers=layers, parser=eased(network.parser))
+
+
+def _pace(words: int) -> float:
+    return min(math.sqrt(words / _FULL_PACE_WORDS), 1.0)
 
 
 def shares_labels(sentences: list[Sentence], column: str, known: Mapping[str, list[str]]) -> bool:
