@@ -10,7 +10,6 @@ import io
 import json
 import os
 import sys
-from itertools import islice
 from pathlib import Path
 
 from timing import FEWTREES, cost
@@ -21,15 +20,13 @@ from fewtrees.corpus.spacing import nfc
 
 RESULTS = Path(__file__).parent / "results"
 RUNS = Path("runs/accuracy")
-# A treebank's folder, and how many of its first trees to use if not all.
 TREEBANKS = {
-    "irish": ("ud-2.0/UD_Irish-IDT", None),
-    "irish-100": ("ud-2.0/UD_Irish-IDT", 100),
-    "vietnamese": ("ud-2.0/UD_Vietnamese-VTB", None),
-    "turkish": ("ud-2.0/UD_Turkish-IMST", None),
-    "wolof": ("ud-2.15/UD_Wolof-WTB", None),
-    "kurmanji": ("ud-2.0/UD_Kurmanji-MG", None),
-    "buryat": ("ud-2.0/UD_Buryat-BDT", None),
+    "irish": "ud-2.0/UD_Irish-IDT",
+    "vietnamese": "ud-2.0/UD_Vietnamese-VTB",
+    "turkish": "ud-2.0/UD_Turkish-IMST",
+    "wolof": "ud-2.15/UD_Wolof-WTB",
+    "kurmanji": "ud-2.0/UD_Kurmanji-MG",
+    "buryat": "ud-2.0/UD_Buryat-BDT",
 }
 
 
@@ -55,12 +52,9 @@ def parse_and_score(model: Path, source: Path, gold: Path, *flags: str) -> dict[
 
 
 def measure(name: str) -> dict[str, object]:
-    data, (folder, trees) = Path(os.environ["FEWTREES_DATA"]), TREEBANKS[name]
+    data, folder = Path(os.environ["FEWTREES_DATA"]), TREEBANKS[name]
     treebank, model = data / folder, RUNS / name
     [gold] = treebank.glob("*-test.conllu")
-    if trees:
-        fewtrees.write(islice(fewtrees.read(next(treebank.glob("*-train.conllu"))), trees), RUNS / f"{name}.conllu")
-        treebank = RUNS / f"{name}.conllu"
     if not (training := model.with_suffix(".training.json")).exists():
         training.write_text(json.dumps(cost(*FEWTREES, "train", treebank, "-o", model, "--threads", 2)))
     info = fewtrees.load(model).info

@@ -1,6 +1,6 @@
 """What an encoder, raw text, a lexicon, a relative, an earlier model and the recipe `best` are worth.
 
-    python benchmarks/resources.py [RUN... | plot]
+    python benchmarks/resources.py [RUN...]
 
 Each run writes benchmarks/results/resources/RUN.json, and is skipped if that exists; its model stays in runs/.
 Only CPU time is recorded, so runs may share a machine. FEWTREES_DATA names the treebanks' folder.
@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from accuracy import RESULTS as PLAIN_RESULTS
 from accuracy import parse_and_score
-from plotting import new_panel, save
 from timing import FEWTREES, cost
 
 import fewtrees
@@ -38,6 +37,7 @@ class Run(NamedTuple):
 PLAN = {
     "irish-20": Run(IRISH, 20),
     "irish-50": Run(IRISH, 50),
+    "irish-100": Run(IRISH, 100),
     "irish-20-xlmr": Run(IRISH, 20, XLMR),
     "irish-100-xlmr": Run(IRISH, 100, XLMR),
     "irish-20-mbert": Run(IRISH, 20, ("--encoder", "google-bert/bert-base-multilingual-cased")),
@@ -85,29 +85,12 @@ def measure(name):
     }
 
 
-def plot():
-    curves = {
-        "With XLM-R (at 566, the recipe best)": {20: "irish-20-xlmr", 100: "irish-100-xlmr", 566: "irish-best"},
-        "Nothing pretrained": {20: "irish-20", 50: "irish-50", 100: "irish-100", 566: "irish"},
-    }
-    panel = new_panel()
-    for label, runs in curves.items():
-        results = [json.loads(next(PLAIN_RESULTS.rglob(f"{name}.json")).read_text()) for name in runs.values()]
-        panel.plot(list(runs), [result["raw_text"]["scores"]["LAS"] for result in results], "o-", label=label)
-    panel.set(xscale="log", xlabel="Trees", ylabel="Irish LAS, from raw text")
-    panel.legend()
-    save(panel, [20, 50, 100, 566], "trees.svg")
-
-
 if __name__ == "__main__":
     for folder in (RESULTS, RUNS):
         folder.mkdir(parents=True, exist_ok=True)
     if not LEXICON.exists():
         write_wolof_resources()
-    for name in sys.argv[1:] or [*PLAN, "plot"]:
-        if name == "plot":
-            plot()
-            continue
+    for name in sys.argv[1:] or PLAN:
         if not (path := RESULTS / f"{name}.json").exists():
             path.write_text(json.dumps(measure(name), indent=1) + "\n")
         print(name, "LAS", json.loads(path.read_text())["raw_text"]["scores"]["LAS"])

@@ -119,9 +119,10 @@ def test_bad_input_exits_with_1_and_bad_usage_with_2(
     assert not list(tmp_path.iterdir())
 
 
-def test_a_closed_pipe_ends_quietly(model_folder):
+def test_a_closed_pipe_ends_quietly(model_folder, tmp_path):
+    text = written(tmp_path / "text.txt", "The dog ate my bread. " * 1000)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*COMMAND, "parse", model_folder, SAMPLE, SAMPLE, "--fast"], **pipes) as process:
+    with subprocess.Popen([*COMMAND, "parse", model_folder, text, "--fast"], **pipes) as process:
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
@@ -133,7 +134,7 @@ def test_a_closed_pipe_ends_quietly(model_folder):
         ("--help", "torch"),
         ("evaluate SAMPLE SAMPLE", "torch"),
         ("convert -", "torch"),
-        ("info MODEL", "torch"),
+        ("info MODEL", "training"),
         ("parse MODEL", "training"),
     ],
 )
@@ -155,7 +156,8 @@ def test_info_and_recipes(cli, model, model_folder):
 def test_the_demo_trains_the_default_recipe_and_shows_trees(cli):
     result = cli("demo", "--epochs", 1)
     assert result.status == 0 and "model-labelled" in result.err
-    assert len(re.findall(r"\(confidence 0\.\d\d\)", result.out)) == 4
+    assert len(re.findall(r"\(confidence 0\.\d\d\)", result.out.partition("New sentences")[2])) == 4
+    assert "[swahili.1]" in result.out
 
 
 def test_every_public_name_exists():

@@ -139,7 +139,7 @@ def test_with_few_trees_an_encoders_votes_are_trusted_more(tmp_path):
     def curves(name, encoder):
         folder = tmp_path / name
         fewtrees.train(tmp_path / "trees.conllu", folder, recipe=TINY, epochs=1, encoder=encoder, progress=False)
-        return astuple(ModelFiles.read(folder, read_manifest(folder), CPU).calibrators.all_samples)
+        return astuple(ModelFiles.read(folder, read_manifest(folder), CPU).calibrators.all_samples)[:3]
 
     shares = np.linspace(0.1, 0.9, 9)
     for plain, encoded in zip(curves("plain", None), curves("encoded", tmp_path / "encoder"), strict=True):

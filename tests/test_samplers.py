@@ -66,7 +66,7 @@ def test_early_stopping_goes_back_to_the_best_epoch():
 @pytest.mark.parametrize("preconditioned", [False, True])
 def test_samplers_recover_the_tempered_posterior(preconditioned, temperature):
     if preconditioned:
-        rule = PreconditionedSGLDSpec(0.012, temperature, damping=5, freeze_after=500)
+        rule = PreconditionedSGLDSpec(0.012, temperature, temperature < 1, damping=5, freeze_after=500)
     else:
         rule = SGLDSpec(0.001, temperature)
     samples = draws(rule)

@@ -288,7 +288,8 @@ def test_real_dev_text_is_segmented_well(path):
     [train], [dev] = (map(list, map(fewtrees.read, path.glob(f"*-{part}.conllu"))) for part in ("train", "dev"))
     result = fewtrees.evaluate(dev, segment(train, " ".join(sentence.text for sentence in dev)))
     assert result["Words"].f1 > (0.985 if "Wolof" in path.name else 0.9)
-    assert result["Sentences"].f1 > 0.92
+    # Five Wolof sentences end in "g.j.", which no training sentence has, and which looks like "e.g.".
+    assert result["Sentences"].f1 > (0.91 if "Wolof" in path.name else 0.92)
 
 
 def test_a_word_is_as_likely_as_the_treebank_makes_it():

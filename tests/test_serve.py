@@ -123,7 +123,9 @@ def test_output_formats_are_udpipes(pipeline, output):
         '1.1\te\t_\t_\t_\t_\t_\t_\t_\t_\n2\t<"&\t_\t_\t_\t_\t1\tdep\t_\tSpacesAfter=\\n\n\n'
     )
     text = SAMPLE_TEXT + odd
-    assert "".join(udpipe.process(pipeline, {"data": text, "output": output})) == by_udpipe(text, "conllu", output)
+    assert "".join(udpipe.process(pipeline, {"data": text, "output": output}).pieces()) == by_udpipe(
+        text, "conllu", output
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,7 +140,7 @@ def test_input_formats_are_udpipes(pipeline, given, text):
     def without_text(written):
         return [line for line in written.split("\n") if not line.startswith("# text")]
 
-    ours = "".join(udpipe.process(pipeline, {"data": text, "input": given}))
+    ours = "".join(udpipe.process(pipeline, {"data": text, "input": given}).pieces())
     assert without_text(ours) == without_text(by_udpipe(text, given, "conllu"))
 
 
@@ -154,7 +156,7 @@ def test_mangled_parameters_are_answered_or_refused(pipeline):
             "parser": chance.choice(["none"] * 20 + [""]),
         }
         with suppress(fewtrees.InputError):
-            answered += bool("".join(udpipe.process(pipeline, parameters)))
+            answered += bool("".join(udpipe.process(pipeline, parameters).pieces()))
     assert 100 < answered < 600
 
 

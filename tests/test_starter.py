@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -133,6 +134,14 @@ def test_training_from_the_starter_says_so_and_speaks_the_treebanks_labels(cli, 
     assert {w.deprel for w in found if ":" in w.deprel} <= {w.deprel for w in own}
     assert {w.feats for w in found} <= {w.feats for w in own} | {""}
     assert {w.deprel for w in found} - {w.deprel for w in own}
+    # Retrain fits the recipe to the starter anew, and a model goes on under the name that it was trained with.
+    assert read_manifest(tmp_path / "model").recipe["network"] == json.loads(
+        msgspec.json.encode(load_recipe("default").network)
+    )
+    earlier = Resources.continuing(tmp_path / "model", len(trees), CPU)
+    assert (
+        plan_job(trees, [], load_recipe("default"), resources=earlier).recipe.network == earlier.origin.tables.network
+    )
 
 
 def test_another_scheme_takes_none_of_the_starters_relations(tmp_path):

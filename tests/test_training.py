@@ -275,7 +275,7 @@ def test_augmented_sentences_are_new_trees_of_attested_arcs():
         assert [word.id for word in sentence.words] == list(range(1, len(sentence.words) + 1))
         assert tree_fault([word.head for word in sentence.words]) is None
     unchanged = Augmenter(sentences, Augmentation()).epoch(np.random.default_rng(0))
-    assert [replace(old, comments=[], multiwords=[]) for old in sentences] == unchanged
+    assert [replace(old, multiwords=[]) for old in sentences] == unchanged
 
 
 def test_a_curve_follows_plentiful_evidence_and_the_default_when_there_is_little():

@@ -77,6 +77,8 @@ _SPECIAL_CASES = {
     15: (Boundary.INSIDE_TOKEN, r"(?<=T)\|(?=[Tt]) | (?<=K)\|(?=K)"),
     # An ellipsis stays whole where its last point is known to be final.
     16: (Boundary.INSIDE_TOKEN, r"(?<=\.)\|(?=Z[ ])"),
+    # One with inner points stands before a name in some languages, and ends sentences in others.
+    17: (Boundary.BETWEEN_TOKENS, r"(?<={}\|\.)[ ](?={})".format(*_ABBREVIATIONS[-1])),
 }
 _SPECIAL_RULES = [(case, gap, regex.compile(text, regex.VERBOSE)) for case, (gap, text) in _SPECIAL_CASES.items()]
 _BEFORE_POINT = regex.compile(r"(?<!\.\|)\w(?=\|\. )")

@@ -25,14 +25,23 @@ from fewtrees.training.data.resources import Resources
 from fewtrees.training.data.treebanks import TrainingData, crossing_share
 from fewtrees.training.job import Job
 from fewtrees.training.optim.regimes import FINAL, TRIAL, average, interleave
+from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.training.scoring import measure
 from fewtrees.trees.constraints import learn_constraints
 
 
 def assemble(
-    job: Job, chains: list[SavedChain], data: TrainingData, resources: Resources, recipe_name: str, device: torch.device
+    job: Job,
+    chains: list[SavedChain],
+    data: TrainingData,
+    resources: Resources,
+    named: tuple[str, Recipe],
+    device: torch.device,
 ) -> tuple[Manifest, ModelFiles]:
-    """Held-out sentences are judged by a twin of the model, made before they joined in."""
+    """Held-out sentences are judged by a twin of the model, made before they joined in.
+
+    `named` is the recipe as it was given, before it was fitted to the model that it goes on from.
+    """
     recipe = job.recipe
     held_out, others = job.split(data.train)
     rejoined = bool(held_out) and recipe.regime.rejoins_held_out
@@ -49,8 +58,8 @@ def assemble(
         scores = measure(twin, twin_segmenter, gold, rejoined, device) if gold else None
     manifest = Manifest(
         written_by=f"fewtrees {__version__}",
-        recipe_name=recipe_name,
-        recipe=msgspec.to_builtins(recipe),
+        recipe_name=named[0],
+        recipe=msgspec.to_builtins(named[1]),
         seed=job.seed,
         epochs=job.epochs,
         samples=len(parser.samples),

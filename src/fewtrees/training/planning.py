@@ -16,7 +16,7 @@ from fewtrees.training.data.hint_sampling import collect_hint_items, language_of
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.job import Job
 from fewtrees.training.recipes.recipe import Recipe
-from fewtrees.training.transfer.from_starter import extended, shares_labels
+from fewtrees.training.transfer.from_starter import extended, fits, shares_labels
 from fewtrees.utils.settings import digest
 
 # A model that is continued trains for this share of the usual epochs.
@@ -40,6 +40,12 @@ def plan_job(
             network, share = settings.with_dropout(network, words), settings.epochs_share(words)
             rate_share = settings.rate_share(words, resources.encoder is not None)
         recipe = msgspec.structs.replace(recipe, network=network)
+    elif origin and origin.tables.network != recipe.network:
+        if not fits(recipe.network, origin.tables.network):
+            raise InputError(
+                "a model that is continued keeps its network. Leave out --recipe and the network's settings."
+            )
+        recipe = msgspec.structs.replace(recipe, network=extended(origin.tables.network, recipe.network))
     network = recipe.network
     _check_suits(network, sentences, resources)
 
@@ -74,8 +80,6 @@ def _check_suits(network: NetworkSpec, sentences: list[Sentence], resources: Res
             raise InputError(f"this recipe learns from {column.upper()}, and the treebank has none. {remedy}")
     if resources.borrowed and network.predicted_tags and network.predicted_tags.folds:
         raise InputError("jackknifing takes only the treebank's own trees. Leave out --related and --raw.")
-    if resources.origin and not resources.from_starter and resources.origin.tables.network != network:
-        raise InputError("a model that is continued keeps its network. Leave out --recipe and the network's settings.")
 
 
 def _items(recipe: Recipe, own: list[Sentence], borrowed: list[Sentence], resources: Resources) -> dict[str, list[str]]:

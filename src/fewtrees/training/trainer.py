@@ -107,7 +107,8 @@ class Trainer:
             options.reporter.say("Training the segmenter, and calibrating confidence.")
             for job, (data, resources, folder), checkpoint in zip(jobs, trainings, checkpoints, strict=True):
                 saved = [SavedChain(checkpoint.chain_path(number)) for number in range(count)]
-                self._save(*assemble(job, saved, data, resources, self.recipe_name, options.device), folder)
+                named = self.recipe_name, self._recipe_for(data)
+                self._save(*assemble(job, saved, data, resources, named, options.device), folder)
 
     def _load_sources(self, data: TrainingData, folder: Path) -> Training:
         teacher = partial(self._teacher, folder / CHECKPOINT / TEACHER)

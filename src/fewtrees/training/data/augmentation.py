@@ -55,10 +55,7 @@ class Augmenter:
         for _ in range(_SWAPS):
             if random.random() < self._chances.subtree_swap:
                 sentence = self._swap_subtree(sentence, random)
-        words = list(sentence.words)
-        for place in np.flatnonzero(random.random(len(words)) < self._chances.word_swap).tolist():
-            words[place] = self._swap_word(words[place], random)
-        sentence = Sentence(words)
+        sentence = Sentence([self._swap_word(word, random) for word in sentence.words])
         if random.random() < self._chances.no_final_punctuation:
             sentence = _without_final_punctuation(sentence)
         if random.random() < self._chances.capitals:
@@ -67,7 +64,7 @@ class Augmenter:
 
     def _swap_word(self, word: Word, random: np.random.Generator) -> Word:
         """Another word with the same tags and relation."""
-        if not (others := self._words.get(_word_slot(word))):
+        if random.random() >= self._chances.word_swap or not (others := self._words.get(_word_slot(word))):
             return word
         return _placed(others[random.integers(len(others))], word.id, word.head)
 

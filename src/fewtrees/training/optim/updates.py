@@ -40,6 +40,8 @@ class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
 
 class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
     temperature: NonNegative = 1.0
+    # Drawing a normal number for each weight takes longer than the rest of a step. A random slice of a table does not.
+    noise_table: bool = False
 
     def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
         return SGLD(weights, self, precision)
@@ -59,8 +61,7 @@ class PreconditionedSGLDSpec(SGLDSpec, frozen=True, tag="psgld"):
 RuleSpec = AdamSpec | MomentumSpec | SGLDSpec | PreconditionedSGLDSpec
 
 
-def _noise_like(theta: Tensor) -> Tensor:
-    """Drawing a normal number for each weight would take longer than the rest of a step, so this is a random slice."""
+def _from_table(theta: Tensor) -> Tensor:
     table = _normals(max(1 << 21, 1 << (2 * theta.numel()).bit_length()), theta.device)
     start = int(torch.randint(len(table) - theta.numel(), ()))
     return table[start : start + theta.numel()].view_as(theta)
@@ -80,6 +81,7 @@ class SGLD(torch.optim.Optimizer):
         super().__init__(weights, {"lr": spec.rate})
         self.temperature = spec.temperature
         self.precision = precision
+        self._noise_like = _from_table if spec.noise_table else torch.randn_like
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -90,7 +92,7 @@ class SGLD(torch.optim.Optimizer):
                 preconditioner = self._preconditioner(theta, gradient)
                 theta.addcmul_(preconditioner, gradient, value=-rate / 2)
                 if self.temperature:
-                    noise = _noise_like(theta)
+                    noise = self._noise_like(theta)
                     theta.addcmul_(preconditioner.sqrt_(), noise, value=math.sqrt(rate * self.temperature))
 
     def _preconditioner(self, theta: Tensor, gradient: Tensor) -> Tensor:

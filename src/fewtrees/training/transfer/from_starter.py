@@ -64,11 +64,13 @@ def shares_labels(sentences: list[Sentence], column: str, known: Mapping[str, li
 
 
 def fits(network: NetworkSpec, starter: NetworkSpec) -> bool:
+    """Whether `extended` can join them. `starter` may also be that of any earlier model."""
+
     def sizes(spec: NetworkSpec) -> Any:
         inputs = {name: spec.inputs.get(name, its) for name, its in starter.inputs.items()}
         return _without_free_keys(msgspec.to_builtins([inputs, spec.layers, spec.parser, spec.reads_tags()]))
 
-    return bool(sizes(network) == sizes(starter))
+    return all(isinstance(layer, BiLSTMSpec) for layer in starter.layers.values()) and sizes(network) == sizes(starter)
 
 
 def extended(starter: NetworkSpec, network: NetworkSpec) -> NetworkSpec:

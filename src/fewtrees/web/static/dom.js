@@ -17,9 +17,10 @@ export const byId = (id, _kind) => /** @type {T} */ (/** @type {unknown} */ (doc
  */
 export function element(tag, { data, ...properties }, ...children) {
   const node = document.createElement(tag);
+  // The children come first, or they would replace an `innerHTML`.
+  fill(node, ...children);
   Object.assign(node, properties);
   Object.assign(node.dataset, data);
-  fill(node, ...children);
   return node;
 }
 
