@@ -38,7 +38,8 @@ def product(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tens
     """What `functional.linear` gives."""
     count = states.shape[:-1].numel()
     if in_16_bits.get() and states.is_cpu:
-        result: Tensor = _Bfloat16Product.apply(states.reshape(count, states.shape[-1]), weights)
+        rows = states.reshape(count, states.shape[-1])
+        result: Tensor = _Bfloat16Product.apply(rows, weights)  # type: ignore[no-untyped-call]
         return (result if bias is None else result + bias).view(*states.shape[:-1], len(weights))
     if not _PREFER_ONEDNN or count < 3 * _BLOCK or not states.is_cpu or needs_gradient(states, weights):
         return functional.linear(states, weights, bias)

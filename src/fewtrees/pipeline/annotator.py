@@ -81,8 +81,10 @@ class Annotator:
         for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
             group = [sentences[index] for index in indices]
             passes, tagging = self.ensemble.read(group), Tagging(self._tag_decoder, group)
+            # Guests read now, or they would take the guessed tags for given ones.
+            guests = [(guest, guest.read(group)) for guest in self.guests]
             self._fill_tags(group, passes, tagging)
-            votes = self._with_guests(self.ensemble.predict(group, passes), group)
+            votes = self._with_guests(self.ensemble.predict(group, passes), guests, group)
             choices = [self.decoder.choose(*pair, tagging) for pair in zip(votes, group, strict=True)]
             if tagging.has_gaps:
                 self._fill_tags(group, passes, tagging)
@@ -100,10 +102,12 @@ class Annotator:
     def _tag_decoder(self) -> TagDecoder:
         return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
 
-    def _with_guests(self, own: list[Votes], tagged: list[Sentence]) -> list[Votes]:
-        if not self.guests:
+    def _with_guests(
+        self, own: list[Votes], guests: list[tuple[Ensemble, list[ForwardPass]]], tagged: list[Sentence]
+    ) -> list[Votes]:
+        if not guests:
             return own
-        ballots = [(self.ensemble, own), *((guest, guest.predict(tagged)) for guest in self.guests)]
+        ballots = [(self.ensemble, own), *((guest, guest.predict(tagged, passes)) for guest, passes in guests)]
         return [
             mean_votes([ensemble.renamed(votes[row], self.decoder.relations) for ensemble, votes in ballots])
             for row in range(len(tagged))

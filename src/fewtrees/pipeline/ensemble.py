@@ -47,11 +47,11 @@ class Ensemble:
         batch = make_batch(sentences, self.vocabularies, given, device)
         return [network(batch) for network in self.networks]
 
-    def predict(self, tagged: list[Sentence], passes: list[ForwardPass] | None = None) -> list[Votes]:
+    def predict(self, tagged: list[Sentence], passes: list[ForwardPass]) -> list[Votes]:
         """`passes` are of the same sentences before they were tagged, and save work if tags do not matter."""
         if reads_tags := self.networks[0].spec.reads_tags():
             _check_tagged(tagged)
-        return predict_arcs(self.read(tagged) if reads_tags or not passes else passes, self.voting)
+        return predict_arcs(self.read(tagged) if reads_tags else passes, self.voting)
 
     def renamed(self, votes: Votes, relations: list[str]) -> Votes:
         """Votes on this ensemble's relations, as votes on a list that includes them."""

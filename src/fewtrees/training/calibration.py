@@ -64,7 +64,7 @@ def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator,
             elif word.head and word.deprel:
                 relations.append((choice.relation_shares[row], choice.relations[row] == word.deprel))
     pairs = (heads, usual.head), (relations, usual.relation), (rivals, usual.rival)
-    head, relation, rival = (fit_curve(*pair, spread) for pair in pairs)
+    head, relation, rival = (fit_curve(seen, curve, spread) for seen, curve in pairs)
     return Calibrator(head, relation, rival)
 
 

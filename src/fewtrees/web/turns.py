@@ -45,8 +45,9 @@ class Work(NamedTuple):
     write: Callable[[Iterable[Sentence]], Iterator[str]]
 
     def pieces(self, done: Iterable[Sentence] = ()) -> Iterator[str]:
-        rest = map(self.annotation, stretches(self.sentences, _STRETCH_WORDS)) if self.annotation else [self.sentences]
-        return self.write(chain(done, chain.from_iterable(rest)))
+        annotate = self.annotation or iter
+        rest = (sentence for stretch in stretches(self.sentences, _STRETCH_WORDS) for sentence in annotate(stretch))
+        return self.write(chain(done, rest))
 
 
 @dataclass
