@@ -1,7 +1,7 @@
 """Measure what keeping to UD's rules does to the validator's errors, to accuracy and to speed.
 
-    fewtrees train ud:Wolof-WTB -o runs/wolof --from none --set regime.chains=1 --epochs 12
-    python benchmarks/rules.py runs/wolof wo_wtb-ud-test.conllu wo > benchmarks/results/rules.json
+    python benchmarks/accuracy.py wolof
+    python benchmarks/rules.py runs/accuracy/wolof wo_wtb-ud-test.conllu wo > benchmarks/results/rules.json
 
 The gold words are given. The two ways take turns on one thread, and the ratio of their CPU times is the median.
 """
@@ -19,7 +19,7 @@ from udtools import Validator
 
 import fewtrees
 
-RUNS = 15
+RUNS = 9
 
 
 def errors(sentences: list[fewtrees.Sentence], language: str, level: int) -> Counter[str]:
