@@ -24,14 +24,15 @@ lint: $(DEV_INSTALLED) node_modules/.installed
 wheel-check:
 	PYTHON=$(PYTHON) .ci/check-wheel
 
-# About four hours on two cores. FEWTREES_DATA must name the real treebanks' folder.
+# About five hours on two cores. FEWTREES_DATA must name the real treebanks' folder.
 results: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/resources.py
+	$(BIN)/python benchmarks/starter.py
+	$(BIN)/python benchmarks/learning_curve.py
 
 # About an hour, and a third of that once the models are trained.
 bench: $(DEV_INSTALLED)
-	$(BIN)/pip install -q ufal.udpipe
 	$(BIN)/python benchmarks/speed.py
 
 $(INSTALLED): pyproject.toml constraints.txt

@@ -2,8 +2,8 @@
 
     python benchmarks/accuracy.py [RUN...]
 
-Each run writes benchmarks/results/RUN.json, and is skipped if that exists; its model stays in runs/. Run it
-on a quiet machine: it also records the time and memory. FEWTREES_DATA names the treebanks' folder.
+Each run writes benchmarks/results/RUN.json, and is skipped if that exists; its model stays in runs/. It
+also records the time and memory. FEWTREES_DATA names the treebanks' folder.
 """
 
 import io

@@ -1,6 +1,7 @@
 """The speed of `serve`: `python benchmarks/serving.py MODEL TREEBANK`, on a quiet machine.
 
-Sixteen clients send the treebank's sentences to `serve` for a minute, and every answer is checked.
+Sixteen clients send the treebank's sentences to `serve`, and every answer's trees are checked. Release 0.1.0 is
+measured in the same run, so MODEL must be one that it trained.
 """
 
 import json
@@ -18,18 +19,19 @@ from urllib.parse import urlencode
 
 import numpy as np
 import psutil
+from timing import environment
 
 import fewtrees
 from fewtrees.corpus.formats.conllu import format_sentence
 
-CLIENTS, SECONDS = 16, 60
+CLIENTS, SECONDS = 16, 20
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @contextmanager
-def server(*arguments):
+def server(*arguments, released):
     command = [sys.executable, "-m", "fewtrees", *map(str, arguments), "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment(released)) as process:
         try:
             yield re.search(r"http://\S+", process.stderr.readline())[0], psutil.Process(process.pid)
         finally:
@@ -52,14 +54,18 @@ def spread(times):
     return dict(zip(("median_ms", "p95_ms"), np.percentile(times, [50, 95]).round().tolist(), strict=True))
 
 
-def load_test(folder, model, texts):
+def trees(conllu):
+    return [line.split("\t")[:8] for line in conllu.splitlines() if not line.startswith("#")]
+
+
+def load_test(folder, model, texts, released):
     expected = {text: model.parse(text) for text in texts}
 
     def ask(url, text):
         answer, taken = timed(
             f"{url}/process", urlencode({"data": text, "tokenizer": "", "tagger": "", "parser": ""}).encode()
         )
-        assert answer is None or answer["result"] == "".join(map(format_sentence, expected[text])), text
+        assert answer is None or trees(answer["result"]) == trees("".join(map(format_sentence, expected[text]))), text
         return sum(len(sentence.words) for sentence in expected[text]) if answer else 0, taken
 
     def client(url, end, number):
@@ -71,7 +77,10 @@ def load_test(folder, model, texts):
             time.sleep(0 if answers[-1][0] else 0.2)
         return answers
 
-    with server("serve", folder, "--threads", 1) as (url, process), ThreadPoolExecutor(CLIENTS) as pool:
+    with (
+        server("serve", folder, "--threads", 1, released=released) as (url, process),
+        ThreadPoolExecutor(CLIENTS) as pool,
+    ):
         alone = [ask(url, text)[1] for text in texts]
         end, health, memory = time.monotonic() + SECONDS, [], []
         clients = [pool.submit(client, url, end, number) for number in range(CLIENTS)]
@@ -84,7 +93,7 @@ def load_test(folder, model, texts):
     return {
         "alone": spread(alone),
         "served": {"count": len(served), **spread(served)},
-        "busy": {"count": len(busy), **spread(busy)},
+        "busy": len(busy),
         "words_per_second": round(sum(words for words, _ in answers) / SECONDS),
         "health": spread(health),
         "memory_mb": memory[:: len(memory) // 4],
@@ -93,10 +102,11 @@ def load_test(folder, model, texts):
 
 if __name__ == "__main__":
     folder, treebank = sys.argv[1], list(fewtrees.read(sys.argv[2]))
-    model = fewtrees.load(folder)
+    model, texts = fewtrees.load(folder), [sentence.text for sentence in treebank[:96]]
     result = {
         "samples": model.info["samples"],
-        "serve": load_test(folder, model, [sentence.text for sentence in treebank[:96]]),
+        "release": load_test(folder, model, texts, released=True),
+        "now": load_test(folder, model, texts, released=False),
     }
     (Path(__file__).parent / "results" / "serving.json").write_text(json.dumps(result, indent=1) + "\n")
     print(result)

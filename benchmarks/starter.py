@@ -5,6 +5,7 @@
 Every run is scored on the target's test file, from gold words, with no FEATS given. Its result joins
 benchmarks/results/starter.json, and what is there is not run again. With --dev, the dev files are used, and the results
 go to runs/starter, where the models stay too. FEWTREES_DATA names the treebanks' folder.
+A SETTING may have wildcards, as in 'curve-*'.
 """
 
 import argparse

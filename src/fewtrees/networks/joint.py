@@ -166,7 +166,9 @@ class ForwardPass:
         if is_fast and all(n in network.inputs and network.inputs[n].feature for n in present):
             # Words that look alike share a row of each table, and the work on it.
             table = torch.cat([self._table(n) for n in spec.reads if n in present], 1)
-            return layer.infer(sum((project(self._table(n)) for n, project in added.items()), table), forms, lengths)
+            # Most text comes with no hints, and those add nothing.
+            used = [n for n in added if self.batch.features[cast(str, network.inputs[n].feature)].any()]
+            return layer.infer(sum((added[n](self._table(n)) for n in used), table), forms, lengths)
         states = sum((project(self.states((n,))) for n, project in added.items()), self.states(spec.reads))
         if is_fast:
             return layer.infer(states.flatten(0, 1), torch.arange(forms.numel()).view(forms.shape), lengths)
