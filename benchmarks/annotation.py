@@ -13,7 +13,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
@@ -28,6 +27,7 @@ from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.options import RunOptions
 from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.training.trainer import Trainer
+from fewtrees.utils.threads import use_threads
 
 DATA = Path(os.environ["FEWTREES_DATA"])
 ROOT = Path(__file__).parents[1]
@@ -159,7 +159,7 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
+    use_threads(1)
     for name in sys.argv[1:] or [*PARTS, "plot"]:
         if name == "plot":
             plot()

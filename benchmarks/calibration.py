@@ -14,7 +14,6 @@ from itertools import islice
 from pathlib import Path
 
 import msgspec
-import torch
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words
@@ -36,7 +35,7 @@ def measure(name: str, size: int, encoder: str | None = None) -> dict[str, objec
     if not (folder / "manifest.json").exists():
         fewtrees.write(sentences, folder.with_suffix(".conllu"))
         fewtrees.train(folder.with_suffix(".conllu"), folder, encoder=encoder, from_model="none", progress=False)
-    parts = ModelFiles.read(folder, read_manifest(folder), torch.device("cpu"))
+    parts = ModelFiles.read(folder, read_manifest(folder), "cpu")
     scores = fewtrees.evaluate(dev, fewtrees.load(folder).parse(dev))
     arcs = scores.calibration["ArcProb"]
     return {
@@ -48,7 +47,7 @@ def measure(name: str, size: int, encoder: str | None = None) -> dict[str, objec
         "error": round(arcs.error, 4),
         "overconfidence": round(arcs.confidence - arcs.accuracy, 4),
         "stored": msgspec.to_builtins(parts.calibrators),
-        "needed": msgspec.to_builtins(calibrate(parts.parser, dev, count_words(sentences), torch.device("cpu"))),
+        "needed": msgspec.to_builtins(calibrate(parts.parser, dev, count_words(sentences), "cpu")),
     }
 
 

@@ -14,10 +14,10 @@ from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
-import torch
 from udtools import Validator
 
 import fewtrees
+from fewtrees.utils.threads import use_threads
 
 RUNS = 9
 
@@ -62,5 +62,5 @@ def measure(folder: str, gold_file: str, language: str) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
+    use_threads(1)
     print(json.dumps(measure(*sys.argv[1:]), indent=1))

@@ -12,10 +12,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import torch
 from accuracy import RESULTS, official_scores
 
 import fewtrees
+from fewtrees.utils.threads import use_threads
 
 if IS_RELEASE := find_spec("fewtrees.tokenizer") is None:
     from fewtrees.pipeline.running_text import TextReader
@@ -38,7 +38,7 @@ def scores(segmenter: object, text: Path) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
+    use_threads(1)
     path = RESULTS / "segmentation.json"
     results = json.loads(path.read_text()) if path.exists() else {}
     for text in sorted(Path(os.environ["FEWTREES_DATA"]).glob("ud-*/*/*-ud-test.txt")):

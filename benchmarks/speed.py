@@ -13,7 +13,6 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-import torch
 from accuracy import official_scores
 from plotting import new_panel, save
 from timing import FEWTREES, cost
@@ -24,6 +23,7 @@ from fewtrees.training.build_chain import build_chain
 from fewtrees.training.planning import plan_job
 from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.utils.memory import keep_memory
+from fewtrees.utils.threads import use_threads
 
 DATA = Path(os.environ["FEWTREES_DATA"])
 ROOT = Path(__file__).parents[1]
@@ -100,10 +100,10 @@ def scale():
 
 def training_rate(treebank):
     """Words a second in one chain's first epoch."""
-    torch.set_num_threads(1)
+    use_threads(1)
     keep_memory()
     sentences = list(fewtrees.read(treebank))
-    chain = build_chain(plan_job(sentences, sentences[:1], load_recipe("default")), 0, torch.device("cpu"))
+    chain = build_chain(plan_job(sentences, sentences[:1], load_recipe("default")), 0, "cpu")
     start = time.process_time()
     next(step for step in chain.run() if step.ends_epoch)
     return round(count_words(sentences) / (time.process_time() - start))

@@ -19,7 +19,6 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-import torch
 from filelock import FileLock
 from timing import FEWTREES, cost
 
@@ -28,6 +27,7 @@ from fewtrees.corpus.sentence import count_words
 from fewtrees.features.hints import count_tags
 from fewtrees.utils.files import write_text
 from fewtrees.utils.memory import keep_memory
+from fewtrees.utils.threads import use_threads
 
 DATA, RUNS = Path(os.environ["FEWTREES_DATA"]), Path("runs/starter")
 RESULTS = Path(__file__).parent / "results" / "starter.json"
@@ -197,6 +197,6 @@ def main():
 
 if __name__ == "__main__":
     keep_memory()
-    torch.set_num_threads(1)
+    use_threads(1)
     warnings.simplefilter("ignore", fewtrees.InputWarning)
     main()

@@ -14,7 +14,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import torch
 
 import fewtrees
 from fewtrees import starter
@@ -33,9 +32,10 @@ from fewtrees.starter import STARTER, STARTER_XLMR
 from fewtrees.tokenizer.fitting import untrained_segmenter
 from fewtrees.training.calibration import fit_calibrator, judged, usual_calibrator
 from fewtrees.trees.constraints import RULES, Constraints
+from fewtrees.utils.threads import use_threads
 
 DATA, WORK = Path(os.environ["FEWTREES_DATA"]), Path("runs/starters")
-PACKAGE, CPU = Path(starter.__file__).parent, torch.device("cpu")
+PACKAGE, CPU = Path(starter.__file__).parent, "cpu"
 ENCODER = "FacebookAI/xlm-roberta-base"
 DONORS = {path.parent.name: path for path in sorted(DATA.glob("donors/*/sample.conllu.gz"))}
 DONORS["UD_English-EWT"] = DATA / "ud-2.15/UD_English-EWT/en_ewt-ud-dev.conllu"
@@ -137,7 +137,7 @@ def write_notice() -> None:
 
 
 if __name__ == "__main__":
-    torch.set_num_threads(1)
+    use_threads(1)
     WORK.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[1:] or (STARTER, STARTER_XLMR):
         package(name, train(name))

@@ -18,9 +18,10 @@ from fewtrees.training import trainer
 from fewtrees.training.chains import run_chains
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.worker import run_chain
+from fewtrees.utils.threads import use_threads
 
 # The tests' tensors are too small to gain from more.
-torch.set_num_threads(1)
+use_threads(1)
 
 
 class Result(NamedTuple):
@@ -32,7 +33,7 @@ class Result(NamedTuple):
 def run_chains_here(chains, at_once, device, report, cache):
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         for checkpoint, number in chains:
-            run_chain(Checkpoint(checkpoint), number, torch.device(device), cache)
+            run_chain(Checkpoint(checkpoint), number, device, cache)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,12 +10,19 @@ from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 from udtools import Validator
 
 import fewtrees
 from fewtrees.cli.demo import SAMPLE
 from fewtrees.corpus.formats.conllu import format_sentence
+from fewtrees.features.batch import make_batch
+from fewtrees.features.numbering import numbered
+from fewtrees.networks.in_torch import TorchNetwork
+from fewtrees.networks.inference.network import NumpyNetwork
+from fewtrees.networks.joint import JointNetwork
 
 TINY = Path(__file__).parent / "tiny.toml"
 # Models as format 1 stored them. They are never made again: every later release must read them.
@@ -122,3 +129,25 @@ def blocks(page, language):
     """The code blocks of a page of the docs."""
     text = (Path(__file__).parents[1] / "docs" / page).read_text("utf-8")
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def assert_scores_alike(spec, vocabularies, stored, sentences):
+    """In numpy and in torch."""
+    batch = numbered(sentences, vocabularies)
+    ours = NumpyNetwork(spec, vocabularies, stored)(batch)
+    torchs = TorchNetwork(spec, vocabularies, stored, "cpu")(batch)
+    for row, n in enumerate(batch.lengths):
+        np.testing.assert_allclose(ours.arcs()[row, :n, : n + 1], torchs.arcs()[row, :n, : n + 1], atol=1e-3)
+    for column in set(spec.taggers) & set(vocabularies.items):
+        for words in (np.arange(len(batch.forms)), np.array([1, 4])):
+            np.testing.assert_allclose(ours.tags(column, words), torchs.tags(column, words), atol=1e-4)
+    arcs = np.array([[0, 1, 1], [0, 0, 1], [2, 0, 1]])
+    np.testing.assert_allclose(ours.relations(*arcs), torchs.relations(*arcs), atol=1e-4)
+
+
+def first_network(parser):
+    """A parser's first sample, in torch."""
+    vocabularies = parser.annotator([], "cpu").ensemble.vocabularies
+    network = JointNetwork(parser.tables.network, vocabularies).eval()
+    network.load_state_dict({name: torch.from_numpy(weights) for name, weights in parser.samples[0].items()})
+    return lambda sentences: network(make_batch(sentences, vocabularies))

@@ -13,9 +13,11 @@ from torch.nn import functional
 import fewtrees
 from fewtrees import InputError
 from fewtrees.features.batch import make_batch
+from fewtrees.features.numbering import numbered
 from fewtrees.features.vectors import read_vectors
+from fewtrees.networks.in_torch import TorchScores
 from fewtrees.pipeline.drafting import given_part
-from fewtrees.pipeline.prediction import Voting, predict_arcs
+from fewtrees.pipeline.prediction import Passes, Voting, predict_arcs
 from fewtrees.training.build_chain import build_chain
 from fewtrees.training.losses.tasks import hinge_loss
 from fewtrees.training.optim.updates import PreconditionedSGLD
@@ -42,7 +44,7 @@ def small(name, **changes):
 
 def chain_of(name, epochs=1, number=0, **changes):
     job = plan_job(sample()[:30], [], load_recipe(name, small(name, **changes)), epochs)
-    return build_chain(job, number, torch.device("cpu")), job
+    return build_chain(job, number, "cpu"), job
 
 
 def task_batches_of(chain):
@@ -187,6 +189,8 @@ def test_the_papers_vote_counts_labelled_arcs_in_the_samples_trees():
     expected = np.zeros((n, n + 1))
     for (word, head, _), count in counts.items():
         expected[word, head] = max(expected[word, head], count / 5)
+    job = chains[0][1]
+    passes = Passes(job.recipe.network, numbered([sentence], job.vocabularies()), list(map(TorchScores, passes)))
     [votes] = predict_arcs(passes, Voting("trees", "eisner", 1))
     np.testing.assert_allclose(votes.arc_gains(), expected)
     assert len(counts) > n

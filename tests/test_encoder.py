@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from helpers import SAMPLE, TINY, analyses, assert_valid, sample
+from helpers import SAMPLE, TINY, analyses, assert_scores_alike, assert_valid, sample
 from msgspec.structs import astuple
 from torch.nn import functional
 
@@ -26,7 +26,7 @@ from fewtrees.pipeline.storage.model_files import ModelFiles
 from fewtrees.training.calibration import usual_calibrator
 from fewtrees.training.data.augmentation import Augmentation, Augmenter
 
-CPU = torch.device("cpu")
+CPU = "cpu"
 
 
 def save_encoder(folder, seed):
@@ -121,6 +121,8 @@ def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(cli, tmp_path):
     assert (tuned[name] - published.state_dict()[name]).abs().max() > 0.005
     assert abs(pipeline.segmenter.context.weights).max() > 0
     assert_valid(model.parse("The ox ran. " * 3 + "\n\n" + "words " * 80), tmp_path)
+    ensemble, stored = pipeline.annotator.ensemble, ModelFiles.read(folder, read_manifest(folder), CPU).parser.average
+    assert_scores_alike(ensemble.spec, ensemble.vocabularies, stored, ensemble.encoder.attached(sample()[:5]))
 
     save_encoder(encoder, 1)
     with pytest.raises(fewtrees.InputError, match="not the encoder that the model was trained with"):

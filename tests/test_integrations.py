@@ -15,6 +15,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 import fewtrees
+from fewtrees.utils.threads import use_threads
 
 
 @pytest.fixture(scope="module")
@@ -75,11 +76,11 @@ def test_a_saved_pipeline_needs_neither_the_models_folder_nor_the_working_one(tm
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_several_processes_give_the_same_docs_after_torch_has_started_its_threads(nlp, request):
     texts = [f"The old man saw {number} dogs by the river. " * 10 for number in range(4)]
-    request.addfinalizer(lambda: torch.set_num_threads(1))
-    torch.set_num_threads(2)
+    request.addfinalizer(lambda: use_threads(1))
+    use_threads(2)
     torch.ones(1000, 1000).exp()
     spread = list(nlp.pipe(texts, n_process=2, batch_size=2))
-    torch.set_num_threads(1)
+    use_threads(1)
     assert [doc.to_json() for doc in spread] == [doc.to_json() for doc in nlp.pipe(texts, batch_size=2)]
     assert 0 < spread[0][0]._.arc_prob <= 1
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import SAMPLE, STORED, TINY, assert_valid, conllu, sample, written
+from helpers import SAMPLE, STORED, TINY, assert_valid, conllu, first_network, sample, written
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words
@@ -24,7 +24,7 @@ from fewtrees.training.planning import plan_job
 from fewtrees.training.recipes.recipe import changed_recipe, load_recipe
 from fewtrees.training.transfer.warm_start import grown
 
-CPU = torch.device("cpu")
+CPU = "cpu"
 ONE_CHAIN = {"regime.chains": 1}
 
 
@@ -69,7 +69,7 @@ def test_a_grown_network_scores_old_words_and_labels_as_before(family):
         sentence.words[0] = replace(sentence.words[0], form="Жук", upos="BUG", deprel="crawls")
     job = plan_job(new, [], changed_recipe(manifest.recipe, ""), resources=Resources(origin=origin))
     assert {"BUG", "crawls"} <= {*job.items["upos"], *job.items["deprel"]}
-    before = origin.annotator(origin.samples[:1], CPU).ensemble.read(known)[0]
+    before = first_network(origin)(known)
     after = grown(job.network(0), origin, origin.samples[0], job.items).eval()(job.batcher(CPU)(known))
     old = before.tags("upos")
     torch.testing.assert_close(after.tags("upos")[..., : old.shape[-1]], old)

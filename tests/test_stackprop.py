@@ -35,7 +35,7 @@ SYSTEMS = {
 
 def chain_of(name, settings=None, epochs=2, sentences=None):
     job = plan_job(sentences or sample()[:40], [], load_recipe(name, SMALL, settings), epochs)
-    return build_chain(job, 0, torch.device("cpu"))
+    return build_chain(job, 0, "cpu")
 
 
 def lessons_of(chain, epoch=1):
@@ -158,7 +158,7 @@ def test_partial_trees_teach_and_sentences_with_tags_alone_teach_the_tagger():
     sentences[0].words[-1].head = sentences[0].words[0].deprel = None
     for recipe, tagging, parsing in (("stackprop", "auxiliary", "transitions"), (TINY, "tags", "tree_crf")):
         job = plan_job(sentences, [], load_recipe(recipe))
-        network, task = build_chain(job, 0, torch.device("cpu")).network, next(iter(job.recipe.tasks.values()))
+        network, task = build_chain(job, 0, "cpu").network, next(iter(job.recipe.tasks.values()))
 
         def loss(name, part, job=job, network=network, task=task):
             batch = make_batch(part, job.vocabularies(), ["lemma", "upos", "xpos", "feats", "deprel"])

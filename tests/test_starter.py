@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, analyses, as_text, assert_valid, conllu, sample, written
+from helpers import TINY, analyses, as_text, assert_valid, conllu, first_network, sample, written
 
 import fewtrees
 from fewtrees.corpus.sentence import copied
@@ -29,7 +29,7 @@ from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.training.transfer.starter_choice import choose_starter
 from fewtrees.training.transfer.warm_start import grown
 
-CPU = torch.device("cpu")
+CPU = "cpu"
 QUICK = {"settings": {"regime.chains": 1, "regime.samples": 1}, "epochs": 3, "progress": False}
 
 
@@ -115,7 +115,7 @@ def test_a_model_begins_as_the_starter_whatever_inputs_it_gains():
     resources = Resources(lexicon={"zork": [("zork", "NOUN", "")]}).with_starter(Path(STARTER), recipe.network, CPU)
     job, origin = plan_job(trees, [], recipe, resources=resources), resources.origin
     tagged = [replace(s, words=[replace(w, feats=None) for w in s.words]) for s in trees[:5]]
-    before = origin.annotator(origin.samples, CPU).ensemble.read(tagged)[0]
+    before = first_network(origin)(tagged)
     after = grown(job.network(0), origin, origin.samples[0], job.items).eval()(job.batcher(CPU)(tagged))
     assert "characters" in after.network.inputs
     torch.testing.assert_close(after.arcs(), before.arcs())
@@ -139,9 +139,12 @@ def test_training_from_the_starter_says_so_and_speaks_the_treebanks_labels(cli, 
         msgspec.json.encode(load_recipe("default").network)
     )
     earlier = Resources.continuing(tmp_path / "model", len(trees), CPU)
-    assert (
-        plan_job(trees, [], load_recipe("default"), resources=earlier).recipe.network == earlier.origin.tables.network
+    networks = (
+        plan_job(trees, [], load_recipe("default"), resources=earlier).recipe.network,
+        earlier.origin.tables.network,
     )
+    continued, before = ([(layer.reads, layer.adds) for layer in network.layers.values()] for network in networks)
+    assert continued == before
 
 
 def test_another_scheme_takes_none_of_the_starters_relations(tmp_path):

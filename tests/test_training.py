@@ -64,7 +64,7 @@ def test_held_out_sentences_join_only_the_last_phase():
     sentences = [fewtrees.Sentence([fewtrees.Word(1, f"w{i}", head=0)]) for i in range(30)]
     job = plan_job(sentences, [], load_recipe(TINY))
     known, random = job.items["word"], np.random.default_rng(0)
-    plan = build_chain(job, 0, torch.device("cpu")).plan
+    plan = build_chain(job, 0, "cpu").plan
     epochs = [
         [part for task_batch in plan.data[phase.data](0, random) for part in task_batch.parts] for phase in plan.phases
     ]
@@ -98,11 +98,11 @@ def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path
 @pytest.mark.parametrize("stop", [1, 6, 7, 9])
 def test_a_chain_restored_in_any_phase_ends_where_an_unbroken_one_does(stop, tmp_path):
     job, checkpoint = plan_job(sample()[:20], [], load_recipe(TINY), 10), tmp_path / "chain"
-    whole = build_chain(job, 0, torch.device("cpu"))
+    whole = build_chain(job, 0, "cpu")
     for step in whole.run():
         if step.ends_epoch and whole.epoch == stop:
             save_chain(whole, checkpoint)
-    resumed = build_chain(job, 0, torch.device("cpu"))
+    resumed = build_chain(job, 0, "cpu")
     SavedChain(checkpoint).restore(resumed)
     assert sum(step.ends_epoch for step in resumed.run()) == 10 - stop
     torch.testing.assert_close(resumed.draws, whole.draws, rtol=0, atol=0)

@@ -42,7 +42,7 @@ def judges(data: TrainingData, trainer: Trainer) -> Iterator[tuple[list[Sentence
 
 def needed_columns(annotator: Annotator) -> list[str]:
     """Those that a model must be given."""
-    return ["upos"] * annotator.ensemble.networks[0].spec.reads_tags()
+    return ["upos"] * annotator.ensemble.spec.reads_tags()
 
 
 def _belief(suspect: Suspect) -> float:

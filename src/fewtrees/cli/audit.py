@@ -8,12 +8,13 @@ import msgspec
 import typer
 
 from fewtrees.annotation.suspects import Arc, Suspect
-from fewtrees.cli.common import JsonOption, emit, use_threads
+from fewtrees.cli.common import JsonOption, emit
 from fewtrees.cli.trainer import with_trainer
 from fewtrees.corpus.sentence import Sentence, count_heads
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
 from fewtrees.utils.terminal import table
+from fewtrees.utils.threads import use_threads
 
 if TYPE_CHECKING:
     from fewtrees.training.trainer import Trainer
@@ -48,7 +49,7 @@ def audit(
         raise InputError("holds no confirmed arc to judge. Annotate the HEAD column, or accept the drafts.", treebank)
     if model:
         use_threads(options.threads)
-        pipeline = load_pipeline(model, device=options.device.type)
+        pipeline = load_pipeline(model, device=options.device)
         if {s.name for s in pipeline.manifest.trained_on if s.role == "train"} & {path.name for path in files.train}:
             warn("the model trained on a file of this name, and so learned its errors. Try without --model.", treebank)
         suspects = auditing.audit(pipeline.annotator, list(reporter.counted(sentences, False)))

@@ -90,10 +90,3 @@ def choices(maps: list[str] | None, tags: Path | None, writing_system: str | Non
         return Choices(roles, table, writing_system)
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--map") from None
-
-
-def use_threads(threads: int | None) -> None:
-    import torch
-
-    if threads:
-        torch.set_num_threads(threads)

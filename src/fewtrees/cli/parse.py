@@ -20,7 +20,6 @@ from fewtrees.cli.common import (
     ThreadsOption,
     WritingSystemOption,
     choices,
-    use_threads,
 )
 from fewtrees.cli.output import OutputFormat, OutputFormatOption, chosen_format, write_sentences
 from fewtrees.corpus.drafts import columns_to_keep
@@ -28,6 +27,7 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.errors import InputError
 from fewtrees.starter import model_folder
 from fewtrees.utils.files import STANDARD_STREAM
+from fewtrees.utils.threads import use_threads
 
 
 def parse(

@@ -15,11 +15,11 @@ from fewtrees.cli.common import (
     TagsOption,
     WritingSystemOption,
     choices,
-    use_threads,
 )
 from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.utils.files import check_exists
+from fewtrees.utils.threads import use_threads
 
 
 def review(

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, PortOption, ThreadsOption, use_threads
+from fewtrees.cli.common import Device, DeviceOption, PortOption, ThreadsOption
 from fewtrees.errors import InputError
+from fewtrees.utils.threads import use_threads
 
 
 def serve(

@@ -19,12 +19,12 @@ from fewtrees.cli.common import (
     WritingSystemOption,
     choices,
     emit,
-    use_threads,
 )
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.formats.conllu import format_sentences
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.utils.files import STANDARD_STREAM
+from fewtrees.utils.threads import use_threads
 
 
 def suggest(

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from fewtrees.corpus.formats.conllu import read
 from fewtrees.corpus.sentence import Word, count_words, stretches
@@ -20,11 +19,12 @@ from fewtrees.pipeline.storage.manifest import read_manifest
 from fewtrees.training.data.treebanks import TrainingData, load_data
 from fewtrees.training.options import RunOptions
 from fewtrees.training.trainer import Trainer
+from fewtrees.utils.threads import use_threads
 
 
 def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
     """Chains are kept in `work`, where other runs find them. The model is deleted once it is scored."""
-    torch.set_num_threads(1)
+    use_threads(1)
     own = work / "models" / fingerprint(run) / run.name
     options = RunOptions(
         epochs=run.epochs, seed=run.seed, threads=1, device=resolve_device(device), resume=True, cache=work / "chains"

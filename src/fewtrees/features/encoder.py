@@ -4,9 +4,8 @@ from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,10 +16,11 @@ from torch.nn import functional
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
-from fewtrees.features.batch import EncodedWord, group_by_length
+from fewtrees.features.batch import EncodedWord
 from fewtrees.features.eight_bit import HAS_EIGHT_BIT, EightBitProducts
 from fewtrees.features.encoder_loading import SUGGESTION, cached_revision, checksum, fetch, load_encoder
-from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.features.encoder_source import EncoderSource, Passage
+from fewtrees.features.numbering import group_by_length
 from fewtrees.features.products import FasterProducts
 
 # In subwords. Longer texts are read in windows that overlap by a quarter at each end.
@@ -39,22 +39,8 @@ _EXAMPLES = (
 _EIGHT_BIT_ERROR = 0.1
 
 
-class Passage(NamedTuple):
-    """A text, and the [start, end) of each stretch of it that needs states."""
-
-    text: str
-    spans: list[tuple[int, int]]
-
-    @classmethod
-    def of(cls, pieces: Sequence[str], spaces: Sequence[bool]) -> "Passage":
-        """`spaces` says which pieces follow one."""
-        spaced = [" " * space + piece for piece, space in zip(pieces, spaces, strict=True)]
-        ends = accumulate(map(len, spaced))
-        return cls("".join(spaced), [(end - len(piece), end) for piece, end in zip(pieces, ends, strict=True)])
-
-
 class Encoder:
-    def __init__(self, source: EncoderSource, device: torch.device, tuned: Mapping[str, Tensor] | None = None):
+    def __init__(self, source: EncoderSource, device: str, tuned: Mapping[str, Tensor] | None = None):
         """`tuned` replaces some of the published weights."""
         self._tokenizer, self._model = load_encoder(source, device)
         revision = source.revision if not source.is_folder else checksum(self._model)
@@ -72,7 +58,7 @@ class Encoder:
         self.adopt(tuned or {})
 
     @classmethod
-    def open(cls, name: str, depths: Sequence[float], device: torch.device, eight_bit: bool = False) -> "Encoder":
+    def open(cls, name: str, depths: Sequence[float], device: str, eight_bit: bool = False) -> "Encoder":
         """For training: the latest revision, read at these shares of its depth."""
         is_folder = Path(name).is_dir()
         name = str(Path(name).resolve()) if is_folder else name

@@ -14,7 +14,7 @@ from fewtrees.features.encoder_source import EncoderSource
 SUGGESTION = "Name one such as FacebookAI/xlm-roberta-base."
 
 
-def load_encoder(source: EncoderSource, device: torch.device) -> tuple[Any, Any]:
+def load_encoder(source: EncoderSource, device: str) -> tuple[Any, Any]:
     """Its tokenizer and its network. The layers above the highest that is read are left out."""
     if source.is_folder and not Path(source.name).is_dir():
         remedy = "Put it back, or give its new path as the encoder's name in the model's manifest.json."

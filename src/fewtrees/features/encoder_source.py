@@ -1,4 +1,8 @@
-"""What a model records of its encoder. Reading it needs no torch."""
+"""What a model records of its encoder, and what it gives one to read. Neither needs torch."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 from fewtrees.utils.settings import Count, Settings
 
@@ -12,6 +16,20 @@ class EncoderSource(Settings, frozen=True):
     layers: tuple[Count, ...]
     width: Count
     eight_bit: bool = False
+
+
+class Passage(NamedTuple):
+    """A text, and the [start, end) of each stretch of it that needs states."""
+
+    text: str
+    spans: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, pieces: Sequence[str], spaces: Sequence[bool]) -> "Passage":
+        """`spaces` says which pieces follow one."""
+        spaced = [" " * space + piece for piece, space in zip(pieces, spaces, strict=True)]
+        ends = accumulate(map(len, spaced))
+        return cls("".join(spaced), [(end - len(piece), end) for piece, end in zip(pieces, ends, strict=True)])
 
 
 def same_encoder(name: str, known: str) -> bool:

@@ -1,13 +1,15 @@
 """An encoder's states for glosses. Each stem is read alone, so it is read once, and word order cannot mislead."""
 
 from collections.abc import Iterable, Mapping
-from typing import cast
-
-from torch import Tensor
+from typing import TYPE_CHECKING, cast
 
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.features.batch import EncodedWord
 from fewtrees.features.glosses import gloss_of, gloss_stem
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from fewtrees.features.batch import EncodedWord
 
 
 def stems_in(sentences: Iterable[Sentence]) -> dict[str, Sentence]:
@@ -16,9 +18,9 @@ def stems_in(sentences: Iterable[Sentence]) -> dict[str, Sentence]:
     return {stem: Sentence([Word(1, stem)]) for stem in dict.fromkeys(stems) if stem}
 
 
-def attach_gloss_states(encoded: Iterable[Sentence], states: Mapping[str, Tensor]) -> None:
+def attach_gloss_states(encoded: Iterable[Sentence], states: Mapping[str, "Tensor"]) -> None:
     """`states` are each stem's [layers, width]."""
     means = {stem: own.mean(0) for stem, own in states.items()}
     for sentence in encoded if means else ():
         for word in sentence.words:
-            cast(EncodedWord, word).gloss_states = means.get(gloss_stem(gloss_of(word)))
+            cast("EncodedWord", word).gloss_states = means.get(gloss_stem(gloss_of(word)))

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
+from itertools import accumulate
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from torch import Tensor
+import numpy as np
+from numpy.typing import NDArray
 
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.edits import lemma_rule, lemma_rule_parts
@@ -41,7 +43,7 @@ def label_of(word: Word, column: str) -> str | None:
     return label
 
 
-def label_parts(label: str, column: str) -> list[str]:
+def _parts_of(label: str, column: str) -> list[str]:
     """The parts whose scores add up to the label's, so that rare labels learn from their relatives."""
     if column == "lemma":
         return lemma_rule_parts(label)
@@ -50,6 +52,13 @@ def label_parts(label: str, column: str) -> list[str]:
     if column == "deprel":
         return [label, label.partition(":")[0] + ":"]
     return [label]
+
+
+class LabelParts(NamedTuple):
+    """`members` are the numbers of each label's parts in turn, and `starts` says where each label's begin."""
+
+    members: list[int]
+    starts: list[int]
 
 
 class Vocabularies:
@@ -61,7 +70,7 @@ class Vocabularies:
     def __init__(
         self,
         items: Mapping[str, list[str]],
-        vectors: Tensor | None = None,
+        vectors: NDArray[np.float16] | None = None,
         lexicon: Lexicon | None = None,
         encoder: EncoderSource | None = None,
         known_tags: Mapping[str, list[str]] | None = None,
@@ -93,6 +102,13 @@ class Vocabularies:
                 limit = _MAX_LEMMA_RULES if column == "lemma" else None
                 items[column] = [label for label, _ in counts.most_common(limit)]
         return cls(items)
+
+    def label_parts(self, column: str) -> LabelParts:
+        # A treebank without this column still gets a scorer, for a single blank label.
+        labels = [_parts_of(label, column) for label in self.items.get(column, [""])]
+        numbers: dict[str, int] = {}
+        members = [numbers.setdefault(part, len(numbers)) for parts in labels for part in parts]
+        return LabelParts(members, [0, *accumulate(map(len, labels[:-1]))])
 
     def label_numbers(self, words: list[Word], column: str) -> list[int]:
         known = self._numbers[column]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from spacy.parts_of_speech import IDS
 from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
@@ -17,6 +16,7 @@ from spacy.util import minibatch
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, misc_value
 from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
 from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST
+from fewtrees.utils.threads import use_threads
 
 _EXTENSIONS = ("arc_prob", "head_prob")
 
@@ -72,7 +72,7 @@ class Component:
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
         if multiprocessing.parent_process():
             # A forked worker would wait for ever on its parent's threads, and the other workers need the cores.
-            torch.set_num_threads(1)
+            use_threads(1)
         for batch in minibatch(docs, batch_size):
             by_doc = [self._sentences(doc) for doc in batch]
             parsed = self._pipeline.annotate([_unparsed(tokens) for sentences in by_doc for tokens in sentences])

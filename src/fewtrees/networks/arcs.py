@@ -5,10 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.networks.layers import HeadDepProjection, VariationalDropout
-from fewtrees.networks.spec import BiaffineSpec, MLPSpec, ReachSpec
-
-# Signed distances from dependent to head fall into bands that end at these.
-_DISTANCE_EDGES = (-20, -12, -8, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7, 11, 19)
+from fewtrees.networks.spec import DISTANCE_EDGES, BiaffineSpec, MLPSpec, ReachSpec
 
 
 def build_arc_scorer(spec: MLPSpec | BiaffineSpec | ReachSpec, input_size: int, dropout: float) -> nn.Module:
@@ -67,10 +64,10 @@ class _DistanceScorer(nn.Module):
 
     def __init__(self, role_size: int):
         super().__init__()
-        self.register_buffer("edges", torch.tensor(_DISTANCE_EDGES), persistent=False)
+        self.register_buffer("edges", torch.tensor(DISTANCE_EDGES), persistent=False)
         # Band 0 is for the root.
-        self.dependent = nn.Linear(role_size, len(_DISTANCE_EDGES) + 2)
-        self.head = nn.Linear(role_size, len(_DISTANCE_EDGES) + 2)
+        self.dependent = nn.Linear(role_size, len(DISTANCE_EDGES) + 2)
+        self.head = nn.Linear(role_size, len(DISTANCE_EDGES) + 2)
 
     def forward(self, dependents: Tensor, heads: Tensor) -> Tensor:
         """[B, N, size] and [B, N + 1, size] to [B, N, N + 1]"""

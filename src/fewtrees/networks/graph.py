@@ -3,13 +3,14 @@
 import torch
 from torch import Tensor, nn
 
+from fewtrees.features.vocabulary import LabelParts
 from fewtrees.networks.arcs import build_arc_scorer
 from fewtrees.networks.relations import build_relation_scorer
 from fewtrees.networks.spec import GraphSpec
 
 
 class GraphParser(nn.Module):
-    def __init__(self, spec: GraphSpec, input_size: int, relation_parts: list[list[str]]):
+    def __init__(self, spec: GraphSpec, input_size: int, relation_parts: LabelParts):
         super().__init__()
         self.root = nn.Parameter(torch.zeros(input_size))
         self.arcs = build_arc_scorer(spec.arcs, input_size, spec.dropout)

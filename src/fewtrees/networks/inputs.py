@@ -9,6 +9,7 @@ from fewtrees.features.products import Linear
 from fewtrees.features.vocabulary import GLOSS_STATES, LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import (
+    BAG_GAIN,
     ConvolutionSpec,
     EmbeddingSpec,
     EncoderSpec,
@@ -19,9 +20,6 @@ from fewtrees.networks.spec import (
     LexiconSpec,
     VectorsSpec,
 )
-
-# A vector is updated only when its item occurs, so it is scaled up to keep pace with the dense layers.
-_BAG_GAIN = 3
 
 
 class Input(nn.Module):
@@ -53,7 +51,7 @@ class Input(nn.Module):
 def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
     if isinstance(spec, VectorsSpec):
         table = vocabularies.vectors
-        return None if table is None else Input(VECTORS, _Fixed(table), table.shape[1], spec.dropout)
+        return None if table is None else Input(VECTORS, _Fixed(torch.from_numpy(table)), table.shape[1], spec.dropout)
     if isinstance(spec, EncoderSpec):
         source = vocabularies.encoder
         return None if source is None else Input(None, _Mix(spec, source), spec.size, spec.dropout)
@@ -91,7 +89,7 @@ class _Bag(nn.Module):
         self.vectors = nn.Parameter(torch.zeros(items + 1, size))
 
     def forward(self, items: Tensor) -> Tensor:
-        return _bags(self.vectors, items[known := items > 0], known, "sum") * _BAG_GAIN
+        return _bags(self.vectors, items[known := items > 0], known, "sum") * BAG_GAIN
 
 
 class _Fixed(nn.Module):

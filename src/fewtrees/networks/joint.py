@@ -11,7 +11,7 @@ from torch.nn import functional
 from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch
 from fewtrees.features.products import Linear
-from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies, label_parts
+from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.inputs import Input, build_input
 from fewtrees.networks.labels import Discriminator, Tagger
@@ -40,11 +40,7 @@ class JointNetwork(nn.Module):
                 )
             return size
 
-        def parts_of(column: str) -> list[list[str]]:
-            # A treebank without this column still gets a scorer, for a single blank label.
-            return [label_parts(label, column) for label in vocabularies.items.get(column, [""])]
-
-        taught = parts_of(spec.auxiliary.column) if spec.auxiliary else []
+        parts_of = vocabularies.label_parts
         self.layers, self.added = nn.ModuleDict(), nn.ModuleDict()
         for name, layer in spec.layers.items():
             match layer:
@@ -54,8 +50,9 @@ class JointNetwork(nn.Module):
                     self.added[name] = nn.ModuleDict({n: _added(its, size_of(layer.reads)) for n, its in added.items()})
                 case WindowSpec() if size_of(layer.reads):
                     self.layers[name], sizes[name] = Window(layer, [sizes.get(n, 0) for n in layer.reads]), layer.size
-                case PredictedTagsSpec():
-                    self.layers[name], sizes[name] = nn.Linear(len(taught), layer.size, bias=False), layer.size
+                case PredictedTagsSpec() if spec.auxiliary:
+                    taught = len(parts_of(spec.auxiliary.column).starts)
+                    self.layers[name], sizes[name] = nn.Linear(taught, layer.size, bias=False), layer.size
         self.columns = [column for column in spec.filled_columns() if column in vocabularies.items]
         elsewhere = spec.shift_column, spec.auxiliary and spec.auxiliary.fills and spec.auxiliary.column
         self.taggers = nn.ModuleDict()
@@ -67,11 +64,11 @@ class JointNetwork(nn.Module):
             GraphParser(spec.parser, size, relations)
             if isinstance(spec.parser, GraphSpec)
             else TransitionParser(
-                spec.parser, size, len(relations), len(vocabularies.items.get(spec.shift_column or "", ()))
+                spec.parser, size, len(relations.starts), len(vocabularies.items.get(spec.shift_column or "", ()))
             )
         )
         if spec.auxiliary:
-            self.auxiliary = Tagger(spec.auxiliary, size_of(spec.auxiliary.reads), taught)
+            self.auxiliary = Tagger(spec.auxiliary, size_of(spec.auxiliary.reads), parts_of(spec.auxiliary.column))
         if spec.discriminator:
             self.discriminator = Discriminator(size_of(spec.discriminator.reads))
 
@@ -160,18 +157,8 @@ class ForwardPass:
             return cast(Tensor, layer(self._tag_shares()))
         if not isinstance(layer, BiLSTM):
             return cast(Tensor, layer(self.states(spec.reads), lengths))
-        network, added = self.network, cast(nn.ModuleDict, self.network.added[name])
-        is_fast, forms = torch.is_inference_mode_enabled() and lengths.is_cpu, self.batch.forms
-        present = [n for n in (*spec.reads, *added) if n in network.inputs or n in network.layers]
-        if is_fast and all(n in network.inputs and network.inputs[n].feature for n in present):
-            # Words that look alike share a row of each table, and the work on it.
-            table = torch.cat([self._table(n) for n in spec.reads if n in present], 1)
-            # Most text comes with no hints, and those add nothing.
-            used = [n for n in added if self.batch.features[cast(str, network.inputs[n].feature)].any()]
-            return layer.infer(sum((added[n](self._table(n)) for n in used), table), forms, lengths)
+        added = cast(nn.ModuleDict, self.network.added[name])
         states = sum((project(self.states((n,))) for n, project in added.items()), self.states(spec.reads))
-        if is_fast:
-            return layer.infer(states.flatten(0, 1), torch.arange(forms.numel()).view(forms.shape), lengths)
         return cast(Tensor, layer(states, lengths))
 
     def _tag_shares(self) -> Tensor:

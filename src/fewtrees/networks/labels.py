@@ -1,12 +1,11 @@
 """Heads that classify each word."""
 
-from itertools import accumulate
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.features.products import Linear, product
+from fewtrees.features.vocabulary import LabelParts
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import TaggerSpec
 
@@ -17,15 +16,12 @@ class LabelScorer(nn.Module):
     members: Tensor
     starts: Tensor
 
-    def __init__(self, input_size: int, label_parts: list[list[str]]):
+    def __init__(self, input_size: int, label_parts: LabelParts):
         super().__init__()
-        numbers: dict[str, int] = {}
-        members = [numbers.setdefault(part, len(numbers)) for parts in label_parts for part in parts]
-        starts = [0, *accumulate(map(len, label_parts[:-1]))]
-        self.register_buffer("members", torch.tensor(members), persistent=False)
-        self.register_buffer("starts", torch.tensor(starts), persistent=False)
-        self.parts = Linear(input_size, len(numbers), bias=False)
-        self.bias = nn.Parameter(torch.zeros(len(label_parts)))
+        self.register_buffer("members", torch.tensor(label_parts.members), persistent=False)
+        self.register_buffer("starts", torch.tensor(label_parts.starts), persistent=False)
+        self.parts = Linear(input_size, max(label_parts.members) + 1, bias=False)
+        self.bias = nn.Parameter(torch.zeros(len(label_parts.starts)))
 
     @torch.no_grad()
     def copy_label(self, source: int, target: int) -> None:
@@ -47,7 +43,7 @@ class LabelScorer(nn.Module):
 
 
 class Tagger(nn.Module):
-    def __init__(self, spec: TaggerSpec, input_size: int, label_parts: list[list[str]]):
+    def __init__(self, spec: TaggerSpec, input_size: int, label_parts: LabelParts):
         super().__init__()
         self.dropout = VariationalDropout(spec.dropout)
         self.labels = LabelScorer(input_size, label_parts)

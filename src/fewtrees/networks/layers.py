@@ -1,13 +1,11 @@
 """Layers that inputs, encoders and scorers share."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.features.products import Linear, in_16_bits
-from fewtrees.networks.recurrence import Walk
-from fewtrees.networks.spec import BiLSTMSpec, WindowSpec
+from fewtrees.networks.spec import LEAK, BiLSTMSpec, WindowSpec
 
 
 class VariationalDropout(nn.Module):
@@ -52,17 +50,6 @@ class BiLSTM(nn.Module):
             states = states + output if self.residual and output.shape == states.shape else output
         return states
 
-    def infer(self, table: Tensor, rows: Tensor, lengths: Tensor) -> Tensor:
-        """What `forward` gives for `table[rows]`, sooner. It takes no dropout, gradient or GPU."""
-        is_word = torch.arange(rows.shape[1]) < lengths[:, None]
-        walk, own = Walk(lengths.numpy()), rows[is_word].numpy()
-        for pair in zip(self.rightward, self.leftward, strict=True):
-            output = walk.through(pair, table, own)
-            if self.residual and output.shape[1] == table.shape[1]:
-                output += table.index_select(0, torch.from_numpy(own))
-            table, own = output, np.arange(len(own))
-        return functional.embedding(is_word.flatten().cumsum(0).view(rows.shape) - 1, table)
-
 
 class Window(nn.Module):
     """`input_sizes` are those of the spec's `reads`. Outside the sentence stands a learned vector."""
@@ -103,7 +90,7 @@ class HeadDepProjection(nn.Module):
 
     @classmethod
     def rectified(cls, input_size: int, size: int, dropout: float) -> "HeadDepProjection":
-        return cls(input_size, size, dropout, nn.Sequential(nn.LeakyReLU(0.1), VariationalDropout(dropout)))
+        return cls(input_size, size, dropout, nn.Sequential(nn.LeakyReLU(LEAK), VariationalDropout(dropout)))
 
     @classmethod
     def for_tanh(cls, input_size: int, size: int, dropout: float) -> "HeadDepProjection":

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewtrees.features.vocabulary import LabelParts
 from fewtrees.networks.labels import LabelScorer
 from fewtrees.networks.layers import HeadDepProjection
 from fewtrees.networks.spec import BiaffineSpec, MLPSpec, ProductSpec
@@ -28,7 +29,7 @@ class RelationScorer(nn.Module):
 
 
 def build_relation_scorer(
-    spec: MLPSpec | BiaffineSpec | ProductSpec, input_size: int, dropout: float, relation_parts: list[list[str]]
+    spec: MLPSpec | BiaffineSpec | ProductSpec, input_size: int, dropout: float, relation_parts: LabelParts
 ) -> RelationScorer:
     make_roles = HeadDepProjection.for_tanh if isinstance(spec, MLPSpec) else HeadDepProjection.rectified
     match spec:

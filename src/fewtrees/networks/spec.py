@@ -3,7 +3,6 @@
 from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
-from torch import nn
 
 from fewtrees.features.forms import Feature
 from fewtrees.features.hints import Hint
@@ -11,6 +10,13 @@ from fewtrees.features.vocabulary import TagColumn
 from fewtrees.utils.settings import Count, Settings, Share
 
 Names = Annotated[tuple[str, ...], Meta(min_length=1)]
+
+# Signed distances from dependent to head fall into bands that end at these.
+DISTANCE_EDGES = (-20, -12, -8, -6, -5, -4, -3, -2, -1, 1, 2, 3, 4, 5, 7, 11, 19)
+# A vector is updated only when its item occurs, so it is scaled up to keep pace with the dense layers.
+BAG_GAIN = 3
+# The slope of a leaky ReLU below zero.
+LEAK = 0.1
 
 
 class _InputSpec(Settings, frozen=True, tag_field="kind", kw_only=True):
@@ -204,7 +210,7 @@ class NetworkSpec(Settings, frozen=True):
 
     def __post_init__(self) -> None:
         for name in (*self.inputs, *self.layers):
-            if not name or "." in name or "/" in name or hasattr(nn.ModuleDict(), name):
+            if not name or "." in name or "/" in name:
                 raise ValueError(f"'{name}' cannot name an input or a layer")
         known = set(self.inputs)
         for name, layer in self.layers.items():

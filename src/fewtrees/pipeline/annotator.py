@@ -8,9 +8,8 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, copied, stretches
 from fewtrees.errors import warn
-from fewtrees.features.batch import group_by_length
 from fewtrees.features.hints import Hint, main_hint
-from fewtrees.networks.joint import ForwardPass
+from fewtrees.features.numbering import group_by_length
 from fewtrees.pipeline.advice import advice
 from fewtrees.pipeline.confidence import Calibrator
 from fewtrees.pipeline.decoding import ArcChoice, TreeDecoder
@@ -18,9 +17,10 @@ from fewtrees.pipeline.drafting import Drafter, given_part
 from fewtrees.pipeline.ensemble import Ensemble
 from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.posterior import Posterior
-from fewtrees.pipeline.prediction import predict_tags
+from fewtrees.pipeline.prediction import Passes, predict_tags
 from fewtrees.pipeline.tagging import TagDecoder, Tagging
 from fewtrees.trees.votes import Votes, mean_votes
+from fewtrees.utils.threads import one_blas_thread
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
 STRETCH_WORDS = 20_000
@@ -79,15 +79,8 @@ class Annotator:
     def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
         """Fill the gaps in the sentences' tags, and yield each one's index and arcs, the shortest first."""
         for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
-            group = [sentences[index] for index in indices]
-            passes, tagging = self.ensemble.read(group), Tagging(self._tag_decoder, group)
-            # Guests read now, or they would take the guessed tags for given ones.
-            guests = [(guest, guest.read(group)) for guest in self.guests]
-            self._fill_tags(group, passes, tagging)
-            votes = self._with_guests(self.ensemble.predict(group, passes), guests, group)
-            choices = [self.decoder.choose(*pair, tagging) for pair in zip(votes, group, strict=True)]
-            if tagging.has_gaps:
-                self._fill_tags(group, passes, tagging)
+            with one_blas_thread():
+                choices = self._decide_batch([sentences[index] for index in indices])
             yield from zip(indices, choices, strict=True)
 
     def unconstrained(self) -> "Annotator":
@@ -102,8 +95,19 @@ class Annotator:
     def _tag_decoder(self) -> TagDecoder:
         return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
 
+    def _decide_batch(self, sentences: list[Sentence]) -> list[ArcChoice]:
+        passes, tagging = self.ensemble.read(sentences), Tagging(self._tag_decoder, sentences)
+        # Guests read now, or they would take the guessed tags for given ones.
+        guests = [(guest, guest.read(sentences)) for guest in self.guests]
+        self._fill_tags(sentences, passes, tagging)
+        votes = self._with_guests(self.ensemble.predict(sentences, passes), guests, sentences)
+        choices = [self.decoder.choose(*pair, tagging) for pair in zip(votes, sentences, strict=True)]
+        if tagging.has_gaps:
+            self._fill_tags(sentences, passes, tagging)
+        return choices
+
     def _with_guests(
-        self, own: list[Votes], guests: list[tuple[Ensemble, list[ForwardPass]]], tagged: list[Sentence]
+        self, own: list[Votes], guests: list[tuple[Ensemble, Passes]], tagged: list[Sentence]
     ) -> list[Votes]:
         if not guests:
             return own
@@ -113,20 +117,20 @@ class Annotator:
             for row in range(len(tagged))
         ]
 
-    def _fill_tags(self, sentences: list[Sentence], passes: list[ForwardPass], tagging: Tagging) -> None:
+    def _fill_tags(self, sentences: list[Sentence], passes: Passes, tagging: Tagging) -> None:
         """Features and lemmas come last, for they depend on UPOS. The networks are asked only for unlisted lemmas."""
-        width, columns = passes[0].batch.forms.shape[1], passes[0].network.columns
-        words = {row * width + place: word for row, s in enumerate(sentences) for place, word in enumerate(s.words)}
+        columns = [name for name in passes.spec.filled_columns() if name in self.ensemble.vocabularies.items]
+        words = [word for sentence in sentences for word in sentence.words]
         for column in sorted(columns, key=lambda name: (name == "lemma", name == "feats")):
             if column == "lemma":
-                for word in words.values():
+                for word in words:
                     word.lemma = word.lemma or self.lemmatizer.listed(word.form, word.upos)
-            if not (gaps := {place: word for place, word in words.items() if getattr(word, column) is None}):
+            if not (gaps := {place: word for place, word in enumerate(words) if getattr(word, column) is None}):
                 continue
             shares = predict_tags(passes, self.ensemble.voting, column, np.array(list(gaps)))
             if column == "lemma":
                 values = self.lemmatizer.guesses(gaps.values(), shares)
             else:
-                values = tagging.best(column, gaps.values(), shares.numpy())
+                values = tagging.best(column, gaps.values(), shares)
             for word, value in zip(gaps.values(), values, strict=True):
                 setattr(word, column, value)

@@ -2,38 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, about, delexicalised
 from fewtrees.errors import InputError
-from fewtrees.features.batch import make_batch
-from fewtrees.features.encoder import Encoder
 from fewtrees.features.gloss_states import attach_gloss_states, stems_in
+from fewtrees.features.numbering import numbered
 from fewtrees.features.spelling import Speller
 from fewtrees.features.vocabulary import Vocabularies
-from fewtrees.networks.joint import ForwardPass, JointNetwork
-from fewtrees.networks.spec import GlossEncoderSpec
-from fewtrees.pipeline.prediction import Voting, predict_arcs
+from fewtrees.networks.scores import Network
+from fewtrees.networks.spec import GlossEncoderSpec, NetworkSpec
+from fewtrees.pipeline.prediction import Passes, Voting, predict_arcs
 from fewtrees.trees.votes import Votes
+from fewtrees.utils.threads import in_threads
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder import Encoder
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    networks: Sequence[JointNetwork]
+    spec: NetworkSpec
+    networks: Sequence[Network]
     vocabularies: Vocabularies
     voting: Voting
     speller: Speller
-    encoder: Encoder | None = None
+    encoder: "Encoder | None" = None
 
     @property
     def relations(self) -> list[str]:
         return self.vocabularies.items.get("deprel", [])
 
-    def read(self, sentences: list[Sentence]) -> list[ForwardPass]:
-        spec, device = self.networks[0].spec, next(self.networks[0].parameters()).device
-        sentences = list(map(self.speller.sentence, sentences))
+    def read(self, sentences: list[Sentence]) -> Passes:
+        spec, sentences = self.spec, list(map(self.speller.sentence, sentences))
         if spec.delexicalised:
             sentences = list(map(delexicalised, sentences))
         if self.encoder:
@@ -44,12 +47,12 @@ class Ensemble:
         given = [
             column for column in spec.taught_columns() if spec.predicted_tags and column in self.vocabularies.items
         ]
-        batch = make_batch(sentences, self.vocabularies, given, device)
-        return [network(batch) for network in self.networks]
+        batch = numbered(sentences, self.vocabularies, given)
+        return Passes(spec, batch, in_threads(lambda network: network(batch), self.networks))
 
-    def predict(self, tagged: list[Sentence], passes: list[ForwardPass]) -> list[Votes]:
+    def predict(self, tagged: list[Sentence], passes: Passes) -> list[Votes]:
         """`passes` are of the same sentences before they were tagged, and save work if tags do not matter."""
-        if reads_tags := self.networks[0].spec.reads_tags():
+        if reads_tags := self.spec.reads_tags():
             _check_tagged(tagged)
         return predict_arcs(self.read(tagged) if reads_tags else passes, self.voting)
 

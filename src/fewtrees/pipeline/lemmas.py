@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
-from torch import Tensor
+import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, Word, misc_value
 from fewtrees.features.edits import apply_lemma_rule
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Speller, Spelling, visible
+from fewtrees.trees.arrays import Ints, Singles, compiled
 
 _RULES_TRIED = 12
 # How much likelier a rule is when it gives a lemma that the treebank has.
@@ -51,10 +52,12 @@ class Lemmatizer:
         key = _key(self._speller.form(form), upos)
         return self._lemmas.get(_key(form, upos)) or self._lemmas.get(key) or self._lemmas.get(self._fold(key))
 
-    def guesses(self, words: Iterable[Word], rule_probabilities: Tensor) -> Iterator[str]:
+    def guesses(self, words: Iterable[Word], rule_probabilities: Singles) -> Iterator[str]:
         """rule_probabilities: [words, rules]"""
-        likeliest = rule_probabilities.topk(min(_RULES_TRIED, len(self._rules)))
-        return map(self._guess, words, likeliest.indices.tolist(), likeliest.values.tolist())
+        likeliest = _likeliest(rule_probabilities, min(_RULES_TRIED, len(self._rules)))
+        return map(
+            self._guess, words, likeliest.tolist(), np.take_along_axis(rule_probabilities, likeliest, 1).tolist()
+        )
 
     def _guess(self, word: Word, rules: list[int], probabilities: list[float]) -> str:
         form = self._speller.form(word.form)
@@ -77,6 +80,22 @@ class Lemmatizer:
 
     def _fold(self, text: str) -> str:
         return fold(text.replace("I", "ı") if self._dotless_i else text)
+
+
+@compiled
+def _likeliest(shares: Singles, count: int) -> Ints:
+    """The columns of each row's largest values, the largest first. Few values get past the first comparison."""
+    columns = np.zeros((len(shares), count), np.int64)
+    for row, own in enumerate(columns):
+        for column in range(shares.shape[1]):
+            place = min(column, count)
+            while place and shares[row, column] > shares[row, own[place - 1]]:
+                if place < count:
+                    own[place] = own[place - 1]
+                place -= 1
+            if place < count:
+                own[place] = column
+    return columns
 
 
 def _key(form: str, upos: str | None) -> str:

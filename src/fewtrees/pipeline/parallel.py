@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-import torch
-
 from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.errors import InputError, InputWarning, warn
 from fewtrees.pipeline.annotator import STRETCH_WORDS
 from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
+from fewtrees.utils.threads import use_threads
 from fewtrees.utils.workers import Workers
 
 # A worker with several threads has one model, and one record of warnings.
@@ -45,7 +44,7 @@ class Order:
     def _parse(self, sentences: list[Sentence]) -> tuple[list[Sentence], list[str]]:
         with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", InputWarning)
-            torch.set_num_threads(self.threads)
+            use_threads(self.threads)
             pipeline = _loaded(
                 self.folder, self.files, self.fast, self.samples, self.voters, self.device, self.unconstrained
             )

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import torch
+import numpy as np
+from numpy.typing import NDArray
 
-from fewtrees.features.encoder import Encoder
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Speller, Spelling
 from fewtrees.features.vocabulary import Vocabularies
-from fewtrees.networks.joint import JointNetwork, Weights
+from fewtrees.networks.inference.network import NumpyNetwork, is_covered
+from fewtrees.networks.scores import Network, StoredWeights
 from fewtrees.networks.spec import NetworkSpec
 from fewtrees.pipeline.annotator import Annotator
 from fewtrees.pipeline.decoding import TreeDecoder
@@ -19,6 +21,9 @@ from fewtrees.pipeline.lemmas import Lemmatizer
 from fewtrees.pipeline.prediction import Voting
 from fewtrees.trees.constraints import Constraints
 from fewtrees.utils.settings import Settings
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder import Encoder
 
 
 class ParserTables(Settings, frozen=True):
@@ -42,10 +47,10 @@ class Parser:
     """The samples are ordered so that the first few are as unlike each other as can be."""
 
     tables: ParserTables
-    samples: list[Weights]
-    average: Weights
-    vectors: torch.Tensor | None
-    encoder: Encoder | None = None
+    samples: list[StoredWeights]
+    average: StoredWeights
+    vectors: NDArray[np.float16] | None
+    encoder: "Encoder | None" = None
 
     def columns(self) -> list[str]:
         """The tag columns that it fills."""
@@ -54,18 +59,18 @@ class Parser:
     def needs_given_tags(self) -> bool:
         return self.tables.network.reads_tags() and "upos" not in self.columns()
 
-    def annotator(self, weight_sets: list[Weights], device: torch.device) -> Annotator:
-        networks = []
-        # Building a network draws random numbers, which are the caller's.
-        with torch.random.fork_rng(devices=[]):
-            for weights in weight_sets:
-                network = JointNetwork(self.tables.network, self._vocabularies)
-                network.load_state_dict(weights)
-                networks.append(network.to(device).eval())
-        ensemble = Ensemble(networks, self._vocabularies, self.tables.voting, self._speller, self.encoder)
-        tables = self.tables
+    def annotator(self, weight_sets: list[StoredWeights], device: str) -> Annotator:
+        tables, networks = self.tables, [self._network(weights, device) for weights in weight_sets]
+        ensemble = Ensemble(tables.network, networks, self._vocabularies, tables.voting, self._speller, self.encoder)
         decoder = TreeDecoder(tables.voting.decoder, ensemble.relations, tables.root_relation, tables.constraints)
         return Annotator(ensemble, self._lemmatizer, decoder)
+
+    def _network(self, weights: StoredWeights, device: str) -> Network:
+        if device == "cpu" and is_covered(self.tables.network):
+            return NumpyNetwork(self.tables.network, self._vocabularies, weights)
+        from fewtrees.networks.in_torch import TorchNetwork
+
+        return TorchNetwork(self.tables.network, self._vocabularies, weights, device)
 
     @cached_property
     def _vocabularies(self) -> Vocabularies:

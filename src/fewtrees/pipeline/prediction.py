@@ -1,25 +1,27 @@
 """Ask every sampled network about some sentences, and pool their answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
+from numpy.typing import NDArray
 
+from fewtrees.features.numbering import Numbered
 from fewtrees.features.vocabulary import TagColumn
-from fewtrees.networks.joint import ForwardPass
-from fewtrees.networks.spec import TransitionSpec
-from fewtrees.trees.arrays import Floats, Ints, compiled
+from fewtrees.networks.scores import Scores, TransitionScores
+from fewtrees.networks.spec import NetworkSpec, TransitionSpec
+from fewtrees.trees.arrays import Floats, Ints, Singles, compiled
 from fewtrees.trees.marginals import constrain, tree_marginals
+from fewtrees.trees.transition.derivations import Derivation
 from fewtrees.trees.votes import Decoder, Votes, best_tree, mean_votes, pooled_relations
 from fewtrees.utils.settings import Count, Positive, Settings
+from fewtrees.utils.threads import in_threads
 
 Aggregation = Literal["marginals", "trees"]
+_Real = TypeVar("_Real", np.float32, np.float64)
 
 # A word's likeliest few arcs are labelled, down to this share of its best one's probability.
 _LABELLED_ARCS = 6
@@ -36,46 +38,43 @@ class Voting(Settings, frozen=True):
     beam: Count = 1
 
 
-@dataclass(frozen=True, slots=True)
-class _Voter:
+class Passes(NamedTuple):
+    """What each of an ensemble's networks makes of one batch."""
+
+    spec: NetworkSpec
+    batch: Numbered
+    scores: Sequence[Scores]
+
+    def derivations(self, voting: Voting) -> list[list[Derivation]]:
+        return [cast(TransitionScores, own).derivations(voting.beam, voting.temperature) for own in self.scores]
+
+
+class _Voter(NamedTuple):
     """scores: [B, N, N + 1], for arcs."""
 
-    forward_pass: ForwardPass
+    network: Scores
     scores: Floats
 
-    def relation_scores(self, arcs: Ints) -> Tensor:
+    def relation_scores(self, arcs: Ints) -> Singles:
         """[M] flat indices into `scores` to [M, relations]"""
-        indices = np.unravel_index(arcs, self.scores.shape)
-        return self.forward_pass.relations(
-            *(torch.from_numpy(i).to(self.forward_pass.batch.heads.device) for i in indices)
-        )
+        return self.network.relations(*np.unravel_index(arcs, self.scores.shape))
 
 
-@torch.inference_mode()
-def predict_tags(passes: Sequence[ForwardPass], voting: Voting, column: TagColumn, places: Ints) -> Tensor:
-    """[M] flat indices into the batch's [B, N] words, to their [M, labels] mean probabilities."""
-    rows = torch.from_numpy(places).to(passes[0].batch.heads.device)
-
-    def shares(forward_pass: ForwardPass) -> Tensor:
-        if column != forward_pass.network.spec.shift_column:
-            return forward_pass.tags(column, rows).softmax(-1)
-        derivations = forward_pass.derivations(voting.beam, voting.temperature)
-        padded = pad_sequence([torch.from_numpy(derivation.tags()) for derivation in derivations], True)
-        return padded.flatten(0, 1)[places].float()
-
-    return reduce(Tensor.add_, map(shares, passes)).div_(len(passes)).cpu()
+def predict_tags(passes: Passes, voting: Voting, column: TagColumn, words: Ints) -> Singles:
+    """[M] ascending numbers among the batch's words, to their [M, labels] mean probabilities."""
+    if column == passes.spec.shift_column:
+        shares = [np.concatenate([own.tags() for own in ballot])[words] for ballot in passes.derivations(voting)]
+    else:
+        shares = [_softmax(own.tags(column, words)) for own in passes.scores]
+    return np.ascontiguousarray(reduce(np.add, shares) / len(shares), np.float32)
 
 
-@torch.inference_mode()
-def predict_arcs(passes: Sequence[ForwardPass], voting: Voting) -> list[Votes]:
+def predict_arcs(passes: Passes, voting: Voting) -> list[Votes]:
     """Each sentence's pooled votes. Any heads that the batch holds are taken as given."""
-    if isinstance(passes[0].network.spec.parser, TransitionSpec):
-        return _predict_derivations(passes, voting)
-    lengths, heads = passes[0].batch.lengths.cpu().numpy(), passes[0].batch.heads.cpu().numpy()
-    voters = [
-        _Voter(forward_pass, forward_pass.arcs().cpu().double().div_(voting.temperature).numpy())
-        for forward_pass in passes
-    ]
+    if isinstance(passes.spec.parser, TransitionSpec):
+        return _predict_derivations(passes.derivations(voting), voting)
+    lengths, heads = passes.batch.lengths, passes.batch.heads
+    voters = [_Voter(own, own.arcs() / voting.temperature) for own in passes.scores]
     if voting.ballot == "marginals":
         return _marginal_votes(voters, voting, lengths, heads)
     # The counts choose the tree. The label predictors then label it, and the marginals say how sure it is.
@@ -86,8 +85,15 @@ def predict_arcs(passes: Sequence[ForwardPass], voting: Voting) -> list[Votes]:
     return [replace(votes, gains=table) for votes, table in zip(pooled, counts, strict=True)]
 
 
-def _predict_derivations(passes: Sequence[ForwardPass], voting: Voting) -> list[Votes]:
-    ballots = [forward_pass.derivations(voting.beam, voting.temperature) for forward_pass in passes]
+def _softmax(scores: NDArray[_Real]) -> NDArray[_Real]:
+    """Of each row, in place."""
+    scores -= scores.max(1, keepdims=True)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(1, keepdims=True)
+    return scores
+
+
+def _predict_derivations(ballots: list[list[Derivation]], voting: Voting) -> list[Votes]:
     pooled = _pooled([[derivation.votes() for derivation in ballot] for ballot in ballots])
     if voting.ballot == "marginals":
         return pooled
@@ -108,11 +114,11 @@ def _marginal_votes(
     """The arcs of any `trees` are labelled, however unlikely."""
     shape = voters[0].scores.shape
     heads, ballots = np.zeros(shape), []
-    for voter in voters:
-        marginals, arcs = _marginals_and_likely_arcs(voter.scores, lengths, given)
+    found = in_threads(lambda voter: _marginals_and_likely_arcs(voter.scores, lengths, given), voters)
+    for voter, (marginals, arcs) in zip(voters, found, strict=True):
         if trees:
             arcs = np.union1d(arcs, _arcs_of(trees, shape))
-        shares = (voter.relation_scores(arcs).cpu().double() / voting.temperature).softmax(1).numpy()
+        shares = _softmax(voter.relation_scores(arcs).astype(np.float64, "C") / voting.temperature)
         ballots.append((arcs, shares * marginals.ravel()[arcs, None].clip(min=1e-30)))
         heads += marginals
     arcs, relations = pooled_relations(ballots)
@@ -134,8 +140,8 @@ def _tree_votes(voter: _Voter, voting: Voting, given: list[Ints]) -> list[Votes]
         best_tree(table[: len(known), : len(known) + 1].copy(), voting.decoder, known)
         for table, known in zip(voter.scores, given, strict=True)
     ]
-    scores = voter.relation_scores(_arcs_of(trees, voter.scores.shape)).cpu().split(list(map(len, trees)))
-    return [Votes.of_tree(tree, own.argmax(1).numpy(), own.shape[1]) for tree, own in zip(trees, scores, strict=True)]
+    scores = np.split(voter.relation_scores(_arcs_of(trees, voter.scores.shape)), np.cumsum(list(map(len, trees)))[:-1])
+    return [Votes.of_tree(tree, own.argmax(1), own.shape[1]) for tree, own in zip(trees, scores, strict=True)]
 
 
 def _arcs_of(trees: Sequence[Ints], shape: tuple[int, ...]) -> Ints:

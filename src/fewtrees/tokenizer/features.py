@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewtrees.features.encoder import Encoder, Passage
+from fewtrees.features.encoder_source import Passage
 from fewtrees.features.forms import fold, hash_text, shape
 from fewtrees.tokenizer.kinds import kind_of
 from fewtrees.tokenizer.pretokens import PreToken
 from fewtrees.tokenizer.rules import REACH, Ruling
 from fewtrees.trees.arrays import Ints, compiled
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder import Encoder
 
 LONGEST_ENTRY = 5
 
@@ -74,7 +78,7 @@ def _joined(table: Ints, parts: Ints) -> Ints:
     return features
 
 
-def gap_states(pretokens: list[PreToken], encoder: Encoder) -> NDArray[np.float32]:
+def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.float32]:
     """[pre-tokens, 2 * width]: the encoder's view of the pre-tokens before and after each gap."""
     spaces = [bool(pretoken.space and number) for number, pretoken in enumerate(pretokens)]
     states = encoder.read([Passage.of([pretoken.text for pretoken in pretokens], spaces)])[0].mean(1).numpy()

@@ -2,12 +2,11 @@
 
 import math
 from collections import defaultdict
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewtrees.features.encoder import Encoder
 from fewtrees.tokenizer.conventions import Conventions
 from fewtrees.tokenizer.features import gap_features, gap_states
 from fewtrees.tokenizer.kinds import stands_alone
@@ -17,6 +16,9 @@ from fewtrees.tokenizer.rule_segmenter import Decision, RuleSegmenter, Split
 from fewtrees.tokenizer.rules import Boundary, Ruling
 from fewtrees.tokenizer.splits import SplitRule, SplitRules, split_features
 from fewtrees.utils.settings import Settings
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder import Encoder
 
 # The log-odds that the Unicode rules start with. Evidence from the treebank is added to them.
 _RULE_STRENGTH = 4.0
@@ -34,7 +36,7 @@ class SegmenterTables(Settings, frozen=True):
 class Context(NamedTuple):
     """An encoder, and the [2 * width, 3] weights on its states to either side of a gap."""
 
-    encoder: Encoder
+    encoder: "Encoder"
     weights: NDArray[np.float32]
 
 

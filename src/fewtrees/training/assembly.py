@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import msgspec
-import torch
 
 from fewtrees import __version__
 from fewtrees.corpus.sentence import Sentence, root_relation
@@ -36,7 +35,7 @@ def assemble(
     data: TrainingData,
     resources: Resources,
     named: tuple[str, Recipe],
-    device: torch.device,
+    device: str,
 ) -> tuple[Manifest, ModelFiles]:
     """Held-out sentences are judged by a twin of the model, made before they joined in.
 
@@ -63,7 +62,7 @@ def assemble(
         seed=job.seed,
         epochs=job.epochs,
         samples=len(parser.samples),
-        parameters=sum(weights.numel() for weights in parser.average.values()),
+        parameters=sum(weights.size for weights in parser.average.values()),
         decoder=parser.tables.voting.decoder,
         columns=[*parser.columns(), "arc"],
         trained_on=data.sources,
@@ -104,4 +103,5 @@ def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Senten
         recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), rules, known_tags, spelling
     )
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
-    return Parser(tables, interleave(samples), average(samples[0]), job.vocabularies().vectors, resources.encoder)
+    stored = [{name: own.numpy() for name, own in its.items()} for its in (average(samples[0]), *interleave(samples))]
+    return Parser(tables, stored[1:], stored[0], job.vocabularies().vectors, resources.encoder)

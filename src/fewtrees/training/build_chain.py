@@ -5,7 +5,6 @@ from functools import partial
 from random import Random
 
 import numpy as np
-import torch
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.features.batch import Batch, Batcher
@@ -21,7 +20,7 @@ from fewtrees.training.optim.early_stopping import dev_loss
 from fewtrees.training.optim.regimes import ALL_TREES, WITHOUT_HELD_OUT
 
 
-def build_chain(job: Job, number: int, device: torch.device) -> Chain[JointNetwork, Batch]:
+def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch]:
     recipe, encode = job.recipe, job.batcher(device)
 
     def start(plan: TrainingPlan[JointNetwork, Batch]) -> Chain[JointNetwork, Batch]:

@@ -3,11 +3,10 @@
 import math
 
 import numpy as np
-import torch
 from msgspec.structs import astuple
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.networks.joint import Weights
+from fewtrees.networks.scores import StoredWeights
 from fewtrees.pipeline.annotator import Annotator
 from fewtrees.pipeline.confidence import BetaCalibration, Calibrator, Calibrators, curve_inputs
 from fewtrees.pipeline.decoding import ArcChoice
@@ -84,12 +83,12 @@ def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration, sp
 
 
 def calibrate(
-    parser: Parser, gold: list[Sentence], training_words: int, device: torch.device, expected: Calibrator | None = None
+    parser: Parser, gold: list[Sentence], training_words: int, device: str, expected: Calibrator | None = None
 ) -> Calibrators:
     # Only a starter, and the models that go on from one, read listed tags.
     is_after_starter, keep = "listed" in parser.tables.network.hints(), ["upos"] * parser.needs_given_tags()
 
-    def fit(weight_sets: list[Weights]) -> Calibrator:
+    def fit(weight_sets: list[StoredWeights]) -> Calibrator:
         choices, voters = judged(parser.annotator(weight_sets, device), gold, keep), len(weight_sets)
         if is_after_starter and not expected:
             return fit_calibrator(choices, usual_after_starter(training_words, voters), spread=0.5)

@@ -40,5 +40,5 @@ def _run_in_worker(folder: Path, number: int, device: str, cache: Path | None, r
     # One thread, whatever the machine has, so that a seed always gives the same sums.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    run_chain(Checkpoint(folder), number, torch.device(device), cache, report)
+    run_chain(Checkpoint(folder), number, device, cache, report)
     report(1.0)

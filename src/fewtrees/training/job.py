@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import chain
 
-import safetensors.torch
+import safetensors.numpy
 import torch
 from msgspec.structs import replace
 from torch import Tensor
@@ -74,14 +74,14 @@ class Job(Settings, frozen=True, kw_only=True):
         return [sentences[index] for index in self.held_out], others
 
     def vocabularies(self) -> Vocabularies:
-        vectors = safetensors.torch.load(self.vectors)[VECTORS] if self.vectors else None
+        vectors = safetensors.numpy.load(self.vectors)[VECTORS] if self.vectors else None
         return Vocabularies(self.items, vectors, self.lexicon, self.encoder)
 
     def hints(self) -> list[str]:
         """Those that the network reads."""
         return [hint for hint in self.recipe.network.hints() if self.items.get(hint)]
 
-    def batcher(self, device: torch.device) -> Batcher:
+    def batcher(self, device: str) -> Batcher:
         columns = [column for column in (*TAG_COLUMNS, "deprel") if column in self.items]
         return partial(make_batch, vocabularies=self.vocabularies(), columns=columns, device=device)
 

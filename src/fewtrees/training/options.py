@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import torch
-
 from fewtrees.errors import InputError
 from fewtrees.utils.progress import Reporter
 from fewtrees.utils.workers import available_cores
@@ -17,7 +15,7 @@ class RunOptions:
     epochs: int | None = None
     seed: int = 0
     threads: int = field(default_factory=available_cores)
-    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+    device: str = "cpu"
     resume: bool = False
     cache: Path | None = None
     encoding: str | None = None

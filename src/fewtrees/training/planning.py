@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import msgspec
+import safetensors.numpy
 import safetensors.torch
 
 from fewtrees.corpus.sentence import Sentence, count_words, delexicalised
@@ -66,7 +67,7 @@ def plan_job(
         borrowed=borrowed,
         lexicon=resources.lexicon,
         encoder=resources.encoder.source if resources.encoder else None,
-        origin=digest(safetensors.torch.save(origin.average)) if origin else None,
+        origin=digest(safetensors.numpy.save(origin.average)) if origin else None,
         rate_share=rate_share,
     )
 

@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-import torch
-
 from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.errors import InputError
 from fewtrees.metrics.criteria import tag_metrics
 from fewtrees.metrics.evaluation import Evaluation, evaluate
-from fewtrees.networks.joint import Weights
+from fewtrees.networks.scores import StoredWeights
 from fewtrees.pipeline.parser import Parser
 from fewtrees.pipeline.storage.manifest import HeldOutScores
 from fewtrees.tokenizer.examples import running_text
@@ -17,12 +15,10 @@ from fewtrees.tokenizer.segmenter import Segmenter
 from fewtrees.tokenizer.text_reader import TextReader
 
 
-def measure(
-    parser: Parser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: torch.device
-) -> HeldOutScores:
+def measure(parser: Parser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: str) -> HeldOutScores:
     keep = ["upos"] * parser.needs_given_tags()
 
-    def score(weight_sets: list[Weights], sentences: Iterable[Sentence]) -> Evaluation:
+    def score(weight_sets: list[StoredWeights], sentences: Iterable[Sentence]) -> Evaluation:
         return evaluate(gold, parser.annotator(weight_sets, device).annotate(sentences, None, keep))
 
     def f1(evaluation: Evaluation, *first: str) -> dict[str, float]:

@@ -89,7 +89,7 @@ class Trainer:
                 ]
                 self.fit(trainings)
                 for (own, _), training in zip(group.values(), trainings, strict=True):
-                    yield own, load_pipeline(training.folder, device=self.options.device.type)
+                    yield own, load_pipeline(training.folder, device=self.options.device)
 
     def fit(self, trainings: Sequence[Training]) -> None:
         """Run all their chains side by side, and save the models."""
@@ -103,7 +103,7 @@ class Trainer:
             chains = [(checkpoint.folder, number) for checkpoint in checkpoints for number in range(count)]
             title = f"Training {len(chains)} chain{'s' * (len(chains) > 1)} for {jobs[0].epochs} epochs"
             with options.reporter.bar(title) as advance:
-                run_chains(chains, options.threads, options.device.type, advance, options.cache)
+                run_chains(chains, options.threads, options.device, advance, options.cache)
             options.reporter.say("Training the segmenter, and calibrating confidence.")
             for job, (data, resources, folder), checkpoint in zip(jobs, trainings, checkpoints, strict=True):
                 saved = [SavedChain(checkpoint.chain_path(number)) for number in range(count)]
@@ -124,7 +124,7 @@ class Trainer:
         if not (self.options.resume and (folder / MANIFEST).exists() and not (folder / CHECKPOINT).exists()):
             self.options.reporter.say("A first model is trained, to label the raw text.")
             self.fit([Training(data, resources, folder)])
-        return load_pipeline(folder, device=self.options.device.type)
+        return load_pipeline(folder, device=self.options.device)
 
     def _prepare(self, job: Job, training: Training, checkpoint: Checkpoint) -> Job:
         resources = training.resources

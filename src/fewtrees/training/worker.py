@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-import torch
 
 from fewtrees.errors import InputError
 from fewtrees.training.build_chain import build_chain
@@ -26,7 +25,7 @@ _CHECKPOINT_SECONDS = 20
 
 
 def run_chain(
-    checkpoint: Checkpoint, number: int, device: torch.device, cache: Path | None, report: Report = lambda _: None
+    checkpoint: Checkpoint, number: int, device: str, cache: Path | None, report: Report = lambda _: None
 ) -> None:
     job, path = checkpoint.job(), checkpoint.chain_path(number)
     chain = build_chain(read_states(job, checkpoint), number, device)

@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 import safetensors.numpy
-import safetensors.torch
-import torch
 
-from fewtrees.features.encoder import Encoder
-from fewtrees.networks.joint import Weights
+from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.networks.scores import StoredWeights
 from fewtrees.pipeline.confidence import Calibrators
 from fewtrees.pipeline.parser import Parser, ParserTables
 from fewtrees.pipeline.storage.manifest import Manifest, damaged, read_stored
 from fewtrees.tokenizer.log_linear import LogLinear
 from fewtrees.tokenizer.segmenter import Context, Segmenter, SegmenterTables
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder import Encoder
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class ModelFiles:
         if self.parser.vectors is not None:
             weight_sets["pretrained"] = {"vectors": self.parser.vectors}
         if self.parser.encoder and self.parser.encoder.tuned:
-            weight_sets["encoder"] = self.parser.encoder.tuned
+            weight_sets["encoder"] = {name: own.numpy() for name, own in self.parser.encoder.tuned.items()}
         classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
         arrays = {
             f"{key}/{name}": getattr(classifiers[key], name) for key in classifiers for name in ("keys", "weights")
@@ -39,12 +43,8 @@ class ModelFiles:
             arrays["context/weights"] = self.segmenter.context.weights
         return {
             "parser.json": msgspec.json.encode(self.parser.tables),
-            "parser.safetensors": safetensors.torch.save(
-                {
-                    f"{key}/{name}": value.half()
-                    for key, weights in weight_sets.items()
-                    for name, value in weights.items()
-                }
+            "parser.safetensors": safetensors.numpy.save(
+                {f"{key}/{name}": value for key, weights in weight_sets.items() for name, value in weights.items()}
             ),
             "segmenter.json": msgspec.json.encode(self.segmenter.tables),
             "segmenter.safetensors": safetensors.numpy.save(arrays),
@@ -52,9 +52,7 @@ class ModelFiles:
         }
 
     @classmethod
-    def read(
-        cls, folder: Path, manifest: Manifest, device: torch.device, loaded: Encoder | None = None
-    ) -> "ModelFiles":
+    def read(cls, folder: Path, manifest: Manifest, device: str, loaded: "Encoder | None" = None) -> "ModelFiles":
         """`loaded` is used if it is the model's encoder, which saves seconds and a gigabyte."""
 
         def stored(role: str) -> bytes:
@@ -63,11 +61,11 @@ class ModelFiles:
         try:
             arrays = safetensors.numpy.load(stored("segmenter.safetensors"))
             gaps, splits = (LogLinear(arrays[f"{key}/keys"], arrays[f"{key}/weights"]) for key in ("gaps", "splits"))
-            weight_sets = grouped(safetensors.torch.load(stored("parser.safetensors")))
+            weight_sets = grouped(safetensors.numpy.load(stored("parser.safetensors")))
             vectors = weight_sets.pop("pretrained", {}).get("vectors")
             tuned = weight_sets.pop("encoder", {})
             is_loaded = loaded and loaded.source == manifest.encoder and not (tuned or loaded.tuned)
-            encoder = loaded if is_loaded else Encoder(manifest.encoder, device, tuned) if manifest.encoder else None
+            encoder = loaded if is_loaded else _encoder(manifest.encoder, device, tuned) if manifest.encoder else None
             context = Context(encoder, arrays["context/weights"]) if encoder and "context/weights" in arrays else None
             samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
             return cls(
@@ -85,9 +83,17 @@ class ModelFiles:
             raise damaged(folder, error) from None
 
 
-def grouped(tensors: Weights) -> dict[str, Weights]:
+def _encoder(source: EncoderSource, device: str, tuned: StoredWeights) -> "Encoder":
+    import torch
+
+    from fewtrees.features.encoder import Encoder
+
+    return Encoder(source, device, {name: torch.from_numpy(weights) for name, weights in tuned.items()})
+
+
+def grouped(tensors: dict[str, T]) -> dict[str, dict[str, T]]:
     """Tensors named `group/name`, by group and then by name."""
-    groups: dict[str, Weights] = {}
+    groups: dict[str, dict[str, T]] = {}
     for key, tensor in tensors.items():
         group, _, name = key.rpartition("/")
         groups.setdefault(group, {})[name] = tensor

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta
 
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
-from fewtrees.features.batch import group_by_length
+from fewtrees.features.numbering import group_by_length
 from fewtrees.training.loop import TaskBatch
 from fewtrees.training.losses.tasks import Task
 from fewtrees.utils.settings import Count, NonNegative, Positive, Settings

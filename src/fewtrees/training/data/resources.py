@@ -50,11 +50,13 @@ class Resources:
     @classmethod
     def of(cls, parser: Parser) -> "Resources":
         """Those that a parser was trained with, and holds."""
-        vectors = None if parser.vectors is None else (parser.tables.vocabularies[VECTORS], parser.vectors)
+        vectors = (
+            None if parser.vectors is None else (parser.tables.vocabularies[VECTORS], torch.from_numpy(parser.vectors))
+        )
         return cls(vectors, parser.tables.lexicon, parser.encoder)
 
     @classmethod
-    def continuing(cls, model: Path, trees: int, device: torch.device) -> "Resources":
+    def continuing(cls, model: Path, trees: int, device: str) -> "Resources":
         """Its segmenter is trained anew, unless so few `trees` would cost it most of what it knows."""
         manifest = read_manifest(model)
         files = ModelFiles.read(model, manifest, device)
@@ -63,7 +65,7 @@ class Resources:
         resources = replace(cls.of(files.parser), origin=files.parser, segmenter=segmenter)
         return replace(resources, notes=tuple(manifest.resources)).noting(f"a model trained on {names}")
 
-    def with_starter(self, model: Path, network: NetworkSpec, device: torch.device) -> "Resources":
+    def with_starter(self, model: Path, network: NetworkSpec, device: str) -> "Resources":
         manifest = read_manifest(model)
         files = ModelFiles.read(model, manifest, device, self.encoder)
         starter = files.parser
@@ -94,7 +96,7 @@ class Resources:
         lexicon = read_lexicon(path, options.encoding, options.reporter.say)
         return replace(self, lexicon=lexicon).noting(f"the lexicon {Path(path).name}, of {len(lexicon):,} forms")
 
-    def with_encoder(self, name: StrPath | None, network: NetworkSpec, device: torch.device) -> "Resources":
+    def with_encoder(self, name: StrPath | None, network: NetworkSpec, device: str) -> "Resources":
         if name is None:
             return self
         if self.from_starter and self.encoder:

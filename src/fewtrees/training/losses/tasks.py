@@ -98,7 +98,7 @@ def _adversary(parsing: ForwardPass, tagging: ForwardPass) -> Tensor | float:
     with torch.no_grad():
         for forward_pass, name in product(passes, spec.reads):
             forward_pass.states(getattr(network.spec.layers.get(name), "reads", (name,)))
-    is_word = torch.arange(batch.forms.shape[1], device=batch.forms.device) < batch.lengths[:, None]
+    is_word = batch.is_word()
     return sum(
         softmax_loss(network.discriminator(forward_pass.states(spec.reads)), torch.where(is_word, task, UNKNOWN))
         for task, forward_pass in enumerate(passes)

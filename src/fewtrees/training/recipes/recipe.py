@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
+from torch import nn
 
 from fewtrees.errors import InputError
 from fewtrees.networks.spec import GraphSpec, NetworkSpec
@@ -74,6 +75,8 @@ class Recipe(Settings, frozen=True):
         if self.network.delexicalised and self.network.taggers:
             raise ValueError("a delexicalised network sees no words to tag, so set network.taggers to false")
         network, losses = self.network, {loss for t in self.tasks.values() for loss, on in t.losses.items() if on}
+        if taken := [name for name in (*network.inputs, *network.layers) if hasattr(nn.ModuleDict(), name)]:
+            raise ValueError(f"'{taken[0]}' cannot name an input or a layer")
         is_graph = isinstance(network.parser, GraphSpec)
         heads = dict.fromkeys(get_args(GraphLoss), is_graph) | {"transitions": not is_graph}
         heads |= {"auxiliary": bool(network.auxiliary), "adversary": bool(network.discriminator)}

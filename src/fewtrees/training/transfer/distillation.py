@@ -37,7 +37,7 @@ def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Traine
         raise InputError("the student would replace its teacher. Give -o another folder.", folder)
     check_destination(folder)
     recipe, options = trainer.recipe, trainer.options
-    pipeline = load_pipeline(teacher, device=options.device.type)
+    pipeline = load_pipeline(teacher, device=options.device)
     data = _teachers_data(teacher, pipeline.manifest, raw, options).thinned(recipe.held_out)
     text, sources = read_raw(
         raw, pipeline.segmenter, recipe.raw.borrowing.source_words, options.encoding, options.reporter.say

@@ -24,7 +24,7 @@ _STRETCH_WORDS = 3000
 _VOWELS = "aeiouаеиоуы"
 
 
-def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: torch.device, report: Reporter) -> None:
+def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: str, report: Reporter) -> None:
     """Whatever the checkpoint already has is not done again."""
     if checkpoint.tuned_path.exists():
         encoder.adopt(safetensors.torch.load(checkpoint.tuned_path.read_bytes()))
@@ -77,7 +77,7 @@ class _ThroughEncoder:
         return self.task(network, self.batcher(list(map(with_states, sentences, self.encoder.read_words(sentences)))))
 
 
-def _tune(job: Job, encoder: Encoder, device: torch.device, advance: Callable[[float], None]) -> None:
+def _tune(job: Job, encoder: Encoder, device: str, advance: Callable[[float], None]) -> None:
     """Under a network that is then thrown away, and without the held-out trees."""
     recipe, (_, sentences) = job.recipe, job.split(job.sentences)
 

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 
 from fewtrees.networks.graph import GraphParser
-from fewtrees.networks.joint import JointNetwork, Weights
+from fewtrees.networks.joint import JointNetwork
+from fewtrees.networks.scores import StoredWeights
 from fewtrees.networks.transition import TransitionParser
 from fewtrees.pipeline.parser import Parser
 from fewtrees.training.chain_state import save_chain
@@ -26,7 +27,7 @@ def start_chains(job: Job, origin: Parser, checkpoint: Checkpoint) -> None:
             save_chain(chain, path)
 
 
-def grown(network: JointNetwork, origin: Parser, sample: Weights, items: dict[str, list[str]]) -> JointNetwork:
+def grown(network: JointNetwork, origin: Parser, sample: StoredWeights, items: dict[str, list[str]]) -> JointNetwork:
     """New items are numbered after the old, so each old tensor fills a corner of the new one."""
     weights, rows = network.state_dict(), _action_rows(network, origin)
     known = origin.tables.vocabularies
@@ -36,9 +37,9 @@ def grown(network: JointNetwork, origin: Parser, sample: Weights, items: dict[st
         if name not in weights or name.startswith(foreign):
             continue
         if rows is not None and name.startswith("parser.output."):
-            weights[name][rows] = old.float()
+            weights[name][rows] = torch.from_numpy(old).float()
         else:
-            weights[name][tuple(map(slice, old.shape))] = old.float()
+            weights[name][tuple(map(slice, old.shape))] = torch.from_numpy(old).float()
     if isinstance(network.parser, GraphParser) and _extends(items, known, "deprel"):
         for number, relation in enumerate(items.get("deprel", ())):
             if relation not in known["deprel"] and (plain := relation.partition(":")[0]) in known["deprel"]:

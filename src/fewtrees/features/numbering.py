@@ -1,0 +1,89 @@
+"""Sentences of like length, as the numbers that a network reads."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.features.hints import Hints
+from fewtrees.features.vocabulary import GLOSS_STATES, UNKNOWN, Vocabularies, source_of
+from fewtrees.trees.arrays import Ints, Singles
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """B sentences of up to N words, W in all, with D distinct ones among them.
+
+    lengths: [B]. forms: [W], each word's row in the tables of `features`, which are [D, items].
+    heads, and each of `labels`: [B, N], UNKNOWN where there is no value or no word.
+    encoded: each sentence's states, word by word.
+    """
+
+    lengths: Ints
+    forms: Ints
+    features: dict[str, NDArray[Any]]
+    heads: Ints
+    labels: dict[str, Ints]
+    encoded: Sequence[Sequence["Tensor"]]
+
+    @cached_property
+    def encoder_states(self) -> Singles:
+        """[W, layers, width]"""
+        return np.stack([states.numpy() for row in self.encoded for states in row], dtype=np.float32)
+
+
+def numbered(sentences: Sequence[Sentence], vocabularies: Vocabularies, columns: Iterable[str] = ()) -> Numbered:
+    """`columns` names the labels to encode."""
+    rows = [sentence.words for sentence in sentences]
+    words, reads_tags = list(chain.from_iterable(rows)), "tag" in vocabularies.features
+    keys: list[Hashable] = [(word.form, word.upos) if reads_tags else word.form for word in words]
+    hints: list[Hints] = []
+    if vocabularies.hints:
+        # Words that are spelled alike may differ in their hints.
+        hints = [getattr(word, "hints", None) or vocabularies.word_list.hints(word) for word in words]
+        keys = list(zip(keys, hints, strict=True))
+    distinct, distinct_hints = dict(zip(keys, words, strict=True)), dict(zip(keys, hints, strict=False)).values()
+    numbers, numbers_of = {key: number for number, key in enumerate(distinct)}, vocabularies.feature_numbers
+    features: dict[str, NDArray[Any]] = {
+        name: _padded([numbers_of(name, source_of(word, name)) for word in distinct.values()], 0)
+        for name in vocabularies.features
+    }
+    for name in vocabularies.hints:
+        features[name] = _padded([numbers_of(name, getattr(own, name)) for own in distinct_hints], 0)
+    if vocabularies.encoder and "gloss" in vocabularies.hints:
+        none = np.zeros(vocabularies.encoder.width, np.float16)
+        states = [getattr(word, "gloss_states", None) for word in distinct.values()]
+        features[GLOSS_STATES] = np.stack([none if own is None else own.numpy() for own in states])
+    return Numbered(
+        lengths=np.array(list(map(len, rows))),
+        forms=np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys)),
+        features=features,
+        heads=_padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),
+        labels={name: _padded([vocabularies.label_numbers(row, name) for row in rows], UNKNOWN) for name in columns},
+        encoded=[[cast(Any, word).states for word in row] for row in rows if vocabularies.encoder],
+    )
+
+
+def _padded(rows: list[list[int]], padding: int) -> Ints:
+    sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+    table = np.full((len(rows), sizes.max()), padding, np.int64)
+    table[np.arange(table.shape[1]) < sizes[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
+    return table
+
+
+def group_by_length(lengths: Sequence[float], words: int) -> list[list[int]]:
+    """Indices in groups of like length, each filling about this many padded positions."""
+    groups: list[list[int]] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if not groups or (len(groups[-1]) + 0.5) * lengths[index] > words:
+            groups.append([])
+        groups[-1].append(index)
+    return groups
