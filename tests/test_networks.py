@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import threading
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from fewtrees.features.products import FasterProducts
 from fewtrees.networks.inference import bilstm
 from fewtrees.networks.inference.weights import ModuleWeights
 from fewtrees.networks.layers import BiLSTM
+from fewtrees.networks.side_by_side import second_thread
 from fewtrees.networks.spec import BiLSTMSpec
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.losses.tasks import Task
@@ -63,6 +66,19 @@ def test_a_network_in_numpy_is_torchs(recipe, resource):
     job = plan_job(trees[:20], [], load_recipe("default") if resource == "starter" else recipe, resources=resources)
     stored = {name: own.half().numpy() for name, own in randomised(job.network(0)).state_dict().items()}
     assert_scores_alike(job.recipe.network, job.vocabularies(), stored, trees[15:])
+
+
+def test_a_second_thread_changes_no_bit_of_a_gradient():
+    (network, batch), gradients, threads = random_network(), [], set()
+    network.layers["parser"].leftward[0].register_forward_hook(lambda *_: threads.add(threading.get_ident()))
+    for block in (nullcontext(), second_thread(lambda: torch.set_num_threads(1))):
+        network.train().zero_grad()
+        torch.manual_seed(0)
+        with block:
+            Task({"tree_crf": 1, "tags": 1}, bfloat16=True)(network, batch).total.backward()
+        gradients.append([own.grad for own in network.parameters() if own.grad is not None])
+    assert len(threads) == 2
+    assert all(torch.equal(*pair) for pair in zip(*gradients, strict=True))
 
 
 def test_parsing_does_not_import_torch():

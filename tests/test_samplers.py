@@ -7,7 +7,13 @@ import torch
 from torch import nn
 
 from fewtrees.training.loop import Chain, Loss, Phase, TaskBatch, TrainingPlan
-from fewtrees.training.optim.updates import AdamSpec, PreconditionedSGLDSpec, SGLDSpec
+from fewtrees.training.optim.updates import (
+    AdamSpec,
+    PreconditionedSGLDSpec,
+    SGLDSpec,
+    move_in_one_pass,
+    move_on_any_device,
+)
 
 # Independent copies of one regression run side by side, which gives many draws in few steps.
 COPIES, POINTS, PRECISION = 300, 60, 8.0
@@ -90,3 +96,11 @@ def test_the_first_preconditioned_step_is_no_larger_than_later_ones():
         weight.grad = torch.tensor([7.0])
         optimizer.step()
         assert weight.item() == pytest.approx(-0.01 * step, rel=1e-4)
+
+
+def test_the_compiled_step_is_the_one_that_a_gpu_takes():
+    tensors, numbers = torch.rand(4, 100, generator=torch.Generator().manual_seed(0)), (2.0, 0.3, 0.1, 0.05, 0.4)
+    arrays = tensors.numpy().copy()
+    move_on_any_device(*tensors, *numbers)
+    move_in_one_pass(*arrays, *np.float32(numbers))
+    np.testing.assert_allclose(arrays, tensors, atol=1e-6)

@@ -157,9 +157,14 @@ class ForwardPass:
             return cast(Tensor, layer(self._tag_shares()))
         if not isinstance(layer, BiLSTM):
             return cast(Tensor, layer(self.states(spec.reads), lengths))
-        added = cast(nn.ModuleDict, self.network.added[name])
-        states = sum((project(self.states((n,))) for n, project in added.items()), self.states(spec.reads))
+        added = [(n, its) for n, its in cast(nn.ModuleDict, self.network.added[name]).items() if not self._is_blank(n)]
+        states = sum((project(self.states((n,))) for n, project in added), self.states(spec.reads))
         return cast(Tensor, layer(states, lengths))
+
+    def _is_blank(self, name: str) -> bool:
+        """Most batches lack some hints. Skipping those also spares their weights an update."""
+        feature = cast(Input, self.network.inputs[name]).feature
+        return feature is not None and not self.batch.features[feature].any()
 
     def _tag_shares(self) -> Tensor:
         assert self.network.spec.auxiliary

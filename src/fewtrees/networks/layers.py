@@ -1,10 +1,13 @@
 """Layers that inputs, encoders and scorers share."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.features.products import Linear, in_16_bits
+from fewtrees.networks.side_by_side import side_by_side
 from fewtrees.networks.spec import LEAK, BiLSTMSpec, WindowSpec
 
 
@@ -43,10 +46,17 @@ class BiLSTM(nn.Module):
         def reverse(rows: Tensor) -> Tensor:
             return rows.flatten(0, 1).index_select(0, mirror).view(rows.shape)
 
-        for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            dropped = self.dropout(states)
+        def read(lstm: nn.Module, rows: Tensor) -> Tensor:
             with torch.autocast("cpu", torch.bfloat16, in_16_bits.get()):
-                output = torch.cat([rightward(dropped)[0], reverse(leftward(reverse(dropped))[0])], -1).float()
+                output: Tensor = lstm(rows)[0]
+            return output.float()
+
+        def read_leftward(lstm: nn.Module, rows: Tensor) -> Tensor:
+            return reverse(read(lstm, reverse(rows)))
+
+        for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
+            ways = partial(read, rightward), partial(read_leftward, leftward)
+            output = torch.cat(side_by_side(*ways, self.dropout(states)), -1)
             states = states + output if self.residual and output.shape == states.shape else output
         return states
 

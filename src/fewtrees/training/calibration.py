@@ -17,10 +17,6 @@ from fewtrees.pipeline.parser import Parser
 _PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
 # Errors come in clusters, so a word is worth less than an independent observation.
 _WORD_WEIGHT = 0.5
-# What development files needed after 20 trees from a starter. Such models stray half as far from it.
-_FEW_FROM_STARTER = Calibrator(
-    BetaCalibration(1.0, 0.44, 0.0), BetaCalibration(0.9, 0.59, -0.2), BetaCalibration(0.91, 0.39, -0.2)
-)
 
 
 def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
@@ -39,10 +35,20 @@ def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
     )
 
 
-def usual_after_starter(words: int, voters: int) -> Calibrator:
+def usual_after_starter(words: int, voters: int, has_encoder: bool) -> Calibrator:
     """The more trees a model has had, the less it matters where it started."""
     weight = min(max(math.log10(words / 300) / 1.5, 0.0), 1.0)
-    return _FEW_FROM_STARTER.towards(usual_calibrator(max(words, 10_000), voters, has_encoder=False), weight)
+    return _few_from_starter(has_encoder).towards(
+        usual_calibrator(max(words, 10_000), voters, has_encoder=False), weight
+    )
+
+
+def _few_from_starter(has_encoder: bool) -> Calibrator:
+    """What development files needed after 20 trees from a starter. Such models stray half as far from it."""
+    lift = 0.12 * has_encoder
+    return Calibrator(
+        BetaCalibration(1.0, 0.44, lift), BetaCalibration(0.9, 0.59, lift - 0.2), BetaCalibration(0.91, 0.39, -0.2)
+    )
 
 
 def judged(annotator: Annotator, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:
@@ -90,8 +96,9 @@ def calibrate(
 
     def fit(weight_sets: list[StoredWeights]) -> Calibrator:
         choices, voters = judged(parser.annotator(weight_sets, device), gold, keep), len(weight_sets)
+        situation = training_words, voters, parser.encoder is not None
         if is_after_starter and not expected:
-            return fit_calibrator(choices, usual_after_starter(training_words, voters), spread=0.5)
-        return fit_calibrator(choices, expected or usual_calibrator(training_words, voters, parser.encoder is not None))
+            return fit_calibrator(choices, usual_after_starter(*situation), spread=0.5)
+        return fit_calibrator(choices, expected or usual_calibrator(*situation))
 
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))

@@ -174,7 +174,9 @@ class Chain(Generic[N, B]):
     @contextmanager
     def _from_centre(self) -> Iterator[None]:
         """Every rule pulls towards zero. Within this block, zero is the prior's centre."""
-        moving = [(own.data, self.centre[name]) for name, own in self._parameters if self.centre]
+        moving = [
+            (own.data, self.centre[name]) for name, own in self._parameters if self.centre and own.grad is not None
+        ]
         for weights, centre in moving:
             weights -= centre
         yield

@@ -8,9 +8,11 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from fewtrees.trees.arrays import Singles, compiled
 from fewtrees.utils.settings import NonNegative, Positive, Settings, Share
 
 
@@ -86,17 +88,12 @@ class SGLD(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            rate = group["lr"]
             for theta in (theta for theta in group["params"] if theta.grad is not None):
-                gradient = theta.grad.add_(theta, alpha=self.precision)
-                preconditioner = self._preconditioner(theta, gradient)
-                theta.addcmul_(preconditioner, gradient, value=-rate / 2)
-                if self.temperature:
-                    noise = self._noise_like(theta)
-                    theta.addcmul_(preconditioner.sqrt_(), noise, value=math.sqrt(rate * self.temperature))
+                noise = self._noise_like(theta) if self.temperature else torch.zeros_like(theta)
+                self._move(theta, theta.grad, noise, group["lr"] / 2, math.sqrt(group["lr"] * self.temperature))
 
-    def _preconditioner(self, theta: Tensor, gradient: Tensor) -> Tensor:
-        return theta.new_ones(())
+    def _move(self, theta: Tensor, gradient: Tensor, noise: Tensor, drift: float, spread: float) -> None:
+        theta.sub_(gradient.add_(theta, alpha=self.precision), alpha=drift).add_(noise, alpha=spread)
 
 
 class PreconditionedSGLD(SGLD):
@@ -106,14 +103,54 @@ class PreconditionedSGLD(SGLD):
         super().__init__(weights, spec, precision)
         self.spec = spec
 
-    def _preconditioner(self, theta: Tensor, gradient: Tensor) -> Tensor:
-        state = self.state[theta]
+    def _move(self, theta: Tensor, gradient: Tensor, noise: Tensor, drift: float, spread: float) -> None:
+        state, news = self.state[theta], 0.0
         if not state:
             state.update(step=torch.zeros(()), square=torch.zeros_like(theta))
-        square: Tensor = state["square"]
-        if state["step"] < self.spec.freeze_after:
-            state["step"] += 1
+        if (steps := state["step"].item()) < self.spec.freeze_after:
+            state["step"].fill_(steps + 1)
             # A plain mean at first: V must not start near zero, where the noise would be huge.
-            weight = max(1 - self.spec.decay, 1 / float(state["step"]))
-            square.mul_(1 - weight).addcmul_(gradient, gradient, value=weight)
-        return square.sqrt().add_(self.spec.damping).reciprocal_()
+            news = max(1 - self.spec.decay, 1 / (steps + 1))
+        tensors = theta.detach(), state["square"], gradient.contiguous(), noise
+        numbers = self.precision, news, self.spec.damping, drift, spread
+        if theta.is_cpu:
+            arguments: list[Any] = [*(tensor.view(-1).numpy() for tensor in tensors), *np.array(numbers, np.float32)]
+            move_in_one_pass(*arguments)
+        else:
+            move_on_any_device(*tensors, *numbers)
+
+
+def move_on_any_device(
+    theta: Tensor,
+    square: Tensor,
+    gradient: Tensor,
+    noise: Tensor,
+    precision: float,
+    news: float,
+    damping: float,
+    drift: float,
+    spread: float,
+) -> None:
+    gradient = gradient + precision * theta
+    preconditioner = 1 / (damping + square.lerp_(gradient**2, news).sqrt())
+    theta += spread * preconditioner.sqrt() * noise - drift * preconditioner * gradient
+
+
+@compiled
+def move_in_one_pass(
+    theta: Singles,
+    square: Singles,
+    gradient: Singles,
+    noise: Singles,
+    precision: np.float32,
+    news: np.float32,
+    damping: np.float32,
+    drift: np.float32,
+    spread: np.float32,
+) -> None:
+    """On a processor, the passes over memory cost more than the arithmetic."""
+    for i in range(len(theta)):
+        slope = gradient[i] + precision * theta[i]
+        square[i] += news * (slope * slope - square[i])
+        preconditioner = np.float32(1) / (damping + np.sqrt(square[i]))
+        theta[i] += spread * np.sqrt(preconditioner) * noise[i] - drift * preconditioner * slope
