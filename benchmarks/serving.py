@@ -1,8 +1,4 @@
-"""The speed of `serve`: `python benchmarks/serving.py MODEL TREEBANK`, on a quiet machine.
-
-Sixteen clients send the treebank's sentences to `serve`, and every answer's trees are checked. Release 0.1.0 is
-measured in the same run, so MODEL must be one that it trained.
-"""
+"""A load test of `serve`, for speed.py: sixteen clients send a sentence at a time, and every answer is checked."""
 
 import json
 import re
@@ -14,7 +10,6 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
-from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
@@ -58,7 +53,8 @@ def trees(conllu):
     return [line.split("\t")[:8] for line in conllu.splitlines() if not line.startswith("#")]
 
 
-def load_test(folder, model, texts, released):
+def load_test(folder, texts, released):
+    model = fewtrees.load(folder)
     expected = {text: model.parse(text) for text in texts}
 
     def ask(url, text):
@@ -81,7 +77,7 @@ def load_test(folder, model, texts, released):
         server("serve", folder, "--threads", 1, released=released) as (url, process),
         ThreadPoolExecutor(CLIENTS) as pool,
     ):
-        alone = [ask(url, text)[1] for text in texts]
+        alone = [ask(url, text)[1] for text in texts[:50]]
         end, health, memory = time.monotonic() + SECONDS, [], []
         clients = [pool.submit(client, url, end, number) for number in range(CLIENTS)]
         while time.monotonic() < end:
@@ -98,15 +94,3 @@ def load_test(folder, model, texts, released):
         "health": spread(health),
         "memory_mb": memory[:: len(memory) // 4],
     }
-
-
-if __name__ == "__main__":
-    folder, treebank = sys.argv[1], list(fewtrees.read(sys.argv[2]))
-    model, texts = fewtrees.load(folder), [sentence.text for sentence in treebank[:96]]
-    result = {
-        "samples": model.info["samples"],
-        "release": load_test(folder, model, texts, released=True),
-        "now": load_test(folder, model, texts, released=False),
-    }
-    (Path(__file__).parent / "results" / "serving.json").write_text(json.dumps(result, indent=1) + "\n")
-    print(result)

@@ -1,8 +1,8 @@
-"""fewtrees beside UDPipe 1 and spaCy on Irish, and how it scales. Run it on a quiet machine.
+"""fewtrees beside UDPipe 1, spaCy and its own release 0.1.0, on Irish. Run it on a quiet machine with two cores.
 
-    python benchmarks/speed.py [udpipe | spacy | default | student | compare | scale | large | plot ...]
+    python benchmarks/speed.py [MODEL... | training | compare | encoder | serving | scale | large | plot | table]
 
-Models are trained once, and stay in runs/speed. The other parts write benchmarks/results/speed-*.json.
+Models are trained once, and stay in runs/speed. The measurements go to benchmarks/results/speed-*.json.
 """
 
 import json
@@ -10,11 +10,14 @@ import os
 import random
 import sys
 import time
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
+from statistics import mean
+from unittest.mock import patch
 
 from accuracy import official_scores
 from plotting import new_panel, save
+from serving import load_test
 from timing import FEWTREES, cost
 
 import fewtrees
@@ -29,15 +32,23 @@ DATA = Path(os.environ["FEWTREES_DATA"])
 ROOT = Path(__file__).parents[1]
 RUNS, RESULTS, PEERS = ROOT / "runs/speed", ROOT / "benchmarks/results", ROOT / "benchmarks/peers.py"
 TRAIN, TEST = (DATA / f"ud-2.0/UD_Irish-IDT/ga-ud-{part}.conllu" for part in ("train", "test"))
+IRISH = TRAIN, TEST, DATA / "targets/UD_Irish-IDT/train.conllu.gz"
 LARGE = DATA / "ud-2.1/UD_English-EWT/en-ud-train.conllu"
 OUTPUT = RUNS / "output.conllu"
-WORDS, PARAGRAPH_SENTENCES = 200_000, 5
+WORDS, PARAGRAPH_SENTENCES = 34_000, 5
 
+ON_TWO_CORES = *FEWTREES, "train", "--threads", 2
+FEW = {
+    "100": (*ON_TWO_CORES, RUNS / "100.conllu", "-o"),
+    "20-xlmr": (*ON_TWO_CORES, RUNS / "20.conllu", "--encoder", "FacebookAI/xlm-roberta-base", "-o"),
+}
+SEEDS = {"default": 0, "default-1": 1, "default-2": 2}
 TRAININGS = {
     "udpipe": (PEERS, "udpipe", "train", TRAIN),
     "spacy": (PEERS, "spacy", "train", TRAIN),
-    "default": (*FEWTREES, "train", TRAIN, "--threads", 2, "-o"),
+    **{name: (*ON_TWO_CORES, TRAIN, "--seed", seed, "-o") for name, seed in SEEDS.items()},
     "student": (*FEWTREES, "distill", RUNS / "default", "-o"),
+    **{f"{code}-{name}": command for code in ("release", "now") for name, command in FEW.items()},
 }
 # Each system's model, and its flags.
 SYSTEMS = {
@@ -49,52 +60,92 @@ SYSTEMS = {
 }
 
 
-def training(model):
+def trained(model):
+    """What the training cost."""
     if not (record := RUNS / f"{model}.json").exists():
-        record.write_text(json.dumps(cost(*TRAININGS[model], RUNS / model)))
+        for trees in (20, 100):
+            fewtrees.write(islice(fewtrees.read(TRAIN), trees), RUNS / f"{trees}.conllu")
+        record.write_text(json.dumps(cost(*TRAININGS[model], RUNS / model, released=model.startswith("release"))))
     return json.loads(record.read_text())
 
 
 def parse(text, model, *flags):
+    trained(model)
     if model in ("udpipe", "spacy"):
         return cost(PEERS, model, "parse", RUNS / model, text, OUTPUT)
-    return cost(*FEWTREES, "parse", RUNS / model, text, "-o", OUTPUT, "--threads", 1, *flags)
+    command = *FEWTREES, "parse", RUNS / model, text, "-o", OUTPUT, "--threads", 1, *flags
+    return cost(*command, released=model.startswith("release"))
 
 
-def text_of(words, between_paragraphs="\n\n"):
-    """All the Irish sentences, shuffled, and repeated until there are so many words."""
-    sentences = [*fewtrees.read(TRAIN), *fewtrees.read(TEST)]
-    random.Random(0).shuffle(sentences)
-    texts = (sentence.text for sentence in next(stretches(cycle(sentences), words)))
+def las(model, *flags):
+    parse(TEST.with_suffix(".txt"), model, *flags)
+    return official_scores(TEST, OUTPUT)["LAS"]
+
+
+def text_of(words, treebanks=IRISH, between_paragraphs="\n\n"):
+    """About so many words, in which no sentence stands twice, and their exact number."""
+    distinct = list({sentence.text: sentence for path in treebanks for sentence in fewtrees.read(path)}.values())
+    random.Random(0).shuffle(distinct)
+    sentences = next(stretches(distinct, words))
+    texts = (sentence.text for sentence in sentences)
     paragraphs = iter(lambda: " ".join(islice(texts, PARAGRAPH_SENTENCES)), "")
     (path := RUNS / f"{words}.txt").write_text(between_paragraphs.join(paragraphs) + "\n", encoding="utf-8")
-    return path
+    return path, count_words(sentences)
+
+
+def speed(words, model, *flags):
+    """The quickest of a few runs, since a shared machine only ever adds time."""
+
+    def quickest(text, runs):
+        return min((parse(text, model, *flags) for _ in range(runs)), key=lambda spent: spent["seconds"])
+
+    text, count = text_of(words)
+    start_up, whole = quickest(text_of(1)[0], 3), quickest(text, 2)
+    return {
+        "one_sentence": start_up,
+        "words_per_second": round(count / (whole["seconds"] - start_up["seconds"])),
+        "megabytes": whole["megabytes"],
+    }
+
+
+def training():
+    return {model: trained(model) | ({"las": las(model)} if model in SEEDS else {}) for model in TRAININGS}
 
 
 def compare():
-    results = {}
-    for name, (model, *flags) in SYSTEMS.items():
-        results[name] = {"training": training(model)}
-        parse(TEST.with_suffix(".txt"), model, *flags)
-        las, whole = official_scores(TEST, OUTPUT)["LAS"], parse(text_of(WORDS), model, *flags)
-        start_up = min(parse(text_of(1), model, *flags)["seconds"] for _ in range(2))
-        results[name] |= {
-            "las": las,
-            "seconds": whole["seconds"],
-            "start_up_seconds": start_up,
-            "words_per_second": round(WORDS / (whole["seconds"] - start_up)),
-            "megabytes": whole["megabytes"],
-            "model_megabytes": round(sum(f.stat().st_size for f in (RUNS / model).rglob("*") if f.is_file()) / 1e6, 1),
-        }
+    def megabytes(model):
+        return round(sum(path.stat().st_size for path in (RUNS / model).rglob("*") if path.is_file()) / 1e6, 1)
+
+    return {
+        name: {"las": las(*system), **speed(WORDS, *system), "model_megabytes": megabytes(system[0])}
+        for name, system in SYSTEMS.items()
+    }
+
+
+def encoder():
+    """What rounding costs is measured on one model, which parses with and without it."""
+    results, gold = {code: speed(4000, f"{code}-20-xlmr") for code in ("release", "now")}, list(fewtrees.read(TEST))
+    use_threads(1)
+    for name, is_rounded in (("las_in_8_bits", True), ("las_in_32_bits", False)):
+        with patch("fewtrees.features.encoder.HAS_EIGHT_BIT", is_rounded):
+            parsed = fewtrees.load(RUNS / "now-20-xlmr").parse(gold)
+        results[name] = round(100 * fewtrees.evaluate(gold, parsed)["LAS"].f1, 2)
     return results
 
 
+def serving():
+    trained("release-100")
+    texts = [sentence.text for sentence in fewtrees.read(TEST)]
+    return {code: load_test(RUNS / "release-100", texts, code == "release") for code in ("release", "now")}
+
+
 def scale():
-    """Each of the long texts is one line."""
+    """Each text is one line of English, for there is too little Irish."""
+    texts = {words: path for path, words in (text_of(size, [LARGE], " ") for size in (19_000, 190_000))}
     return {
         "help_seconds": min(cost(*FEWTREES, "--help")["seconds"] for _ in range(3)),
-        "length": {words: parse(text_of(words, " "), "default", "--fast") for words in (WORDS, 10 * WORDS)},
-        "workers": {count: parse(text_of(WORDS), "default", "--workers", count) for count in (1, 2)},
+        "length": {words: parse(text, "default", "--fast") for words, text in texts.items()},
+        "two_workers": parse(texts[max(texts)], "default", "--fast", "--workers", 2),
     }
 
 
@@ -128,14 +179,47 @@ def plot():
     save(panel, [2000, 5000, 10_000, 20_000], "speed.svg")
 
 
-MEASUREMENTS = {"compare": compare, "scale": scale, "large": large}
+def table():
+    names = "training", "compare", "encoder", "serving"
+    trainings, systems, xlmr, servers = (json.loads((RESULTS / f"speed-{name}.json").read_text()) for name in names)
+
+    def times(results, ours, theirs):
+        own, other = (results[name]["words_per_second"] for name in (ours, theirs))
+        return f"{own:,} words a second", f"{own / other:.1f} times the speed of {theirs.replace('release', '0.1.0')}"
+
+    def share(own, other, name):
+        return f"{own:.0f} s", f"1/{other / own:.1f} of the time of {name}"
+
+    # UDPipe trains on one thread, so its CPU time is what it takes on an idle machine.
+    irish = mean(trainings[name]["seconds"] for name in SEEDS), trainings["udpipe"]["cpu_seconds"], "UDPipe 1"
+    few = {name: [trainings[f"{code}-{name}"]["seconds"] for code in ("now", "release")] for name in FEW}
+    sentence = systems["fewtrees"]["one_sentence"]
+    rows = {
+        f"Training on Irish, at {mean(trainings[name]['las'] for name in SEEDS):.1f} LAS": share(*irish),
+        "Training on 100 trees": share(*few["100"], "0.1.0"),
+        "Training on 20 trees, with XLM-R": share(*few["20-xlmr"], "0.1.0"),
+        f"A distilled model, at {systems['fewtrees student']['las']:.1f} LAS": times(
+            systems, "fewtrees student", "spaCy"
+        ),
+        "`--fast`": times(systems, "fewtrees --fast", "spaCy"),
+        "The default model": times(systems, "fewtrees", "UDPipe 1"),
+        "A model with XLM-R": times(xlmr, "now", "release"),
+        f"`serve`, with 16 clients and {servers['now']['busy']} refusals": times(servers, "now", "release"),
+        "One sentence, the whole process": (f"{sentence['seconds']:.1f} s", f"{sentence['megabytes']} MB"),
+    }
+    print("| What | Measured | In comparison |\n|---|---|---|")
+    for name, cells in rows.items():
+        print("|", " | ".join([name, *cells]), "|")
+
+
+MEASUREMENTS = {part.__name__: part for part in (training, compare, encoder, serving, scale, large)}
 
 if __name__ == "__main__":
     RUNS.mkdir(parents=True, exist_ok=True)
-    for part in sys.argv[1:] or [*TRAININGS, *MEASUREMENTS, "plot"]:
+    for part in sys.argv[1:] or ("training", "compare", "encoder", "serving", "scale", "plot", "table"):
         if part in TRAININGS:
-            training(part)
-        elif part == "plot":
-            plot()
-        else:
+            trained(part)
+        elif part in MEASUREMENTS:
             (RESULTS / f"speed-{part}.json").write_text(json.dumps(MEASUREMENTS[part](), indent=1) + "\n")
+        else:
+            {"plot": plot, "table": table}[part]()

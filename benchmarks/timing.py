@@ -40,7 +40,8 @@ def cost(*arguments: object, released: bool = False) -> dict[str, float]:
             first = psutil.Process(process.pid)
             peak = max(peak, sum(one.memory_info().rss for one in [first, *first.children(recursive=True)]))
         with suppress(subprocess.TimeoutExpired):
-            process.wait(0.25)
+            # A short command is watched closely, and a long one left in peace.
+            process.wait(min(0.01 + (time.monotonic() - start) / 100, 0.25))
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
     cpu = sum(os.times()[2:4]) - sum(before[2:4])

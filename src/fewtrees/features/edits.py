@@ -33,6 +33,7 @@ def lemma_rule(form: str, lemma: str) -> str:
     return "\t".join(map(str, fields))
 
 
+@lru_cache(maxsize=1 << 16)
 def apply_lemma_rule(rule: str, form: str, dotless_i: bool = False) -> str | None:
     """The lemma, or None where the rule would leave nothing of the form or cut it at a space."""
     casing, cut_front, front, cut_back, back = rule.split("\t")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from fewtrees.corpus.sentence import Sentence, Word, misc_value
@@ -51,8 +52,13 @@ class WordList:
 
     def __init__(self, lexicon: Lexicon, known_tags: Mapping[str, list[str]]):
         self._lexicon, self._known_tags = lexicon, known_tags
+        self._of_form = lru_cache(1 << 16)(lambda form: self._hints(Word(1, form)))
 
     def hints(self, word: Word) -> Hints:
+        is_bare = not (word.upos or word.feats or word.lemma or word.misc)
+        return self._of_form(word.form) if is_bare else self._hints(word)
+
+    def _hints(self, word: Word) -> Hints:
         listed = self.listed(word, self._known_tags.get(fold(word.form), ()), word.lemma)
         return Hints(given_tags(word.upos, word.feats), gloss_of(word), listed)
 

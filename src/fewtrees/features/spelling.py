@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 from functools import lru_cache
+from operator import is_
 
 import regex
 
@@ -73,9 +74,8 @@ class Speller:
 
     def sentence(self, sentence: Sentence) -> Sentence:
         """A copy, if any form changes."""
-        if all(self.form(word.form) == word.form for word in sentence.words):
-            return sentence
-        return replace(sentence, words=[replace(word, form=self.form(word.form)) for word in sentence.words])
+        words = [w if (form := self.form(w.form)) == w.form else replace(w, form=form) for w in sentence.words]
+        return sentence if all(map(is_, words, sentence.words)) else replace(sentence, words=words)
 
     def _form(self, form: str) -> str:
         text = visible(form)
