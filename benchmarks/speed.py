@@ -193,14 +193,12 @@ def table():
     # UDPipe trains on one thread, so its CPU time is what it takes on an idle machine.
     irish = mean(trainings[name]["seconds"] for name in SEEDS), trainings["udpipe"]["cpu_seconds"], "UDPipe 1"
     few = {name: [trainings[f"{code}-{name}"]["seconds"] for code in ("now", "release")] for name in FEW}
-    sentence = systems["fewtrees"]["one_sentence"]
+    sentence, student = systems["fewtrees"]["one_sentence"], systems["fewtrees student"]
     rows = {
         f"Training on Irish, at {mean(trainings[name]['las'] for name in SEEDS):.1f} LAS": share(*irish),
         "Training on 100 trees": share(*few["100"], "0.1.0"),
         "Training on 20 trees, with XLM-R": share(*few["20-xlmr"], "0.1.0"),
-        f"A distilled model, at {systems['fewtrees student']['las']:.1f} LAS": times(
-            systems, "fewtrees student", "spaCy"
-        ),
+        f"A distilled model, at {student['las']:.1f} LAS": times(systems, "fewtrees student", "spaCy"),
         "`--fast`": times(systems, "fewtrees --fast", "spaCy"),
         "The default model": times(systems, "fewtrees", "UDPipe 1"),
         "A model with XLM-R": times(xlmr, "now", "release"),
