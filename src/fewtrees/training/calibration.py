@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.networks.scores import StoredWeights
@@ -17,6 +17,10 @@ from fewtrees.pipeline.parser import Parser
 _PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
 # Errors come in clusters, so a word is worth less than an independent observation.
 _WORD_WEIGHT = 0.5
+# What development files needed after 20 trees from a starter. Such models stray half as far from it.
+_FEW_FROM_STARTER = Calibrator(
+    BetaCalibration(1.0, 0.44, 0.0), BetaCalibration(0.9, 0.59, -0.2), BetaCalibration(0.91, 0.39, -0.2)
+)
 
 
 def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
@@ -38,17 +42,11 @@ def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
 def usual_after_starter(words: int, voters: int, has_encoder: bool) -> Calibrator:
     """The more trees a model has had, the less it matters where it started."""
     weight = min(max(math.log10(words / 300) / 1.5, 0.0), 1.0)
-    return _few_from_starter(has_encoder).towards(
-        usual_calibrator(max(words, 10_000), voters, has_encoder=False), weight
-    )
-
-
-def _few_from_starter(has_encoder: bool) -> Calibrator:
-    """What development files needed after 20 trees from a starter. Such models stray half as far from it."""
-    lift = 0.12 * has_encoder
-    return Calibrator(
-        BetaCalibration(1.0, 0.44, lift), BetaCalibration(0.9, 0.59, lift - 0.2), BetaCalibration(0.91, 0.39, -0.2)
-    )
+    usual = _FEW_FROM_STARTER.towards(usual_calibrator(max(words, 10_000), voters, has_encoder=False), weight)
+    # Votes understate a model that has an encoder and few trees, and one whose training was short for its size.
+    lift = 0.12 * has_encoder * (1 - weight) + float(np.interp(words, (800, 2000, 5000, 12_000), (0, 0.18, 0.18, 0)))
+    head, relation = (replace(curve, intercept=curve.intercept + lift) for curve in (usual.head, usual.relation))
+    return Calibrator(head, relation, usual.rival)
 
 
 def judged(annotator: Annotator, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:

@@ -14,6 +14,8 @@ from fewtrees.utils.settings import Count, Positive, Settings, Share
 # A treebank may have this share of stray labels, and still be in the starter's scheme.
 _STRAY_LABELS = 0.02
 _FULL_PACE_WORDS = 12_000
+# Of `max_epochs_share`. More epochs than this add nothing to 100 trees, and make an annotator wait.
+_LEAST_EPOCHS = 3 / 8
 # The keys that may differ between two networks whose weights fit each other.
 _FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "depths", "eight_bit")
 
@@ -33,7 +35,7 @@ class StarterSettings(Settings, frozen=True):
     encoder_dropout: Share = 0.0
 
     def epochs_share(self, words: int) -> float:
-        return min(_pace(words), self.max_epochs_share)
+        return min(_pace(words), self.max_epochs_share * max(_pace(words) ** 2, _LEAST_EPOCHS))
 
     def rate_share(self, words: int, has_encoder: bool) -> float:
         return max(_pace(words), self.min_rate_share) * (self.encoder_rate_share if has_encoder else 1)
