@@ -107,6 +107,8 @@ def test_only_small_ud_treebanks_and_fitting_recipes_start_from_the_starter():
     assert choose_starter(trees, default, "google-bert/bert-base-multilingual-cased") is None
     assert choose_starter(relabelled(trees, nsubj="subj", obj="comp:obj"), default, None) is None
     assert choose_starter(sample() * 1000, default, None) is None
+    assert choose_starter(sample() * 3, default, None) == Path(STARTER)
+    assert choose_starter(sample() * 3, default, "xlm-roberta-base") is None
     assert not any(choose_starter(trees, load_recipe(name), None) for name in (TINY, "bnnp/mt-psgld", "stackprop"))
 
 

@@ -22,6 +22,8 @@ from fewtrees.utils.files import atomic_writer
 from fewtrees.utils.processes import Report
 
 _CHECKPOINT_SECONDS = 20
+# For each word. A chain that has run away can stay finite to its end, and would be saved as a model.
+_RUNAWAY_LOSS = 1e8
 
 
 def run_chain(
@@ -49,7 +51,7 @@ def run_chain(
 def _run_until(end: int, chain: Chain[Any, Any], path: Path, report: Report) -> None:
     saved_at = time.monotonic() if chain.epoch else -math.inf
     for step in chain.run():
-        if not math.isfinite(step.loss):
+        if not abs(step.loss) <= _RUNAWAY_LOSS * step.items:
             raise InputError("training diverged. Lower the recipe's rates or its sampler's temperature.")
         if step.ends_epoch and (chain.epoch == end or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
             save_chain(chain, path)

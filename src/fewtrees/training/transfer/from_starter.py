@@ -28,11 +28,16 @@ class StarterSettings(Settings, frozen=True):
     """
 
     words: Count
+    # The limit with an encoder, if it is another. A network that is made for the encoder soon overtakes the starter's.
+    encoder_words: Count | None = None
     max_epochs_share: Positive = 1.0
     min_rate_share: Positive = 1.0
     # An encoder's states let a network learn a few trees by heart. So it takes smaller steps, and often goes without.
     encoder_rate_share: Positive = 1.0
     encoder_dropout: Share = 0.0
+
+    def most_words(self, has_encoder: bool) -> int:
+        return (self.encoder_words if has_encoder else None) or self.words
 
     def epochs_share(self, words: int) -> float:
         return min(_pace(words), self.max_epochs_share * max(_pace(words) ** 2, _LEAST_EPOCHS))

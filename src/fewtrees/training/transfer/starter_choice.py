@@ -14,7 +14,7 @@ from fewtrees.training.transfer.from_starter import fits, shares_labels
 
 
 def choose_starter(sentences: list[Sentence], recipe: Recipe, encoder: str | None) -> Path | None:
-    if not recipe.starter or count_words(sentences) > recipe.starter.words:
+    if not recipe.starter or count_words(sentences) > recipe.starter.most_words(bool(encoder)):
         return None
     starter = Path(STARTER_XLMR if encoder else STARTER)
     manifest = read_manifest(starter)
