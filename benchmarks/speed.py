@@ -47,7 +47,7 @@ TRAININGS = {
     "udpipe": (PEERS, "udpipe", "train", TRAIN),
     "spacy": (PEERS, "spacy", "train", TRAIN),
     **{name: (*ON_TWO_CORES, TRAIN, "--seed", seed, "-o") for name, seed in SEEDS.items()},
-    "student": (*FEWTREES, "distill", RUNS / "default", "-o"),
+    "student": (*FEWTREES, "distill", RUNS / "default", TRAIN, "-o"),
     **{f"{code}-{name}": command for code in ("release", "now") for name, command in FEW.items()},
 }
 # Each system's model, and its flags.
