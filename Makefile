@@ -31,7 +31,7 @@ results: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/starter.py
 	$(BIN)/python benchmarks/learning_curve.py
 
-# About an hour, and a third of that once the models are trained.
+# About an hour, and a quarter of that once the models are trained.
 bench: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/speed.py
 
