@@ -108,6 +108,47 @@ def test_the_parser_and_the_tagger_share_one_bilstm_and_unlike_the_papers_their_
     assert (parse - tag, tag - parse) == ({"parser", "root", "arcs", "relations"}, {"tagger", "auxiliary"})
 
 
+PRIVATE = {"network__auxiliary__private": ["word", "tag", "characters"]}
+
+
+def test_with_private_inputs_the_tasks_share_the_bilstm_alone():
+    chain, _ = chain_of("bnnp/mt-adv", **PRIVATE)
+    assert reached_by("parse", chain) & reached_by("tag", chain) == {"shared"}
+    assert reached_by("tag", chain) == {"private", "tagger", "shared", "auxiliary"}
+    assert reached_by("discriminate", chain) == {"shared", "discriminator"}
+
+
+def test_the_discriminators_accuracy_is_a_half_where_the_passes_are_alike_and_rises_where_they_differ():
+    def log(**changes):
+        chain, _ = chain_of("bnnp/mt-adv", 3, tasks__supply=False, tasks__discriminate__hide_tags=False, **changes)
+        chain.network.layers["shared"].requires_grad_(False)
+        list(chain.run())
+        return chain.logs["discriminator accuracy"]
+
+    assert log() == [0.5] * 3
+    assert log(**PRIVATE, tasks__discriminate__rule__rate=0.05)[-1] > 0.7
+
+
+def test_a_ramp_raises_a_tasks_steps_evenly_and_goes_on_through_the_phases():
+    chain, _ = chain_of("bnnp/mt-psgld", 2, tasks__discriminate__ramp=4, tasks__discriminate__weight=0.1)
+    rates = [
+        chain.optimizers["discriminate"].param_groups[0]["lr"]
+        for step in chain.run()
+        if not step.ends_epoch and "discriminate" in chain.optimizers
+    ]
+    # Two epochs of burn-in and one of sampling.
+    assert rates == sorted(rates) and rates[0] < 1e-5 and 0.6e-4 < rates[-1] < 0.75e-4
+
+
+def test_glorots_initialisation_has_dynets_scales():
+    network = chain_of("bnnp/shared", network__initialisation="glorot")[0].network
+    lstm, words = network.layers["parser"].rightward[0], network.inputs["word"].encode
+    assert (lstm.bias_ih_l0 + lstm.bias_hh_l0).tolist() == [0] * 16 + [1] * 16 + [0] * 32
+    assert lstm.weight_ih_l0.var().item() == pytest.approx(2 / sum(lstm.weight_ih_l0.shape), rel=0.05)
+    lengths = words(torch.arange(100)[:, None]).norm(dim=1)
+    assert lengths[0] == 0 and lengths[1:].mean().item() == pytest.approx(1, abs=0.03)
+
+
 def test_the_other_tasks_reach_only_what_they_should():
     chain, _ = chain_of("bnnp/mt-adv")
     assert reached_by("discriminate", chain) == {"shared", "discriminator"}

@@ -18,7 +18,9 @@ from helpers import STORED, as_text, real_data, sample, written
 from fewtrees import InputError
 from fewtrees.experiments import results, runner, trial
 from fewtrees.experiments.grid import plan_runs, read_experiment
-from fewtrees.experiments.tables import Cell, compare
+from fewtrees.experiments.tables import Cell, compare, format_tables
+from fewtrees.training import job
+from fewtrees.training.code_digest import code_digest
 from fewtrees.training.recipes.recipe import Recipe, load_recipe
 from fewtrees.utils.settings import Settings, digest
 from fewtrees.utils.workers import Workers
@@ -98,6 +100,32 @@ def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid, forked_worker
     assert again.out == first.out and "3 of 3 runs are finished" in again.err
     changed = cli("experiment", written(grid, GRID.replace('chains" = 2', 'chains" = 3')), "--workers", 0)
     assert "2 of 3 runs are finished" in changed.err and "| ensemble | - |" in changed.out
+
+
+def test_results_and_chains_go_stale_with_the_code(cli, grid, runs_in_this_process, monkeypatch):
+    one_run = GRID.replace("[0, 1]", "[0]").replace("[rows.ensemble]", "[rows.ensemble]\ntreebanks = []")
+    cli("experiment", written(grid, one_run))
+    [path] = grid.parent.glob("grid/results/*/*")
+    stored = path.read_bytes()
+    for module in (results, trial, job):
+        monkeypatch.setattr(module, "code_digest", lambda: "edited")
+
+    reported = cli("experiment", grid, "--workers", 0)
+    assert "1 of them were made by another version" in reported.err and "another version" in reported.out
+    assert path.read_bytes() == stored
+    assert "another version" not in cli("experiment", grid).out
+    assert json.loads(path.read_bytes())["code"] == "edited"
+    assert len(list(grid.parent.glob("grid/chains/*.safetensors"))) == 2
+
+
+def test_the_digest_follows_the_training_code_but_not_line_ends_or_the_web_pages(tmp_path):
+    def digest_of(name, loop, page):
+        for file, text in (("training/optim/loop.py", loop), ("web/page.py", page)):
+            (tmp_path / name / file).parent.mkdir(parents=True)
+            (tmp_path / name / file).write_bytes(text)
+        return code_digest(tmp_path / name)
+
+    assert digest_of("a", b"x = 1\n", b"") == digest_of("b", b"x = 1\r\n", b"y") != digest_of("c", b"x = 2\n", b"")
 
 
 def test_a_chains_own_process_leaves_it_for_other_runs(cli, grid, runs_in_this_process, chain_processes):
@@ -184,16 +212,27 @@ def result(las, curve=(3, 2, 1, 1, 1)):
     return results.Result(fingerprint="", training_words=1, dev_losses=[list(curve)], dev_las=None, tests={"t": test})
 
 
+def cell(results):
+    return Cell("t", dict(enumerate(results)))
+
+
+def test_runs_are_paired_by_seed_for_the_interval(grid):
+    first = Cell("t", {9: result(0.1), 0: result(0.51), 1: result(0.62), 2: result(0.73)})
+    rows = {"ensemble": first, "single": cell([result(0.5), result(0.6), result(0.7)])}
+    # The differences are 1, 2 and 3, and the 97.5% quantile of t with two degrees of freedom is 4.303.
+    assert "| 3 | +2.00 (-0.48 to +4.48) | - |" in format_tables(read_experiment(grid), {"t": rows})
+
+
 def test_enough_seeds_get_the_kolmogorov_smirnov_test():
     high, low = ([result(start + seed / 100) for seed in range(5)] for start in (0.7, 0.6))
     # Two of all the orders of ten values put one sample wholly above the other.
-    assert compare(Cell("t", high), Cell("t", low)) == ("+10.00", f"{2 / math.comb(10, 5):.4f}", "Kolmogorov-Smirnov")
-    assert compare(Cell("t", high[:4]), Cell("t", low))[2] == "paired bootstrap"
+    assert compare(cell(high), cell(low)) == ("+10.00", f"{2 / math.comb(10, 5):.4f}", "Kolmogorov-Smirnov")
+    assert compare(cell(high[:4]), cell(low))[2] == "paired bootstrap"
 
 
 def test_a_run_whose_dev_loss_still_falls_is_inconclusive():
     assert result(0.5).converged and not result(0.5, (5, 4, 3, 2, 1)).converged
-    assert compare(Cell("t", [result(0.5, (5, 4, 3, 2, 1))]), Cell("t", [result(0.5)]))[0] == "+0.00*"
+    assert compare(cell([result(0.5, (5, 4, 3, 2, 1))]), cell([result(0.5)]))[0] == "+0.00*"
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.stem}")

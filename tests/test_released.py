@@ -126,7 +126,7 @@ def test_a_released_review_folder_opens_with_its_model_and_curve_and_is_retraine
     assert Path("review.conllu").read_bytes() == before
 
 
-def test_a_released_experiments_results_are_reported_and_not_run_again(stored, cli):
+def test_a_released_experiments_results_are_still_reported(stored, cli):
     tables = Path("grid/tables.md").read_text("utf-8")
     result = cli("experiment", "grid.toml", "--workers", 0)
     assert "2 of 2 runs are finished" in result.err

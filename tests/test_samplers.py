@@ -33,7 +33,10 @@ def minibatches(epoch, random):
 
 
 class SquaredError:
-    rule, weight = None, 1
+    rule = None
+
+    def weight_at(self, epochs):
+        return 1
 
     def __call__(self, network, batch):
         inputs, targets = batch
@@ -54,6 +57,18 @@ def draws(rule, epochs=1200, count=40):
     steps = list(chain.run())
     assert (steps[-1].progress, list(chain.draws), len(chain.draws["samples"])) == (1, ["samples"], count)
     return torch.cat([weights["weight"] for weights in chain.draws["samples"]]).double().numpy()
+
+
+def test_a_clipped_step_is_as_long_as_the_limit_and_points_the_same_way():
+    def first_step(clip):
+        chain = chain_through([Phase("fit", "points", 1, SGLDSpec(0.002, temperature=0, clip=clip))])
+        nn.init.zeros_(chain.network.weight)
+        next(chain.run())
+        return chain.network.weight.detach()
+
+    free = first_step(0)
+    torch.testing.assert_close(first_step(5), free / free.norm() * 5 * 0.002 / 2)
+    torch.testing.assert_close(first_step(1e9), free)
 
 
 def test_early_stopping_goes_back_to_the_best_epoch():

@@ -7,6 +7,7 @@ import numpy as np
 
 from fewtrees.experiments.grid import Run
 from fewtrees.metrics.significance import Tally
+from fewtrees.training.code_digest import code_digest
 from fewtrees.utils.files import write_bytes
 from fewtrees.utils.settings import Settings, digest
 from fewtrees.utils.versioned import read_versioned
@@ -36,8 +37,9 @@ class TestResult(Settings, frozen=True):
 
 class Result(Settings, frozen=True, kw_only=True):
     format: int = FORMAT
-    # Of all that decides the result, so that a changed row is run again.
+    # Of the recipe and the data, and of the code, so that a run is repeated when either changes.
     fingerprint: str
+    code: str | None = None
     training_words: int
     dev_losses: list[list[float]]
     # LAS on the dev or held-out trees, which is what settings may be chosen by.
@@ -45,6 +47,12 @@ class Result(Settings, frozen=True, kw_only=True):
     tests: dict[str, TestResult]
     # Of one network.
     parameters: int | None = None
+    # What the first chain measured after each epoch.
+    logs: dict[str, list[float]] = {}
+
+    @property
+    def is_stale(self) -> bool:
+        return self.code != code_digest()
 
     @property
     def converged(self) -> bool:
@@ -81,7 +89,7 @@ def fingerprint(run: Run) -> str:
 
 
 def read_result(run: Run, folder: Path) -> Result | None:
-    """None if the run is still to do."""
+    """None if there is none for this recipe and these data. It may be stale."""
     path = _path(run, folder)
     if not path.exists():
         return None

@@ -19,8 +19,12 @@ def run_experiment(
     """Returns the tables. With no workers, it only reports. A run that fails does not stop the others."""
     experiment, reporter = read_experiment(path), Reporter()
     runs = list(plan_runs(experiment, path.parent.absolute()))
-    waiting = [run for run in runs if read_result(run, folder) is None]
-    reporter.say(f"{len(runs) - len(waiting)} of {len(runs)} runs are finished.")
+    results = [read_result(run, folder) for run in runs]
+    waiting = [run for run, result in zip(runs, results, strict=True) if result is None or result.is_stale]
+    reporter.say(f"{len(runs) - results.count(None)} of {len(runs)} runs are finished.")
+    if stale := len(waiting) - results.count(None):
+        fate = "are run again" if workers else "would be run again"
+        reporter.say(f"{stale} of them were made by another version of the code, and {fate}.")
     folder.mkdir(parents=True, exist_ok=True)
     failures = []
     if waiting and workers:

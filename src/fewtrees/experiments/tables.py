@@ -1,12 +1,14 @@
 """An experiment's results as Markdown tables."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import ks_2samp
+from scipy.stats import ks_2samp, sem, t
 
 from fewtrees.experiments.grid import Experiment, Run
 from fewtrees.experiments.results import Result, read_result
@@ -14,6 +16,8 @@ from fewtrees.metrics.significance import Tally, paired_bootstrap
 
 # With fewer on each side, the Kolmogorov-Smirnov test cannot reach the paper's p = 0.01.
 _KS_SEEDS = 5
+# With fewer, an interval over seeds is too wide to say anything.
+_INTERVAL_SEEDS = 3
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,11 @@ class Cell:
     """One row's runs on one test, one for each seed."""
 
     test: str
-    results: list[Result]
+    by_seed: dict[int, Result]
+
+    @property
+    def results(self) -> list[Result]:
+        return list(self.by_seed.values())
 
     @property
     def las(self) -> list[float]:
@@ -47,7 +55,7 @@ def collect_cells(runs: list[Run], folder: Path) -> Cells:
         if result := read_result(run, folder):
             for test in run.tests:
                 column = test if test == run.treebank_name else f"{run.treebank_name} to {test}"
-                cells[column].setdefault(run.row, Cell(test, [])).results.append(result)
+                cells[column].setdefault(run.row, Cell(test, {})).by_seed[run.seed] = result
     return dict(cells)
 
 
@@ -70,13 +78,48 @@ def format_tables(experiment: Experiment, cells: Cells) -> str:
     if comparisons:
         text += "\nThe bootstrap resamples test sentences, so it does not cover the spread between seeds.\n\n"
         text += _markdown(["Comparison", "Test", "Difference", "p", "By"], comparisons)
+    if intervals := list(_intervals(experiment, cells)):
+        text += "\nDifferences in LAS between runs with the same seed: the mean and its 95% interval, by Student's t. "
+        text += "Held-out trees have their own words and tags.\n\n"
+        text += _markdown(["Comparison", "Test", "Seeds", "On the test", "On held-out trees"], intervals)
+    results = [result for rows in cells.values() for cell in rows.values() for result in cell.results]
+    for log in dict.fromkeys(name for result in results for name in result.logs):
+        text += f"\nThe {log} on held-out trees, as a mean over the first fifth of the epochs and over the last.\n\n"
+        text += _by_row(experiment, cells, partial(_logged, log))
     if tagger := experiment.mistagged_by:
         text += f"\nLAS on the words whose UPOS `{tagger}` gets wrong, with the first seed of each.\n\n"
         text += _by_row(experiment, cells, lambda cell, rows: _on_mistagged(cell, rows.get(tagger)))
-    if any(result.parameters for rows in cells.values() for cell in rows.values() for result in cell.results):
+    if any(result.parameters for result in results):
         text += "\nWeights in one network, words parsed in a second of one thread's time, and the error of ArcProb.\n\n"
         text += _by_row(experiment, cells, lambda cell, _: _costs(cell))
+    if stale := sum(result.is_stale for result in results):
+        text += f"\n{stale} of these {len(results)} scores were made by another version of the code.\n"
     return text
+
+
+def _intervals(experiment: Experiment, cells: Cells) -> Iterator[list[str]]:
+    for (first, second), (column, rows) in product(experiment.comparisons, cells.items()):
+        if first in rows and second in rows:
+            test, ours, theirs = rows[first].test, rows[first].by_seed, rows[second].by_seed
+            pairs = [(ours[seed], theirs[seed]) for seed in ours if seed in theirs]
+            on_test = [a.tests[test].scores["LAS"] - b.tests[test].scores["LAS"] for a, b in pairs]
+            held_out = [a.dev_las - b.dev_las for a, b in pairs if a.dev_las is not None and b.dev_las is not None]
+            if len(pairs) >= _INTERVAL_SEEDS:
+                yield [f"{first} against {second}", column, str(len(pairs)), interval(on_test), interval(held_out)]
+
+
+def interval(differences: list[float]) -> str:
+    """Shares, as points."""
+    if len(differences) < _INTERVAL_SEEDS:
+        return "-"
+    mean, margin = 100 * np.mean(differences), 100 * sem(differences) * t.ppf(0.975, len(differences) - 1)
+    return f"{mean:+.2f} ({mean - margin:+.2f} to {mean + margin:+.2f})"
+
+
+def _logged(name: str, cell: Cell, _: dict[str, Cell]) -> str:
+    fifths = [(log, max(len(log) // 5, 1)) for result in cell.results if (log := result.logs.get(name))]
+    ends = [(np.mean(log[:fifth]), np.mean(log[-fifth:])) for log, fifth in fifths]
+    return "{:.2f}, {:.2f}".format(*np.mean(ends, axis=0)) if ends else "-"
 
 
 def _by_row(experiment: Experiment, cells: Cells, describe: Callable[[Cell, dict[str, Cell]], str]) -> str:

@@ -16,6 +16,7 @@ from fewtrees.metrics.evaluation import evaluate, las_tally
 from fewtrees.networks.devices import resolve_device
 from fewtrees.pipeline.model import Model, load
 from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.training.code_digest import code_digest
 from fewtrees.training.data.treebanks import TrainingData, load_data
 from fewtrees.training.options import RunOptions
 from fewtrees.training.trainer import Trainer
@@ -25,7 +26,7 @@ from fewtrees.utils.threads import use_threads
 def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
     """Chains are kept in `work`, where other runs find them. The model is deleted once it is scored."""
     use_threads(1)
-    own = work / "models" / fingerprint(run) / run.name
+    own = work / "models" / f"{fingerprint(run)}-{code_digest()}" / run.name
     options = RunOptions(
         epochs=run.epochs, seed=run.seed, threads=1, device=resolve_device(device), resume=True, cache=work / "chains"
     )
@@ -35,11 +36,13 @@ def carry_out(run: Run, folder: Path, work: Path, device: str) -> None:
     model, manifest = load(models[0], voters=models[1:], device=device), read_manifest(models[0])
     result = Result(
         fingerprint=fingerprint(run),
+        code=code_digest(),
         training_words=count_words(data.train),
         dev_losses=manifest.dev_losses,
         dev_las=manifest.held_out.given_words["LAS"] if manifest.held_out and not run.voters else None,
         tests={name: _score(model, test) for name, test in run.tests.items()},
         parameters=manifest.parameters,
+        logs=manifest.logs,
     )
     write_result(result, run, folder)
     shutil.rmtree(own)

@@ -37,7 +37,7 @@ class Input(nn.Module):
 
     @property
     def starts_at_zero(self) -> bool:
-        return isinstance(self.encode, _Bag)
+        return isinstance(self.encode, Bag)
 
     def forward(self, table: Tensor, forms: Tensor) -> Tensor:
         """What `encode` gave, and each word's row in it, to [B, N, size]"""
@@ -57,10 +57,10 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
         return None if source is None else Input(None, _Mix(spec, source), spec.size, spec.dropout)
     if isinstance(spec, LexiconSpec):
         known = vocabularies.items.get(LEXICON)
-        return None if known is None else Input(LEXICON, _Bag(len(known), spec.size), spec.size, spec.dropout)
+        return None if known is None else Input(LEXICON, Bag(len(known), spec.size), spec.size, spec.dropout)
     if isinstance(spec, HintSpec):
         known = vocabularies.items.get(spec.hint)
-        return Input(spec.hint, _Bag(len(known), spec.size), spec.size, spec.dropout) if known else None
+        return Input(spec.hint, Bag(len(known), spec.size), spec.size, spec.dropout) if known else None
     if isinstance(spec, GlossEncoderSpec):
         if not (vocabularies.encoder and "gloss" in vocabularies.hints):
             return None
@@ -68,7 +68,7 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
     items = len(vocabularies.items[spec.feature])
     match spec:
         case EmbeddingSpec():
-            encode: nn.Module = _Bag(items, spec.size)
+            encode: nn.Module = Bag(items, spec.size)
         case ConvolutionSpec():
             encode = _Convolution(spec, items)
         case ItemLSTMSpec():
@@ -82,7 +82,7 @@ def _bags(table: Tensor, rows: Tensor, known: Tensor, mode: str) -> Tensor:
     return functional.embedding_bag(rows, table, counts.cumsum(0) - counts, mode=mode)
 
 
-class _Bag(nn.Module):
+class Bag(nn.Module):
     def __init__(self, items: int, size: int):
         super().__init__()
         # From zero, so that an item that training has not reached is the same as an unknown one.

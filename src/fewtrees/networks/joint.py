@@ -13,6 +13,7 @@ from fewtrees.features.batch import Batch
 from fewtrees.features.products import Linear
 from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies
 from fewtrees.networks.graph import GraphParser
+from fewtrees.networks.initialisation import start_as_in_dynet
 from fewtrees.networks.inputs import Input, build_input
 from fewtrees.networks.labels import Discriminator, Tagger
 from fewtrees.networks.layers import BiLSTM, Window
@@ -69,8 +70,12 @@ class JointNetwork(nn.Module):
         )
         if spec.auxiliary:
             self.auxiliary = Tagger(spec.auxiliary, size_of(spec.auxiliary.reads), parts_of(spec.auxiliary.column))
+            private = [name for name in spec.auxiliary.private if name in self.inputs]
+            self.private = nn.ModuleDict({n: cast(Input, build_input(spec.inputs[n], vocabularies)) for n in private})
         if spec.discriminator:
             self.discriminator = Discriminator(size_of(spec.discriminator.reads))
+        if spec.initialisation == "glorot":
+            self.apply(start_as_in_dynet)
 
     def forward(self, batch: Batch) -> "ForwardPass":
         return ForwardPass(self, batch)
@@ -90,7 +95,8 @@ class ForwardPass:
     def __init__(self, network: JointNetwork, batch: Batch):
         self.network = network
         self.batch = batch
-        self._tables: dict[tuple[str, int], Tensor] = {}
+        self._inputs = cast(dict[str, Input], dict(network.inputs))
+        self._tables: dict[tuple[Input, int], Tensor] = {}
         self._states: dict[str, Tensor] = {}
         self._derivations: dict[tuple[int, float], list[Derivation]] = {}
 
@@ -103,12 +109,21 @@ class ForwardPass:
         blind._tables = self._tables
         return blind
 
+    def with_private_inputs(self) -> "ForwardPass":
+        """The auxiliary tagger's pass."""
+        if not (self.network.spec.auxiliary and self.network.private):
+            return self
+        own = ForwardPass(self.network, self.batch)
+        own._inputs |= cast(dict[str, Input], dict(self.network.private))
+        own._tables = self._tables
+        return own
+
     def states(self, names: Names) -> Tensor:
         """[B, N, size]: these inputs and layers, side by side."""
         network = self.network
         for name in names:
             if name not in self._states and name in network.inputs:
-                self._states[name] = network.inputs[name](self._table(name), self.batch.forms)
+                self._states[name] = self._inputs[name](self._table(name), self.batch.forms)
             elif name not in self._states and name in network.layers:
                 self._states[name] = self._layer(name)
         parts = [self._states[name] for name in names if name in self._states]
@@ -163,7 +178,7 @@ class ForwardPass:
 
     def _is_blank(self, name: str) -> bool:
         """Most batches lack some hints. Skipping those also spares their weights an update."""
-        feature = cast(Input, self.network.inputs[name]).feature
+        feature = self._inputs[name].feature
         return feature is not None and not self.batch.features[feature].any()
 
     def _tag_shares(self) -> Tensor:
@@ -176,9 +191,9 @@ class ForwardPass:
         return torch.where(given[..., None] == UNKNOWN, shares, functional.one_hot(given.clamp(0), shares.shape[-1]))
 
     def _table(self, name: str) -> Tensor:
-        source = cast(Input, self.network.inputs[name])
+        source = self._inputs[name]
         items = self.batch.features[source.feature] if source.feature else None
-        if (key := (name, id(items))) not in self._tables:
+        if (key := (source, id(items))) not in self._tables:
             self._tables[key] = source.encode(self.batch.encoder_states() if items is None else items)
         return self._tables[key]
 

@@ -145,6 +145,8 @@ class AuxiliarySpec(TaggerSpec, frozen=True):
     column: TagSet = "upos"
     # Fill that column of the output, in place of any tagger in `taggers`.
     fills: bool = False
+    # The inputs of which it has its own copies, which it passes through any layer that it shares.
+    private: tuple[str, ...] = ()
 
 
 class _ScorerSpec(Settings, frozen=True, tag_field="kind"):
@@ -207,8 +209,14 @@ class NetworkSpec(Settings, frozen=True):
     discriminator: DiscriminatorSpec | None = None
     # Every form is replaced by its UPOS.
     delexicalised: bool = False
+    # With "glorot", LSTMs and embeddings start as they do in DyNet.
+    initialisation: Literal["default", "glorot"] = "default"
 
     def __post_init__(self) -> None:
+        if self.auxiliary and self.auxiliary.private:
+            _check_reads("auxiliary", self.auxiliary.private, set(self.inputs))
+            if self.auxiliary.fills or self.predicted_tags:
+                raise ValueError("a tagger with private inputs only teaches, so nothing can use its tags")
         for name in (*self.inputs, *self.layers):
             if not name or "." in name or "/" in name:
                 raise ValueError(f"'{name}' cannot name an input or a layer")

@@ -68,6 +68,7 @@ def assemble(
         trained_on=data.sources,
         held_out=scores,
         dev_losses=[[round(loss, 4) for losses in c.dev_losses().values() for loss in losses] for c in chains],
+        logs={name: [round(value, 3) for value in values] for name, values in chains[0].logs().items()},
         encoder=job.encoder,
         resources=list(resources.notes),
     )

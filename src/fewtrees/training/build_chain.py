@@ -15,9 +15,12 @@ from fewtrees.training.data.hint_sampling import HintSampler, HintSettings
 from fewtrees.training.data.jackknife import jackknifed
 from fewtrees.training.job import Job
 from fewtrees.training.loop import BatchSampler, Chain, TaskBatch, TrainingPlan
-from fewtrees.training.losses.tasks import Task
+from fewtrees.training.losses.tasks import Task, discriminator_accuracy
 from fewtrees.training.optim.early_stopping import dev_loss
 from fewtrees.training.optim.regimes import ALL_TREES, WITHOUT_HELD_OUT
+
+# A log reads one in so many of the dev batches, for it steers nothing and costs two passes.
+_LOGGED_EVERY = 4
 
 
 def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch]:
@@ -40,15 +43,18 @@ def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch
         name: _sampler(job, sentences, recipe.tasks, encode_training)
         for name, sentences in ((ALL_TREES, job.sentences), (WITHOUT_HELD_OUT, others))
     }
-    watched = None
+    watched, logged = None, {}
     if job.watch and (dev := job.dev or held_out):
         if job.hints():
             # Their own tags would give the answer away.
             dev = list(
                 HintSampler(others, HintSettings(), job.lexicon, job.hints()).hinted(dev, Random(0), are_own=False)
             )
-        watched = partial(dev_loss, job.watch, recipe.tasks, list(map(encode, parts_of(dev))))
-    return start(TrainingPlan(recipe.tasks, data, job.phases(), watched))
+        batches = list(map(encode, parts_of(dev)))
+        watched = partial(dev_loss, job.watch, recipe.tasks, batches)
+        if adversary := next((task for task in recipe.tasks.values() if task.losses.get("adversary")), None):
+            logged["discriminator accuracy"] = partial(discriminator_accuracy, adversary, batches[::_LOGGED_EVERY])
+    return start(TrainingPlan(recipe.tasks, data, job.phases(), watched, logged))
 
 
 def _sampler(job: Job, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> BatchSampler[Batch]:

@@ -18,6 +18,7 @@ def save_chain(chain: Chain[Any, Any], path: Path) -> None:
     groups = {"position": {"epoch": torch.tensor(chain.epoch)}, "network": chain.network.state_dict()}
     groups["best"], groups["mean"], groups["centre"] = chain.best, chain.mean, chain.centre
     groups["dev"] = {phase: torch.tensor(losses, dtype=torch.double) for phase, losses in chain.dev_losses.items()}
+    groups["logs"] = {name: torch.tensor(values, dtype=torch.double) for name, values in chain.logs.items()}
     for number, task in enumerate(chain.plan.tasks):
         states = chain.optimizers[task].state_dict()["state"] if task in chain.optimizers else {}
         groups |= {f"optimizer/{number}/{index}": state for index, state in states.items()}
@@ -37,7 +38,7 @@ class SavedChain:
         chain.epoch = int(self._groups["position"]["epoch"])
         chain.network.load_state_dict(self._groups["network"])
         chain.best, chain.dev_losses = self._groups.get("best", {}), self.dev_losses()
-        chain.mean = self._groups.get("mean", {})
+        chain.mean, chain.logs = self._groups.get("mean", {}), self.logs()
         device = next(chain.network.parameters()).device
         chain.centre = {name: weights.to(device) for name, weights in self._groups.get("centre", {}).items()}
         chain.draws = {phase.name: draws for phase in chain.plan.phases if (draws := self.draws(phase.name))}
@@ -54,6 +55,9 @@ class SavedChain:
 
     def dev_losses(self) -> dict[str, list[float]]:
         return {phase: losses.tolist() for phase, losses in self._groups.get("dev", {}).items()}
+
+    def logs(self) -> dict[str, list[float]]:
+        return {name: values.tolist() for name, values in self._groups.get("logs", {}).items()}
 
     def _numbered(self, prefix: str) -> Mapping[int, Weights]:
         return {

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -36,9 +36,8 @@ class Objective(Protocol[N_contra, B_contra]):
     def rule(self) -> RuleSpec | None:
         """Its own update rule, if it does not follow the phase's."""
 
-    @property
-    def weight(self) -> float:
-        """What its steps are multiplied by."""
+    def weight_at(self, epochs: float, /) -> float:
+        """What its steps are multiplied by, after so many of the chain's epochs."""
 
     def __call__(self, network: N_contra, batch: B_contra, /) -> Loss: ...
 
@@ -91,6 +90,8 @@ class TrainingPlan(Generic[N, B]):
     data: Mapping[str, BatchSampler[B]]
     phases: Sequence[Phase]
     dev_loss: Callable[[N], float] | None = None
+    # Each is measured after every epoch, and steers nothing.
+    logged: Mapping[str, Callable[[N], float]] = field(default_factory=dict)
 
     @property
     def phase_ends(self) -> list[int]:
@@ -110,6 +111,7 @@ class Chain(Generic[N, B]):
         # For phases with patience: the dev loss after each epoch, and the weights at the lowest.
         self.dev_losses: dict[str, list[float]] = {}
         self.best: Weights = {}
+        self.logs: dict[str, list[float]] = {}
         self.mean: Weights = {}
         # Where the prior is centred, if not on zero.
         self.centre: Weights = {}
@@ -148,7 +150,8 @@ class Chain(Generic[N, B]):
             cycle, within = divmod(step * cycles, steps)
             task = self.plan.tasks[task_batch.task]
             rate = task.rule.rate if task.rule else phase.rule.rate * phase.rate(within / steps, step // len(counts))
-            loss = self._update(task_batch, counts[task_batch.task], rate * task.weight)
+            weight = task.weight_at(self.epoch + step / len(task_batches) - epochs_done)
+            loss = self._update(task_batch, counts[task_batch.task], rate * weight, (task.rule or phase.rule).clip)
             if phase.averaging and (step + 1) % _AVERAGE_EVERY == 0:
                 self._average(min(_AVERAGE_EVERY / (phase.averaging * (step + 1)), 1.0))
             if phase.draws and (step + 1) * cycles // steps > cycle:
@@ -156,7 +159,7 @@ class Chain(Generic[N, B]):
                 self.draws.setdefault(phase.name, []).append(self._weights(torch.half))
             yield loss
 
-    def _update(self, task_batch: TaskBatch[B], batch_count: int, rate: float) -> Loss:
+    def _update(self, task_batch: TaskBatch[B], batch_count: int, rate: float, clip: float) -> Loss:
         for _, weights in self._parameters:
             weights.grad = None
         losses = []
@@ -165,6 +168,8 @@ class Chain(Generic[N, B]):
             if losses[-1].total.requires_grad:
                 # One of a task's batches, times their number, estimates its whole loss without bias.
                 (losses[-1].total * batch_count).backward()
+        if clip:
+            nn.utils.clip_grad_norm_(self.network.parameters(), clip)
         optimizer = self.optimizer(task_batch.task)
         optimizer.param_groups[0]["lr"] = rate
         with self._from_centre():
@@ -189,6 +194,9 @@ class Chain(Generic[N, B]):
 
     def _end_epoch(self, phase: Phase, end: int) -> None:
         self.epoch += 1
+        with torch.no_grad():
+            for name, measure in self.plan.logged.items():
+                self.logs.setdefault(name, []).append(measure(self.network.eval()))
         if phase.patience is not None and self.plan.dev_loss:
             losses = self.dev_losses.setdefault(phase.name, [])
             with torch.no_grad():

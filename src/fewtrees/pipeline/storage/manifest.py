@@ -77,6 +77,8 @@ class Manifest(Settings, frozen=True, kw_only=True):
     sources: dict[str, Any] | None = None
     # It has seen no tree of the language that it will parse.
     is_starter: bool = False
+    # What the first chain measured after each epoch.
+    logs: dict[str, list[float]] = {}
     files: dict[str, str] = {}
 
     def has_starter(self) -> bool:

@@ -33,12 +33,17 @@ class Task(Settings, frozen=True):
     rule: RuleSpec | None = None
     # What its steps are multiplied by. Under plain gradient descent, that is the weight on its loss.
     weight: Positive = 1.0
+    # The weight rises from nothing over this many epochs.
+    ramp: NonNegative = 0.0
     # On each batch, tasks take their turns in rising order, and at random within one order.
     order: int = 0
     # Blank the UPOS input when tagging, so that a tagger cannot just copy its answer.
     hide_tags: bool = True
     # Multiply large matrices in 16 bits, where the processor is made for that.
     bfloat16: bool = False
+
+    def weight_at(self, epochs: float) -> float:
+        return self.weight * min(epochs / self.ramp, 1) if self.ramp else self.weight
 
     def __call__(self, network: JointNetwork, batch: Batch) -> Loss:
         parsing = network(batch)
@@ -85,24 +90,37 @@ def _tags(_: ForwardPass, tagging: ForwardPass) -> Tensor | float:
 
 def _auxiliary(_: ForwardPass, tagging: ForwardPass) -> Tensor | float:
     spec, labels = tagging.network.spec.auxiliary, tagging.batch.labels
-    return softmax_loss(tagging.auxiliary_tags(), labels[spec.column]) if spec and spec.column in labels else 0.0
+    if not (spec and spec.column in labels):
+        return 0.0
+    return softmax_loss(tagging.with_private_inputs().auxiliary_tags(), labels[spec.column])
 
 
 def _adversary(parsing: ForwardPass, tagging: ForwardPass) -> Tensor | float:
-    network, batch = parsing.network, parsing.batch
-    if not (spec := network.spec.discriminator):
-        return 0.0
-    own = network(batch)
-    passes = own, own if tagging is parsing else own.without_tags()
+    is_word = parsing.batch.is_word()
+    guesses = _task_guesses(parsing.network, parsing.batch, hide_tags=tagging is not parsing)
+    return sum(softmax_loss(scores, torch.where(is_word, task, UNKNOWN)) for task, scores in enumerate(guesses))
+
+
+def discriminator_accuracy(adversary: Task, batches: list[Batch], network: JointNetwork) -> float:
+    """A half means that the shared layer's states do not give the task away."""
+    hits = [
+        scores.argmax(-1)[batch.is_word()] == task
+        for batch in batches
+        for task, scores in enumerate(_task_guesses(network, batch, adversary.hide_tags))
+    ]
+    return float(torch.cat(hits).float().mean())
+
+
+def _task_guesses(network: JointNetwork, batch: Batch, hide_tags: bool) -> list[Tensor]:
+    """The discriminator's [B, N, 2] scores on the parser's pass, and on the tagger's."""
+    spec, own = network.spec.discriminator, network(batch)
+    assert spec
+    passes = own, (own.without_tags() if hide_tags else own).with_private_inputs()
     # The adversary trains the layers that it reads, and nothing below them: embeddings serve private layers too.
     with torch.no_grad():
         for forward_pass, name in product(passes, spec.reads):
             forward_pass.states(getattr(network.spec.layers.get(name), "reads", (name,)))
-    is_word = batch.is_word()
-    return sum(
-        softmax_loss(network.discriminator(forward_pass.states(spec.reads)), torch.where(is_word, task, UNKNOWN))
-        for task, forward_pass in enumerate(passes)
-    )
+    return [network.discriminator(forward_pass.states(spec.reads)) for forward_pass in passes]
 
 
 # Each is given the pass that the parser sees, and the one that the taggers see.

@@ -16,7 +16,12 @@ from fewtrees.trees.arrays import Singles, compiled
 from fewtrees.utils.settings import NonNegative, Positive, Settings, Share
 
 
-class _RuleSpec(Settings, frozen=True, tag_field="kind"):
+class _Clipping(Settings, frozen=True, kw_only=True):
+    # If not zero, the likelihood's gradient is scaled down to this norm.
+    clip: NonNegative = 0.0
+
+
+class _RuleSpec(_Clipping, frozen=True, tag_field="kind"):
     rate: Positive
 
 
