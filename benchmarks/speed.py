@@ -134,9 +134,11 @@ def encoder():
 
 
 def serving():
-    trained("release-100")
-    texts = [sentence.text for sentence in fewtrees.read(TEST)]
-    return {code: load_test(RUNS / "release-100", texts, code == "release") for code in ("release", "now")}
+    """Each release serves the model that it trains by default."""
+    texts, codes = [sentence.text for sentence in fewtrees.read(TEST)], ("release", "now")
+    for code in codes:
+        trained(f"{code}-100")
+    return {code: load_test(RUNS / f"{code}-100", texts, code == "release") for code in codes}
 
 
 def scale():

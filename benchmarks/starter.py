@@ -20,6 +20,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from filelock import FileLock
+from function_heads import promote_function_words
 from timing import FEWTREES, cost
 
 import fewtrees
@@ -56,6 +57,7 @@ class Setting(NamedTuple):
     trees: int = 0
     given: str = "forms"
     chains: int = 2
+    function_heads: bool = False
 
 
 SETTINGS = {
@@ -84,19 +86,26 @@ SETTINGS |= {
     for trees in (0, *STEPS[language])
     if trees or model != "none"
 }
+SETTINGS |= {
+    f"sud-{model}-{trees}": Setting(model, languages, trees, chains=1, function_heads=True)
+    for trees, languages in ((20, LARGER), (100, ("irish",)))
+    for model in ("starter", "none")
+}
 
 
-def read(language, part, has_glosses=False):
+def read(language, part, has_glosses=False, function_heads=False):
     in_targets = f"targets/UD_{FOLDERS.get(language)}/{part}.conllu.gz"
     path = DATA / (in_targets if language in FOLDERS else f"ud-2.15/UD_Wolof-WTB/wo_wtb-ud-{part}.conllu")
     sentences = list(fewtrees.read(path))
     for word in (word for sentence in sentences for word in sentence.words if not has_glosses):
         word.misc = [item for item in word.misc if item.startswith("Space")]
+    for sentence in sentences if function_heads else ():
+        promote_function_words(sentence)
     return sentences
 
 
-def first_trees(language, count, has_glosses=False):
-    trees = read(language, "train", has_glosses)
+def first_trees(language, count, has_glosses=False, function_heads=False):
+    trees = read(language, "train", has_glosses, function_heads)
     return trees[:count] if language in LARGER else trees
 
 
@@ -112,9 +121,8 @@ def model_for(setting, language, seed, folder):
         return fewtrees.train((), folder, lexicon=write_word_list(language, folder.with_suffix(".tsv")), progress=False)
     if not setting.trees or (folder / "manifest.json").exists():
         return fewtrees.load(folder if setting.trees else setting.model)
-    fewtrees.write(
-        first_trees(language, setting.trees, setting.given == "glosses"), path := folder.with_suffix(".conllu")
-    )
+    trees = first_trees(language, setting.trees, setting.given == "glosses", setting.function_heads)
+    fewtrees.write(trees, path := folder.with_suffix(".conllu"))
     if setting.model == RELEASE:
         cost(*FEWTREES, "train", path, "-o", folder, "--threads", 1, released=True)
         return fewtrees.load(folder)
@@ -137,7 +145,7 @@ def scores(model, gold, keep=()):
 def measure(name, language, seed, part):
     setting, folder = SETTINGS[name], RUNS / f"{name}-{language}-{seed}"
     model, keep = model_for(setting, language, seed, folder), ["upos"] * (setting.given == "upos")
-    result = scores(model, read(language, part, setting.given == "glosses"), keep)
+    result = scores(model, read(language, part, setting.given == "glosses", setting.function_heads), keep)
     if name.startswith("curve") and (following := [size for size in STEPS[language] if size > setting.trees]):
         # What it would cost to correct this model's drafts of the trees up to the next step.
         batch = read(language, "train", setting.given == "glosses")[setting.trees : following[0]]

@@ -15,12 +15,12 @@ from udtools import Validator
 import fewtrees
 from fewtrees import Sentence, Word
 from fewtrees.corpus.inventory import RELATIONS, UPOS_TAGS
+from fewtrees.pipeline.columns import Columns
 from fewtrees.pipeline.decoding import TreeDecoder
 from fewtrees.pipeline.tagging import TagDecoder, Tagging
 from fewtrees.training.recipes.catalogue import named_recipes
 from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.trees.arrays import compiled
-from fewtrees.trees.constrained import with_arcs
 from fewtrees.trees.constraints import RULES, Constraints, learn_constraints, violations
 from fewtrees.trees.votes import Votes
 
@@ -68,6 +68,15 @@ def test_a_treebank_keeps_the_rules_that_it_does_not_often_break(tmp_path):
     }
 
 
+def test_a_treebank_that_breaks_rules_throughout_keeps_only_those_that_it_hardly_ever_breaks(tmp_path):
+    sound = "she/PRON/2/nsubj gave/VERB/0/root it/PRON/2/obj"
+    slips = [f"{sound} this/PRON/2/obj"] * 5 + [sound] * 95
+    dropped = set(RULES) - set(
+        learn_constraints(trees(tmp_path, *slips, *["go/VERB/0/root home/NOUN/1/advmod"] * 60)).rules
+    )
+    assert dropped == {"too-many-objects", "rel-upos-advmod"}
+
+
 @pytest.mark.parametrize("tree", ["she/PRON/2/subj ran/VERB/0/root", "she/PRP/2/nsubj ran/VBD/0/root", "a/X/0/_"])
 def test_a_treebank_of_another_scheme_has_no_rules(tmp_path, tree):
     assert learn_constraints(trees(tmp_path, tree)) is None
@@ -89,11 +98,15 @@ def votes_of(weights):
 
 def decoded(votes, words, tag_shares=None, constraints=ALL_RULES):
     sentence = Sentence(words)
-    tagging = Tagging(TagDecoder({"upos": ["NOUN", "DET"]}, None), [sentence])
+    tagging = Tagging(TagDecoder({"upos": ["NOUN", "DET"]}, None), Columns.of([sentence]))
     if tag_shares:
-        [words[0].upos] = tagging.best("upos", words[:1], np.array([tag_shares]))
-    choice = TreeDecoder("chu-liu-edmonds", LABELS, "root", constraints).choose(votes, sentence, tagging)
-    return with_arcs(words, choice.heads.tolist(), choice.relations)
+        tagging.fill("upos", [0], np.array([tag_shares]))
+    [choice] = TreeDecoder("chu-liu-edmonds", LABELS, "root", constraints).choose([votes], [sentence], tagging)
+    return tagging.columns.words(choice.heads.tolist(), choice.relations)
+
+
+def with_arcs(words, heads, relations):
+    return Columns.of([Sentence(words)]).words(heads, relations)
 
 
 def test_decoding_finds_a_tree_that_keeps_to_the_rules_and_is_mostly_the_likeliest_such():

@@ -140,6 +140,6 @@ def test_raw_text_and_a_lexicon_together(tmp_path):
 def test_the_lexicons_lemma_goes_by_the_tag_and_the_treebanks_comes_first():
     lexicon = {"saw": [("see", "VERB", ""), ("saw", "noun", "")], "went": [("wend", "VERB", "")]}
     lemmatizer = Lemmatizer({"went\tVERB": "go"}, [], lexicon)
-    words = [fewtrees.Word(1, "Saw", upos="VERB"), fewtrees.Word(2, "saw", upos="NOUN")]
+    words = [("Saw", "VERB"), ("saw", "NOUN")]
     assert list(lemmatizer.guesses(words, np.zeros((2, 0), np.float32))) == ["see", "saw"]
     assert lemmatizer.listed("went", "VERB") == "go"

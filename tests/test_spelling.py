@@ -56,7 +56,7 @@ def test_a_model_of_format_1_ignores_only_what_is_invisible():
 def guess(treebank, form, *examples):
     rules = [lemma_rule(*example) for example in examples]
     lemmatizer = Lemmatizer({"işler\tNOUN": "iş", "Kır\tNOUN": "kır"}, rules, {}, speller(treebank))
-    word, shares = Word(1, form, upos="NOUN"), np.array([[0.9, 0.1][: len(rules)]], np.float32)
+    word, shares = (form, "NOUN"), np.array([[0.9, 0.1][: len(rules)]], np.float32)
     return lemmatizer.listed(form, "NOUN") or next(lemmatizer.guesses([word], shares))
 
 

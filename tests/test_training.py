@@ -19,6 +19,8 @@ import fewtrees
 from fewtrees import InputError, InputWarning
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.pipeline.confidence import BetaCalibration
+from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.pipeline.storage.model_files import ModelFiles
 from fewtrees.training.build_chain import build_chain
 from fewtrees.training.calibration import fit_curve
 from fewtrees.training.chain_state import SavedChain, save_chain
@@ -317,3 +319,17 @@ def test_a_correction_may_clash_with_the_guesses_around_it(tmp_path):
     with pytest.warns(InputWarning):
         [sentence] = read_data(written(tmp_path / "a.conllu", text)).train
     assert [(word.head, word.feats) for word in sentence.words] == [(0, None), (None, None)]
+
+
+def test_each_chain_votes_with_the_mean_of_its_own_samples(tmp_path):
+    treebank = written(tmp_path / "a.conllu", as_text(sample()[:20]))
+    settings = {"regime.chains": 2, "regime.samples": 2}
+    fewtrees.train(treebank, tmp_path / "model", recipe=TINY, settings=settings, epochs=5, progress=False)
+    parser = ModelFiles.read(tmp_path / "model", read_manifest(tmp_path / "model"), "cpu").parser
+    first, second, third, fourth = (sample["parser.root"].astype(float) for sample in parser.samples)
+    # Samples of one chain lie close together.
+    assert max(abs(first - third).max(), abs(second - fourth).max()) < abs(first - second).max()
+    means = [voter["parser.root"] for voter in parser.voters()]
+    assert means == [pytest.approx((first + third) / 2, abs=1e-3), pytest.approx((second + fourth) / 2, abs=1e-3)]
+    loaded = [fewtrees.load(tmp_path / "model", samples=count) for count in (None, 4)]
+    assert [len(model._pipeline.annotator.ensemble.networks) for model in loaded] == [2, 4]

@@ -46,7 +46,7 @@ def parse(
         str, typer.Option(metavar="COLUMNS", help="Hold the input's lemma,upos,xpos,feats,arc, or what is checked.")
     ] = "",
     fast: Annotated[bool, typer.Option("--fast", help="Use one averaged network.")] = False,
-    samples: Annotated[int | None, typer.Option(min=1, metavar="K", help="Use only K samples.")] = None,
+    samples: Annotated[int | None, typer.Option(min=1, metavar="K", help="Let K of the samples vote.")] = None,
     voters: Annotated[
         list[Path] | None, typer.Option("--with", metavar="MODEL", help="Let another model vote on the arcs.")
     ] = None,

@@ -5,7 +5,7 @@ Comments and `Checked` name columns, where "arc" is short for the two fields hea
 
 from collections.abc import Collection, Iterable
 
-from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, misc_without
+from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, is_bare, misc_without
 from fewtrees.errors import InputError
 
 CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
@@ -34,7 +34,7 @@ def draft_columns(sentence: Sentence) -> list[str]:
 
 def confirmed_fields(word: Word, drafted: set[str]) -> set[str]:
     """The fields in which the word has a value that a person gave or confirmed."""
-    if word.head is None and word.lemma is word.upos is word.xpos is word.feats is word.deprel is None:
+    if is_bare(word):
         return set()
     checked = {field for item in word.misc for field in _checked_by(item)}
     guessed = drafted - checked

@@ -185,6 +185,10 @@ def count_heads(sentences: list[Sentence]) -> int:
     return sum(word.head is not None for sentence in sentences for word in sentence.words)
 
 
+def is_bare(word: Word) -> bool:
+    return word.head is None and word.lemma is word.upos is word.xpos is word.feats is word.deprel is None
+
+
 def has_space_after(token: Token) -> bool:
     return "SpaceAfter=No" not in token.misc
 

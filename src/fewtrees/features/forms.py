@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import groupby
 from typing import Literal
 from zlib import crc32
@@ -19,11 +20,14 @@ def lower(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
+@lru_cache(maxsize=1 << 15)
 def fold(form: str) -> str:
     """The form without what typists vary: case, the style of quotes, and how accents are encoded."""
     return form.lower() if form.isascii() else lower(nfc(form)).translate(_PLAIN_QUOTES)
 
 
+# The tokenizer and the network both ask.
+@lru_cache(maxsize=1 << 15)
 def shape(form: str) -> str:
     """The classes of the first runs of characters: "Lu Ll" for "Dublin", "Nd Po Nd" for "3.14"."""
     categories = map(unicodedata.category, nfc(form).translate(_PLAIN_QUOTES))

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.features.hints import Hints
-from fewtrees.features.vocabulary import GLOSS_STATES, UNKNOWN, Vocabularies, source_of
+from fewtrees.features.vocabulary import GLOSS_STATES, UNKNOWN, Vocabularies
 from fewtrees.trees.arrays import Ints, Singles
 
 if TYPE_CHECKING:
@@ -52,12 +53,11 @@ def numbered(sentences: Sequence[Sentence], vocabularies: Vocabularies, columns:
         keys = list(zip(keys, hints, strict=True))
     distinct, distinct_hints = dict(zip(keys, words, strict=True)), dict(zip(keys, hints, strict=False)).values()
     numbers, numbers_of = {key: number for number, key in enumerate(distinct)}, vocabularies.feature_numbers
+    forms, tags = [word.form for word in distinct.values()], (word.upos or "" for word in distinct.values())
     features: dict[str, NDArray[Any]] = {
-        name: _padded([numbers_of(name, source_of(word, name)) for word in distinct.values()], 0)
-        for name in vocabularies.features
+        name: numbers_of(name, tags if name == "tag" else forms) for name in vocabularies.features
     }
-    for name in vocabularies.hints:
-        features[name] = _padded([numbers_of(name, getattr(own, name)) for own in distinct_hints], 0)
+    features |= {name: numbers_of(name, map(attrgetter(name), distinct_hints)) for name in vocabularies.hints}
     if vocabularies.encoder and "gloss" in vocabularies.hints:
         none = np.zeros(vocabularies.encoder.width, np.float16)
         states = [getattr(word, "gloss_states", None) for word in distinct.values()]

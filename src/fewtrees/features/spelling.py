@@ -78,6 +78,8 @@ class Speller:
         return sentence if all(map(is_, words, sentence.words)) else replace(sentence, words=words)
 
     def _form(self, form: str) -> str:
+        if form.isascii() and form.isalnum():
+            return form
         text = visible(form)
         # Alone, these open a quotation.
         if text in ("‘", "`"):

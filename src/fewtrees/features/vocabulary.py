@@ -1,7 +1,8 @@
 """The strings that a model knows, and their numbers."""
 
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from itertools import accumulate
 from operator import attrgetter
@@ -84,7 +85,7 @@ class Vocabularies:
         self.features = [name for name in items if name in self._extractors and name not in HINT_ITEMS]
         self.hints = [name for name in HINT_ITEMS if items.get(name)]
         self.word_list = WordList(lexicon or {}, known_tags or {})
-        self.feature_numbers: Callable[[str, str], list[int]] = lru_cache(1 << 17)(self._feature_numbers)
+        self._rows = {name: lru_cache(1 << 15)(partial(self._row, name)) for name in (*self.features, *self.hints)}
 
     @classmethod
     def collect(
@@ -115,7 +116,14 @@ class Vocabularies:
         labels = [label_of(word, column) for word in words] if column == "lemma" else map(attrgetter(column), words)
         return [UNKNOWN if label is None else known.get(label, UNKNOWN) for label in labels]
 
-    def _feature_numbers(self, feature: str, source: str) -> list[int]:
-        """Numbers from 1, for 0 stands for padding and for whatever is not known."""
+    def feature_numbers(self, feature: str, sources: Iterable[str]) -> NDArray[np.int64]:
+        """[sources, items]. They count from 1, for 0 stands for padding and for whatever is not known."""
+        # numpy pads strings of bytes with zeros, in one pass.
+        rows = np.array(list(map(self._rows[feature], sources)))
+        return rows.view(np.int64).reshape(len(rows), -1)
+
+    def _row(self, feature: str, source: str) -> bytes:
         numbers = self._numbers[feature]
-        return [numbers.get(item, UNKNOWN) + 1 for item in self._extractors[feature](source)] or [0]
+        return array(
+            "q", [numbers.get(item, UNKNOWN) + 1 for item in self._extractors[feature](source)] or [0]
+        ).tobytes()

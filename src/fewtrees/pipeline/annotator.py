@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from fewtrees.corpus.sentence import Sentence, copied, stretches
+from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.errors import warn
 from fewtrees.features.hints import Hint, main_hint
 from fewtrees.features.numbering import group_by_length
+from fewtrees.features.vocabulary import TagColumn
 from fewtrees.pipeline.advice import advice
+from fewtrees.pipeline.columns import Columns, spans_of
 from fewtrees.pipeline.confidence import Calibrator
 from fewtrees.pipeline.decoding import ArcChoice, TreeDecoder
 from fewtrees.pipeline.drafting import Drafter, given_part
@@ -58,18 +60,17 @@ class Annotator:
         is_advised = False
         for stretch in stretches(sentences, STRETCH_WORDS):
             given = [given_part(sentence, keep) for sentence in stretch]
-            tagged = list(map(copied, given))
-            choices = dict(self.decide(tagged))
+            analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
             hints = list(map(self.main_hint, given)) if self.is_starter else [None] * len(given)
             if self.is_starter and not is_advised:
-                shares = [float(choices[index].head_shares.mean()) for index in range(len(given))]
+                shares = [float(analyses[index][1].head_shares.mean()) for index in range(len(given))]
                 if message := advice(hints, shares, self.ensemble.encoder is not None):
                     is_advised = True
                     warn(message, stretch[0].source)
-            for index, versions in enumerate(zip(stretch, given, tagged, strict=True)):
-                hint = hints[index]
+            for index, (original, hint) in enumerate(zip(stretch, hints, strict=True)):
+                columns, choice = analyses.pop(index)
                 own = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
-                yield Posterior(Drafter(*versions, own, untouched), choices.pop(index), self.decoder)
+                yield Posterior(Drafter(original, columns, own, untouched), choice, self.decoder)
 
     def main_hint(self, given: Sentence) -> Hint | None:
         # Readers tag punctuation by themselves, and its shape says as much.
@@ -77,11 +78,8 @@ class Annotator:
         return main_hint(list(map(self.ensemble.vocabularies.word_list.hints, words)))
 
     def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
-        """Fill the gaps in the sentences' tags, and yield each one's index and arcs, the shortest first."""
-        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
-            with one_blas_thread():
-                choices = self._decide_batch([sentences[index] for index in indices])
-            yield from zip(indices, choices, strict=True)
+        """Each sentence's index and arcs, the shortest first. Whatever values they have are kept."""
+        return ((index, choice) for index, _, choice in self._analyse(sentences))
 
     def unconstrained(self) -> "Annotator":
         return replace(self, decoder=replace(self.decoder, constraints=None))
@@ -95,42 +93,45 @@ class Annotator:
     def _tag_decoder(self) -> TagDecoder:
         return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
 
-    def _decide_batch(self, sentences: list[Sentence]) -> list[ArcChoice]:
-        passes, tagging = self.ensemble.read(sentences), Tagging(self._tag_decoder, sentences)
-        # Guests read now, or they would take the guessed tags for given ones.
-        guests = [(guest, guest.read(sentences)) for guest in self.guests]
-        self._fill_tags(sentences, passes, tagging)
-        votes = self._with_guests(self.ensemble.predict(sentences, passes), guests, sentences)
-        choices = [self.decoder.choose(*pair, tagging) for pair in zip(votes, sentences, strict=True)]
-        if tagging.has_gaps:
-            self._fill_tags(sentences, passes, tagging)
-        return choices
+    def _analyse(self, sentences: list[Sentence]) -> Iterator[tuple[int, Columns, ArcChoice]]:
+        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
+            batch = [sentences[index] for index in indices]
+            with one_blas_thread():
+                columns, choices = self._analyse_batch(batch)
+            yield from zip(indices, map(columns.__getitem__, spans_of(batch)), choices, strict=True)
 
-    def _with_guests(
-        self, own: list[Votes], guests: list[tuple[Ensemble, Passes]], tagged: list[Sentence]
-    ) -> list[Votes]:
-        if not guests:
+    def _analyse_batch(self, sentences: list[Sentence]) -> tuple[Columns, list[ArcChoice]]:
+        passes, tagging = self.ensemble.read(sentences), Tagging(self._tag_decoder, Columns.of(sentences))
+        filled = [name for name in passes.spec.filled_columns() if name in self.ensemble.vocabularies.items]
+
+        def fill(*columns: TagColumn) -> None:
+            for column in columns:
+                if column in filled and (gaps := tagging.columns.gaps(column)):
+                    tagging.fill(column, gaps, predict_tags(passes, self.ensemble.voting, column, np.array(gaps)))
+
+        fill("upos", "xpos", "feats")
+        votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
+        choices = self.decoder.choose(votes, sentences, tagging)
+        # These depend on UPOS, which the rules may have changed.
+        fill("feats")
+        if "lemma" in filled:
+            self._fill_lemmas(tagging.columns, passes)
+        return tagging.columns, choices
+
+    def _with_guests(self, own: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
+        if not self.guests:
             return own
-        ballots = [(self.ensemble, own), *((guest, guest.predict(tagged, passes)) for guest, passes in guests)]
+        ballots = [(self.ensemble, own), *((guest, guest.predict(sentences, columns)) for guest in self.guests)]
         return [
             mean_votes([ensemble.renamed(votes[row], self.decoder.relations) for ensemble, votes in ballots])
-            for row in range(len(tagged))
+            for row in range(len(sentences))
         ]
 
-    def _fill_tags(self, sentences: list[Sentence], passes: Passes, tagging: Tagging) -> None:
-        """Features and lemmas come last, for they depend on UPOS. The networks are asked only for unlisted lemmas."""
-        columns = [name for name in passes.spec.filled_columns() if name in self.ensemble.vocabularies.items]
-        words = [word for sentence in sentences for word in sentence.words]
-        for column in sorted(columns, key=lambda name: (name == "lemma", name == "feats")):
-            if column == "lemma":
-                for word in words:
-                    word.lemma = word.lemma or self.lemmatizer.listed(word.form, word.upos)
-            if not (gaps := {place: word for place, word in enumerate(words) if getattr(word, column) is None}):
-                continue
-            shares = predict_tags(passes, self.ensemble.voting, column, np.array(list(gaps)))
-            if column == "lemma":
-                values = self.lemmatizer.guesses(gaps.values(), shares)
-            else:
-                values = tagging.best(column, gaps.values(), shares)
-            for word, value in zip(gaps.values(), values, strict=True):
-                setattr(word, column, value)
+    def _fill_lemmas(self, columns: Columns, passes: Passes) -> None:
+        """The networks are asked only for those that are not listed."""
+        forms, tags, listed = [word.form for word in columns.given], columns.tags, self.lemmatizer.listed
+        rows = zip(tags["lemma"], forms, tags["upos"], strict=True)
+        tags["lemma"] = [lemma or listed(form, upos) for lemma, form, upos in rows]
+        if gaps := columns.gaps("lemma"):
+            shares = predict_tags(passes, self.ensemble.voting, "lemma", np.array(gaps))
+            columns.fill("lemma", gaps, self.lemmatizer.guesses([(forms[n], tags["upos"][n]) for n in gaps], shares))

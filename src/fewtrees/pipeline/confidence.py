@@ -9,11 +9,12 @@ from fewtrees.corpus.drafts import CONFIDENCE_ITEMS
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.hints import Hint
 from fewtrees.pipeline.decoding import ArcChoice
-from fewtrees.trees.arrays import Floats, compiled
+from fewtrees.trees.arrays import Floats, Ints, compiled
 from fewtrees.utils.settings import Settings
 
 _SERIOUS_RIVAL = 0.1
 _EDGE = 1e-6
+_ARC_ITEMS, _HEAD_ITEMS = ([f"{name}={n / 100:.2f}" for n in range(101)] for name in ("ArcProb", "HeadProb"))
 
 
 @compiled
@@ -68,27 +69,43 @@ class Calibrator(Settings, frozen=True):
 
     def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> None:
         """Write the confidences. A confirmed head is certain, and a kept guess keeps whatever it had."""
-        shares = self.head(choice.head_shares), self.relation(choice.relation_shares), self.rival(choice.rival_shares)
-        columns = [column.tolist() for column in (choice.heads, choice.rivals, *shares)]
-        # An arc can be right only if both its ends are words. The root always is.
-        are_words, total = [1.0, *[word.form_prob for word in given]], 0.0
-        for word, before, is_confirmed, rival_relation, head, rival, head_prob, relation_prob, rival_prob in zip(
-            sentence.words, given, confirmed, choice.rival_relations, *columns, strict=True
-        ):
-            if before.head is not None and not is_confirmed:
+        curves = self.head(choice.head_shares), self.relation(choice.relation_shares), self.rival(choice.rival_shares)
+        form_probs, has_relations = [word.form_prob for word in given], [word.deprel is not None for word in given]
+        known = np.array([form_probs, confirmed, has_relations])
+        probabilities = _joint(*curves, choice.heads, choice.rivals, known)
+        arc_probs, _, rival_probs = probabilities.tolist()
+        arc_percents, head_percents, _ = np.rint(100 * probabilities).astype(int).tolist()
+        for row, (word, before) in enumerate(zip(sentence.words, given, strict=True)):
+            if before.head is not None and not confirmed[row]:
                 word.misc += [item for item in before.misc if item.partition("=")[0] in CONFIDENCE_ITEMS]
-                total += math.nan if before.arc_prob is None else before.arc_prob
+                arc_probs[row] = math.nan if before.arc_prob is None else before.arc_prob
                 continue
-            if is_confirmed or len(given) == 1:
-                head_prob = 1.0
-            rival_prob *= (1 - head_prob) * before.form_prob * are_words[rival]
-            head_prob *= before.form_prob * are_words[head]
-            arc_prob = head_prob * relation_prob if head and before.deprel is None else head_prob
-            if rival_prob >= _SERIOUS_RIVAL:
-                word.misc.append(f"AltArc={rival}:{rival_prob:.2f}:{rival_relation or '_'}")
-            word.misc += [f"ArcProb={arc_prob:.2f}", f"HeadProb={head_prob:.2f}"]
-            total += arc_prob
+            if rival_probs[row] >= _SERIOUS_RIVAL:
+                word.misc.append(
+                    f"AltArc={choice.rivals[row]}:{rival_probs[row]:.2f}:{choice.rival_relations[row] or '_'}"
+                )
+            word.misc += _ARC_ITEMS[arc_percents[row]], _HEAD_ITEMS[head_percents[row]]
+        total = sum(arc_probs)
         sentence.set_comment("confidence", None if math.isnan(total) else f"{total / len(given):.2f}")
+
+
+@compiled
+def _joint(head: Floats, relation: Floats, rival: Floats, heads: Ints, rivals: Ints, known: Floats) -> Floats:
+    """[3, n]: the chances of each word's arc, head and rival.
+
+    `known` is [3, n] too: the chance that it is a word at all, whether its head is confirmed, and whether its relation
+    is given.
+    """
+    probabilities = np.empty((3, len(heads)))
+    for row in range(len(heads)):
+        own = 1.0 if known[1, row] or len(heads) == 1 else head[row]
+        # An arc can be right only if both its ends are words. The root always is.
+        probabilities[2, row] = (
+            rival[row] * (1 - own) * known[0, row] * (known[0, rivals[row] - 1] if rivals[row] else 1)
+        )
+        probabilities[1, row] = own = own * known[0, row] * (known[0, heads[row] - 1] if heads[row] else 1)
+        probabilities[0, row] = own * relation[row] if heads[row] and not known[2, row] else own
+    return probabilities
 
 
 class Calibrators(Settings, frozen=True):
@@ -97,6 +114,7 @@ class Calibrators(Settings, frozen=True):
     fast: Calibrator
     one_sample: Calibrator
     all_samples: Calibrator
+    chain_means: Calibrator | None = None
 
     def for_samples(self, count: int, total: int) -> Calibrator:
         # The variance of a mean of samples falls as 1 / count.

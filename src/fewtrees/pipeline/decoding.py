@@ -8,8 +8,10 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, Word, about
 from fewtrees.errors import warn
+from fewtrees.pipeline.columns import spans_of
 from fewtrees.pipeline.tagging import Tagging
 from fewtrees.trees.arrays import Floats, Ints
+from fewtrees.trees.batch_decoding import decode_batch
 from fewtrees.trees.constrained import ConstrainedSearch
 from fewtrees.trees.constraints import Constraints
 from fewtrees.trees.labelling import Labeller
@@ -49,38 +51,60 @@ class TreeDecoder:
     def rules(self) -> frozenset[str]:
         return frozenset(self.constraints.rules if self.constraints else ())
 
-    def choose(self, votes: Votes, sentence: Sentence, tagging: Tagging) -> ArcChoice:
-        """Heads and relations that the words already have are kept. A tag that `tagging` guessed may change."""
-        words = sentence.words
-        given = np.array([-1 if word.head is None else word.head for word in words])
-        # Kept relations may leave no projective tree with the right root.
-        decoders: list[Decoder] = [self.decoder, "chu-liu-edmonds"]
-        for decoder in decoders:
-            choice = self._decode(votes, words, partial(best_tree, decoder=decoder, given=given), tagging)
-            if all(map(self.labeller.fits, choice.heads.tolist(), choice.relations)):
-                return choice
-        warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
-        return choice
+    def choose(self, votes: Sequence[Votes], sentences: Sequence[Sentence], tagging: Tagging) -> list[ArcChoice]:
+        """For one batch. Given heads and relations are kept. A tag that `tagging` guessed may change."""
+        given = np.array([-1 if word.head is None else word.head for word in tagging.columns.given])
+        gains = [self._gains(own, sentence.words) for own, sentence in zip(votes, sentences, strict=True)]
+        arcs = decode_batch(votes, gains, given, self.decoder, self.labeller.root_number)
+        relations, rival_relations = self.labeller.named(arcs.relations), self.labeller.named(arcs.rival_relations)
+
+        choices = []
+        for own, its_gains, sentence, span in zip(votes, gains, sentences, spans_of(sentences), strict=True):
+            chosen = arcs.heads[span], relations[span], arcs.head_shares[span], arcs.relation_shares[span]
+            choice = ArcChoice(*chosen, arcs.rivals[span], rival_relations[span], arcs.rival_shares[span], own)
+            decode = partial(best_tree, decoder=self.decoder, given=given[span])
+            if any(kept := [word.deprel for word in sentence.words]):
+                choice = self.judge(own, choice.heads, kept)
+            choice = self._mended(choice, its_gains, decode, tagging, span)
+            # Kept relations may leave no projective tree with the right root.
+            if any(kept) and not self._fits(choice):
+                decode, its_gains = partial(decode, decoder="chu-liu-edmonds"), self._gains(own, sentence.words)
+                choice = self._mended(self.judge(own, decode(its_gains), kept), its_gains, decode, tagging, span)
+                if not self._fits(choice):
+                    cause = f"the kept arcs do not have '{self.root_relation}' at the root alone"
+                    warn(about(sentence, f"{cause}. Check them."))
+            choices.append(choice)
+        return choices
 
     def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:
         """The evidence for these heads, with the given relations, and elsewhere the likeliest."""
-        return self._evidence(votes, heads, *self.labeller.label(votes, heads, given))
-
-    def _evidence(self, votes: Votes, heads: Ints, relations: list[str | None], shares: Floats) -> ArcChoice:
+        relations, shares = self.labeller.label(votes, heads, given)
         head_shares, rivals, rival_shares = rivals_of(votes.heads, heads)
         rival_relations = self.labeller.label(votes, rivals, [None] * len(heads))[0]
         return ArcChoice(heads, relations, head_shares, shares, rivals, rival_relations, rival_shares, votes)
 
-    def _decode(self, votes: Votes, words: list[Word], decode: Callable[[Floats], Ints], tagging: Tagging) -> ArcChoice:
+    def _gains(self, votes: Votes, words: list[Word]) -> Floats:
         gains = votes.arc_gains()
         # A relation given without its head still says whether the word is the root.
         if any(word.deprel for word in words):
             gains[:, 0] += 2 * len(words) * self.labeller.root_pulls(words)
-        heads = decode(gains)
-        relations, shares = self.labeller.label(votes, heads, [word.deprel for word in words])
-        search = ConstrainedSearch(votes, words, self.labeller, tagging.upos_shares)
-        if not (mended := self.rules and search.run(heads, relations, self.rules, gains, decode)):
-            return self._evidence(votes, heads, relations, shares)
-        for word, new in zip(words, mended, strict=True):
-            tagging.retag(word, new.upos)
-        return self.judge(votes, np.array([word.head for word in mended]), [word.deprel for word in mended])
+        return gains
+
+    def _fits(self, choice: ArcChoice) -> bool:
+        return all(map(self.labeller.fits, choice.heads.tolist(), choice.relations))
+
+    def _mended(
+        self, choice: ArcChoice, gains: Floats, decode: Callable[[Floats], Ints], tagging: Tagging, span: slice
+    ) -> ArcChoice:
+        """The nearest tree that keeps to the rules."""
+        if not self.rules:
+            return choice
+        own = tagging.columns[span]
+        search = ConstrainedSearch(
+            choice.votes, own.given, self.labeller, lambda n: tagging.upos_shares(span.start + n)
+        )
+        if not search.mend(words := own.words(choice.heads.tolist(), choice.relations), self.rules, gains, decode):
+            return choice
+        for place, word in enumerate(words, span.start):
+            tagging.retag(place, word.upos)
+        return self.judge(choice.votes, np.array([word.head for word in words]), [word.deprel for word in words])

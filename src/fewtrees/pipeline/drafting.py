@@ -1,22 +1,25 @@
 """What parsing takes from a sentence, and how its results are written back."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, fields_of, mark_draft, strip_confidence
 from fewtrees.corpus.enhanced import joined_edges
-from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, has_arcs
+from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, has_arcs, is_bare
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
+from fewtrees.pipeline.columns import Columns
 from fewtrees.pipeline.confidence import Calibrator
 from fewtrees.pipeline.decoding import ArcChoice
 
 
 def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
-    """A copy with only the values that are to be kept."""
+    """With only the values that are to be kept. It is a copy, unless there are no values at all."""
     check_length(sentence)
     if [word.id for word in sentence.words] != list(range(1, max(len(sentence.words), 1) + 1)):
         raise InputError(about(sentence, "a sentence needs words, with the IDs 1, 2, 3 and so on."))
+    if all(map(is_bare, sentence.words)):
+        return sentence
     given, drafted, replaced = copied(sentence), drafted_fields(sentence), set(FIELDS) - fields_of(keep)
     # Only a conversion leaves such a draft, and its tags are the linguist's own.
     if drafted == {"feats"} and not has_arcs(sentence):
@@ -31,28 +34,26 @@ def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
 
 @dataclass(frozen=True, slots=True)
 class Drafter:
-    """A sentence as it came, the part of it that was kept, and that part with its tags filled in."""
+    """A sentence as it came, and the part of it that was kept, with its tags filled in."""
 
     original: Sentence
-    given: Sentence
-    tagged: Sentence
+    columns: Columns
     calibrator: Calibrator | None
     untouched: Collection[str] = ()
 
     def draft(self, choice: ArcChoice) -> Sentence:
         """With these arcs, the confidences, and the marks of a draft."""
-        sentence = copied(self.tagged)
-        for word, head, relation in zip(sentence.words, choice.heads.tolist(), choice.relations, strict=True):
-            word.head, word.deprel = head, relation
+        words, given = self.columns.words(choice.heads.tolist(), choice.relations), self.columns.given
         for field in fields_of(self.untouched):
-            for word, before in zip(sentence.words, self.given.words, strict=True):
+            for word, before in zip(words, given, strict=True):
                 setattr(word, field, getattr(before, field))
-        _finish(sentence, self.original, self.given, choice, self.calibrator)
+        sentence = replace(self.original, words=words, comments=self.original.comments.copy())
+        _finish(sentence, self.original, given, choice, self.calibrator)
         return sentence
 
 
 def _finish(
-    tagged: Sentence, original: Sentence, given: Sentence, choice: ArcChoice, calibrator: Calibrator | None
+    tagged: Sentence, original: Sentence, given: list[Word], choice: ArcChoice, calibrator: Calibrator | None
 ) -> None:
     _refresh_deps(tagged, original)
     earlier = drafted_fields(original)
@@ -62,17 +63,17 @@ def _finish(
         for field in FIELDS
         if any(
             getattr(after, field) is not None and (field in earlier or getattr(before, field) is None)
-            for before, after in zip(given.words, tagged.words, strict=True)
+            for before, after in zip(given, tagged.words, strict=True)
         )
     }
     # A model without features leaves them unknown, which beside a UPOS only the mark can say.
     if "feats" in earlier and any(word.feats is None for word in tagged.words):
         drafted.add("feats")
-    confirmed = [confirmed_fields(word, earlier) for word in given.words]
+    confirmed = [confirmed_fields(word, earlier) for word in given]
     strip_confidence(tagged)
     mark_draft(tagged, drafted, confirmed)
     if calibrator:
-        calibrator.mark(tagged, choice, given.words, ["head" in fields for fields in confirmed])
+        calibrator.mark(tagged, choice, given, ["head" in fields for fields in confirmed])
 
 
 def _refresh_deps(sentence: Sentence, original: Sentence) -> None:

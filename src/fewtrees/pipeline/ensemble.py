@@ -1,7 +1,7 @@
 """One model's networks, and what it takes to put sentences before them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -14,6 +14,7 @@ from fewtrees.features.spelling import Speller
 from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.networks.scores import Network
 from fewtrees.networks.spec import GlossEncoderSpec, NetworkSpec
+from fewtrees.pipeline.columns import Columns, spans_of
 from fewtrees.pipeline.prediction import Passes, Voting, predict_arcs
 from fewtrees.trees.votes import Votes
 from fewtrees.utils.threads import in_threads
@@ -50,11 +51,15 @@ class Ensemble:
         batch = numbered(sentences, self.vocabularies, given)
         return Passes(spec, batch, in_threads(lambda network: network(batch), self.networks))
 
-    def predict(self, tagged: list[Sentence], passes: Passes) -> list[Votes]:
-        """`passes` are of the same sentences before they were tagged, and save work if tags do not matter."""
-        if reads_tags := self.spec.reads_tags():
+    def predict(self, sentences: list[Sentence], columns: Columns, passes: Passes | None = None) -> list[Votes]:
+        """`columns` have their guessed tags. Any `passes` were made without those, and save work if none is read."""
+        if self.spec.reads_tags():
+            tagged = [
+                replace(s, words=columns[span].tagged()) for s, span in zip(sentences, spans_of(sentences), strict=True)
+            ]
             _check_tagged(tagged)
-        return predict_arcs(self.read(tagged) if reads_tags else passes, self.voting)
+            passes = self.read(tagged)
+        return predict_arcs(passes or self.read(sentences), self.voting)
 
     def renamed(self, votes: Votes, relations: list[str]) -> Votes:
         """Votes on this ensemble's relations, as votes on a list that includes them."""

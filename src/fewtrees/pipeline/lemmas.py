@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from fewtrees.corpus.sentence import Sentence, Word, misc_value
+from fewtrees.corpus.sentence import Sentence, misc_value
 from fewtrees.features.edits import apply_lemma_rule
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
@@ -52,16 +52,16 @@ class Lemmatizer:
         key = _key(self._speller.form(form), upos)
         return self._lemmas.get(_key(form, upos)) or self._lemmas.get(key) or self._lemmas.get(self._fold(key))
 
-    def guesses(self, words: Iterable[Word], rule_probabilities: Singles) -> Iterator[str]:
-        """rule_probabilities: [words, rules]"""
+    def guesses(self, words: Iterable[tuple[str, str | None]], rule_probabilities: Singles) -> Iterator[str]:
+        """For forms with their UPOS. rule_probabilities: [words, rules]"""
         likeliest = _likeliest(rule_probabilities, min(_RULES_TRIED, len(self._rules)))
         return map(
             self._guess, words, likeliest.tolist(), np.take_along_axis(rule_probabilities, likeliest, 1).tolist()
         )
 
-    def _guess(self, word: Word, rules: list[int], probabilities: list[float]) -> str:
-        form = self._speller.form(word.form)
-        possible, untried = self._possible(form, word.upos), sum(probabilities)
+    def _guess(self, word: tuple[str, str | None], rules: list[int], probabilities: list[float]) -> str:
+        form, upos = self._speller.form(word[0]), word[1]
+        possible, untried = self._possible(form, upos) if self._lexicon else [], sum(probabilities)
         weights: dict[str, float] = defaultdict(float)
         for number, probability in zip(rules, probabilities, strict=True):
             untried -= probability

@@ -40,17 +40,31 @@ class ParserTables(Settings, frozen=True):
     # The UPOS that each folded form has in the training trees, for a network that reads listed tags.
     known_tags: dict[str, list[str]] = {}
     spelling: Spelling = Spelling()
+    # The number of chains, if each votes with the mean of its samples.
+    averaged_chains: int | None = None
+
+
+def average(samples: list[StoredWeights]) -> StoredWeights:
+    """Only one chain's samples can be averaged: different chains give their units different jobs."""
+    means = {name: np.mean([own[name] for own in samples], 0, np.float32) for name in samples[0]}
+    return {name: np.asarray(mean, np.float16) for name, mean in means.items()}
 
 
 @dataclass(frozen=True)
 class Parser:
-    """The samples are ordered so that the first few are as unlike each other as can be."""
+    """The chains take turns among the samples, so the first few are as unlike as can be. `average` is the first's."""
 
     tables: ParserTables
     samples: list[StoredWeights]
     average: StoredWeights
     vectors: NDArray[np.float16] | None
     encoder: "Encoder | None" = None
+
+    def voters(self) -> list[StoredWeights]:
+        """The weights that vote unless others are asked for."""
+        if not (chains := self.tables.averaged_chains):
+            return self.samples
+        return [self.average, *(average(self.samples[chain::chains]) for chain in range(1, chains))]
 
     def columns(self) -> list[str]:
         """The tag columns that it fills."""

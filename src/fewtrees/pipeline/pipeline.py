@@ -36,7 +36,13 @@ def load_pipeline(
         raise InputError("fast parsing uses one averaged network, not samples. Ask for one or the other.")
     if samples is not None and not 1 <= samples <= total:
         raise InputError(f"the model has {total} samples. Ask for 1 to {total} of them.", folder)
-    weight_sets = [files.parser.average] if fast else files.parser.samples[:samples]
+    curves = files.calibrators
+    if fast:
+        weight_sets, calibrator = [files.parser.average], curves.fast
+    elif samples:
+        weight_sets, calibrator = files.parser.samples[:samples], curves.for_samples(samples, total)
+    else:
+        weight_sets, calibrator = files.parser.voters(), curves.chain_means or curves.all_samples
     annotator = replace(files.parser.annotator(weight_sets, resolve_device(device)), is_starter=manifest.is_starter)
     annotator = annotator.unconstrained() if unconstrained else annotator
     guests = [load_pipeline(voter, fast, device=device).annotator for voter in voters]
@@ -44,7 +50,7 @@ def load_pipeline(
         if (its := guest.decoder.root_relation) != (own := annotator.decoder.root_relation):
             cause = f"its root relation is {its!r}, and the first model's is {own!r}, so they cannot vote together"
             raise InputError(f"{cause}. Train both on treebanks with the same labels.", voter)
-    calibrator = files.calibrators.fast if fast else files.calibrators.for_samples(len(weight_sets), total)
+
     return Pipeline(manifest, files.segmenter, annotator.joined_by([guest.ensemble for guest in guests]), calibrator)
 
 

@@ -9,7 +9,6 @@ from fewtrees.errors import InputError
 from fewtrees.pipeline.decoding import ArcChoice, TreeDecoder
 from fewtrees.pipeline.drafting import Drafter
 from fewtrees.trees.arrays import Floats
-from fewtrees.trees.constrained import with_arcs
 from fewtrees.trees.constraints import violations
 from fewtrees.trees.posterior import LabelledTree, LabelShares, TreePosterior
 
@@ -51,7 +50,7 @@ class Posterior:
 
     @cached_property
     def _trees(self) -> TreePosterior:
-        votes, words = self._choice.votes, self._drafter.given.words
+        votes, words = self._choice.votes, self._drafter.columns.given
         tables = np.stack(votes.scores or [np.log(votes.heads.clip(1e-30))])
         for row, (word, pull) in enumerate(zip(words, self._decoder.labeller.root_pulls(words), strict=True)):
             if pull and word.head is None:
@@ -60,7 +59,7 @@ class Posterior:
 
     def _labels(self) -> LabelShares:
         """Where the relation is no choice, label 0 stands for it."""
-        votes, words, labeller = self._choice.votes, self._drafter.given.words, self._decoder.labeller
+        votes, words, labeller = self._choice.votes, self._drafter.columns.given, self._decoder.labeller
         n = len(words)
         if len(labeller.relations) < 2:
             return LabelShares(np.zeros((n, n + 1), np.int64), np.ones((1, 1)))
@@ -78,19 +77,19 @@ class Posterior:
         known = self._decoder.relations
         return [
             word.deprel or (known[label] if head and len(known) > 1 else None)
-            for word, head, label in zip(self._drafter.given.words, *tree, strict=True)
+            for word, head, label in zip(self._drafter.columns.given, *tree, strict=True)
         ]
 
     def _chosen_tree(self) -> LabelledTree:
         known, heads = self._decoder.relations, self._choice.heads.tolist()
         labels = [
             known.index(relation) if head and not word.deprel and relation in known else 0
-            for word, head, relation in zip(self._drafter.given.words, heads, self._choice.relations, strict=True)
+            for word, head, relation in zip(self._drafter.columns.given, heads, self._choice.relations, strict=True)
         ]
         return LabelledTree(tuple(heads), tuple(labels))
 
     def _broken_rules(self, tree: LabelledTree) -> set[tuple[str, int]]:
-        words = with_arcs(self._drafter.tagged.words, tree.heads, self._relations(tree))
+        words = self._drafter.columns.words(tree.heads, self._relations(tree))
         return {(broken.rule, broken.word) for broken in violations(words) if broken.rule in self._decoder.rules}
 
     def _draft(self, tree: LabelledTree, rank: int) -> Sentence:

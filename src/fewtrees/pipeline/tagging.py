@@ -1,15 +1,18 @@
 """From the networks' shares to tags that suit each other, and that suit the words' relations."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.pipeline.columns import Columns
 from fewtrees.trees.constraints import Constraints
 
 Shares = NDArray[np.float32]
+
+# Which column must suit which.
+_PARTNERS = {"upos": "feats", "feats": "upos"}
 
 
 class TagDecoder:
@@ -19,13 +22,14 @@ class TagDecoder:
         self.labels, self._constraints = labels, constraints
         self._suitable = cache(self._find_suitable)
 
-    def suited(self, column: str, words: Iterable[Word], shares: Shares) -> Shares:
-        """[words, labels], with none left for a label that does not suit its word's other column."""
-        if not self._constraints or column not in ("upos", "feats"):
+    def suited(self, column: str, columns: Columns, places: Sequence[int], shares: Shares) -> Shares:
+        """[places, labels], with none left for a label that does not suit its word's other column."""
+        if not self._constraints or column not in _PARTNERS:
             return shares
-        others: dict[str | None, int] = {}
-        rows = [others.setdefault(word.feats if column == "upos" else word.upos, len(others)) for word in words]
-        suited: Shares = (shares + np.float32(1e-30)) * np.array([self._suitable(column, own) for own in others])[rows]
+        others = list(map(columns.tags[_PARTNERS[column]].__getitem__, places))
+        rows = {other: row for row, other in enumerate(set(others))}
+        suited: Shares = shares + np.float32(1e-30)
+        suited *= np.array([self._suitable(column, other) for other in rows])[list(map(rows.__getitem__, others))]
         return suited
 
     def _find_suitable(self, column: str, other: str | None) -> NDArray[np.bool_]:
@@ -38,26 +42,27 @@ class TagDecoder:
 class Tagging:
     """The tags of one batch. A UPOS that was not given stays open until the word has its relation."""
 
-    def __init__(self, decoder: TagDecoder, sentences: list[Sentence]):
-        self._decoder = decoder
-        self._given = {id(w): (w.lemma, w.feats) for sentence in sentences for w in sentence.words if w.upos is None}
-        self._upos_shares: dict[int, Shares] = {}
-        self.has_gaps = False
+    def __init__(self, decoder: TagDecoder, columns: Columns):
+        self._decoder, self.columns = decoder, columns
+        self._upos_rows: dict[int, int] = {}
+        self._upos_shares = np.zeros((0, 0), np.float32)
 
-    def best(self, column: str, words: Iterable[Word], shares: Shares) -> Iterator[str]:
-        shares = self._decoder.suited(column, words := list(words), shares)
+    def fill(self, column: str, places: Sequence[int], shares: Shares) -> None:
+        shares = self._decoder.suited(column, self.columns, places, shares)
         if column == "upos":
-            self._upos_shares = dict(zip(map(id, words), shares, strict=True))
-        return map(self._decoder.labels[column].__getitem__, shares.argmax(1).tolist())
+            self._upos_rows, self._upos_shares = dict(zip(places, range(len(places)), strict=True)), shares
+        self.columns.fill(column, places, map(self._decoder.labels[column].__getitem__, shares.argmax(1).tolist()))
 
-    def upos_shares(self, word: Word) -> dict[str, float]:
+    def upos_shares(self, place: int) -> dict[str, float]:
         """Empty for a word whose tag was given."""
-        if (shares := self._upos_shares.get(id(word))) is None:
+        if place not in self._upos_rows:
             return {}
+        shares = self._upos_shares[self._upos_rows[place]]
         pairs = zip(self._decoder.labels["upos"], (shares / shares.sum()).tolist(), strict=True)
         return {tag: share for tag, share in pairs if share}
 
-    def retag(self, word: Word, upos: str | None) -> None:
-        """A lemma or features that were guessed for the old tag become gaps again."""
-        if upos != word.upos:
-            word.upos, (word.lemma, word.feats), self.has_gaps = upos, self._given[id(word)], True
+    def retag(self, place: int, upos: str | None) -> None:
+        """Features that were guessed for the old tag become a gap again."""
+        tags = self.columns.tags
+        if upos != tags["upos"][place]:
+            tags["upos"][place], tags["feats"][place] = upos, self.columns.given[place].feats

@@ -45,7 +45,7 @@ class Conventions(Settings, frozen=True):
 
     def plain(self, text: str) -> str:
         """The text without what typists vary, but for case."""
-        return _plain(text, self.spelling.marks, self.apostrophe)
+        return text if text.isascii() and text.isalnum() else _plain(text, self.spelling.marks, self.apostrophe)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,6 +1,7 @@
 """Features of each gap between pre-tokens: hashed ones from a small window and known tokens, and an encoder's."""
 
-from collections.abc import Mapping
+from array import array
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,8 @@ LONGEST_ENTRY = 5
 
 # What is known at each position. The last six describe the gap before the pre-token.
 _PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans", "case")
+# So many of them are hashes of the pre-token's text.
+_HASHED = 5
 # A feature joins some properties. -1 is the pre-token before the gap, and 0 the pre-token after it.
 _TEMPLATES = """
     rule0, rule0 kind-1, rule0 kind0, rule0 word-1, rule0 word0, space-1 space1, rule-1 rule0 rule1,
@@ -60,7 +63,10 @@ def gap_features(pretokens: list[PreToken], ruling: Ruling, lexicon: Mapping[str
     spaces = [bool(pretoken.space) for pretoken in pretokens]
     alone = [min(lexicon.get(text, 0).bit_length(), 5) for text in folded]
     table = np.full((len(_PROPERTIES), len(pretokens) + 2 * REACH), -1)
-    table[:-1, REACH:-REACH] = [*zip(*hashes, strict=True), alone, spaces, ruling.gaps, *_known_spans(folded, lexicon)]
+    table[:_HASHED, REACH:-REACH] = np.frombuffer(b"".join(hashes), np.int64).reshape(-1, _HASHED).T
+    others: list[Sequence[int]] = [alone, spaces, ruling.gaps, *_known_spans(folded, lexicon)]
+    for row, values in enumerate(others, _HASHED):
+        table[row, REACH:-REACH] = array("q", values)
     table[-1, REACH:-REACH] = 2 * np.array(ruling.cases) + spaces
     return _joined(table, _PARTS)
 
@@ -86,10 +92,10 @@ def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.floa
 
 
 @lru_cache(maxsize=1 << 16)
-def _describe(text: str) -> tuple[str, tuple[int, ...]]:
+def _describe(text: str) -> tuple[str, bytes]:
     folded = fold(text)
     properties = folded, kind_of(text), f"{shape(text)} {min(len(text), 5)}", folded[:2], folded[-2:]
-    return folded, tuple(map(hash_text, properties))
+    return folded, array("q", map(hash_text, properties)).tobytes()
 
 
 def _known_spans(folded: tuple[str, ...], lexicon: Mapping[str, int]) -> tuple[list[int], ...]:

@@ -11,7 +11,7 @@ from fewtrees.features.hints import count_tags
 from fewtrees.features.spelling import Spelling
 from fewtrees.networks.devices import one_thread
 from fewtrees.pipeline.lemmas import collect_lemmas
-from fewtrees.pipeline.parser import Parser, ParserTables
+from fewtrees.pipeline.parser import Parser, ParserTables, average
 from fewtrees.pipeline.prediction import Voting
 from fewtrees.pipeline.storage.manifest import Manifest
 from fewtrees.pipeline.storage.model_files import ModelFiles
@@ -23,7 +23,7 @@ from fewtrees.training.data.held_out import checksum
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.data.treebanks import TrainingData, crossing_share
 from fewtrees.training.job import Job
-from fewtrees.training.optim.regimes import FINAL, TRIAL, average, interleave
+from fewtrees.training.optim.regimes import FINAL, TRIAL, interleave
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.training.scoring import measure
 from fewtrees.trees.constraints import learn_constraints
@@ -104,5 +104,8 @@ def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Senten
         recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), rules, known_tags, spelling
     )
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
-    stored = [{name: own.numpy() for name, own in its.items()} for its in (average(samples[0]), *interleave(samples))]
-    return Parser(tables, stored[1:], stored[0], job.vocabularies().vectors, resources.encoder)
+    stored = [[{name: own.numpy() for name, own in sample.items()} for sample in its] for its in samples]
+    # Chains that stopped early may differ in their numbers of samples, and then cannot be told apart.
+    if decoding.average_chains and len(set(map(len, samples))) == 1:
+        tables = msgspec.structs.replace(tables, averaged_chains=len(chains))
+    return Parser(tables, interleave(stored), average(stored[0]), job.vocabularies().vectors, resources.encoder)

@@ -99,4 +99,5 @@ def calibrate(
             return fit_calibrator(choices, usual_after_starter(*situation), spread=0.5)
         return fit_calibrator(choices, expected or usual_calibrator(*situation))
 
-    return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples))
+    chain_means = fit(parser.voters()) if parser.tables.averaged_chains else None
+    return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples), chain_means)

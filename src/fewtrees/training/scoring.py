@@ -25,12 +25,12 @@ def measure(parser: Parser, segmenter: Segmenter, gold: list[Sentence], rejoined
         tags = tag_metrics(gold, parser.columns())
         return {metric: round(evaluation[metric].f1, 4) for metric in (*first, *tags, "UAS", "LAS")}
 
-    given_words = score(parser.samples, gold)
+    given_words = score(voters := parser.voters(), gold)
     raw_text = None
     # Forms that plain text cannot carry, such as those of white space alone, must not cost the model.
     with suppress(InputError):
         if not keep:
-            raw_text = score(parser.samples, TextReader(segmenter).sentences(running_text(gold)))
+            raw_text = score(voters, TextReader(segmenter).sentences(running_text(gold)))
     return HeldOutScores(
         rejoined=rejoined,
         sentences=len(gold),

@@ -5,7 +5,7 @@ out, that word's distribution is normalised again, and the best tree is found ag
 so a tree that keeps to the rules costs one look.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from fewtrees.trees.constraints import Arcs, Tags, kind_of, violations
 from fewtrees.trees.labelling import Labeller
 from fewtrees.trees.votes import Votes
 
-# The probability of each UPOS that a word may have. It is empty where the word's own tag must stay.
-TagShares = Callable[[Word], Mapping[str, float]]
+# From a word's place, counted from 0, to the probability of each UPOS. It is empty where its own tag must stay.
+TagShares = Callable[[int], Mapping[str, float]]
 
 _MAX_ROUNDS = 30
 # What the votes rule out is still possible. Only what a person ruled out is not.
@@ -50,34 +50,26 @@ def _outside(relations: tuple[str, ...], kinds: frozenset[str]) -> Floats:
 
 
 class ConstrainedSearch:
-    """For one sentence. `given` has the heads and relations to keep, and a tag for each word."""
+    """For one sentence. `given` has the heads and relations to keep."""
 
     def __init__(self, votes: Votes, given: list[Word], labeller: Labeller, tag_shares: TagShares):
         self._votes, self._given, self._labeller, self._tag_shares = votes, given, labeller, tag_shares
         self._options: dict[int, _Options] = {}
 
-    def run(
-        self,
-        heads: Ints,
-        relations: list[str | None],
-        rules: Container[str],
-        gains: Floats,
-        decode: Callable[[Floats], Ints],
-    ) -> list[Word] | None:
-        """From the tree that `decode` found in `gains`, to words with other arcs and tags. None if it can stay.
+    def mend(self, words: list[Word], rules: Container[str], gains: Floats, decode: Callable[[Floats], Ints]) -> bool:
+        """Change the arcs and tags of the tree that `decode` found in `gains`. False if it can stay.
 
         A violation stays if only what was given causes it.
         """
-        words = with_arcs(self._given, heads.tolist(), relations)
         for rounds in range(_MAX_ROUNDS):
             if not (changed := self._rule_out_causes(words, rules)):
-                return words if rounds else None
+                return rounds > 0
             for word in changed:
                 arcs = self._options[word].arcs
                 shares = arcs.sum(1)
                 gains[word - 1] = np.where(shares > 0, shares + arcs.max(1), -2 * len(words))
             self._update(words, decode(gains))
-        return words
+        return True
 
     def _rule_out_causes(self, words: list[Word], rules: Container[str]) -> set[int]:
         changed: set[int] = set()
@@ -107,7 +99,7 @@ class ConstrainedSearch:
             arcs /= arcs.sum(1, keepdims=True).clip(_FLOOR)
             arcs[0] = np.eye(1, len(relations))
         arcs *= heads[:, None]
-        self._options[word_id] = _Options(arcs / (arcs.sum() or 1), relations, self._tag_shares(word))
+        self._options[word_id] = _Options(arcs / (arcs.sum() or 1), relations, self._tag_shares(word_id - 1))
         return self._options[word_id]
 
     def _update(self, words: list[Word], heads: Ints) -> None:
@@ -120,11 +112,3 @@ class ConstrainedSearch:
         labels = self._labeller.label(self._votes, heads, relations)[0]
         for its, head, label in zip(words, heads.tolist(), labels, strict=True):
             its.head, its.deprel = head, label
-
-
-def with_arcs(words: list[Word], heads: Iterable[int], relations: Iterable[str | None]) -> list[Word]:
-    """All that the rules look at, as new words."""
-    return [
-        Word(word.id, word.form, None, word.upos, None, word.feats, head, relation, None, word.misc)
-        for word, head, relation in zip(words, heads, relations, strict=True)
-    ]

@@ -141,6 +141,10 @@ _ANY_WORD = slice(1, None)
 _UD_SHARE = 0.9
 # A rule is off if it is broken in more than this share of its cases, beyond a slip that any treebank may have.
 _OFTEN, _SLIPS = 0.1, 1
+# With more violations than so many plus this share of its words, a treebank follows older guidelines, or its own.
+_MANY, _MANY_A_WORD = 50, 0.01
+# What it does is then no slip, so a rule must be kept almost always.
+_SELDOM = 0.005
 
 
 class Constraints(Settings, frozen=True):
@@ -162,12 +166,13 @@ def learn_constraints(sentences: list[Sentence], earlier: Constraints | None = N
         return None
     broken = Counter(rule for s in sentences for rule, _ in {(v.rule, v.word) for v in violations(s.words)})
     cases = {name: sum(kinds[kind] for kind in rule.relations) for name, rule in RULES.items()}
+    tolerance = _SELDOM if broken.total() > _MANY + _MANY_A_WORD * kinds.total() else _OFTEN
     features = defaultdict(set, {tag: set(items) for tag, items in earlier.features.items()} if earlier else {})
     for word in words:
         if word.upos and word.feats:
             features[word.upos].update(word.feats.split("|"))
     return Constraints(
-        [name for name in RULES if broken[name] <= _SLIPS + _OFTEN * cases[name]],
+        [name for name in RULES if broken[name] <= _SLIPS + tolerance * cases[name]],
         {tag: sorted(features[tag]) for tag in sorted(features)},
     )
 

@@ -20,6 +20,16 @@ class Labeller:
     relations: list[str]
     root: str | None
 
+    @property
+    def root_number(self) -> int:
+        return self.relations.index(self.root) if self.root in self.relations else -1
+
+    def named(self, numbers: Ints) -> list[str | None]:
+        """-1 stands for the root's relation."""
+        others = [_UNSPECIFIED] if self.relations == [self.root] else self.relations
+        names: list[str | None] = [*others, self.root] if others else [None, self.root]
+        return [names[number] for number in numbers.tolist()]
+
     def fits(self, head: int, relation: str | None) -> bool:
         return not relation or (head == 0) == (relation == self.root)
 
@@ -40,8 +50,7 @@ class Labeller:
         table = self.without_root(votes.relation_shares(heads) + 1e-300)
         best = table.argmax(1)
         shares = table[np.arange(len(best)), best]
-        names = [_UNSPECIFIED] if self.relations == [self.root] else self.relations
-        labels: list[str | None] = [names[number] for number in best.tolist()]
+        labels = self.named(best)
         for word, (head, relation) in enumerate(zip(heads.tolist(), given, strict=True)):
             if head == 0:
                 labels[word] = relation or self.root

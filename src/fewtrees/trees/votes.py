@@ -53,7 +53,7 @@ class Votes:
 
     def relation_shares(self, heads: Ints) -> Floats:
         """[n] heads to [n, R]: each word's distribution over relations, given that head."""
-        return _relation_shares(self.arcs, self.relations, heads)
+        return relation_shares(self.arcs, self.relations, heads)
 
     def relation_table(self, word: int) -> Floats:
         """[n + 1, R]: the same for one word, counted from 0, under every head."""
@@ -76,7 +76,7 @@ def _labelled_weights(arcs: Ints, relations: Floats, n: int) -> Floats:
 
 
 @compiled
-def _relation_shares(arcs: Ints, relations: Floats, heads: Ints) -> Floats:
+def relation_shares(arcs: Ints, relations: Floats, heads: Ints) -> Floats:
     """An arc that nobody labelled takes what its word has under its other heads."""
     n, count = len(heads), relations.shape[1]
     shares, totals, is_labelled = np.zeros((n, count)), np.zeros(n), np.zeros(n, np.bool_)
@@ -131,15 +131,22 @@ def pooled_relations(ballots: Sequence[tuple[Ints, Floats]]) -> tuple[Ints, Floa
 
 def best_tree(scores: Floats, decoder: Decoder, given: Ints) -> Ints:
     """The best tree around the given heads, which are -1 where free. They may cross, whatever the decoder."""
-    if is_constrained := given.max() >= 0:
-        fixed, scores = np.flatnonzero(given >= 0), scores.copy()
-        scores[fixed, given[fixed]] += np.ptp(scores) * len(scores) + 1
+    return best_tree_around(scores, decoder == "eisner", given)
+
+
+@compiled
+def best_tree_around(scores: Floats, projective: bool, given: Ints) -> Ints:
+    if given.max() >= 0:
+        scores, bonus = scores.copy(), (scores.max() - scores.min()) * len(scores) + 1
+        for word, head in enumerate(given):
+            if head >= 0:
+                scores[word, head] += bonus
     heads, is_tree = _best_heads(scores)
-    if is_tree and (decoder != "eisner" or not crossing_arcs(heads)):
+    if is_tree and not (projective and crossing_arcs(heads)):
         return heads
-    if decoder == "eisner":
+    if projective:
         heads = eisner(scores)
-        if not is_constrained or np.array_equal(heads[fixed], given[fixed]):
+        if ((heads == given) | (given < 0)).all():
             return heads
     return chu_liu_edmonds(scores)
 

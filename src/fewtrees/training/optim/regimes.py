@@ -1,9 +1,8 @@
 """Regimes: how weights are found, and which are kept. Each ends in a list of weight sets."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
 import msgspec
-import torch
 
 from fewtrees.networks.joint import Weights
 from fewtrees.training.loop import Phase
@@ -11,6 +10,8 @@ from fewtrees.training.optim.early_stopping import EarlyStoppingMetric
 from fewtrees.training.optim.rates import Cycle, Decay, Stepwise, WarmUp
 from fewtrees.training.optim.updates import RuleSpec
 from fewtrees.utils.settings import Count, NonNegative, Settings, Share
+
+T = TypeVar("T")
 
 BURN_IN, TRIAL, FINAL = "burn-in", "trial", "final"
 ALL_TREES, WITHOUT_HELD_OUT = "all trees", "without held-out"
@@ -122,12 +123,7 @@ def _per_word(rule: RuleSpec, words: int) -> RuleSpec:
     return msgspec.structs.replace(rule, rate=rule.rate / words)
 
 
-def interleave(chains: list[list[Weights]]) -> list[Weights]:
+def interleave(chains: list[list[T]]) -> list[T]:
     """The chains take turns, latest samples first."""
     depth = max(map(len, chains))
     return [chain[-back] for back in range(1, depth + 1) for chain in chains if back <= len(chain)]
-
-
-def average(samples: list[Weights]) -> Weights:
-    """Only one chain's samples can be averaged: different chains give their units different jobs."""
-    return {name: torch.stack([sample[name] for sample in samples]).float().mean(0).half() for name in samples[0]}

@@ -43,6 +43,8 @@ class Decoding(Settings, frozen=True):
     beam: Count = 1
     # Keep to those of UD's rules that the training trees keep to.
     rules: bool = False
+    # Each chain votes once, with the mean of its samples' weights.
+    average_chains: bool = False
 
 
 class Tuning(Settings, frozen=True):

@@ -71,7 +71,9 @@ class _ThroughEncoder:
     encoder: Encoder
     batcher: Batcher
     rule: None = None
-    weight: float = 1.0
+
+    def weight_at(self, epochs: float) -> float:
+        return 1.0
 
     def __call__(self, network: JointNetwork, sentences: list[Sentence]) -> Loss:
         return self.task(network, self.batcher(list(map(with_states, sentences, self.encoder.read_words(sentences)))))
