@@ -100,12 +100,13 @@ def relabelled(sentences, **names):
     return [replace(s, words=[replace(w, deprel=names.get(w.deprel, w.deprel)) for w in s.words]) for s in sentences]
 
 
-def test_only_small_ud_treebanks_and_fitting_recipes_start_from_the_starter():
+def test_only_small_treebanks_and_fitting_recipes_start_from_the_starter():
     default, trees = load_recipe("default"), sample()[:20]
     assert choose_starter(trees, default, None) == Path(STARTER)
     assert choose_starter(trees, load_recipe("best"), "xlm-roberta-base") == Path(STARTER_XLMR)
     assert choose_starter(trees, default, "google-bert/bert-base-multilingual-cased") is None
-    assert choose_starter(relabelled(trees, nsubj="subj", obj="comp:obj"), default, None) is None
+    assert choose_starter(relabelled(trees, nsubj="subj", obj="comp:obj"), default, None) == Path(STARTER)
+    assert choose_starter(relabelled(sample() * 3, nsubj="subj", obj="comp:obj"), default, None) is None
     assert choose_starter(sample() * 1000, default, None) is None
     assert choose_starter(sample() * 3, default, None) == Path(STARTER)
     assert choose_starter(sample() * 3, default, "xlm-roberta-base") is None
@@ -152,14 +153,18 @@ def test_training_from_the_starter_says_so_and_speaks_the_treebanks_labels(cli, 
 def test_another_scheme_takes_none_of_the_starters_relations(tmp_path):
     trees = [replace(s, words=[replace(w, deprel=w.deprel.upper()) for w in s.words]) for s in sample()[:8]]
     fewtrees.write(trees, tmp_path / "trees.conllu")
-    model = fewtrees.train(tmp_path / "trees.conllu", tmp_path / "model", from_model=STARTER, **QUICK)
+    model = fewtrees.train(tmp_path / "trees.conllu", tmp_path / "model", **QUICK)
+    assert read_manifest(tmp_path / "model").has_starter()
     assert all(word.deprel.isupper() for sentence in model.parse(sample()[8:30]) for word in sentence.words)
 
 
 @pytest.mark.parametrize("rule", [AdamSpec(0.05, weight_decay=1.0), SGLDSpec(0.1, temperature=0)])
 def test_with_no_evidence_the_weights_return_to_the_priors_centre(rule):
     class NoEvidence:
-        rule, weight = None, 1.0
+        rule = None
+
+        def weight_at(self, epochs):
+            return 1.0
 
         def __call__(self, network, _):
             return Loss(0 * network.weight.sum(), 1)
@@ -194,3 +199,12 @@ def test_the_held_out_trees_do_not_depend_on_their_order():
     settings, trees = load_recipe("default").held_out, sample()[:60]
     chosen = [{order[index].text for index in choose_held_out(order, settings)} for order in (trees, trees[::-1])]
     assert len(chosen[0]) > 5 and chosen[0] == chosen[1]
+
+
+@pytest.mark.parametrize("blank", [{"deprel": None}, {"deprel": None, "upos": None, "feats": None}])
+def test_trees_with_heads_alone_go_on_from_the_starter_and_gain_no_labels(tmp_path, blank):
+    fewtrees.write(
+        [replace(s, words=[replace(w, **blank) for w in s.words]) for s in sample()[:8]], tmp_path / "a.conllu"
+    )
+    parsed = fewtrees.train(tmp_path / "a.conllu", tmp_path / "model", **QUICK).parse(sample()[8:20])
+    assert all(getattr(w, field) is None and w.head is not None for s in parsed for w in s.words for field in blank)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.networks.spec import BiLSTMSpec, EncoderSpec, NetworkSpec
-from fewtrees.utils.settings import Count, Positive, Settings, Share
+from fewtrees.utils.settings import Count, NonNegative, Positive, Settings, Share
 
 # A treebank may have this share of stray labels, and still be in the starter's scheme.
 _STRAY_LABELS = 0.02
@@ -30,6 +30,8 @@ class StarterSettings(Settings, frozen=True):
     words: Count
     # The limit with an encoder, if it is another. A network that is made for the encoder soon overtakes the starter's.
     encoder_words: Count | None = None
+    # The limit for relations that are not UD's, which take only the layers below the labels.
+    other_scheme_words: NonNegative = 0
     max_epochs_share: Positive = 1.0
     min_rate_share: Positive = 1.0
     # An encoder's states let a network learn a few trees by heart. So it takes smaller steps, and often goes without.
