@@ -1,8 +1,8 @@
 """From a sentence's votes to its labelled tree, with the uncalibrated evidence for each arc."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -53,27 +53,17 @@ class TreeDecoder:
 
     def choose(self, votes: Sequence[Votes], sentences: Sequence[Sentence], tagging: Tagging) -> list[ArcChoice]:
         """For one batch. Given heads and relations are kept. A tag that `tagging` guessed may change."""
-        given = np.array([-1 if word.head is None else word.head for word in tagging.columns.given])
         gains = [self._gains(own, sentence.words) for own, sentence in zip(votes, sentences, strict=True)]
-        arcs = decode_batch(votes, gains, given, self.decoder, self.labeller.root_number)
+        arcs = decode_batch(votes, gains, _given_heads(tagging.columns.given), self.decoder, self.labeller.root_number)
         relations, rival_relations = self.labeller.named(arcs.relations), self.labeller.named(arcs.rival_relations)
-
         choices = []
         for own, its_gains, sentence, span in zip(votes, gains, sentences, spans_of(sentences), strict=True):
             chosen = arcs.heads[span], relations[span], arcs.head_shares[span], arcs.relation_shares[span]
             choice = ArcChoice(*chosen, arcs.rivals[span], rival_relations[span], arcs.rival_shares[span], own)
-            decode = partial(best_tree, decoder=self.decoder, given=given[span])
-            if any(kept := [word.deprel for word in sentence.words]):
-                choice = self.judge(own, choice.heads, kept)
-            choice = self._mended(choice, its_gains, decode, tagging, span)
-            # Kept relations may leave no projective tree with the right root.
-            if any(kept) and not self._fits(choice):
-                decode, its_gains = partial(decode, decoder="chu-liu-edmonds"), self._gains(own, sentence.words)
-                choice = self._mended(self.judge(own, decode(its_gains), kept), its_gains, decode, tagging, span)
-                if not self._fits(choice):
-                    cause = f"the kept arcs do not have '{self.root_relation}' at the root alone"
-                    warn(about(sentence, f"{cause}. Check them."))
-            choices.append(choice)
+            if any(word.deprel for word in sentence.words):
+                choices.append(self._around_relations(choice, sentence, tagging, span))
+            else:
+                choices.append(self._mended(choice, its_gains, self.decoder, tagging, span))
         return choices
 
     def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:
@@ -90,21 +80,34 @@ class TreeDecoder:
             gains[:, 0] += 2 * len(words) * self.labeller.root_pulls(words)
         return gains
 
-    def _fits(self, choice: ArcChoice) -> bool:
-        return all(map(self.labeller.fits, choice.heads.tolist(), choice.relations))
+    def _around_relations(self, free: ArcChoice, sentence: Sentence, tagging: Tagging, span: slice) -> ArcChoice:
+        """Kept relations may leave no projective tree with the right root."""
+        votes, words = free.votes, sentence.words
+        decoders: list[Decoder] = [self.decoder, "chu-liu-edmonds"]
+        for decoder in decoders:
+            gains = self._gains(votes, words)
+            heads = free.heads if decoder == self.decoder else best_tree(gains, decoder, _given_heads(words))
+            choice = self._mended(
+                self.judge(votes, heads, [word.deprel for word in words]), gains, decoder, tagging, span
+            )
+            if all(map(self.labeller.fits, choice.heads.tolist(), choice.relations)):
+                return choice
+        warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
+        return choice
 
-    def _mended(
-        self, choice: ArcChoice, gains: Floats, decode: Callable[[Floats], Ints], tagging: Tagging, span: slice
-    ) -> ArcChoice:
+    def _mended(self, choice: ArcChoice, gains: Floats, decoder: Decoder, tagging: Tagging, span: slice) -> ArcChoice:
         """The nearest tree that keeps to the rules."""
         if not self.rules:
             return choice
-        own = tagging.columns[span]
-        search = ConstrainedSearch(
-            choice.votes, own.given, self.labeller, lambda n: tagging.upos_shares(span.start + n)
-        )
-        if not search.mend(words := own.words(choice.heads.tolist(), choice.relations), self.rules, gains, decode):
+        own, first = tagging.columns[span], span.start
+        words = own.words(choice.heads.tolist(), choice.relations)
+        search = ConstrainedSearch(choice.votes, own.given, self.labeller, lambda n: tagging.upos_shares(first + n))
+        if not search.mend(words, self.rules, gains, lambda table: best_tree(table, decoder, _given_heads(own.given))):
             return choice
-        for place, word in enumerate(words, span.start):
+        for place, word in enumerate(words, first):
             tagging.retag(place, word.upos)
         return self.judge(choice.votes, np.array([word.head for word in words]), [word.deprel for word in words])
+
+
+def _given_heads(words: list[Word]) -> Ints:
+    return np.array([-1 if word.head is None else word.head for word in words])
