@@ -46,7 +46,7 @@ def changed_by(task, chain):
     """The parts of the network whose weights move in this task's updates."""
     before = {name: weight.clone() for name, weight in chain.network.named_parameters()}
     for task_batch in lessons_of(chain)[:2]:
-        chain._update(TaskBatch(task, task_batch.parts), 1, 0.01)
+        chain._update(TaskBatch(task, task_batch.parts), 1, 0.01, 0)
     moved = [name for name, weight in chain.network.named_parameters() if not torch.equal(weight, before[name])]
     return {parts[parts[0] in ("inputs", "layers")] for parts in (name.split(".") for name in moved)}
 
