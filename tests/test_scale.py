@@ -3,6 +3,8 @@
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -11,7 +13,6 @@ from helpers import GRAPH, SAMPLE, TINY, assert_valid, sample, written
 import fewtrees
 from fewtrees.pipeline import annotator
 from fewtrees.pipeline import parallel as spreading
-from fewtrees.pipeline.parallel import Order
 
 
 @pytest.fixture
@@ -29,7 +30,7 @@ def test_workers_write_the_same_file(cli, text):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot freeze a process by a signal")
-def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed(cli, text, tmp_path, monkeypatch):
+def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed(cli, text, tmp_path):
     from distributed import Client
 
     card = tmp_path / "scheduler.json"
@@ -46,26 +47,22 @@ def test_a_cluster_loses_and_doubles_nothing_when_a_worker_is_killed(cli, text, 
         victim, _ = (start("worker", *options, "--name", name) for name in ("victim", "survivor"))
         client = stack.enter_context(Client(scheduler_file=card, timeout=120))
         client.wait_for_workers(2, timeout=120)
-        spread, lost = Order.spread, []
+        workers = client.scheduler_info()["workers"]
+        [address] = (address for address, worker in workers.items() if worker["name"] == "victim")
 
-        def spread_and_kill(*arguments):
-            for sentence in spread(*arguments):
-                if not lost:
-                    workers = client.scheduler_info()["workers"]
-                    [address] = (address for address, worker in workers.items() if worker["name"] == "victim")
-                    # Frozen first, so that it still holds its tasks when it dies.
-                    victim.send_signal(signal.SIGSTOP)
-                    if tasks := client.processing()[address]:
-                        lost.extend(tasks)
-                        victim.kill()
-                    else:
-                        victim.send_signal(signal.SIGCONT)
-                yield sentence
+        def kill_once_it_holds_tasks():
+            deadline = time.monotonic() + 120
+            while not (tasks := client.processing()[address]) and time.monotonic() < deadline:
+                time.sleep(0.05)
+            victim.kill()
+            return tasks
 
         alone = cli("parse", GRAPH, text, "--threads", 1)
-        monkeypatch.setattr(Order, "spread", spread_and_kill)
+        # Frozen first, so that it cannot finish its tasks before it dies.
+        victim.send_signal(signal.SIGSTOP)
+        lost = stack.enter_context(ThreadPoolExecutor(1)).submit(kill_once_it_holds_tasks)
         assert cli("parse", GRAPH, text, "--scheduler", client.scheduler.address).out == alone.out
-        assert lost
+        assert lost.result()
 
 
 def test_a_student_agrees_with_its_teacher(cli, model_folder, model, tmp_path):
