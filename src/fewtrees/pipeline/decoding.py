@@ -54,7 +54,7 @@ class TreeDecoder:
     def choose(self, votes: Sequence[Votes], sentences: Sequence[Sentence], tagging: Tagging) -> list[ArcChoice]:
         """For one batch. Given heads and relations are kept. A tag that `tagging` guessed may change."""
         gains = [self._gains(own, sentence.words) for own, sentence in zip(votes, sentences, strict=True)]
-        arcs = decode_batch(votes, gains, _given_heads(tagging.columns.given), self.decoder, self.labeller.root_number)
+        arcs = decode_batch(votes, gains, given_heads(tagging.columns.given), self.decoder, self.labeller.root_number)
         relations, rival_relations = self.labeller.named(arcs.relations), self.labeller.named(arcs.rival_relations)
         choices = []
         for own, its_gains, sentence, span in zip(votes, gains, sentences, spans_of(sentences), strict=True):
@@ -86,7 +86,7 @@ class TreeDecoder:
         decoders: list[Decoder] = [self.decoder, "chu-liu-edmonds"]
         for decoder in decoders:
             gains = self._gains(votes, words)
-            heads = free.heads if decoder == self.decoder else best_tree(gains, decoder, _given_heads(words))
+            heads = free.heads if decoder == self.decoder else best_tree(gains, decoder, given_heads(words))
             choice = self._mended(
                 self.judge(votes, heads, [word.deprel for word in words]), gains, decoder, tagging, span
             )
@@ -102,12 +102,12 @@ class TreeDecoder:
         own, first = tagging.columns[span], span.start
         words = own.words(choice.heads.tolist(), choice.relations)
         search = ConstrainedSearch(choice.votes, own.given, self.labeller, lambda n: tagging.upos_shares(first + n))
-        if not search.mend(words, self.rules, gains, lambda table: best_tree(table, decoder, _given_heads(own.given))):
+        if not search.mend(words, self.rules, gains, lambda table: best_tree(table, decoder, given_heads(own.given))):
             return choice
         for place, word in enumerate(words, first):
             tagging.retag(place, word.upos)
         return self.judge(choice.votes, np.array([word.head for word in words]), [word.deprel for word in words])
 
 
-def _given_heads(words: list[Word]) -> Ints:
+def given_heads(words: list[Word]) -> Ints:
     return np.array([-1 if word.head is None else word.head for word in words])

@@ -6,7 +6,7 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.pipeline.decoding import ArcChoice, TreeDecoder
+from fewtrees.pipeline.decoding import ArcChoice, TreeDecoder, given_heads
 from fewtrees.pipeline.drafting import Drafter
 from fewtrees.trees.arrays import Floats
 from fewtrees.trees.constraints import violations
@@ -55,7 +55,7 @@ class Posterior:
         for row, (word, pull) in enumerate(zip(words, self._decoder.labeller.root_pulls(words), strict=True)):
             if pull and word.head is None:
                 tables[:, row, slice(1, None) if pull > 0 else 0] -= 100
-        return TreePosterior(tables, self._labels(), np.array([-1 if w.head is None else w.head for w in words]))
+        return TreePosterior(tables, self._labels(), given_heads(words))
 
     def _labels(self) -> LabelShares:
         """Where the relation is no choice, label 0 stands for it."""

@@ -40,7 +40,7 @@ class Labeller:
     def without_root(self, shares: Floats) -> Floats:
         """[..., R] shares, changed in place into those of arcs between words."""
         if self.root in self.relations:
-            shares[..., self.relations.index(self.root)] = 0
+            shares[..., self.root_number] = 0
         return shares
 
     def label(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> tuple[list[str | None], Floats]:
