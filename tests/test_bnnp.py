@@ -66,7 +66,7 @@ def dev_loss_of(weights, chain):
 
 
 def test_all_fifteen_are_there_with_the_papers_sizes():
-    assert len(RECIPES) == 15
+    assert len([name for name in RECIPES if not name.startswith("bnnp/paper/")]) == 15
     base, best = load_recipe("bnnp/base"), load_recipe("bnnp/mt-psgld")
     assert (base.network.layers["parser"].size, base.network.layers["parser"].depth) == (125, 1)
     layers = best.network.layers
@@ -111,11 +111,20 @@ def test_the_parser_and_the_tagger_share_one_bilstm_and_unlike_the_papers_their_
 PRIVATE = {"network__auxiliary__private": ["word", "tag", "characters"]}
 
 
-def test_with_private_inputs_the_tasks_share_the_bilstm_alone():
-    chain, _ = chain_of("bnnp/mt-adv", **PRIVATE)
+@pytest.mark.parametrize("name", ["mt-adv", "mt-ensemble", "mt-psgld"])
+def test_in_the_more_faithful_recipes_the_tasks_share_the_bilstm_alone(name):
+    chain, _ = chain_of(f"bnnp/paper/{name}")
     assert reached_by("parse", chain) & reached_by("tag", chain) == {"shared"}
     assert reached_by("tag", chain) == {"private", "tagger", "shared", "auxiliary"}
     assert reached_by("discriminate", chain) == {"shared", "discriminator"}
+
+
+@pytest.mark.parametrize("name", [name for name in RECIPES if name.startswith("bnnp/paper/")])
+def test_the_more_faithful_recipes_start_as_dynet_does_and_clip_wherever_there_is_no_prior(name):
+    chain, job = chain_of(name, tasks__supply=False)
+    assert job.recipe.network.initialisation == "glorot"
+    assert all(phase.rule.clip == (0 if phase.prior_precision else 5) for phase in chain.plan.phases)
+    assert all(task.rule.clip == 5 for task in chain.plan.tasks.values() if task.rule)
 
 
 def test_the_discriminators_accuracy_is_a_half_where_the_passes_are_alike_and_rises_where_they_differ():
