@@ -238,18 +238,20 @@ def test_a_run_whose_dev_loss_still_falls_is_inconclusive():
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_row_of_the_shipped_experiments_is_a_valid_recipe(path):
     experiment = read_experiment(path)
-    for row, treebank in product(experiment.rows.values(), experiment.treebanks.values()):
+    for row, (name, treebank) in product(experiment.rows.values(), experiment.treebanks.items()):
+        if row.treebanks is not None and name not in row.treebanks:
+            continue
         source = path.parent / row.recipe if row.recipe.endswith(".toml") else row.recipe
         stored = msgspec.json.encode(load_recipe(source, experiment.settings, row.settings, treebank.settings))
         assert msgspec.json.encode(msgspec.json.decode(stored, type=Recipe)) == stored
 
 
 @pytest.mark.parametrize("data", real_data("conll17"))
-def test_the_reduced_experiments_find_their_data_and_share_one_budget(data, monkeypatch):
+def test_the_reduced_experiments_find_their_data_and_give_all_their_rows_one_budget(data, monkeypatch):
     monkeypatch.setenv("FEWTREES_DATA", str(data.parent))
     reduced = [path for path in SHIPPED if path.stem.endswith("reduced")]
-    runs = [run for path in reduced for run in plan_runs(read_experiment(path), path.parent)]
-    assert len(reduced) == 3 and {(run.epochs, run.recipe.regime.patience) for run in runs} == {(30, 10)}
+    plans = [plan_runs(read_experiment(path), path.parent) for path in reduced]
+    assert [len({(run.epochs, run.recipe.regime.patience) for run in runs}) for runs in plans] == [1, 1, 1]
 
 
 def test_a_new_key_with_a_default_leaves_fingerprints_alone():
