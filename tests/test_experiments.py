@@ -250,8 +250,11 @@ def test_every_row_of_the_shipped_experiments_is_a_valid_recipe(path):
 def test_the_reduced_experiments_find_their_data_and_give_all_their_rows_one_budget(data, monkeypatch):
     monkeypatch.setenv("FEWTREES_DATA", str(data.parent))
     reduced = [path for path in SHIPPED if path.stem.endswith("reduced")]
-    plans = [plan_runs(read_experiment(path), path.parent) for path in reduced]
-    assert [len({(run.epochs, run.recipe.regime.patience) for run in runs}) for runs in plans] == [1, 1, 1]
+    budgets = {
+        path.stem: {(run.epochs, run.recipe.regime.patience) for run in plan_runs(read_experiment(path), path.parent)}
+        for path in reduced
+    }
+    assert budgets == {"table1-reduced": {(30, 10)}, "table2-reduced": {(30, 10)}, "figure2-reduced": {(36, 8)}}
 
 
 def test_a_new_key_with_a_default_leaves_fingerprints_alone():
