@@ -231,8 +231,13 @@ def test_enough_seeds_get_the_kolmogorov_smirnov_test():
 
 
 def test_a_run_whose_dev_loss_still_falls_is_inconclusive():
-    assert result(0.5).converged and not result(0.5, (5, 4, 3, 2, 1)).converged
+    assert cell([result(0.5)]).converged and not cell([result(0.5, (5, 4, 3, 2, 1))]).converged
     assert compare(cell([result(0.5, (5, 4, 3, 2, 1))]), cell([result(0.5)]))[0] == "+0.00*"
+
+
+@pytest.mark.parametrize(("ends", "converged"), [((97,), False), ((97, 101), True), ((90, 101), False)])
+def test_a_row_is_judged_by_the_mean_fall_of_its_runs(ends, converged):
+    assert cell([result(0.5, (100, 100, 100, 100, end)) for end in ends]).converged == converged
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.stem}")

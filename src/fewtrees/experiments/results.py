@@ -1,6 +1,7 @@
 """One small file for each finished run."""
 
 from pathlib import Path
+from statistics import fmean
 
 import msgspec
 import numpy as np
@@ -13,7 +14,7 @@ from fewtrees.utils.settings import Settings, digest
 from fewtrees.utils.versioned import read_versioned
 
 FORMAT = 1
-# A run has converged unless its mean dev loss fell by more than this share from the fourth fifth to the last.
+# Runs have converged unless their dev loss fell, on average, by more than this share from the fourth fifth to the last.
 _STILL_FALLING = 0.02
 
 
@@ -54,14 +55,15 @@ class Result(Settings, frozen=True, kw_only=True):
     def is_stale(self) -> bool:
         return self.code != code_digest()
 
-    @property
-    def converged(self) -> bool:
-        """Only early stopping leaves a curve to judge by."""
-        curves = [(curve, max(len(curve) // 5, 1)) for curve in self.dev_losses if curve]
-        return all(
-            len(curve) > fifth and sum(curve[-fifth:]) >= (1 - _STILL_FALLING) * sum(curve[-2 * fifth : -fifth])
-            for curve, fifth in curves
-        )
+
+def have_converged(results: list[Result]) -> bool:
+    """Only early stopping leaves curves to judge by. They are pooled, for among many, one falls by chance."""
+    curves = [(curve, max(len(curve) // 5, 1)) for result in results for curve in result.dev_losses if curve]
+    if any(len(curve) <= fifth for curve, fifth in curves):
+        return False
+    last = sum(fmean(curve[-fifth:]) for curve, fifth in curves)
+    before = sum(fmean(curve[-2 * fifth : -fifth]) for curve, fifth in curves)
+    return last >= (1 - _STILL_FALLING) * before
 
 
 def fingerprint(run: Run) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.stats import ks_2samp, sem, t
 
 from fewtrees.experiments.grid import Experiment, Run
-from fewtrees.experiments.results import Result, read_result
+from fewtrees.experiments.results import Result, have_converged, read_result
 from fewtrees.metrics.significance import Tally, paired_bootstrap
 
 # With fewer on each side, the Kolmogorov-Smirnov test cannot reach the paper's p = 0.01.
@@ -42,7 +42,7 @@ class Cell:
 
     @property
     def converged(self) -> bool:
-        return all(result.converged for result in self.results)
+        return have_converged(self.results)
 
 
 # By column, and then by row.
