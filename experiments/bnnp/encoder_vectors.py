@@ -26,7 +26,8 @@ def main(output: str, *files: str) -> None:
         states = torch.cat(encoder.read([Passage.of([form], [False]) for form in forms])).mean(1)
     states = (states - states.mean(0)) / states.std(0)
     vectors = states @ torch.linalg.svd(states, full_matrices=False).Vh[:SIZE].T
-    rows = (" ".join([form, *(f"{x:.2f}" for x in row)]) for form, row in zip(forms, vectors.tolist(), strict=True))
+    # Results know a file by its size, which must not depend on how this processor rounds.
+    rows = (" ".join([form, *(f"{x:+07.2f}" for x in row)]) for form, row in zip(forms, vectors.tolist(), strict=True))
     Path(output).write_text("\n".join([f"{len(forms)} {SIZE}", *rows, ""]), "utf-8")
 
 
