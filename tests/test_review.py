@@ -1,6 +1,7 @@
 """The review page, in a real browser."""
 
 import json
+import time
 import wave
 from contextlib import ExitStack
 
@@ -49,6 +50,8 @@ def start(window):
 
     with ExitStack() as servers:
         yield start
+        # The page serves the next test too.
+        page.unroute_all()
         page.keyboard.press("Escape")
         page.goto("about:blank")
     assert not faults
@@ -81,7 +84,16 @@ def drawn(page, word, part="form"):
 def hold_next_command(page):
     held = []
     page.route("**/command", lambda route: held.append(route), times=1)
-    return lambda: held[0].continue_()
+
+    def release():
+        # A key's press returns before the browser has sent its command.
+        deadline = time.monotonic() + 30
+        while not held:
+            assert time.monotonic() < deadline, "no command was sent"
+            page.wait_for_timeout(10)
+        held[0].continue_()
+
+    return release
 
 
 def test_correct_undo_accept_and_reload(page, bank):
