@@ -26,9 +26,11 @@ def main(output: str, *files: str) -> None:
         states = torch.cat(encoder.read([Passage.of([form], [False]) for form in forms])).mean(1)
     states = (states - states.mean(0)) / states.std(0)
     vectors = states @ torch.linalg.svd(states, full_matrices=False).Vh[:SIZE].T
+    # A form such as "b .52" would be read as a word and one number too many.
+    kept = {form: row for form, row in zip(forms, vectors.tolist(), strict=True) if " ." not in form}
     # Results know a file by its size, which must not depend on how this processor rounds.
-    rows = (" ".join([form, *(f"{x:+07.2f}" for x in row)]) for form, row in zip(forms, vectors.tolist(), strict=True))
-    Path(output).write_text("\n".join([f"{len(forms)} {SIZE}", *rows, ""]), "utf-8")
+    rows = (" ".join([form, *(f"{x:+07.2f}" for x in row)]) for form, row in kept.items())
+    Path(output).write_text("\n".join([f"{len(kept)} {SIZE}", *rows, ""]), "utf-8")
 
 
 if __name__ == "__main__":
