@@ -21,8 +21,8 @@ from fewtrees.annotation.audit import audit, cross_validated_audit
 from fewtrees.annotation.suggest import suggest_words
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import copied, count_heads, count_words, stretches
-from fewtrees.pipeline.drafting import given_part
-from fewtrees.pipeline.pipeline import load_pipeline
+from fewtrees.model.drafting import given_part
+from fewtrees.model.pipeline import load_pipeline
 from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.options import RunOptions
 from fewtrees.training.recipes.recipe import load_recipe

@@ -1,6 +1,6 @@
 """UD trees, rebuilt by rule so that function words are heads, with relations like SUD's. It only imitates SUD."""
 
-from fewtrees.corpus.inventory import universal
+from fewtrees.ud.inventory import universal
 
 # The relation of the old head to the function word that takes its place, from the innermost kind outward.
 PROMOTED = {"case": "comp:obj", "cop": "comp:pred", "aux": "comp:aux", "mark": "comp:obj"}

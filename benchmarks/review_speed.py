@@ -45,7 +45,7 @@ def spread(times):
 
 def started(path, model):
     apps, before = [], set(threading.enumerate())
-    with patch("fewtrees.web.hosting.listen", lambda app, *_: apps.append(app)):
+    with patch("fewtrees.utils.web.hosting.listen", lambda app, *_: apps.append(app)):
         review(path, model=Path(model))
     # The search is prepared in the background.
     for thread in set(threading.enumerate()) - before:

@@ -21,8 +21,8 @@ if IS_RELEASE := find_spec("fewtrees.tokenizer") is None:
     from fewtrees.pipeline.running_text import TextReader
     from fewtrees.training.segmentation import SegmenterSettings, train_segmenter
 else:
-    from fewtrees.tokenizer.fitting import SegmenterSettings, train_segmenter, untrained_segmenter
-    from fewtrees.tokenizer.text_reader import TextReader
+    from fewtrees.reading.tokenizer.fitting import SegmenterSettings, train_segmenter, untrained_segmenter
+    from fewtrees.reading.tokenizer.text_reader import TextReader
 
 
 def scores(segmenter: object, text: Path) -> dict[str, float]:

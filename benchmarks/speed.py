@@ -127,7 +127,7 @@ def encoder():
     results, gold = {code: speed(4000, f"{code}-20-xlmr") for code in ("release", "now")}, list(fewtrees.read(TEST))
     use_threads(1)
     for name, is_rounded in (("las_in_8_bits", True), ("las_in_32_bits", False)):
-        with patch("fewtrees.features.encoder.HAS_EIGHT_BIT", is_rounded):
+        with patch("fewtrees.features.encoder.pretrained.HAS_EIGHT_BIT", is_rounded):
             parsed = fewtrees.load(RUNS / "now-20-xlmr").parse(gold)
         results[name] = round(100 * fewtrees.evaluate(gold, parsed)["LAS"].f1, 2)
     return results

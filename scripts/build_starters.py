@@ -22,16 +22,16 @@ from fewtrees.features.glosses import gloss_of
 from fewtrees.features.hints import count_tags
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Spelling
-from fewtrees.pipeline.confidence import Calibrator, Calibrators
-from fewtrees.pipeline.drafting import given_part
-from fewtrees.pipeline.parser import Parser
-from fewtrees.pipeline.storage.card import write_card
-from fewtrees.pipeline.storage.manifest import read_manifest, write_model
-from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.model.decoding.confidence import Calibrator, Calibrators
+from fewtrees.model.drafting import given_part
+from fewtrees.model.parser import Parser
+from fewtrees.model.storage.card import write_card
+from fewtrees.model.storage.manifest import read_manifest, write_model
+from fewtrees.model.storage.model_files import ModelFiles
+from fewtrees.reading.tokenizer.fitting import untrained_segmenter
 from fewtrees.starter import STARTER, STARTER_XLMR
-from fewtrees.tokenizer.fitting import untrained_segmenter
 from fewtrees.training.calibration import fit_calibrator, judged, usual_calibrator
-from fewtrees.trees.constraints import RULES, Constraints
+from fewtrees.ud.rules import RULES, Constraints
 from fewtrees.utils.threads import use_threads
 
 DATA, WORK = Path(os.environ["FEWTREES_DATA"]), Path("runs/starters")

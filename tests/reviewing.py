@@ -9,9 +9,9 @@ from unittest.mock import patch
 import uvicorn
 from helpers import GRAPH
 
-from fewtrees.annotation.retraining import Retrainer
 from fewtrees.cli.review import review
-from fewtrees.web import hosting
+from fewtrees.review.retraining import Retrainer
+from fewtrees.utils.web import hosting
 
 STORY = Path(__file__).parent / "field" / "story.flextext"
 

@@ -12,8 +12,8 @@ from fastapi.routing import APIRoute
 
 import fewtrees
 from fewtrees.cli import app
-from fewtrees.web.admission import Limits
-from fewtrees.web.service import service_app
+from fewtrees.serve.admission import Limits
+from fewtrees.serve.service import service_app
 
 # A line with this in it is a duty of the caller's. Every other line is something that the caller may rely on.
 REQUIRES = " requires "

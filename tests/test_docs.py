@@ -71,7 +71,7 @@ def test_the_page_on_annotation(cli, readers_files, monkeypatch):
     shutil.copy(ROOT / "tests" / "field" / "story.flextext", ".")
     written(Path("pool.txt"), " ".join(sentence.text for sentence in sample()))
     opened = []
-    monkeypatch.setattr("fewtrees.web.hosting.listen", lambda app, *_: opened.append(app))
+    monkeypatch.setattr("fewtrees.utils.web.hosting.listen", lambda app, *_: opened.append(app))
     follow("".join(blocks("annotation.md", "sh")), cli)
     batch = list(fewtrees.read("batch.conllu"))
     assert len(opened) == 4 and batch and not any(s.comment("draft") or s.confidence for s in batch)

@@ -16,7 +16,7 @@ from starlette.testclient import TestClient
 from surface import REQUIRES, surface
 
 import fewtrees
-from fewtrees.annotation.retraining import Retrainer
+from fewtrees.review.retraining import Retrainer
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.loop import Chain
 from fewtrees.training.options import RunOptions
@@ -114,7 +114,7 @@ def test_a_released_review_folder_opens_with_its_model_and_curve_and_is_retraine
         with TestClient(app, base_url="http://127.0.0.1") as page:
             seen.update(page.post("/command", json={"name": "show"}).json(), **page.get("/training").json())
 
-    monkeypatch.setattr("fewtrees.web.hosting.listen", look)
+    monkeypatch.setattr("fewtrees.utils.web.hosting.listen", look)
     assert cli("review", "review.conllu").status == 0
     assert [summary["draft"] for summary in seen["summaries"]] == [False] * 30 + [True] * 3
     assert seen["can"]["audit"] and [{key: shown[key] for key in point} for shown in seen["curve"]] == [point]

@@ -12,8 +12,8 @@ from pathlib import Path
 import torch
 
 import fewtrees
-from fewtrees.features.encoder import Encoder
-from fewtrees.features.encoder_source import Passage
+from fewtrees.features.encoder.pretrained import Encoder
+from fewtrees.features.encoder.source import Passage
 from fewtrees.features.forms import fold
 
 SIZE = 100

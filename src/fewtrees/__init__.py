@@ -9,16 +9,16 @@ from fewtrees.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
     from fewtrees.annotation.comparison import compare
-    from fewtrees.annotation.release import split
-    from fewtrees.annotation.treebank_check import check
     from fewtrees.corpus.formats.table import to_dataframe
     from fewtrees.metrics.calibration import Calibration
     from fewtrees.metrics.evaluation import Evaluation, Score, evaluate
     from fewtrees.metrics.significance import Comparison
-    from fewtrees.pipeline.conversion import convert
-    from fewtrees.pipeline.model import Model, load
-    from fewtrees.pipeline.posterior import Posterior
+    from fewtrees.model.decoding.posterior import Posterior
+    from fewtrees.model.model import Model, load
+    from fewtrees.reading.conversion import convert
     from fewtrees.training.api import crossval, train
+    from fewtrees.ud.check import check
+    from fewtrees.ud.release import split
 
 __version__ = "0.1.0"
 
@@ -55,15 +55,15 @@ _LAZY = {
     "Evaluation": "metrics.evaluation",
     "Score": "metrics.evaluation",
     "evaluate": "metrics.evaluation",
-    "convert": "pipeline.conversion",
-    "Model": "pipeline.model",
-    "load": "pipeline.model",
-    "Posterior": "pipeline.posterior",
+    "convert": "reading.conversion",
+    "Model": "model.model",
+    "load": "model.model",
+    "Posterior": "model.decoding.posterior",
     "train": "training.api",
     "crossval": "training.api",
     "compare": "annotation.comparison",
-    "split": "annotation.release",
-    "check": "annotation.treebank_check",
+    "split": "ud.release",
+    "check": "ud.check",
 }
 
 

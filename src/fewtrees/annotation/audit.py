@@ -8,8 +8,8 @@ import numpy as np
 from fewtrees.annotation.suspects import Arc, Suspect
 from fewtrees.corpus.sentence import Sentence, has_arcs, stretches
 from fewtrees.errors import InputError
-from fewtrees.pipeline.annotator import Annotator
-from fewtrees.pipeline.drafting import given_part
+from fewtrees.model.annotator import Annotator
+from fewtrees.model.drafting import given_part
 from fewtrees.training.data.held_out import wording
 from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.trainer import Trainer

@@ -9,12 +9,12 @@ from difflib import SequenceMatcher
 from fewtrees.annotation.merging import Pair, confirmed_values, disputed_fields, merged, unconfirmed
 from fewtrees.corpus.drafts import unchecked_values
 from fewtrees.corpus.identifiers import identified
-from fewtrees.corpus.inventory import universal
 from fewtrees.corpus.sentence import Sentence, Word, copied
 from fewtrees.corpus.spacing import nfc
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.errors import InputError, warn
 from fewtrees.metrics.agreement import Agreement, measure_agreement
+from fewtrees.ud.inventory import universal
 from fewtrees.utils.files import StrPath
 
 # With the same sent_id, texts this alike are one sentence, in which somebody corrected a word.

@@ -10,7 +10,7 @@ from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlight
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
-from fewtrees.pipeline.pipeline import Pipeline
+from fewtrees.model.pipeline import Pipeline
 
 # Two sentences are near-duplicates if they share this much of their pairs of neighbouring words.
 _NEAR_DUPLICATE = 0.6

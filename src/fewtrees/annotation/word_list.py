@@ -7,7 +7,7 @@ from fewtrees.corpus.formats.spreadsheet import format_row
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
 from fewtrees.features.glosses import gloss_of
-from fewtrees.pipeline.pipeline import Pipeline
+from fewtrees.model.pipeline import Pipeline
 
 _HEADER = "form", "upos", "lemma", "gloss", "count", "example"
 # An example shows this many words to each side.

@@ -35,7 +35,7 @@ def audit(
     Without --model, it trains models to judge by, and takes the flags of 'train' for them.
     """
     from fewtrees.annotation import audit as auditing
-    from fewtrees.pipeline.pipeline import load_pipeline
+    from fewtrees.model.pipeline import load_pipeline
     from fewtrees.training.data.treebanks import TrainingData
 
     options, reporter = trainer.options, trainer.options.reporter

@@ -18,8 +18,8 @@ def check(
 
     The exit status is 1 if there is an error. A draft is not an error.
     """
-    from fewtrees.annotation import treebank_check
     from fewtrees.render.findings import report_text
+    from fewtrees.ud import check as treebank_check
 
     report = treebank_check.check(*treebanks, encoding=encoding)
     emit([format_record(report)] if as_json else report_text(report))

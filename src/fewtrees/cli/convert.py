@@ -37,7 +37,7 @@ def convert(
 ) -> None:
     """Turn FLEx, Toolbox, ELAN, CLDF or plain text into CoNLL-U, with no model. A LIFT file becomes a lexicon."""
     from fewtrees.corpus.formats.lift import Entry, read_lift
-    from fewtrees.pipeline.reader import Reader, describe_files
+    from fewtrees.reading.reader import Reader, describe_files
     from fewtrees.utils.progress import Reporter
 
     chosen = choices(maps, tags, writing_system)

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import ThreadsOption, emit
-from fewtrees.pipeline.storage.card import held_out_text
-from fewtrees.pipeline.storage.manifest import read_manifest
+from fewtrees.model.storage.card import held_out_text
+from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.render.terminal import format_trees
 from fewtrees.starter import STARTER
 
@@ -27,7 +27,7 @@ def demo(
     threads: ThreadsOption = None,
 ) -> None:
     """Draft trees for a glossed text with no training. Then train on 200 English sentences, and parse new ones."""
-    from fewtrees.pipeline.model import load
+    from fewtrees.model.model import load
     from fewtrees.training.api import train
 
     typer.echo("The samples are model-labelled: they show how fewtrees works, and are no gold standard.", err=True)

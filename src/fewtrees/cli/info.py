@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 
 from fewtrees.cli.common import JsonOption, ModelArgument, emit
-from fewtrees.pipeline.storage.card import facts_text, scores_text
-from fewtrees.pipeline.storage.manifest import Manifest, read_manifest, read_stored
+from fewtrees.model.storage.card import facts_text, scores_text
+from fewtrees.model.storage.manifest import Manifest, read_manifest, read_stored
 
 
 def info(model: ModelArgument, as_json: JsonOption = False) -> None:
@@ -23,8 +23,8 @@ def info(model: ModelArgument, as_json: JsonOption = False) -> None:
 
 def _check_loads(model: Path, manifest: Manifest) -> None:
     """As `parse` would load it, but with no download: an encoder that is not in a folder is taken on trust."""
+    from fewtrees.model.storage.model_files import ModelFiles
     from fewtrees.networks.devices import resolve_device
-    from fewtrees.pipeline.storage.model_files import ModelFiles
 
     if manifest.encoder and not manifest.encoder.is_folder:
         manifest = msgspec.structs.replace(manifest, encoder=None)

@@ -80,11 +80,11 @@ def parse(
     from fewtrees.utils.workers import open_workers
 
     is_spread = workers > 1 or bool(scheduler)
-    with open_workers(workers, scheduler, "fewtrees.pipeline.parallel") if is_spread else nullcontext() as pool:
-        from fewtrees.pipeline.parallel import Order
-        from fewtrees.pipeline.pipeline import load_pipeline, load_segmenter
-        from fewtrees.pipeline.reader import Reader
-        from fewtrees.pipeline.storage.manifest import read_manifest
+    with open_workers(workers, scheduler, "fewtrees.model.parallel") if is_spread else nullcontext() as pool:
+        from fewtrees.model.parallel import Order
+        from fewtrees.model.pipeline import load_pipeline, load_segmenter
+        from fewtrees.model.storage.manifest import read_manifest
+        from fewtrees.reading.reader import Reader
         from fewtrees.utils.progress import Reporter
 
         use_threads(1 if is_spread else threads)

@@ -62,16 +62,16 @@ def review(
         check_exists(path)
     chosen = choices(maps, tags, writing_system)
 
-    from fewtrees.annotation import opening
-    from fewtrees.annotation.memory import Memory
-    from fewtrees.annotation.retraining import Retrainer
-    from fewtrees.annotation.review import Review
     from fewtrees.networks.devices import resolve_device
+    from fewtrees.review import opening
+    from fewtrees.review.retraining import Retrainer
+    from fewtrees.review.routes import review_app
+    from fewtrees.review.session import Review
+    from fewtrees.review.store.memory import Memory
     from fewtrees.training.data.sources import Sources
     from fewtrees.training.options import RunOptions
     from fewtrees.utils.progress import Reporter
-    from fewtrees.web.hosting import LOOPBACK, listen
-    from fewtrees.web.review import review_app
+    from fewtrees.utils.web.hosting import LOOPBACK, listen
 
     # One sentence gains nothing from more threads, and retraining needs the cores.
     use_threads(1)

@@ -35,11 +35,11 @@ def serve(
     if not all(re.fullmatch(r"\*|https?://[^/\s]+", origin) for origin in origins):
         raise typer.BadParameter("give a site with no path, as in https://example.org, or *.", param_hint="--cors")
 
-    from fewtrees.pipeline.pipeline import load_pipeline
+    from fewtrees.model.pipeline import load_pipeline
+    from fewtrees.serve.admission import Limits
+    from fewtrees.serve.service import service_app
     from fewtrees.utils.progress import Reporter
-    from fewtrees.web.admission import Limits
-    from fewtrees.web.hosting import is_loopback, listen
-    from fewtrees.web.service import service_app
+    from fewtrees.utils.web.hosting import is_loopback, listen
 
     use_threads(threads)
     loaded = {}

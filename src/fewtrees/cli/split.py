@@ -21,10 +21,10 @@ def split(
 
     Give the same folder for each later release, so that no sentence changes sides.
     """
-    from fewtrees.annotation import release
-    from fewtrees.annotation.readme import TO_FILL_IN, readme_path
-    from fewtrees.annotation.treebank_check import check
     from fewtrees.render.findings import counted
+    from fewtrees.ud import release
+    from fewtrees.ud.check import check
+    from fewtrees.ud.readme import TO_FILL_IN, readme_path
 
     result = release.split(*treebanks, output=output, name=name, encoding=encoding)
     rows = [[str(side.path), f"{side.sentences:,}", f"{side.words:,}"] for side in result.sides.values()]

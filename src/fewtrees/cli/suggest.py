@@ -55,8 +55,8 @@ def suggest(
 
     from fewtrees.annotation.suggest import suggest_words
     from fewtrees.annotation.word_list import format_word_list, word_list
-    from fewtrees.pipeline.pipeline import load_pipeline
-    from fewtrees.pipeline.reader import Reader
+    from fewtrees.model.pipeline import load_pipeline
+    from fewtrees.reading.reader import Reader
     from fewtrees.utils.progress import Reporter
 
     use_threads(threads)

@@ -44,8 +44,8 @@ def train(
 @contextmanager
 def reporting(output: Path) -> Iterator[None]:
     """Say how the training in this block ended."""
-    from fewtrees.pipeline.storage.card import scores_text
-    from fewtrees.pipeline.storage.manifest import read_manifest
+    from fewtrees.model.storage.card import scores_text
+    from fewtrees.model.storage.manifest import read_manifest
     from fewtrees.utils.progress import Reporter
 
     try:

@@ -13,9 +13,9 @@ from fewtrees.corpus.sentence import Word, count_words, stretches
 from fewtrees.experiments.grid import Run, Test, Treebank
 from fewtrees.experiments.results import Result, TestResult, fingerprint, write_result
 from fewtrees.metrics.evaluation import evaluate, las_tally
+from fewtrees.model.model import Model, load
+from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.networks.devices import resolve_device
-from fewtrees.pipeline.model import Model, load
-from fewtrees.pipeline.storage.manifest import read_manifest
 from fewtrees.training.code_digest import code_digest
 from fewtrees.training.data.treebanks import TrainingData, load_data
 from fewtrees.training.options import RunOptions

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.features.hints import Hints
 from fewtrees.features.vocabulary import GLOSS_STATES, UNKNOWN, Vocabularies
-from fewtrees.trees.arrays import Ints, Singles
+from fewtrees.utils.arrays import Ints, Singles
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.edits import lemma_rule, lemma_rule_parts
-from fewtrees.features.encoder_source import EncoderSource
+from fewtrees.features.encoder.source import EncoderSource
 from fewtrees.features.forms import FEATURES
 from fewtrees.features.hints import HINT_ITEMS, WordList
 from fewtrees.features.lexicon import Lexicon, lexicon_items

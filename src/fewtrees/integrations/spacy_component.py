@@ -14,8 +14,8 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, misc_value
-from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
-from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST
+from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST
 from fewtrees.utils.threads import use_threads
 
 _EXTENSIONS = ("arc_prob", "head_prob")

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 
-from fewtrees.corpus.inventory import universal
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.corpus.spacing import nfc
 from fewtrees.metrics.alignment import ROOT, Document, align
+from fewtrees.ud.inventory import universal
 
 _CONTENT_RELATIONS = frozenset(
     "acl advcl advmod amod appos ccomp compound conj csubj dep discourse dislocated expl fixed flat goeswith "  # noqa: SIM905

@@ -10,8 +10,8 @@ from fewtrees.features.vocabulary import TagColumn, Vocabularies
 from fewtrees.networks.joint import ForwardPass, JointNetwork
 from fewtrees.networks.scores import StoredWeights
 from fewtrees.networks.spec import NetworkSpec
-from fewtrees.trees.arrays import Floats, Ints, Singles
 from fewtrees.trees.transition.derivations import Derivation
+from fewtrees.utils.arrays import Floats, Ints, Singles
 
 
 class TorchNetwork:

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.features.encoder_source import EncoderSource
-from fewtrees.features.products import Linear
+from fewtrees.features.encoder.products import Linear
+from fewtrees.features.encoder.source import EncoderSource
 from fewtrees.features.vocabulary import GLOSS_STATES, LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import (

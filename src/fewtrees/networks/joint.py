@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch
-from fewtrees.features.products import Linear
+from fewtrees.features.encoder.products import Linear
 from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.initialisation import start_as_in_dynet

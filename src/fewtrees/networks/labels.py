@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.features.products import Linear, product
+from fewtrees.features.encoder.products import Linear, product
 from fewtrees.features.vocabulary import LabelParts
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import TaggerSpec

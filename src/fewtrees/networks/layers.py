@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.features.products import Linear, in_16_bits
+from fewtrees.features.encoder.products import Linear, in_16_bits
 from fewtrees.networks.side_by_side import side_by_side
 from fewtrees.networks.spec import LEAK, BiLSTMSpec, WindowSpec
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fewtrees.features.numbering import Numbered
 from fewtrees.features.vocabulary import TagColumn
-from fewtrees.trees.arrays import Floats, Ints, Singles
 from fewtrees.trees.transition.derivations import Derivation
+from fewtrees.utils.arrays import Floats, Ints, Singles
 
 StoredWeights = dict[str, NDArray[np.float16]]
 

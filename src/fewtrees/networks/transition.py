@@ -6,9 +6,9 @@ from torch.nn import functional
 
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import TransitionSpec
-from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.transition.derivations import Actions, Scorer
 from fewtrees.trees.transition.system import CHILDREN, POSITIONS
+from fewtrees.utils.arrays import Floats, Ints
 
 _TAG_SIZE = 16
 

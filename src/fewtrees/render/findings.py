@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from fewtrees.annotation.treebank_check import Report
-from fewtrees.corpus.wellformed import Finding
 from fewtrees.errors import locate
+from fewtrees.ud.check import Report
+from fewtrees.ud.wellformed import Finding
 from fewtrees.utils.terminal import printable, table
 
 _LISTED_FOR_A_RULE = 20

@@ -8,10 +8,10 @@ from typing import Any
 from fewtrees.corpus.sentence import count_words
 from fewtrees.errors import warn
 from fewtrees.metrics.folds import CrossValidation
+from fewtrees.model.model import Model, load
+from fewtrees.model.storage.manifest import CHECKPOINT, check_destination
 from fewtrees.networks.devices import resolve_device
 from fewtrees.networks.spec import EncoderSpec
-from fewtrees.pipeline.model import Model, load
-from fewtrees.pipeline.storage.manifest import CHECKPOINT, check_destination
 from fewtrees.training.cross_validation import cross_validated_scores
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.options import RunOptions

@@ -9,14 +9,14 @@ from fewtrees.corpus.sentence import Sentence, root_relation
 from fewtrees.errors import InputError
 from fewtrees.features.hints import count_tags
 from fewtrees.features.spelling import Spelling
+from fewtrees.model.decoding.lemmas import collect_lemmas
+from fewtrees.model.parser import Parser, ParserTables, average
+from fewtrees.model.prediction import Voting
+from fewtrees.model.storage.manifest import Manifest
+from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.networks.devices import one_thread
-from fewtrees.pipeline.lemmas import collect_lemmas
-from fewtrees.pipeline.parser import Parser, ParserTables, average
-from fewtrees.pipeline.prediction import Voting
-from fewtrees.pipeline.storage.manifest import Manifest
-from fewtrees.pipeline.storage.model_files import ModelFiles
-from fewtrees.tokenizer.fitting import train_segmenter
-from fewtrees.tokenizer.segmenter import Segmenter
+from fewtrees.reading.tokenizer.fitting import train_segmenter
+from fewtrees.reading.tokenizer.segmenter import Segmenter
 from fewtrees.training.calibration import calibrate
 from fewtrees.training.chain_state import SavedChain
 from fewtrees.training.data.held_out import checksum
@@ -26,7 +26,7 @@ from fewtrees.training.job import Job
 from fewtrees.training.optim.regimes import FINAL, TRIAL, interleave
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.training.scoring import measure
-from fewtrees.trees.constraints import learn_constraints
+from fewtrees.ud.rules import learn_constraints
 
 
 def assemble(

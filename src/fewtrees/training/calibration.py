@@ -6,12 +6,12 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.model.annotator import Annotator
+from fewtrees.model.decoding.confidence import BetaCalibration, Calibrator, Calibrators, curve_inputs
+from fewtrees.model.decoding.trees import ArcChoice
+from fewtrees.model.drafting import given_part
+from fewtrees.model.parser import Parser
 from fewtrees.networks.scores import StoredWeights
-from fewtrees.pipeline.annotator import Annotator
-from fewtrees.pipeline.confidence import BetaCalibration, Calibrator, Calibrators, curve_inputs
-from fewtrees.pipeline.decoding import ArcChoice
-from fewtrees.pipeline.drafting import given_part
-from fewtrees.pipeline.parser import Parser
 
 # How far treebanks' own slopes and intercepts stray from the usual ones.
 _PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])

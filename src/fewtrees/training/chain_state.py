@@ -8,8 +8,8 @@ import safetensors.torch
 import torch
 
 from fewtrees.errors import InputError
+from fewtrees.model.storage.model_files import grouped
 from fewtrees.networks.joint import Weights
-from fewtrees.pipeline.storage.model_files import grouped
 from fewtrees.training.loop import Chain
 from fewtrees.utils.files import write_bytes
 

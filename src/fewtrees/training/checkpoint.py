@@ -9,7 +9,7 @@ import filelock
 import msgspec
 
 from fewtrees.errors import InputError
-from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, read_manifest
+from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, read_manifest
 from fewtrees.training.job import FORMAT, Job
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.utils.files import write_bytes

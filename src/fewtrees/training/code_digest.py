@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 # All that reads trees, trains, parses or scores. The command line and the web pages cannot change a result.
-_PACKAGES = ("corpus", "features", "metrics", "networks", "pipeline", "tokenizer", "training", "trees")
+_PACKAGES = ("corpus", "features", "metrics", "networks", "model", "reading", "training", "trees")
 
 
 @cache

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
 from fewtrees.features.batch import Batcher, make_batch
-from fewtrees.features.encoder import with_states
-from fewtrees.features.encoder_source import EncoderSource
-from fewtrees.features.gloss_states import attach_gloss_states, stems_in
+from fewtrees.features.encoder.gloss_states import attach_gloss_states, stems_in
+from fewtrees.features.encoder.pretrained import with_states
+from fewtrees.features.encoder.source import EncoderSource
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork

@@ -7,12 +7,12 @@ from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.errors import InputError
 from fewtrees.metrics.criteria import tag_metrics
 from fewtrees.metrics.evaluation import Evaluation, evaluate
+from fewtrees.model.parser import Parser
+from fewtrees.model.storage.manifest import HeldOutScores
 from fewtrees.networks.scores import StoredWeights
-from fewtrees.pipeline.parser import Parser
-from fewtrees.pipeline.storage.manifest import HeldOutScores
-from fewtrees.tokenizer.examples import running_text
-from fewtrees.tokenizer.segmenter import Segmenter
-from fewtrees.tokenizer.text_reader import TextReader
+from fewtrees.reading.tokenizer.examples import running_text
+from fewtrees.reading.tokenizer.segmenter import Segmenter
+from fewtrees.reading.tokenizer.text_reader import TextReader
 
 
 def measure(parser: Parser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: str) -> HeldOutScores:

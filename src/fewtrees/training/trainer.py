@@ -12,11 +12,11 @@ import msgspec
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import warn
+from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.storage.card import write_card
+from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, Manifest, read_manifest, write_model
+from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.networks.devices import one_thread
-from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
-from fewtrees.pipeline.storage.card import write_card
-from fewtrees.pipeline.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, Manifest, read_manifest, write_model
-from fewtrees.pipeline.storage.model_files import ModelFiles
 from fewtrees.training.assembly import assemble, without_training
 from fewtrees.training.chain_state import SavedChain
 from fewtrees.training.chains import run_chains

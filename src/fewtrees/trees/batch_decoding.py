@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fewtrees.trees.arrays import Floats, Ints, compiled
 from fewtrees.trees.votes import Decoder, Votes, best_tree_around, relation_shares, rivals_of
+from fewtrees.utils.arrays import Floats, Ints, compiled
 
 # The number of the relation of an arc from the root.
 AT_ROOT = -1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewtrees.trees.arrays import Floats, Ints, compiled
+from fewtrees.utils.arrays import Floats, Ints, compiled
 
 
 @compiled

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewtrees.corpus.sentence import Word
-from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.votes import Votes
+from fewtrees.utils.arrays import Floats, Ints
 
 # The relation of a word that is not the root, when the treebank showed no such word.
 _UNSPECIFIED = "dep"

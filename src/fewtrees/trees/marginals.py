@@ -7,7 +7,7 @@ network prefers a cycle, where a general matrix inverse loses every digit.
 
 import numpy as np
 
-from fewtrees.trees.arrays import Floats, Ints, compiled
+from fewtrees.utils.arrays import Floats, Ints, compiled
 
 # An arc this far below its word's best one counts as that far and no further, so no pivot is zero.
 _LOG_FLOOR = -200.0

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fewtrees.corpus.validity import tree_fault
-from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.edmonds import chu_liu_edmonds
 from fewtrees.trees.marginals import constrain, tree_marginals
+from fewtrees.utils.arrays import Floats, Ints
 
 # What stands in for an impossible arc's score, since the decoders need finite ones.
 _IMPOSSIBLE = -1e4

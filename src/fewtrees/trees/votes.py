@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from fewtrees.trees.arrays import Floats, Ints, compiled
 from fewtrees.trees.edmonds import chu_liu_edmonds
 from fewtrees.trees.eisner import crossing_arcs, eisner
+from fewtrees.utils.arrays import Floats, Ints, compiled
 
 Decoder = Literal["eisner", "chu-liu-edmonds"]
 

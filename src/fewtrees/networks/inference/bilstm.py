@@ -4,7 +4,7 @@ import numpy as np
 
 from fewtrees.networks.inference.weights import ModuleWeights
 from fewtrees.networks.spec import BiLSTMSpec
-from fewtrees.trees.arrays import Ints, Singles, compiled
+from fewtrees.utils.arrays import Ints, Singles, compiled
 
 # Lambert's continued fraction for tanh, cut to a ratio of polynomials in x². Within the limit it errs by 1e-6 at most.
 _NUMERATOR = tuple(np.array([1, 2145, 675675, 64324260, 1964187225, 13749310575], np.float32))

@@ -19,7 +19,7 @@ from fewtrees.networks.spec import (
     LexiconSpec,
     VectorsSpec,
 )
-from fewtrees.trees.arrays import Ints, Singles, compiled
+from fewtrees.utils.arrays import Ints, Singles, compiled
 
 
 class Input(NamedTuple):

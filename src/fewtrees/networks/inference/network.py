@@ -10,7 +10,7 @@ from fewtrees.networks.inference.scorers import ArcScorer, LabelScorer, Relation
 from fewtrees.networks.inference.weights import ModuleWeights
 from fewtrees.networks.scores import StoredWeights
 from fewtrees.networks.spec import BiLSTMSpec, GraphSpec, ItemLSTMSpec, Names, NetworkSpec, ProductSpec, ReachSpec
-from fewtrees.trees.arrays import Floats, Ints, Singles
+from fewtrees.utils.arrays import Floats, Ints, Singles
 
 
 def is_covered(spec: NetworkSpec) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from fewtrees.features.vocabulary import LabelParts
 from fewtrees.networks.inference.weights import Linear, ModuleWeights
 from fewtrees.networks.spec import DISTANCE_EDGES, LEAK
-from fewtrees.trees.arrays import Floats, Ints, Singles, compiled
+from fewtrees.utils.arrays import Floats, Ints, Singles, compiled
 
 _BANDS = len(DISTANCE_EDGES) + 2
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewtrees.networks.scores import StoredWeights
-from fewtrees.trees.arrays import Singles
+from fewtrees.utils.arrays import Singles
 
 
 class Linear(NamedTuple):

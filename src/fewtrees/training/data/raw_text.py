@@ -6,9 +6,9 @@ from pathlib import Path
 
 from fewtrees.corpus.sentence import Sentence, Word, count_words, stretches
 from fewtrees.errors import InputError
-from fewtrees.pipeline.reader import Reader
-from fewtrees.pipeline.storage.manifest import Source
-from fewtrees.tokenizer.segmenter import Segmenter
+from fewtrees.model.storage.manifest import Source
+from fewtrees.reading.reader import Reader
+from fewtrees.reading.tokenizer.segmenter import Segmenter
 from fewtrees.training.data.mixing import MixingConfig
 from fewtrees.utils.files import StrPath
 from fewtrees.utils.settings import Count, Settings, Share

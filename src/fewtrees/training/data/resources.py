@@ -8,18 +8,18 @@ from torch import Tensor
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.features.encoder import Encoder
-from fewtrees.features.encoder_source import same_encoder
+from fewtrees.features.encoder.pretrained import Encoder
+from fewtrees.features.encoder.source import same_encoder
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon, read_lexicon
 from fewtrees.features.vectors import read_vectors
 from fewtrees.features.vocabulary import VECTORS
+from fewtrees.model.decoding.confidence import Calibrator
+from fewtrees.model.parser import Parser
+from fewtrees.model.storage.manifest import Manifest, read_manifest
+from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.networks.spec import EncoderSpec, LexiconSpec, NetworkSpec, VectorsSpec
-from fewtrees.pipeline.confidence import Calibrator
-from fewtrees.pipeline.parser import Parser
-from fewtrees.pipeline.storage.manifest import Manifest, read_manifest
-from fewtrees.pipeline.storage.model_files import ModelFiles
-from fewtrees.tokenizer.segmenter import Segmenter
+from fewtrees.reading.tokenizer.segmenter import Segmenter
 from fewtrees.training.data.mixing import Kind
 from fewtrees.training.options import RunOptions
 from fewtrees.training.transfer.from_starter import fits

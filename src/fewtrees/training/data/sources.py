@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from fewtrees.errors import InputError
-from fewtrees.pipeline.storage.manifest import Manifest, read_manifest
-from fewtrees.pipeline.storage.model_files import ModelFiles
+from fewtrees.model.storage.manifest import Manifest, read_manifest
+from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.training.data.related import with_related
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.data.treebanks import TrainingData

@@ -12,8 +12,8 @@ from fewtrees.corpus.formats.registry import format_of
 from fewtrees.corpus.sentence import Sentence, about, count_heads, count_words, has_arcs
 from fewtrees.corpus.treebank import TreebankReader, find_files, is_treebank_file
 from fewtrees.errors import InputError, warn
-from fewtrees.pipeline.lemmas import forget_typos_lemmas
-from fewtrees.pipeline.storage.manifest import Role, Source
+from fewtrees.model.decoding.lemmas import forget_typos_lemmas
+from fewtrees.model.storage.manifest import Role, Source
 from fewtrees.training.data.held_out import HeldOutSettings, wording
 from fewtrees.training.options import RunOptions
 from fewtrees.trees.eisner import crossing_arcs

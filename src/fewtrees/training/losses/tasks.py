@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fewtrees.features.batch import Batch
-from fewtrees.features.products import bfloat16_products
+from fewtrees.features.encoder.products import bfloat16_products
 from fewtrees.features.vocabulary import UNKNOWN
 from fewtrees.networks.joint import ForwardPass, JointNetwork
 from fewtrees.training.loop import Loss

@@ -9,10 +9,10 @@ from torch import Tensor
 from fewtrees.features.vocabulary import UNKNOWN
 from fewtrees.networks.joint import ForwardPass
 from fewtrees.networks.transition import TransitionParser
-from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.transition.oracle import oracle, projectivised, replay
 from fewtrees.trees.transition.system import SECOND, TOP
 from fewtrees.trees.votes import best_tree
+from fewtrees.utils.arrays import Floats, Ints
 
 
 def transition_loss(forward_pass: ForwardPass) -> Tensor | float:

@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from fewtrees.features.vocabulary import UNKNOWN
-from fewtrees.trees.arrays import Floats, Ints
 from fewtrees.trees.eisner import eisner
 from fewtrees.trees.marginals import constrain, tree_marginals
 from fewtrees.trees.votes import best_tree
+from fewtrees.utils.arrays import Floats, Ints
 
 
 def tree_crf_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fewtrees.trees.arrays import Singles, compiled
+from fewtrees.utils.arrays import Singles, compiled
 from fewtrees.utils.settings import NonNegative, Positive, Settings, Share
 
 

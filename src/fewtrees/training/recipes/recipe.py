@@ -10,9 +10,9 @@ import msgspec
 from torch import nn
 
 from fewtrees.errors import InputError
+from fewtrees.model.prediction import Aggregation
 from fewtrees.networks.spec import GraphSpec, NetworkSpec
-from fewtrees.pipeline.prediction import Aggregation
-from fewtrees.tokenizer.fitting import SegmenterSettings
+from fewtrees.reading.tokenizer.fitting import SegmenterSettings
 from fewtrees.training.data.augmentation import Augmentation
 from fewtrees.training.data.batching import Schedule
 from fewtrees.training.data.held_out import HeldOutSettings

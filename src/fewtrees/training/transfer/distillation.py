@@ -12,9 +12,9 @@ import numpy as np
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.errors import InputError, warn
+from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.storage.manifest import Manifest, check_destination
 from fewtrees.networks.devices import one_thread
-from fewtrees.pipeline.pipeline import Pipeline, load_pipeline
-from fewtrees.pipeline.storage.manifest import Manifest, check_destination
 from fewtrees.training.data.augmentation import Augmentation, Augmenter
 from fewtrees.training.data.held_out import choose_held_out
 from fewtrees.training.data.raw_text import read_raw, words_alone

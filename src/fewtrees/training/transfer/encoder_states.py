@@ -10,7 +10,7 @@ import torch
 
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.features.batch import Batcher
-from fewtrees.features.encoder import Encoder, with_states
+from fewtrees.features.encoder.pretrained import Encoder, with_states
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.job import Job

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from fewtrees.corpus.sentence import Sentence, count_words, has_arcs
 from fewtrees.features.counted_vectors import count_vectors
+from fewtrees.model.pipeline import Pipeline
 from fewtrees.networks.devices import one_thread
 from fewtrees.networks.spec import VectorsSpec
-from fewtrees.pipeline.pipeline import Pipeline
-from fewtrees.tokenizer.fitting import train_segmenter
+from fewtrees.reading.tokenizer.fitting import train_segmenter
 from fewtrees.training.data.held_out import wording
 from fewtrees.training.data.raw_text import read_raw, sure_parts
 from fewtrees.training.data.resources import Resources

@@ -5,9 +5,9 @@ from pathlib import Path
 import msgspec
 
 from fewtrees.corpus.sentence import Sentence, count_words
-from fewtrees.features.encoder_source import same_encoder
-from fewtrees.pipeline.parser import ParserTables
-from fewtrees.pipeline.storage.manifest import read_manifest, read_stored
+from fewtrees.features.encoder.source import same_encoder
+from fewtrees.model.parser import ParserTables
+from fewtrees.model.storage.manifest import read_manifest, read_stored
 from fewtrees.starter import STARTER, STARTER_XLMR
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.training.transfer.from_starter import fits, shares_labels

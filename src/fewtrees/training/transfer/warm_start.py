@@ -3,11 +3,11 @@
 import numpy as np
 import torch
 
+from fewtrees.model.parser import Parser
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.networks.scores import StoredWeights
 from fewtrees.networks.transition import TransitionParser
-from fewtrees.pipeline.parser import Parser
 from fewtrees.training.chain_state import save_chain
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.job import Job

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from fewtrees.trees.arrays import Flags, Floats, Ints, compiled
 from fewtrees.trees.transition.system import (
     FEATURE_COUNT,
     HEAD,
@@ -25,6 +24,7 @@ from fewtrees.trees.transition.system import (
     start,
 )
 from fewtrees.trees.votes import Votes
+from fewtrees.utils.arrays import Flags, Floats, Ints, compiled
 
 # After this many moves a word, swapping stops: a poor model could otherwise take quadratic time.
 _PATIENCE = 8

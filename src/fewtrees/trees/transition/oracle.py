@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from fewtrees.trees.arrays import Floats, Ints, compiled
 from fewtrees.trees.eisner import is_crossing
 from fewtrees.trees.transition.system import (
     BUFFER,
@@ -24,6 +23,7 @@ from fewtrees.trees.transition.system import (
     peek,
     start,
 )
+from fewtrees.utils.arrays import Floats, Ints, compiled
 
 
 @compiled

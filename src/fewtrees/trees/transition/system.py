@@ -6,7 +6,7 @@ one word that is left at the end depends on it, so every derivation gives a sing
 
 import numpy as np
 
-from fewtrees.trees.arrays import Floats, Ints, compiled
+from fewtrees.utils.arrays import Floats, Ints, compiled
 
 MOVES = SHIFT, SWAP, LEFT_ARC, RIGHT_ARC = 0, 1, 2, 3
 

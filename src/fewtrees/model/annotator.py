@@ -1,0 +1,137 @@
+"""Filling in the columns of a stream of sentences."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fewtrees.corpus.sentence import Sentence, stretches
+from fewtrees.errors import warn
+from fewtrees.features.hints import Hint, main_hint
+from fewtrees.features.numbering import group_by_length
+from fewtrees.features.vocabulary import TagColumn
+from fewtrees.model.columns import Columns, spans_of
+from fewtrees.model.decoding.confidence import Calibrator
+from fewtrees.model.decoding.lemmas import Lemmatizer
+from fewtrees.model.decoding.posterior import Posterior
+from fewtrees.model.decoding.tagging import TagDecoder, Tagging
+from fewtrees.model.decoding.trees import ArcChoice, TreeDecoder
+from fewtrees.model.drafting import Drafter, given_part
+from fewtrees.model.ensemble import Ensemble
+from fewtrees.model.notices import advice
+from fewtrees.model.prediction import Passes, predict_tags
+from fewtrees.trees.votes import Votes, mean_votes
+from fewtrees.utils.threads import one_blas_thread
+
+# Sentences are sorted by length within a stretch of this many words, which bounds the memory.
+STRETCH_WORDS = 20_000
+_BATCH_WORDS = 1000
+
+
+@dataclass(frozen=True)
+class Annotator:
+    ensemble: Ensemble
+    lemmatizer: Lemmatizer
+    decoder: TreeDecoder
+    guests: Sequence[Ensemble] = ()
+    is_starter: bool = False
+
+    def annotate(
+        self,
+        sentences: Iterable[Sentence],
+        calibrator: Calibrator | None,
+        keep: Collection[str] = (),
+        untouched: Collection[str] = (),
+    ) -> Iterator[Sentence]:
+        """Annotated copies, in order. `keep` names the columns whose values stay, or "checked".
+
+        In those of them that are also `untouched`, even the gaps stay.
+        """
+        return (posterior.sentence for posterior in self.posteriors(sentences, calibrator, keep, untouched))
+
+    def posteriors(
+        self,
+        sentences: Iterable[Sentence],
+        calibrator: Calibrator | None,
+        keep: Collection[str] = (),
+        untouched: Collection[str] = (),
+    ) -> Iterator[Posterior]:
+        is_advised = False
+        for stretch in stretches(sentences, STRETCH_WORDS):
+            given = [given_part(sentence, keep) for sentence in stretch]
+            analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
+            hints = list(map(self.main_hint, given)) if self.is_starter else [None] * len(given)
+            if self.is_starter and not is_advised:
+                shares = [float(analyses[index][1].head_shares.mean()) for index in range(len(given))]
+                if message := advice(hints, shares, self.ensemble.encoder is not None):
+                    is_advised = True
+                    warn(message, stretch[0].source)
+            for index, (original, hint) in enumerate(zip(stretch, hints, strict=True)):
+                columns, choice = analyses.pop(index)
+                own = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
+                yield Posterior(Drafter(original, columns, own, untouched), choice, self.decoder)
+
+    def main_hint(self, given: Sentence) -> Hint | None:
+        # Readers tag punctuation by themselves, and its shape says as much.
+        words = [word for word in given.words if any(map(str.isalnum, word.form))] or given.words
+        return main_hint(list(map(self.ensemble.vocabularies.word_list.hints, words)))
+
+    def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
+        """Each sentence's index and arcs, the shortest first. Whatever values they have are kept."""
+        return ((index, choice) for index, _, choice in self._analyse(sentences))
+
+    def unconstrained(self) -> "Annotator":
+        return replace(self, decoder=replace(self.decoder, constraints=None))
+
+    def joined_by(self, guests: Sequence[Ensemble]) -> "Annotator":
+        """With other models voting on the arcs, each with as much weight as this one."""
+        relations = dict.fromkeys(relation for ensemble in (self.ensemble, *guests) for relation in ensemble.relations)
+        return replace(self, guests=guests, decoder=replace(self.decoder, relations=list(relations)))
+
+    @cached_property
+    def _tag_decoder(self) -> TagDecoder:
+        return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
+
+    def _analyse(self, sentences: list[Sentence]) -> Iterator[tuple[int, Columns, ArcChoice]]:
+        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
+            batch = [sentences[index] for index in indices]
+            with one_blas_thread():
+                columns, choices = self._analyse_batch(batch)
+            yield from zip(indices, map(columns.__getitem__, spans_of(batch)), choices, strict=True)
+
+    def _analyse_batch(self, sentences: list[Sentence]) -> tuple[Columns, list[ArcChoice]]:
+        passes, tagging = self.ensemble.read(sentences), Tagging(self._tag_decoder, Columns.of(sentences))
+        filled = [name for name in passes.spec.filled_columns() if name in self.ensemble.vocabularies.items]
+
+        def fill(*columns: TagColumn) -> None:
+            for column in columns:
+                if column in filled and (gaps := tagging.columns.gaps(column)):
+                    tagging.fill(column, gaps, predict_tags(passes, self.ensemble.voting, column, np.array(gaps)))
+
+        fill("upos", "xpos", "feats")
+        votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
+        choices = self.decoder.choose(votes, sentences, tagging)
+        # These depend on UPOS, which the rules may have changed.
+        fill("feats")
+        if "lemma" in filled:
+            self._fill_lemmas(tagging.columns, passes)
+        return tagging.columns, choices
+
+    def _with_guests(self, own: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
+        if not self.guests:
+            return own
+        ballots = [(self.ensemble, own), *((guest, guest.predict(sentences, columns)) for guest in self.guests)]
+        return [
+            mean_votes([ensemble.renamed(votes[row], self.decoder.relations) for ensemble, votes in ballots])
+            for row in range(len(sentences))
+        ]
+
+    def _fill_lemmas(self, columns: Columns, passes: Passes) -> None:
+        """The networks are asked only for those that are not listed."""
+        forms, tags, listed = [word.form for word in columns.given], columns.tags, self.lemmatizer.listed
+        rows = zip(tags["lemma"], forms, tags["upos"], strict=True)
+        tags["lemma"] = [lemma or listed(form, upos) for lemma, form, upos in rows]
+        if gaps := columns.gaps("lemma"):
+            shares = predict_tags(passes, self.ensemble.voting, "lemma", np.array(gaps))
+            columns.fill("lemma", gaps, self.lemmatizer.guesses([(forms[n], tags["upos"][n]) for n in gaps], shares))

@@ -1,0 +1,1 @@
+"""Turning the networks' scores into tags, lemmas, trees and confidences."""

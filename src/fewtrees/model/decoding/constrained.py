@@ -1,0 +1,114 @@
+"""Decoding again until a tree keeps to the rules.
+
+Each violation has a few causes, each a set of one word's arcs or tags. The cause with the least probability is ruled
+out, that word's distribution is normalised again, and the best tree is found again. Only those words are ever touched,
+so a tree that keeps to the rules costs one look.
+"""
+
+from collections.abc import Callable, Container, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fewtrees.corpus.sentence import Word
+from fewtrees.trees.labelling import Labeller
+from fewtrees.trees.votes import Votes
+from fewtrees.ud.rules import Arcs, Tags, kind_of, violations
+from fewtrees.utils.arrays import Floats, Ints
+
+# From a word's place, counted from 0, to the probability of each UPOS. It is empty where its own tag must stay.
+TagShares = Callable[[int], Mapping[str, float]]
+
+_MAX_ROUNDS = 30
+# What the votes rule out is still possible. Only what a person ruled out is not.
+_FLOOR = 1e-12
+
+
+class _Options(NamedTuple):
+    """A word's distribution over heads and relations, [n + 1, len(relations)], and over tags."""
+
+    arcs: Floats
+    relations: tuple[str, ...]
+    tags: Mapping[str, float]
+
+    def without(self, cause: Arcs | Tags) -> tuple[float, "_Options"]:
+        """The probability that is left, and the distribution given that."""
+        if isinstance(cause, Tags):
+            tags = {tag: share + _FLOOR for tag, share in self.tags.items() if tag not in cause.tags}
+            left = sum(tags.values())
+            return left, self._replace(tags={tag: share / left for tag, share in tags.items()})
+        arcs = self.arcs.copy()
+        arcs[cause.heads] *= _outside(self.relations, cause.kinds)
+        left = float(arcs.sum())
+        return left, self._replace(arcs=arcs / (left or 1))
+
+
+@lru_cache(maxsize=1024)
+def _outside(relations: tuple[str, ...], kinds: frozenset[str]) -> Floats:
+    return np.array([kind_of(relation) not in kinds for relation in relations], float)
+
+
+class ConstrainedSearch:
+    """For one sentence. `given` has the heads and relations to keep."""
+
+    def __init__(self, votes: Votes, given: list[Word], labeller: Labeller, tag_shares: TagShares):
+        self._votes, self._given, self._labeller, self._tag_shares = votes, given, labeller, tag_shares
+        self._options: dict[int, _Options] = {}
+
+    def mend(self, words: list[Word], rules: Container[str], gains: Floats, decode: Callable[[Floats], Ints]) -> bool:
+        """Change the arcs and tags of the tree that `decode` found in `gains`. False if it can stay.
+
+        A violation stays if only what was given causes it.
+        """
+        for rounds in range(_MAX_ROUNDS):
+            if not (changed := self._rule_out_causes(words, rules)):
+                return rounds > 0
+            for word in changed:
+                arcs = self._options[word].arcs
+                shares = arcs.sum(1)
+                gains[word - 1] = np.where(shares > 0, shares + arcs.max(1), -2 * len(words))
+            self._update(words, decode(gains))
+        return True
+
+    def _rule_out_causes(self, words: list[Word], rules: Container[str]) -> set[int]:
+        changed: set[int] = set()
+        for violation in violations(words):
+            # A word that was changed for one violation may be out of the next already.
+            if violation.rule in rules and changed.isdisjoint(cause.word for cause in violation.causes):
+                ways = [(*self._options_of(cause.word).without(cause), cause.word) for cause in violation.causes]
+                left, options, word = max(ways, key=lambda way: way[0])
+                if left > 0:
+                    self._options[word] = options
+                    changed.add(word)
+        return changed
+
+    def _options_of(self, word_id: int) -> _Options:
+        if word_id in self._options:
+            return self._options[word_id]
+        word, labeller = self._given[word_id - 1], self._labeller
+        heads = self._votes.heads[word_id - 1] + _FLOOR
+        if word.head is not None:
+            heads = np.eye(1, len(heads), word.head)[0]
+        heads[word_id] = 0
+        relations = (word.deprel,) if word.deprel else tuple(labeller.relations)
+        if word.deprel:
+            arcs = np.array([[labeller.fits(head, word.deprel)] for head in range(len(heads))], float)
+        else:
+            arcs = labeller.without_root(self._votes.relation_table(word_id - 1) + _FLOOR)
+            arcs /= arcs.sum(1, keepdims=True).clip(_FLOOR)
+            arcs[0] = np.eye(1, len(relations))
+        arcs *= heads[:, None]
+        self._options[word_id] = _Options(arcs / (arcs.sum() or 1), relations, self._tag_shares(word_id - 1))
+        return self._options[word_id]
+
+    def _update(self, words: list[Word], heads: Ints) -> None:
+        """Give the words these heads, and the likeliest relations and tags that are left."""
+        relations = [word.deprel for word in self._given]
+        for word, options in self._options.items():
+            if (head := heads[word - 1]) and options.arcs[head, best := options.arcs[head].argmax()]:
+                relations[word - 1] = options.relations[best]
+            words[word - 1].upos = max(options.tags, key=options.tags.__getitem__, default=words[word - 1].upos)
+        labels = self._labeller.label(self._votes, heads, relations)[0]
+        for its, head, label in zip(words, heads.tolist(), labels, strict=True):
+            its.head, its.deprel = head, label

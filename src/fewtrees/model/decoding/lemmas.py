@@ -1,0 +1,102 @@
+"""Choosing a lemma: from the treebank or the lexicon where they have the word, and else by the network's edit rules."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from fewtrees.corpus.sentence import Sentence, misc_value
+from fewtrees.features.edits import apply_lemma_rule
+from fewtrees.features.forms import fold
+from fewtrees.features.lexicon import Lexicon
+from fewtrees.features.spelling import Speller, Spelling, visible
+from fewtrees.utils.arrays import Ints, Singles, compiled
+
+_RULES_TRIED = 12
+# How much likelier a rule is when it gives a lemma that the treebank has.
+_KNOWN_LEMMA_ODDS = 30
+
+
+def forget_typos_lemmas(sentences: Iterable[Sentence]) -> None:
+    """UD gives a misspelled or broken word the lemma of the word that was meant, which is no lemma of its form."""
+    for sentence in sentences:
+        pieces = {place for word in sentence.words if word.deprel == "goeswith" for place in (word.id, word.head)}
+        for word in sentence.words:
+            is_typo = "Typo=Yes" in [*(word.feats or "").split("|"), *word.misc] or misc_value(word.misc, "CorrectForm")
+            if is_typo or word.id in pieces:
+                word.lemma = None
+
+
+def collect_lemmas(sentences: Iterable[Sentence]) -> dict[str, str]:
+    """The commonest lemma of each form with each tag."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for sentence in sentences:
+        for word in sentence.words:
+            if word.lemma:
+                counts[_key(visible(word.form), word.upos)][visible(word.lemma) or word.lemma] += 1
+    return {key: lemmas.most_common(1)[0][0] for key, lemmas in counts.items()}
+
+
+class Lemmatizer:
+    def __init__(self, lemmas: dict[str, str], rules: list[str], lexicon: Lexicon, speller: Speller | None = None):
+        self._speller = speller or Speller(Spelling(), ())
+        self._dotless_i = self._speller.spelling.dotless_i
+        self._lexicon = lexicon
+        self._rules = rules
+        self._lemmas = {self._fold(key): lemma for key, lemma in lemmas.items()} | lemmas
+        self._known = {*lemmas.values(), *(lemma for analyses in lexicon.values() for lemma, _, _ in analyses)}
+        self.listed: Callable[[str, str | None], str | None] = lru_cache(1 << 16)(self._listed)
+
+    def _listed(self, form: str, upos: str | None) -> str | None:
+        key = _key(self._speller.form(form), upos)
+        return self._lemmas.get(_key(form, upos)) or self._lemmas.get(key) or self._lemmas.get(self._fold(key))
+
+    def guesses(self, words: Iterable[tuple[str, str | None]], rule_probabilities: Singles) -> Iterator[str]:
+        """For forms with their UPOS. rule_probabilities: [words, rules]"""
+        likeliest = _likeliest(rule_probabilities, min(_RULES_TRIED, len(self._rules)))
+        return map(
+            self._guess, words, likeliest.tolist(), np.take_along_axis(rule_probabilities, likeliest, 1).tolist()
+        )
+
+    def _guess(self, word: tuple[str, str | None], rules: list[int], probabilities: list[float]) -> str:
+        form, upos = self._speller.form(word[0]), word[1]
+        possible, untried = self._possible(form, upos) if self._lexicon else [], sum(probabilities)
+        weights: dict[str, float] = defaultdict(float)
+        for number, probability in zip(rules, probabilities, strict=True):
+            untried -= probability
+            if lemma := apply_lemma_rule(self._rules[number], form, self._dotless_i):
+                weights[lemma] += probability * (_KNOWN_LEMMA_ODDS if lemma in self._known else 1)
+                # No other lemma can catch up.
+                if not possible and 2 * weights[lemma] > sum(weights.values()) + untried * _KNOWN_LEMMA_ODDS:
+                    return lemma
+        return max(possible or weights, key=weights.__getitem__, default=form)
+
+    def _possible(self, form: str, upos: str | None) -> list[str]:
+        """The lexicon's lemmas for this tag. Where it has only others, it may lack this word's."""
+        tags = "", (upos or "").upper()
+        analyses = self._lexicon.get(self._fold(form)) or self._lexicon.get(fold(form), [])
+        return [lemma for lemma, tag, _ in analyses if lemma and tag.upper() in tags]
+
+    def _fold(self, text: str) -> str:
+        return fold(text.replace("I", "ı") if self._dotless_i else text)
+
+
+@compiled
+def _likeliest(shares: Singles, count: int) -> Ints:
+    """The columns of each row's largest values, the largest first. Few values get past the first comparison."""
+    columns = np.zeros((len(shares), count), np.int64)
+    for row, own in enumerate(columns):
+        for column in range(shares.shape[1]):
+            place = min(column, count)
+            while place and shares[row, column] > shares[row, own[place - 1]]:
+                if place < count:
+                    own[place] = own[place - 1]
+                place -= 1
+            if place < count:
+                own[place] = column
+    return columns
+
+
+def _key(form: str, upos: str | None) -> str:
+    return f"{form}\t{upos or '_'}"

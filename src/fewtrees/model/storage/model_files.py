@@ -1,0 +1,100 @@
+"""Everything that parsing needs, and its stored form: JSON for tables, and safetensors for numbers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+import safetensors.numpy
+
+from fewtrees.features.encoder.source import EncoderSource
+from fewtrees.model.decoding.confidence import Calibrators
+from fewtrees.model.parser import Parser, ParserTables
+from fewtrees.model.storage.manifest import Manifest, damaged, read_stored
+from fewtrees.networks.scores import StoredWeights
+from fewtrees.reading.tokenizer.log_linear import LogLinear
+from fewtrees.reading.tokenizer.segmenter import Context, Segmenter, SegmenterTables
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder.pretrained import Encoder
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    segmenter: Segmenter
+    parser: Parser
+    calibrators: Calibrators
+
+    def encode(self) -> dict[str, bytes]:
+        # A lone sample is its own average.
+        samples = self.parser.samples if len(self.parser.samples) > 1 else []
+        weight_sets = {"average": self.parser.average} | dict(enumerate(samples))
+        if self.parser.vectors is not None:
+            weight_sets["pretrained"] = {"vectors": self.parser.vectors}
+        if self.parser.encoder and self.parser.encoder.tuned:
+            weight_sets["encoder"] = {name: own.numpy() for name, own in self.parser.encoder.tuned.items()}
+        classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
+        arrays = {
+            f"{key}/{name}": getattr(classifiers[key], name) for key in classifiers for name in ("keys", "weights")
+        }
+        if self.segmenter.context:
+            arrays["context/weights"] = self.segmenter.context.weights
+        return {
+            "parser.json": msgspec.json.encode(self.parser.tables),
+            "parser.safetensors": safetensors.numpy.save(
+                {f"{key}/{name}": value for key, weights in weight_sets.items() for name, value in weights.items()}
+            ),
+            "segmenter.json": msgspec.json.encode(self.segmenter.tables),
+            "segmenter.safetensors": safetensors.numpy.save(arrays),
+            "calibration.json": msgspec.json.encode(self.calibrators),
+        }
+
+    @classmethod
+    def read(cls, folder: Path, manifest: Manifest, device: str, loaded: "Encoder | None" = None) -> "ModelFiles":
+        """`loaded` is used if it is the model's encoder, which saves seconds and a gigabyte."""
+
+        def stored(role: str) -> bytes:
+            return read_stored(folder, manifest, role)
+
+        try:
+            arrays = safetensors.numpy.load(stored("segmenter.safetensors"))
+            gaps, splits = (LogLinear(arrays[f"{key}/keys"], arrays[f"{key}/weights"]) for key in ("gaps", "splits"))
+            weight_sets = grouped(safetensors.numpy.load(stored("parser.safetensors")))
+            vectors = weight_sets.pop("pretrained", {}).get("vectors")
+            tuned = weight_sets.pop("encoder", {})
+            is_loaded = loaded and loaded.source == manifest.encoder and not (tuned or loaded.tuned)
+            encoder = loaded if is_loaded else _encoder(manifest.encoder, device, tuned) if manifest.encoder else None
+            context = Context(encoder, arrays["context/weights"]) if encoder and "context/weights" in arrays else None
+            samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
+            return cls(
+                Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits, context),
+                Parser(
+                    msgspec.json.decode(stored("parser.json"), type=ParserTables),
+                    samples or [weight_sets["average"]],
+                    weight_sets["average"],
+                    vectors,
+                    encoder,
+                ),
+                msgspec.json.decode(stored("calibration.json"), type=Calibrators),
+            )
+        except (msgspec.MsgspecError, safetensors.SafetensorError, KeyError) as error:
+            raise damaged(folder, error) from None
+
+
+def _encoder(source: EncoderSource, device: str, tuned: StoredWeights) -> "Encoder":
+    import torch
+
+    from fewtrees.features.encoder.pretrained import Encoder
+
+    return Encoder(source, device, {name: torch.from_numpy(weights) for name, weights in tuned.items()})
+
+
+def grouped(tensors: dict[str, T]) -> dict[str, dict[str, T]]:
+    """Tensors named `group/name`, by group and then by name."""
+    groups: dict[str, dict[str, T]] = {}
+    for key, tensor in tensors.items():
+        group, _, name = key.rpartition("/")
+        groups.setdefault(group, {})[name] = tensor
+    return groups

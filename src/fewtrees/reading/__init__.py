@@ -1,0 +1,1 @@
+"""Reading files and running text into sentences. Nothing here needs a parser."""

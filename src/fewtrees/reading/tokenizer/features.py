@@ -1,0 +1,112 @@
+"""Features of each gap between pre-tokens: hashed ones from a small window and known tokens, and an encoder's."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewtrees.features.encoder.source import Passage
+from fewtrees.features.forms import fold, hash_text, shape
+from fewtrees.reading.tokenizer.kinds import kind_of
+from fewtrees.reading.tokenizer.pretokens import PreToken
+from fewtrees.reading.tokenizer.rules import REACH, Ruling
+from fewtrees.utils.arrays import Ints, compiled
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder.pretrained import Encoder
+
+LONGEST_ENTRY = 5
+
+# What is known at each position. The last six describe the gap before the pre-token.
+_PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans", "case")
+# So many of them are hashes of the pre-token's text.
+_HASHED = 5
+# A feature joins some properties. -1 is the pre-token before the gap, and 0 the pre-token after it.
+_TEMPLATES = """
+    rule0, rule0 kind-1, rule0 kind0, rule0 word-1, rule0 word0, space-1 space1, rule-1 rule0 rule1,
+    word-3, word-2 space-1, word-1, word0, word1 space1, word2,
+    word-2 word-1, word-1 word0, word0 word1, word-2 word0, word-1 word1,
+    word-2 word-1 word0, word-1 word0 word1, word-3 word-2 word-1,
+    kind-1 kind0, shape-1 shape0, kind-2 space-1 kind-1 kind0, kind-1 kind0 space1 kind1,
+    kind-2 space-1 kind-1 kind0 space1 kind1, kind-3 space-2 kind-2 space-1 kind-1 kind0,
+    word-1 kind0, kind-1 word0, word-2 word-1 kind0, shape-2 word-1 kind0, shape-1 word0 space1 kind1,
+    word-1 word0 space1 kind1, kind-1 word0 word1, space-1 word-1 kind0 space1,
+    last-1, first0, first-1 first0, last-1 last0, last-2 word-1, last-1 word0,
+    ends0, starts0, spans0, ends0 starts0 spans0, spans-1 spans0 spans1, spans0 kind-1 kind0,
+    spans0 word-1, spans0 word0, alone-1 spans0, alone0 spans0, alone-1 alone0 spans-1 spans0 spans1,
+    alone-2 word-1 kind0, alone-1 alone0 kind-1 kind0, word-1 alone0, alone-1 word0,
+    word-1 spans-1, word0 spans1, word-1 spans1, word0 spans-1
+"""
+
+
+def _parse_part(part: str) -> tuple[int, int]:
+    name = part.rstrip("-0123456789")
+    return _PROPERTIES.index(name), int(part.removeprefix(name))
+
+
+# Every feature knows whether its gap holds a space, and its special case, so what one teaches never touches another.
+_PARTS = np.array(
+    [(row, *_parse_part(part)) for row, text in enumerate(_TEMPLATES.split(",")) for part in ["case0", *text.split()]]
+)
+
+
+def entry_key(pretokens: list[PreToken]) -> str:
+    return "".join(_describe(pretoken.text)[0] for pretoken in pretokens)
+
+
+def gap_features(pretokens: list[PreToken], ruling: Ruling, lexicon: Mapping[str, int]) -> Ints:
+    """[pre-tokens, features], for the gap before each pre-token. `lexicon` counts tokens by their `entry_key`."""
+    folded, hashes = zip(*(_describe(pretoken.text) for pretoken in pretokens), strict=True)
+    spaces = [bool(pretoken.space) for pretoken in pretokens]
+    alone = [min(lexicon.get(text, 0).bit_length(), 5) for text in folded]
+    table = np.full((len(_PROPERTIES), len(pretokens) + 2 * REACH), -1)
+    table[:_HASHED, REACH:-REACH] = np.frombuffer(b"".join(hashes), np.int64).reshape(-1, _HASHED).T
+    others: list[Sequence[int]] = [alone, spaces, ruling.gaps, *_known_spans(folded, lexicon)]
+    for row, values in enumerate(others, _HASHED):
+        table[row, REACH:-REACH] = array("q", values)
+    table[-1, REACH:-REACH] = 2 * np.array(ruling.cases) + spaces
+    return _joined(table, _PARTS)
+
+
+@compiled
+def _joined(table: Ints, parts: Ints) -> Ints:
+    """[properties, pre-tokens with margins], and (feature, property, offset) rows, to [pre-tokens, features]"""
+    features = np.empty((table.shape[1] - 2 * REACH, parts[-1, 0] + 1), np.int64)
+    for pretoken, own in enumerate(features):
+        for number in range(len(own)):
+            own[number] = number + 1
+        for part in range(len(parts)):
+            number, column, offset = parts[part, 0], parts[part, 1], parts[part, 2]
+            own[number] = own[number] * 0x100000001B3 ^ table[column, REACH + pretoken + offset]
+    return features
+
+
+def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.float32]:
+    """[pre-tokens, 2 * width]: the encoder's view of the pre-tokens before and after each gap."""
+    spaces = [bool(pretoken.space and number) for number, pretoken in enumerate(pretokens)]
+    states = encoder.read([Passage.of([pretoken.text for pretoken in pretokens], spaces)])[0].mean(1).numpy()
+    return np.hstack([np.pad(states, ((1, 0), (0, 0)))[:-1], states])
+
+
+@lru_cache(maxsize=1 << 16)
+def _describe(text: str) -> tuple[str, bytes]:
+    folded = fold(text)
+    properties = folded, kind_of(text), f"{shape(text)} {min(len(text), 5)}", folded[:2], folded[-2:]
+    return folded, array("q", map(hash_text, properties)).tobytes()
+
+
+def _known_spans(folded: tuple[str, ...], lexicon: Mapping[str, int]) -> tuple[list[int], ...]:
+    """For each gap, the longest known token that ends at it, that starts at it, and that spans it."""
+    ends, starts, spans = ([0] * (len(folded) + 1) for _ in range(3))
+    for start, key in enumerate(folded):
+        for end, text in enumerate(folded[start + 1 : start + LONGEST_ENTRY], start + 2):
+            key += text
+            if key in lexicon:
+                starts[start] = size = end - start
+                ends[end] = max(ends[end], size)
+                for gap in range(start + 1, end):
+                    spans[gap] = max(spans[gap], 2 * size + (lexicon[key] > 1))
+    return ends[:-1], starts[:-1], spans[:-1]

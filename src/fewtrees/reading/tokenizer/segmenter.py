@@ -1,0 +1,84 @@
+"""The learned segmenter's decisions: where tokens and sentences end, and which tokens hold several words."""
+
+import math
+from collections import defaultdict
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewtrees.reading.tokenizer.conventions import Conventions
+from fewtrees.reading.tokenizer.features import gap_features, gap_states
+from fewtrees.reading.tokenizer.kinds import stands_alone
+from fewtrees.reading.tokenizer.log_linear import LogLinear
+from fewtrees.reading.tokenizer.pretokens import PreToken
+from fewtrees.reading.tokenizer.rule_segmenter import Decision, RuleSegmenter, Split
+from fewtrees.reading.tokenizer.rules import Boundary, Ruling
+from fewtrees.reading.tokenizer.splits import SplitRule, SplitRules, split_features
+from fewtrees.utils.settings import Settings
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder.pretrained import Encoder
+
+# The log-odds that the Unicode rules start with. Evidence from the treebank is added to them.
+_RULE_STRENGTH = 4.0
+
+
+class SegmenterTables(Settings, frozen=True):
+    """`lexicon` counts the training tokens."""
+
+    lexicon: dict[str, int]
+    rules_by_form: dict[str, list[SplitRule]]
+    productive_rules: list[SplitRule]
+    conventions: Conventions | None = None
+
+
+class Context(NamedTuple):
+    """An encoder, and the [2 * width, 3] weights on its states to either side of a gap."""
+
+    encoder: "Encoder"
+    weights: NDArray[np.float32]
+
+
+class Segmenter(RuleSegmenter):
+    def __init__(self, tables: SegmenterTables, gaps: LogLinear, splits: LogLinear, context: Context | None = None):
+        self.context = context
+        self.tables = tables
+        self.conventions = tables.conventions
+        self.gaps = gaps
+        self.splits = splits
+        self._rules = SplitRules(tables.rules_by_form, tables.productive_rules)
+
+    def choose_splits(self, forms: list[str]) -> list[Split]:
+        options = [(index, rule) for index, form in enumerate(forms) for rule in self._rules.candidates(form)]
+        splits, odds = [Split()] * len(forms), defaultdict[int, dict[SplitRule | None, float]](lambda: {None: 1.0})
+        if options:
+            features = np.array([split_features(forms, *option, self.tables.lexicon) for option in options])
+            for (index, rule), (keep, split) in zip(options, self.splits.scores(features).tolist(), strict=True):
+                odds[index][rule] = math.exp(min(split - keep, 50))
+        for index, own in odds.items():
+            splits[index] = Split(max(own, key=own.__getitem__), max(own.values()) / sum(own.values()))
+        return splits
+
+    def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
+        ruling = (
+            Ruling.general(pretokens)
+            if not self.conventions
+            else Ruling.of(pretokens, self.tables.lexicon, self.conventions.overruled)
+        )
+        scores = gap_prior(pretokens, ruling) + self.gaps.scores(gap_features(pretokens, ruling, self.tables.lexicon))
+        if self.context:
+            scores += gap_states(pretokens, self.context.encoder) @ self.context.weights
+        alone = np.array([stands_alone(pretoken.text) for pretoken in pretokens])
+        scores[alone | np.r_[False, alone[:-1]], Boundary.INSIDE_TOKEN] = -np.inf
+        gaps, odds = scores.argmax(1), np.exp(scores - scores.max(1, keepdims=True))
+        inside = odds[:, Boundary.INSIDE_TOKEN] / odds.sum(1)
+        probabilities = np.where(gaps == Boundary.INSIDE_TOKEN, inside, 1 - inside)
+        return list(zip(pretokens, gaps.tolist(), probabilities.tolist(), strict=True))
+
+
+def gap_prior(pretokens: list[PreToken], ruling: Ruling) -> NDArray[np.float32]:
+    """[pre-tokens, 3] scores before any learning. A space inside a token is unlikelier than the other errors."""
+    prior = _RULE_STRENGTH * np.eye(len(Boundary), dtype=np.float32)[ruling.gaps]
+    prior[[bool(pretoken.space) for pretoken in pretokens], Boundary.INSIDE_TOKEN] -= _RULE_STRENGTH
+    return prior

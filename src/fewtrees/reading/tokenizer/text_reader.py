@@ -1,0 +1,150 @@
+"""Plain text to sentences of words, as a stream, recording the original spacing."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+
+from fewtrees.corpus.sentence import MAX_WORDS, MultiwordToken, Sentence, Word
+from fewtrees.corpus.spacing import escape, line_ends, nfc, range_item, space_after_items
+from fewtrees.errors import warn
+from fewtrees.features.spelling import APOSTROPHES
+from fewtrees.reading.tokenizer.pretokens import PreToken, spell
+from fewtrees.reading.tokenizer.rule_segmenter import Decision, RuleSegmenter
+from fewtrees.reading.tokenizer.rules import Boundary
+from fewtrees.reading.tokenizer.splits import SplitRule
+
+
+@dataclass(slots=True)
+class _Token:
+    pretokens: list[PreToken]
+    line: int
+    starts_sentence: bool
+    # That it starts and ends where it does, and nowhere between.
+    probability: float
+    space_after: str = " "
+
+    @property
+    def raw(self) -> str:
+        return self.pretokens[0].raw + "".join([pretoken.space + pretoken.raw for pretoken in self.pretokens[1:]])
+
+
+@dataclass(frozen=True)
+class TextReader:
+    """With `one_per_line`, lines are the sentences, and only their tokens are left to find."""
+
+    segmenter: RuleSegmenter
+    source: str | None = None
+    one_per_line: bool = False
+    ranges: bool = False
+
+    def sentences(self, chunks: Iterable[str]) -> Iterator[Sentence]:
+        tokens: list[_Token] = []
+        for token in self._tokens(self.segmenter.pretokens(chunks)):
+            if tokens and (token.starts_sentence or len(tokens) > MAX_WORDS):
+                yield from self._within_limit(tokens, token.starts_sentence)
+            tokens.append(token)
+        yield from self._within_limit(tokens, True)
+
+    def _tokens(self, pretokens: Iterable[PreToken]) -> Iterator[_Token]:
+        token, line = None, 1
+        for paragraph in self._paragraphs(pretokens):
+            for number, (pretoken, gap, probability) in enumerate(paragraph):
+                line += line_ends(pretoken.space)
+                probability = probability if number else 1.0
+                if token:
+                    token.probability *= probability
+                if token and number and gap == Boundary.INSIDE_TOKEN:
+                    token.pretokens.append(pretoken)
+                    continue
+                if token:
+                    # The end of a file separates tokens as a space does.
+                    token.space_after = pretoken.space or " " * (not pretoken.text)
+                    yield token
+                starts_sentence = not number or (gap == Boundary.BETWEEN_SENTENCES and not self.one_per_line)
+                token = _Token([pretoken], line, starts_sentence, probability)
+
+    def _paragraphs(self, pretokens: Iterable[PreToken]) -> Iterator[Iterable[Decision]]:
+        count = 0
+
+        def paragraph_number(pretoken: PreToken) -> int:
+            nonlocal count
+            count += line_ends(pretoken.space) >= (1 if self.one_per_line else 2)
+            return count if pretoken.text else -1
+
+        # The empty pre-token at the end is a paragraph of its own.
+        return (self.segmenter.decide_gaps(paragraph) for _, paragraph in groupby(pretokens, paragraph_number))
+
+    def _within_limit(self, tokens: list[_Token], complete: bool) -> Iterator[Sentence]:
+        """Take sentences off the front of the list: all of it if it is complete, or else one."""
+        while tokens:
+            size = len(tokens)
+            sentence = self._sentence(tokens)
+            # A line is a given sentence, so one that is too long is passed on, to be refused.
+            if len(sentence.words) > MAX_WORDS and not self.one_per_line:
+                message = f"a sentence runs past the limit of {MAX_WORDS:,} words, and is split there."
+                warn(message, self.source, tokens[0].line)
+                while (excess := len(sentence.words) - MAX_WORDS) > 0:
+                    size -= max(1, excess * size // len(sentence.words))
+                    sentence = self._sentence(tokens[:size])
+            del tokens[:size]
+            yield sentence
+            if not complete:
+                return
+
+    def _sentence(self, tokens: list[_Token]) -> Sentence:
+        sentence = Sentence([], source=self.source, line=tokens[0].line)
+        forms = [spell(token.pretokens) for token in tokens]
+        splits = self.segmenter.choose_splits(list(map(self.segmenter.plain, forms)))
+        for token, form, split in zip(tokens, forms, splits, strict=True):
+            probability = token.probability * split.probability
+            for text, misc in self._parts(sentence, token, form, split.rule):
+                sentence.words.append(Word(len(sentence.words) + 1, text, misc=misc, form_prob=probability))
+        first = tokens[0].pretokens[0]
+        if first.space and first.start == len(first.space):
+            next(sentence.tokens()).misc.append(f"SpacesBefore={escape(first.space)}")
+        elif line_ends(first.space) >= 2:
+            sentence.comments.append("# newpar")
+        return sentence
+
+    def _parts(
+        self, sentence: Sentence, token: _Token, form: str, rule: SplitRule | None
+    ) -> list[tuple[str, list[str]]]:
+        """The form and MISC of each of a token's words. A multiword token is added to the sentence."""
+        if rule is None:
+            return [(form, self._misc(token, form))]
+        words = self._split(form, rule)
+        if rule.multiword:
+            first = len(sentence.words) + 1
+            sentence.multiwords.append(MultiwordToken(first, first + len(words) - 1, form, self._misc(token, form)))
+            return [(word, []) for word in words]
+        spans = _spans(token.raw, words, nfc)
+        return [(word, self._misc(token, form, *span)) for word, span in zip(words, spans, strict=True)]
+
+    def _split(self, form: str, rule: SplitRule) -> list[str]:
+        """The rule knows the plain form, but the words are as they were typed, so far as the form shows them."""
+        plain = self.segmenter.plain(form)
+        words = rule.apply(plain)
+        if plain == form:
+            return words
+        if "".join(words) == plain:
+            return [form[start:end] for start, end in _spans(form, words, self.segmenter.plain)]
+        apostrophe = next((c for c in form if c in APOSTROPHES and c not in plain), "'")
+        return [word.replace("'", apostrophe) for word in words]
+
+    def _misc(self, token: _Token, form: str, start: int = 0, end: int | None = None) -> list[str]:
+        """For the token, or for a part of its raw text."""
+        items = space_after_items(token.space_after if end is None else "")
+        if " " in form and (written := nfc(token.raw)) != form:
+            items.append(f"SpacesInToken={escape(written)}")
+        if self.ranges:
+            offset = token.pretokens[0].start
+            items.append(range_item(offset + start, offset + (end or len(token.raw))))
+        return items
+
+
+def _spans(text: str, pieces: list[str], normalised: Callable[[str], str]) -> Iterator[tuple[int, int | None]]:
+    """Where the pieces of the normalised text lie in the text itself, as slices."""
+    sizes = accumulate(map(len, pieces[:-1]))
+    cuts = [bisect_right(range(len(text)), size, key=lambda end: len(normalised(text[:end]))) - 1 for size in sizes]
+    return zip([0, *cuts], [*cuts, None], strict=True)

@@ -1,0 +1,89 @@
+"""What is known of each sentence of a treebank under review. It is worked out once, so no edit's time grows with it."""
+
+import hashlib
+from collections import Counter
+from functools import cached_property
+
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlighted
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.review.search import Searchable
+from fewtrees.review.store.treebank_file import Entry
+
+_PREVIEW = 70
+LABEL_COLUMNS = ("deprel", "upos", "xpos", "feats")
+
+
+def name_of(sent_id: str | None, text: str) -> str:
+    return sent_id or fingerprint(text)
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+class Card:
+    """`todo` lists the highlighted words that still lack a confirmed arc."""
+
+    def __init__(self, sentence: Sentence):
+        self.sentence, self.sent_id = sentence, sentence.sent_id
+        self.name = self.sent_id or name_of(None, sentence.text)
+        drafted, marked = drafted_fields(sentence), highlighted(sentence)
+        self.unchecked = {
+            w.id for w in sentence.words if w.head is None or (drafted and "head" not in confirmed_fields(w, drafted))
+        }
+        self.arcs, self.todo = len(sentence.words) - len(self.unchecked), sorted(self.unchecked.intersection(marked))
+        self.is_draft = bool(drafted or self.unchecked)
+        self.is_queued = bool(self.todo) if marked else self.is_draft
+        self.preview = (sentence.comment("text") or sentence.text)[:_PREVIEW]
+
+    @cached_property
+    def searchable(self) -> Searchable:
+        statuses = ["draft" if self.is_draft else "confirmed", *["todo"] * self.is_queued]
+        return Searchable(self.sentence, self.unchecked, statuses)
+
+
+class Catalogue:
+    """A key names a sentence wherever it has moved to: its ID or a hash of its text, with a number if need be."""
+
+    def __init__(self) -> None:
+        self.cards: list[Card] = []
+        self.keys: list[str] = []
+        self.places: dict[str, int] = {}
+        self.copies: dict[str, list[int]] = {}
+        # For each column, how often each value stands with each UPOS.
+        self.labels: dict[str, Counter[tuple[str | None, str | None]]] = {c: Counter() for c in LABEL_COLUMNS}
+        self._entries: list[Entry] = []
+        self._known: dict[Entry, Card] = {}
+
+    @property
+    def arcs(self) -> int:
+        return sum(card.arcs for card in self.cards)
+
+    def follow(self, entries: list[Entry]) -> list[Sentence]:
+        """Returns the sentences that are new."""
+        if entries is self._entries:
+            return []
+        added = [entry for entry in entries if entry not in self._known]
+        for entry in self._known.keys() - entries:
+            self._count(self._known.pop(entry).sentence, -1)
+        for entry in added:
+            self._known[entry] = Card(entry.sentence)
+            self._count(entry.sentence, 1)
+        names = [card.name for card in self.cards]
+        self._entries, self.cards = entries, [self._known[entry] for entry in entries]
+        if names != [card.name for card in self.cards]:
+            self._name()
+        return [entry.sentence for entry in added]
+
+    def _name(self) -> None:
+        self.keys, self.copies = [], {}
+        for index, card in enumerate(self.cards):
+            copies = self.copies.setdefault(card.name, [])
+            self.keys.append(f"{card.name}\t{len(copies)}" if copies else card.name)
+            copies.append(index)
+        self.places = {key: index for index, key in enumerate(self.keys)}
+
+    def _count(self, sentence: Sentence, change: int) -> None:
+        for column, counts in self.labels.items():
+            for word in sentence.words:
+                counts[getattr(word, column), word.upos] += change

@@ -1,0 +1,1 @@
+"""The changes that a reviewer can make to a sentence."""

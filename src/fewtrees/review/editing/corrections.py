@@ -1,0 +1,108 @@
+"""A person's changes to the values of one word, or to the comments, in an opened sentence."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+from fewtrees.corpus.drafts import ARC, CONFIDENCE_ITEMS, without_checks
+from fewtrees.corpus.sentence import Sentence, Word, misc_value, misc_without
+from fewtrees.corpus.spacing import nfc
+from fewtrees.errors import InputError
+from fewtrees.review.editing.checks import checked, confirm, release
+
+GLOSS_ITEMS = ("Gloss", "MSeg", "MGloss")
+_OWN_COMMENT = re.compile(r"#\s*((?i:draft)\s*(=|$)|highlight (tokens|deprels)\s*=|confidence\s*=\s*[01]\.\d+$)")
+
+
+def typed(text: str) -> str:
+    """What a person typed or pasted, fit for a cell."""
+    text = nfc(" ".join(text.split()))
+    if any(unicodedata.category(character) == "Cc" for character in text):
+        raise InputError("that holds an invisible control character. Type it again.")
+    return text
+
+
+def set_head(sentence: Sentence, word: Word, head: int, root_relation: str) -> None:
+    """An arc that would now make a cycle or a second root gives way: a guessed one, if there is a choice."""
+    words = sentence.words
+    if head == word.id or not 0 <= head <= len(words):
+        raise InputError("a word's head is another word of the sentence, or the root. Choose one of those.")
+    path: list[Word] = []
+    ancestor = head
+    while 0 < ancestor <= len(words) and ancestor != word.id and len(path) < len(words):
+        path.append(words[ancestor - 1])
+        ancestor = path[-1].head or 0
+    if ancestor == word.id:
+        release(next((other for other in reversed(path) if "head" not in checked(other)), path[-1]), ARC)
+    for other in words:
+        if head == other.head == 0 and other is not word:
+            release(other, ARC)
+    word.head = head
+    confirm(word, ["head"])
+    if head == 0:
+        set_value(sentence, word, "deprel", root_relation, root_relation)
+    elif word.deprel == root_relation:
+        release(word, ["deprel"])
+
+
+def set_value(sentence: Sentence, word: Word, field: str, text: str, root_relation: str) -> None:
+    """Any label may be new. A relation confirms the head that it is on."""
+    value: str | None = typed(text)
+    if value in ("", "_"):
+        value = "" if field == "feats" else None
+    if value and field != "lemma" and " " in value:
+        raise InputError(f"'{value}' holds a space, which only a lemma may. Remove it.")
+    if value and field == "feats":
+        features = value.split("|")
+        if not all(feature.partition("=")[0] and not feature.endswith("=") for feature in features):
+            raise InputError(f"'{value}' is no list of features. Write them as in Case=Nom|Number=Sing.")
+        # UD's are sorted. CoNLL-X's have no names, and their order may matter.
+        value = "|".join(sorted(features, key=str.lower)) if "=" in value else value
+    if field == "deprel":
+        if value == root_relation and word.head != 0:
+            return set_head(sentence, word, 0, root_relation)
+        if word.head == 0 and value != root_relation:
+            raise InputError(f"the root's relation is '{root_relation}'. Give the word another head first.")
+    setattr(word, field, value)
+    return confirm(word, ARC if field == "deprel" else [field])
+
+
+def notes_of(word: Word) -> list[str]:
+    """MISC, less what fewtrees itself keeps there."""
+    return misc_without(without_checks(word.misc), *CONFIDENCE_ITEMS)
+
+
+def set_notes(word: Word, text: str) -> None:
+    own, given = notes_of(word), [item.strip() for item in typed(text).split("|") if item.strip() not in ("", "_")]
+    if notes_of(Word(0, "", misc=given)) != given:
+        raise InputError("fewtrees keeps Checked and the probabilities itself. Leave them out.")
+    word.misc = given + [item for item in word.misc if item not in own]
+
+
+def set_gloss(word: Word, name: str, text: str) -> None:
+    """Gloss and MGloss change together where they said the same."""
+    if "|" in (value := typed(text)):
+        raise InputError(f"'{value}' holds a |, which parts the items of MISC. Write / or . in its place.")
+    is_shared = name != "MSeg" and misc_value(word.misc, "Gloss") == misc_value(word.misc, "MGloss") is not None
+    for item in ("Gloss", "MGloss") if is_shared else (name,):
+        place = next((i for i, old in enumerate(word.misc) if old.startswith(f"{item}=")), len(word.misc))
+        word.misc = misc_without(word.misc, item)
+        word.misc[place:place] = [f"{item}={value}"] * (value not in ("", "_"))
+
+
+def comments_of(sentence: Sentence) -> list[str]:
+    """The comments as a person edits them: without their #, and without those that fewtrees itself keeps."""
+    return [line[1:].strip() for line in sentence.comments if not _OWN_COMMENT.match(line)]
+
+
+def set_comments(sentence: Sentence, lines: list[str], taken_ids: Collection[str | None]) -> None:
+    old_id, as_written = sentence.sent_id, {line[1:].strip(): line for line in sentence.comments}
+    given = [as_written.get(line) or f"# {typed(line).lstrip('# ')}" for line in lines if line.strip("# \t")]
+    if any(map(_OWN_COMMENT.match, given)):
+        raise InputError("fewtrees keeps the comments on drafts and confidence itself. Leave them out.")
+    kept = [(place, line) for place, line in enumerate(sentence.comments) if _OWN_COMMENT.match(line)]
+    for place, line in kept:
+        given.insert(place, line)
+    sentence.comments = given
+    if sentence.sent_id not in (old_id, None) and sentence.sent_id in taken_ids:
+        raise InputError(f"another sentence has the ID {sentence.sent_id}. Choose a new one.")

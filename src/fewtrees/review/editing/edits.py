@@ -1,0 +1,185 @@
+"""The edits that a reviewer can make to a sentence, and parsing again around them."""
+
+from typing import Literal
+
+from fewtrees.corpus import drafts
+from fewtrees.corpus.drafts import ARC
+from fewtrees.corpus.enhanced import follow_arcs
+from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, TAG_COLUMNS, Sentence, Word, copied, root_relation
+from fewtrees.corpus.validity import tree_fault
+from fewtrees.errors import InputError
+from fewtrees.model.pipeline import Pipeline
+from fewtrees.review.editing import reshaping
+from fewtrees.review.editing.checks import checked, close, confirm, opened, release
+from fewtrees.review.editing.corrections import (
+    GLOSS_ITEMS,
+    comments_of,
+    notes_of,
+    set_comments,
+    set_gloss,
+    set_head,
+    set_notes,
+    set_value,
+)
+from fewtrees.review.editing.glosses import Answers
+from fewtrees.utils.settings import Settings
+
+Action = Literal[
+    "set",
+    "confirm",
+    "accept",
+    "comments",
+    "redraft",
+    "split-token",
+    "join-token",
+    "multiword",
+    "split-sentence",
+    "join-sentence",
+]
+Field = Literal["lemma", "upos", "xpos", "feats", "deprel", "Gloss", "MSeg", "MGloss", "misc"]
+_MAKING_WORDS = ("split-token", "join-token", "multiword")
+
+
+class Edit(Settings, frozen=True):
+    """`sentence` counts from 0, and `word` is an ID.
+
+    "set" takes a head, values, or both; "split-token" and "multiword" take forms; "comments" takes them all.
+    """
+
+    action: Action
+    sentence: int
+    word: int = 1
+    head: int | None = None
+    values: dict[Field, str] = {}
+    forms: list[str] = []
+    comments: list[str] = []
+    answers: Answers = None
+    # Leave the guesses as they are, for they are about to be accepted.
+    hold: bool = False
+
+
+def apply_edit(
+    edit: Edit, edited: list[Sentence], treebank: list[Sentence], pipeline: Pipeline | None
+) -> list[Sentence]:
+    """What takes the place of the `edited` sentences: one, or two that are to be joined."""
+    original = edited[0]
+    if not 1 <= edit.word <= len(original.words):
+        raise InputError("there is no such word. Reload the page.")
+    if edit.action == "accept":
+        return [_accepted(original)]
+    if edit.action == "comments":
+        set_comments(sentence := copied(original), edit.comments, {other.sent_id for other in treebank})
+        return [sentence]
+    sentence = opened(original)
+    word, results = sentence.words[edit.word - 1], [sentence]
+    match edit.action:
+        case "set":
+            _set(edit, sentence, word, _root_relation(treebank, pipeline))
+        case "confirm":
+            confirm(word, [*ARC, "upos"])
+        case "split-token":
+            results = [reshaping.split_token(sentence, word, edit.forms, edit.answers)]
+        case "multiword":
+            results = [reshaping.make_multiword(sentence, word, edit.forms, edit.answers)]
+        case "join-token":
+            results = [reshaping.join_token(sentence, word)]
+        case "split-sentence":
+            results = reshaping.split_sentence(sentence, word, {other.sent_id for other in treebank}, edit.answers)
+        case "join-sentence" if len(edited) == 1:
+            raise InputError("this is the last sentence, so there is none to join to it.")
+        case "join-sentence":
+            results = [reshaping.join_sentences(sentence, opened(edited[1]))]
+    is_reshaped, is_enhanced = edit.action not in ("set", "confirm", "redraft"), _is_enhanced(original)
+    finished = []
+    for result in results:
+        before = copied(result) if is_reshaped else original
+        finished.append(_completed(result, None if edit.hold else pipeline, edit.action in _MAKING_WORDS))
+        follow_arcs(before.words, finished[-1].words, is_enhanced)
+    return finished
+
+
+def take_back(current: Sentence, after: Sentence, before: Sentence, pipeline: Pipeline | None) -> Sentence | None:
+    """Undo the edit that led from `before` to `after`, and keep what came later. None if the two cannot be parted."""
+    sentence, after, before = versions = opened(current), opened(after), opened(before)
+    if len({tuple(word.form for word in version.words) for version in versions}) > 1:
+        return None
+    for word, new, old in zip(sentence.words, after.words, before.words, strict=True):
+        for field in FIELDS:
+            now, made, earlier = (getattr(w, field) if field in checked(w) else None for w in (word, new, old))
+            if made != earlier and now != made:
+                return None
+            if made != earlier:
+                release(word, [field])
+                setattr(word, field, getattr(old, field))
+                confirm(word, checked(old) & {field})
+        if notes_of(new) != notes_of(old):
+            if notes_of(word) != notes_of(new):
+                return None
+            set_notes(word, "|".join(notes_of(old)))
+    if comments_of(after) != comments_of(before):
+        if comments_of(sentence) != comments_of(after):
+            return None
+        set_comments(sentence, comments_of(before), ())
+    if tree_fault([word.head if "head" in checked(word) else None for word in sentence.words]):
+        return None
+    sentence = _completed(sentence, pipeline, False)
+    follow_arcs(current.words, sentence.words, _is_enhanced(current))
+    return sentence
+
+
+def _is_enhanced(sentence: Sentence) -> bool:
+    return any(":" in (word.deps or "") for word in sentence.words)
+
+
+def _set(edit: Edit, sentence: Sentence, word: Word, root_relation: str) -> None:
+    if edit.head is not None:
+        set_head(sentence, word, edit.head, root_relation)
+    for field, value in edit.values.items():
+        if field == "misc":
+            set_notes(word, value)
+        elif field in GLOSS_ITEMS:
+            set_gloss(word, field, value)
+        else:
+            set_value(sentence, word, field, value, root_relation)
+
+
+def _accepted(original: Sentence) -> Sentence:
+    if fault := tree_fault([word.head for word in original.words]):
+        raise InputError(f"this is not yet a tree: {fault.message}")
+    sentence = copied(original)
+    drafts.accept(sentence)
+    drafts.strip_confidence(sentence)
+    return sentence
+
+
+def _completed(sentence: Sentence, pipeline: Pipeline | None, has_new_words: bool) -> Sentence:
+    """Guesses and gaps in the tree are parsed again. A sentence that has neither is left to the person."""
+    is_open = has_new_words or any(not checked(word) >= ARC for word in sentence.words)
+    confirmed_heads = [word.head if "head" in checked(word) else None for word in sentence.words]
+    drafts.strip_confidence(sentence)
+    if pipeline and not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
+        _make_room_for_a_root(sentence, _root_relation([], pipeline))
+    if pipeline and is_open and len(sentence.words) <= MAX_WORDS and not tree_fault(confirmed_heads):
+        # A column that the annotator has left empty is not for a model to start.
+        is_raw = not any(word.upos for word in sentence.words)
+        unused = [c for c in TAG_COLUMNS if not is_raw and all(getattr(word, c) is None for word in sentence.words)]
+        sentence = opened(next(pipeline.annotate([sentence], ["checked"])))
+        for word in sentence.words:
+            release(word, unused)
+    close(sentence)
+    if not drafts.drafted_fields(sentence):
+        drafts.strip_confidence(sentence)
+    return sentence
+
+
+def _make_room_for_a_root(sentence: Sentence, root_relation: str) -> None:
+    """Where every word without a head is known to be some other dependent, one of them must be wrong."""
+    headless = [word for word in sentence.words if "head" not in checked(word)]
+    if all("deprel" in checked(word) and word.deprel != root_relation for word in headless):
+        for word in headless:
+            release(word, ["deprel"])
+
+
+def _root_relation(treebank: list[Sentence], pipeline: Pipeline | None) -> str:
+    known = pipeline and pipeline.annotator.decoder.root_relation
+    return known or root_relation(treebank) or "root"

@@ -1,0 +1,141 @@
+"""How glosses, translations and times follow their words when tokens or sentences are split or joined."""
+
+import re
+import unicodedata
+from itertools import accumulate, pairwise
+
+from fewtrees.corpus.sentence import Sentence, misc_value
+from fewtrees.corpus.translations import keyed_comments, translations
+from fewtrees.errors import InputError
+from fewtrees.review.editing.corrections import GLOSS_ITEMS, typed
+
+# For each item or comment that was asked about: its text, with | between the parts. With None nothing is asked, and
+# what cannot be divided stays with the first part.
+Answers = dict[str, str] | None
+
+_BOUNDARY = re.compile(r"(?<=[^-=+ ])([-=+ ])(?=[^-=+ ])")
+_SENTENCE_END = re.compile(r"[.!?;…]+[\"'’”»)]*\s")
+# Like translations, these comments say the whole sentence again.
+_RENDERING = re.compile(r"text_.*|translit|transcription|phonetic_text|morphemes|gloss(es)?")
+_SHARED_COMMENTS = ("speaker_id", "speaker", "sound_url", "video_url")
+_TIMECODE = "sent_timecode"
+
+
+class QuestionError(InputError):
+    """The edit can be made once a person has said how `name` is divided."""
+
+    def __init__(self, name: str, question: str, proposal: str):
+        super().__init__(question)
+        self.name, self.proposal = name, proposal
+
+
+def divided_notes(notes: list[str], forms: list[str], answers: Answers) -> list[list[str]]:
+    """One word's MISC, for each of the words that it becomes."""
+    shares: list[list[str]] = [[] for _ in forms]
+    morphs = _BOUNDARY.split(misc_value(notes, "MSeg") or "")[::2]
+    cuts = _cuts(morphs, forms)
+    for item in notes:
+        name, _, value = item.partition("=")
+        if name not in (*GLOSS_ITEMS, "Translit"):
+            for share in {"Lang": shares, "AlignEnd": shares[-1:]}.get(name, shares[:1]):
+                share.append(item)
+            continue
+        pieces = _BOUNDARY.split(value)
+        words = [form for form in forms if _has_letters(form)]
+        if cuts and len(pieces[::2]) == len(morphs):
+            parts = ["".join(pieces[2 * start : 2 * end - 1]) for start, end in pairwise(cuts)]
+        elif len(words) == 1 and name != "Translit":
+            parts = [value * (form in words) for form in forms]
+        elif value.count("+") + 1 == len(forms):
+            parts = value.split("+")
+        else:
+            proposal = pieces[::2] if len(pieces[::2]) == len(forms) else [value, *[""] * (len(forms) - 1)]
+            parts = _asked(name, value, proposal, " | ".join(forms), answers)
+        for share, part in zip(shares, parts, strict=True):
+            share += [f"{name}={part}"] * bool(part)
+    return shares
+
+
+def joined_notes(forms: list[str], notes: list[list[str]]) -> list[str]:
+    """Gloss=can and Gloss=go become Gloss=can+go. Morphemes and their glosses stay in step."""
+    values: dict[str, list[str]] = {}
+    for name, equals, value in (item.partition("=") for own in notes for item in own):
+        values.setdefault(name + equals, []).append(value)
+    words = [(form, own) for form, own in zip(forms, notes, strict=True) if own or _has_letters(form)]
+    joined = []
+    for name, own in values.items():
+        if name == "MSeg=":
+            value = "-".join(misc_value(misc, "MSeg") or form for form, misc in words)
+        elif name == "MGloss=":
+            value = "-".join(misc_value(misc, "MGloss") or misc_value(misc, "Gloss") or "?" for _, misc in words)
+        elif name in ("AlignBegin=", "AlignEnd="):
+            value = own[0] if name == "AlignBegin=" else own[-1]
+        else:
+            value = "+".join(own if name == "Gloss=" else dict.fromkeys(own))
+        joined.append(name + value)
+    return joined
+
+
+def divide_comments(first: Sentence, second: Sentence, answers: Answers) -> None:
+    """`first` has the comments of the sentence that both come from."""
+    parts = f"… {first.text[-25:]} | {second.text[:25]} …"
+    for key, value in keyed_comments(first).items():
+        if key in _SHARED_COMMENTS:
+            second.set_comment(key, value)
+        elif key == _TIMECODE:
+            # Where the words have no times, each part keeps the whole stretch.
+            start, _, end = map(str.strip, value.partition(","))
+            first.set_comment(key, f"{start}, {misc_value(first.words[-1].misc, 'AlignEnd') or end}")
+            second.set_comment(key, f"{misc_value(second.words[0].misc, 'AlignBegin') or start}, {end}")
+        elif value and _is_rendering(key, first):
+            place = len(value) * len(first.text) / len(first.text + second.text)
+            ends = [found.end() for found in _SENTENCE_END.finditer(value)]
+            cut = min(ends, key=lambda end: abs(end - place), default=len(value))
+            own, rest = _asked(key, value, [value[:cut].strip(), value[cut:]], parts, answers)
+            first.set_comment(key, own or None)
+            second.set_comment(key, rest or None)
+
+
+def joined_comments(first: Sentence, second: Sentence) -> list[str]:
+    """No key comes to stand twice."""
+    joined, earlier = Sentence([], first.comments.copy()), keyed_comments(first)
+    for line in second.comments:
+        key, equals, value = map(str.strip, line[1:].partition("="))
+        if not equals or key not in earlier:
+            joined.comments += [line] * (line not in joined.comments)
+        elif key == _TIMECODE:
+            joined.set_comment(key, f"{earlier[key].partition(',')[0]},{value.partition(',')[2]}")
+        elif _is_rendering(key, second):
+            joined.set_comment(key, f"{earlier[key]} {value}".strip())
+        elif value != earlier[key]:
+            joined.set_comment(key, f"{joined.comment(key)}; {value}")
+    return joined.comments
+
+
+def _is_rendering(key: str, sentence: Sentence) -> bool:
+    return key in translations(sentence) or bool(_RENDERING.fullmatch(key))
+
+
+def _cuts(morphs: list[str], forms: list[str]) -> list[int]:
+    """How many morphemes come before each word, and at the end. Empty unless they spell the words."""
+    spelled = {text: count for count, text in enumerate(accumulate(map(_letters, morphs), initial=""))}
+    wanted = list(accumulate(map(_letters, forms)))
+    is_spelled = all(text in spelled for text in wanted) and all(map(_letters, forms))
+    return [0, *map(spelled.__getitem__, wanted)] if is_spelled and spelled[wanted[-1]] == len(morphs) else []
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFD", text.casefold())))
+
+
+def _has_letters(form: str) -> bool:
+    return bool(_letters(form))
+
+
+def _asked(name: str, value: str, proposal: list[str], words: str, answers: Answers) -> list[str]:
+    if answers is None:
+        return [value, *[""] * (len(proposal) - 1)]
+    parts = [part.strip() for part in typed(answers[name]).split("|")] if name in answers else None
+    if parts is None or len(parts) > len(proposal):
+        raise QuestionError(name, f"Divide {name} with | to match {words}", answers.get(name, " | ".join(proposal)))
+    return parts + [""] * (len(proposal) - len(parts))

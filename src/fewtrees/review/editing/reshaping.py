@@ -1,0 +1,209 @@
+"""Splitting and joining the tokens of opened sentences, and the sentences themselves. The text never changes."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from itertools import count
+
+from fewtrees.corpus.drafts import ARC, highlight, highlighted
+from fewtrees.corpus.enhanced import Node, joined_edges, moved_edges, node_name, other_edges
+from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, has_space_after, misc_without
+from fewtrees.corpus.spacing import nfc
+from fewtrees.errors import InputError
+from fewtrees.review.editing import glosses
+from fewtrees.review.editing.checks import checked, confirm, release
+from fewtrees.review.editing.corrections import notes_of, typed
+from fewtrees.review.editing.glosses import Answers
+
+_SPACE_AFTER = ("SpaceAfter", "SpacesAfter")
+# These describe a token's place in the text, and not its word.
+_PLACING = (*_SPACE_AFTER, "SpacesBefore", "SpacesInToken", "TokenRange")
+
+
+def split_token(sentence: Sentence, word: Word, pieces: list[str], answers: Answers) -> Sentence:
+    """Into tokens that spell it."""
+    if _multiword_of(sentence, word):
+        raise InputError("this word is part of a multiword token. Join that token first.")
+    pieces, rest, spaced = _forms(pieces), nfc(word.form), []
+    for piece in pieces:
+        spaced.append(rest[len(piece) :].startswith(" "))
+        rest = rest.removeprefix(piece).lstrip(" ") if rest.startswith(piece) else "\n"
+    if rest:
+        raise InputError(
+            f"these pieces do not spell '{word.form}'. For words that it only stands for, make it multiword."
+        )
+    shares = glosses.divided_notes(_notes(word), pieces, answers)
+    placing = [["SpaceAfter=No"] * (not has_space) for has_space in spaced[:-1]] + [_only(word.misc, _SPACE_AFTER)]
+    placing[0] += _only(word.misc, ["SpacesBefore"])
+    words = [Word(0, form, misc=notes + own) for form, notes, own in zip(pieces, shares, placing, strict=True)]
+    return _spliced(sentence, word.id, word.id, words)
+
+
+def make_multiword(sentence: Sentence, word: Word, forms: list[str], answers: Answers) -> Sentence:
+    """The word's token stays in the text, and stands for these words."""
+    token = _multiword_of(sentence, word) or MultiwordToken(word.id, word.id, word.form, _only(word.misc, _PLACING))
+    if " " in token.form:
+        raise InputError("a multiword token cannot hold a space. Split this token instead.")
+    words = [Word(0, form) for form in _forms(forms)]
+    olds = sentence.words[token.first - 1 : token.last]
+    if len(olds) == len(words):
+        for old, new in zip(olds, words, strict=True):
+            old.form = new.form
+        return sentence
+    shares = glosses.divided_notes(_joined_notes(olds), [new.form for new in words], answers)
+    for new, notes in zip(words, shares, strict=True):
+        new.misc = notes
+    result = _spliced(sentence, token.first, token.last, words)
+    result.multiwords.append(replace(token, last=token.first + len(words) - 1))
+    result.multiwords.sort(key=lambda other: other.first)
+    return result
+
+
+def join_token(sentence: Sentence, word: Word) -> Sentence:
+    """With the next token; or, in a multiword token, its words into one."""
+    if token := _multiword_of(sentence, word):
+        first, last, form, placing = token.first, token.last, token.form, token.misc
+    elif word.id == len(sentence.words) or _multiword_of(sentence, following := sentence.words[word.id]):
+        raise InputError("no plain token follows this one. Join the sentences, or the multiword token, first.")
+    else:
+        first, last, form = word.id, following.id, word.form + " " * has_space_after(word) + following.form
+        placing = _only(word.misc, ["SpacesBefore"]) + _only(following.misc, _SPACE_AFTER)
+    notes = _joined_notes(sentence.words[first - 1 : last])
+    return _spliced(sentence, first, last, [Word(0, form, misc=notes + placing)])
+
+
+def split_sentence(
+    sentence: Sentence, word: Word, taken_ids: Collection[str | None], answers: Answers
+) -> list[Sentence]:
+    """Before this word."""
+    cut = word.id - 1
+    if not cut or ((token := _multiword_of(sentence, word)) and token.first != word.id):
+        raise InputError("a sentence cannot be split here. Choose the first word of the new sentence.")
+    first = _renumbered(sentence, lambda old: old if old <= cut else None)
+    second = _renumbered(sentence, lambda old: old - cut if old > cut else None)
+    second.comments = [line for line in second.comments if line.startswith(("# highlight ", "# draft"))]
+    if sentence.sent_id:
+        names = (f"{sentence.sent_id}-{number}" for number in count(2))
+        second.comments.insert(0, f"# sent_id = {next(name for name in names if name not in taken_ids)}")
+    if (text := sentence.comment("text")) is not None:
+        # The comment may be spaced as no SpaceAfter records.
+        start = re.match(r"\s*".join(map(re.escape, "".join(first.text.split()))), text)
+        first.set_comment("text", start[0] if start else first.text)
+        second.set_comment("text", text[start.end() :].strip() if start else second.text)
+    glosses.divide_comments(first, second, answers)
+    return [first, second]
+
+
+def join_sentences(first: Sentence, second: Sentence) -> Sentence:
+    """The second's root is let go. Its comments join the first's, but for its ID."""
+    if any(line.startswith("# newdoc") for line in second.comments):
+        raise InputError("the next sentence starts another document. To join them, first remove its '# newdoc'.")
+    moved = _renumbered(second, lambda old: old + len(first.words))
+    for word in moved.words:
+        if word.head == 0:
+            _let_go(word, ARC)
+    marked = highlighted(first) + highlighted(moved)
+    for key in ("sent_id", "text", "draft", "confidence"):
+        moved.set_comment(key, None)
+    moved.comments = [line for line in moved.comments if not line.startswith("# newpar")]
+    result = Sentence(
+        first.words + moved.words, glosses.joined_comments(first, moved), first.multiwords + moved.multiwords
+    )
+    result.empty_nodes = _merged_nodes(first, moved)
+    highlight(result, marked)
+    if first.comment("text") is not None:
+        space = " " * has_space_after(list(first.tokens())[-1])
+        result.set_comment("text", space.join(part.comment("text") or part.text for part in (first, second)))
+    return result
+
+
+def _merged_nodes(first: Sentence, moved: Sentence) -> dict[int, list[str]]:
+    if 0 in moved.empty_nodes:
+        raise InputError("the next sentence starts with an empty node. Join these two in a text editor.")
+    return first.empty_nodes | moved.empty_nodes
+
+
+def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Sentence:
+    """New words in the place of those from `first` to `last`. An arc is kept where it is clear which word it means."""
+    if any(first - (first == 1) <= place <= last for place in sentence.empty_nodes):
+        raise InputError("an empty node stands beside this word. Change this token in a text editor.")
+    growth = len(words) - (last - first + 1)
+
+    def move(old: int) -> int:
+        return old if old < first else old + growth if old > last else first
+
+    moved = _renumbered(sentence, move)
+    olds = moved.words[first - 1 : last]
+    for word_id, word in enumerate(words, first):
+        word.id = word_id
+    edges = [edge for old in olds for edge in other_edges(old) if not edge.startswith(f"{first}:")]
+    tops = [old for old in olds if old.head != first]
+    if len(words) == len(tops) == 1:
+        words[0].head, words[0].deprel = tops[0].head, tops[0].deprel
+        confirm(words[0], checked(tops[0]) & ARC)
+        edges += (tops[0].deps or "").split("|")
+    words[0].deps = joined_edges(edge for edge in edges if edge and not edge.startswith(f"{first}:"))
+    moved.words[first - 1 : last] = words
+    moved.multiwords = [token for token in moved.multiwords if token.first != first]
+    for word in moved.words:
+        if word.head == first and len(words) > 1:
+            _let_go(word, ["head"])
+    if first in (marked := highlighted(moved)):
+        highlight(moved, {*marked, *(word.id for word in words)})
+    return moved
+
+
+def _let_go(word: Word, fields: Collection[str]) -> None:
+    word.deps = joined_edges(other_edges(word))
+    release(word, fields)
+
+
+def _notes(word: Word) -> list[str]:
+    return misc_without(notes_of(word), *_PLACING)
+
+
+def _joined_notes(words: list[Word]) -> list[str]:
+    return glosses.joined_notes([word.form for word in words], list(map(_notes, words)))
+
+
+def _renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentence:
+    """A copy with each word at a new ID, or with None left out, and with all that refers to words made to follow."""
+
+    def move_node(node: Node) -> Node | None:
+        if node[0] == 0:
+            return node if not node[1] or move(1) else None
+        return (place, node[1]) if (place := move(node[0])) else None
+
+    result = Sentence([], sentence.comments.copy())
+    for old in sentence.words:
+        if word_id := move(old.id):
+            word = replace(old, id=word_id, misc=old.misc.copy(), deps=moved_edges(old.deps, move_node))
+            word.head = old.head and move(old.head)
+            if old.head and not word.head:
+                release(word, ARC)
+            result.words.append(word)
+    for token in sentence.multiwords:
+        if (first := move(token.first)) and (last := move(token.last)):
+            result.multiwords.append(replace(token, first=first, last=last))
+    for place, rows in sentence.empty_nodes.items():
+        for number, cells in enumerate((row.split("\t") for row in rows), 1):
+            if node := move_node((place, number)):
+                cells[0], cells[8] = node_name(node), moved_edges(cells[8], move_node) or "_"
+                result.empty_nodes.setdefault(node[0], []).append("\t".join(cells))
+    highlight(result, set(filter(None, map(move, highlighted(sentence)))))
+    return result
+
+
+def _multiword_of(sentence: Sentence, word: Word) -> MultiwordToken | None:
+    return next((token for token in sentence.multiwords if token.first <= word.id <= token.last), None)
+
+
+def _only(misc: list[str], names: Collection[str]) -> list[str]:
+    return [item for item in misc if item.partition("=")[0] in names]
+
+
+def _forms(pieces: list[str]) -> list[str]:
+    forms = [typed(piece) for piece in pieces if piece.strip()]
+    if len(forms) < 2:
+        raise InputError("that is fewer than two words. Type two or more, with spaces between them.")
+    return forms

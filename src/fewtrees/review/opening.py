@@ -1,0 +1,147 @@
+"""Starting a review: its treebank, its folder, its model and its queue."""
+
+import shutil
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from fewtrees.annotation.suspects import read_suspects
+from fewtrees.corpus.formats.registry import format_of
+from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.interlinear.roles import Choices
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.errors import InputError, InputWarning
+from fewtrees.model.storage.manifest import MANIFEST, read_manifest
+from fewtrees.reading.reader import Reader
+from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
+from fewtrees.review.editor import DraftingModel, Editor, identity_of
+from fewtrees.review.scheme import Scheme
+from fewtrees.review.session import REPLACED_MODEL
+from fewtrees.review.store.memory import Memory
+from fewtrees.review.store.treebank_file import TreebankFile
+from fewtrees.review.suspect_queue import SuspectQueue
+from fewtrees.starter import STARTER
+from fewtrees.utils.progress import Reporter
+
+_RECURRING_LETTERS = 40
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file or folder that a review is started with, and how to read it."""
+
+    path: Path
+    format: str | None
+    encoding: str | None
+    choices: Choices
+
+    def is_same(self, path: Path) -> bool:
+        return path.exists() and path.samefile(self.path)
+
+    def treebank(self, output: Path | None) -> Path:
+        path = self.path
+        if path.is_dir() and not output:
+            raise InputError("is a folder. Name the one file to edit, or with -o a treebank for all its files.", path)
+        kind = path.is_file() and (self.format or format_of(path, self.encoding))
+        is_conllu = kind == "conllu" or (kind == "text" and not path.stat().st_size and not output)
+        treebank = output or (path if is_conllu else path.with_suffix(".conllu"))
+        if treebank.is_dir() or (self.is_same(treebank) and not is_conllu):
+            raise InputError("cannot hold the treebank. Give -o the name of a CoNLL-U file.", treebank)
+        return treebank
+
+    def sentences(self, model: DraftingModel | None) -> Iterator[Sentence]:
+        reader = Reader(model.pipeline.segmenter if model else RuleSegmenter(), is_conversion=True)
+        return reader.files([self.path], self.format, self.encoding, self.choices)
+
+
+@contextmanager
+def review_folder(treebank: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """The folder beside the treebank, and a list of what had to be made. A fault removes what is still listed."""
+    folder = treebank.resolve().with_name(f"{treebank.resolve().name}.review")
+    made = [path for path in (treebank, folder) if not path.exists()]
+    try:
+        try:
+            if treebank in made:
+                treebank.touch()
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
+            remedy = "Name a treebank in a folder that you can write to, with -o."
+            raise InputError(f"cannot be written: {error.strerror}. {remedy}", error.filename) from None
+        yield folder, made
+    except BaseException:
+        if folder in made:
+            shutil.rmtree(folder, ignore_errors=True)
+        if treebank in made and treebank.exists():
+            treebank.unlink()
+        raise
+
+
+def open_editor(
+    source: Source, treebank: Path, folder: Path, memory: Memory, given: Path | None, device: str
+) -> tuple[Editor, list[str]]:
+    """With drafts of what the source has and the treebank lacks. Also returns what there is to say."""
+    chosen, notices = _newest_model(given, folder / "model", memory), []
+    if given and chosen != given:
+        notices.append(f"Drafts come from {chosen}, which was retrained here and is newer than {given}.")
+    elif given and (folder / "model" / MANIFEST).exists() and given.resolve() != folder / "model":
+        notices.append(f"Drafts come from {given}. To use the model that was retrained here, leave out --model.")
+    file = TreebankFile(treebank, source.encoding if source.is_same(treebank) else None, folder / "lock")
+    editor, known = Editor(file, memory, DraftingModel.load(chosen, device) if chosen else None), len(file.entries)
+    if not source.is_same(treebank):
+        editor.append(new := _new_sentences(source.sentences(editor.model), file.sentences), None)
+        if not file.entries:
+            raise InputError("holds no sentence. Name a file with some text.", source.path)
+        count = f"{len(new):,} sentence{'s' * (len(new) > 1)}"
+        notices += [f"Added {count} from {source.path.name} to {treebank.name}."] * bool(new)
+    # The starter speaks UD, so a treebank in another scheme is drafted only once it has a model of its own.
+    if not chosen and "deprel" in Scheme(editor.catalogue, {}).ud_columns:
+        editor.model = DraftingModel.load(Path(STARTER), device)
+    with warnings.catch_warnings(record=True) as advice:
+        warnings.simplefilter("always", InputWarning)
+        editor.draft(known, lambda drafts: Reporter().counted(drafts, False))
+    return editor, notices + [f"Note: {note.message}" for note in advice if note.category is InputWarning][:1]
+
+
+def _newest_model(given: Path | None, retrained: Path, memory: Memory) -> Path | None:
+    """The model that was retrained here takes the place of the one that it was retrained from."""
+    if not (retrained / MANIFEST).exists():
+        return given
+    if not given:
+        return retrained
+    identity = identity_of(read_manifest(given))
+    if replaced := memory.fact(REPLACED_MODEL):
+        return retrained if replaced == identity else given
+    # The first release did not record which one that was.
+    is_newer = given.is_dir() and (given / MANIFEST).stat().st_mtime > (retrained / MANIFEST).stat().st_mtime
+    return given if is_newer else retrained
+
+
+def _new_sentences(read: Iterable[Sentence], treebank: list[Sentence]) -> list[Sentence]:
+    """Those that the treebank lacks, however its own have been split and joined since."""
+    own, taken = list(map(_letters, treebank)), {sentence.sent_id or "" for sentence in treebank}
+    known, running, new, is_known = set(own), "".join(own), [], False
+    for sentence in identified(read):
+        letters = _letters(sentence)
+        # A short sentence may well be said again in another text.
+        could_be_known = sentence.sent_id in taken or is_known or len(letters) > _RECURRING_LETTERS
+        if not (is_known := could_be_known and (letters in known or letters in running)):
+            new.append(sentence)
+    return list(identified(new, taken=taken))
+
+
+def load_queue(path: Path, queue: SuspectQueue) -> list[str]:
+    """Returns what there is to say about it."""
+    suspects = read_suspects(path)
+    own = list(filter(queue.has_word_of, suspects))
+    if suspects and not own:
+        cause = f"none of its {len(suspects):,} arcs is in this treebank: it is an audit of {suspects[0].file}"
+        raise InputError(f"{cause}. Review that file, or audit this one.", path)
+    queue.add(own)
+    lost = len(suspects) - len(own)
+    return [f"Of the {len(suspects):,} arcs in {path.name}, {lost:,} are not in this treebank."] * bool(lost)
+
+
+def _letters(sentence: Sentence) -> str:
+    return "".join(sentence.text.split())

@@ -1,0 +1,168 @@
+"""The routes behind the review page. They serve that page alone, and may change."""
+
+import math
+import threading
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, PlainTextResponse, Response
+from starlette.concurrency import run_in_threadpool
+
+from fewtrees.errors import InputError, InputWarning
+from fewtrees.render.exports import files_of
+from fewtrees.review import views
+from fewtrees.review.editing.edits import Edit
+from fewtrees.review.editing.glosses import QuestionError
+from fewtrees.review.recordings import clip_of
+from fewtrees.review.search import precedents, search
+from fewtrees.review.session import Review
+from fewtrees.review.store.treebank_file import ConflictError
+from fewtrees.utils.settings import JSON_FAULTS, Count, Settings
+from fewtrees.utils.web.hosting import new_app
+
+
+class _Command(Settings, frozen=True):
+    """The answer shows the sentence that has the `key`, or else the one numbered `show`, drawn `width` wide.
+
+    `version` is the file's, as the page last saw it. An edit needs that to be current, unless it has a `stamp`.
+    """
+
+    name: Literal["show", "open", "edit", "undo", "redo", "suggest", "audit", "retrain"]
+    version: str = ""
+    show: int = 0
+    edit: Edit | None = None
+    words: Count = 100
+    tab: str = ""
+    key: str | None = None
+    stamp: str | None = None
+    width: Annotated[int, msgspec.Meta(ge=200)] | None = None
+
+
+def review_app(review: Review) -> FastAPI:
+    app = new_app("fewtrees review", Path(__file__).parent / "static", {"/": "review.html"}, local=True)
+    turn = threading.Lock()
+    # Drafts are the point here, and the page shows what else a warning would say.
+    warnings.simplefilter("ignore", InputWarning)
+    threading.Thread(target=review.prepare_search, daemon=True).start()
+    catalogue = review.editor.catalogue
+
+    def answer(make: Callable[[], object]) -> Response:
+        with turn:
+            return _json(make())
+
+    def index_of(key: str) -> int:
+        if key not in catalogue.places:
+            raise ConflictError
+        return catalogue.places[key]
+
+    @app.exception_handler(ConflictError)
+    async def conflict(_: Request, error: ConflictError) -> Response:
+        return PlainTextResponse(str(error), 409)
+
+    @app.exception_handler(QuestionError)
+    async def ask(_: Request, error: QuestionError) -> Response:
+        return _json({"question": str(error), "name": error.name, "proposal": error.proposal})
+
+    @app.post("/command")
+    async def command(request: Request) -> Response:
+        # Another site's form cannot send this type without asking first, and is then refused.
+        if request.headers.get("content-type") != "application/json":
+            raise InputError("commands are JSON. Reload the page.")
+        try:
+            given = msgspec.json.decode(await request.body(), type=_Command)
+        except JSON_FAULTS:
+            raise InputError("the server did not understand that request. Reload the page.") from None
+        return await run_in_threadpool(answer, lambda: _carry_out(given, review))
+
+    @app.get("/training")
+    async def training() -> Response:
+        return _json(views.training_view(review))
+
+    @app.get("/search")
+    def find(query: str) -> Response:
+        def hits() -> list[tuple[str, list[int]]]:
+            review.editor.refresh()
+            return [(catalogue.keys[index], words) for index, words in search(query, review.searchables())]
+
+        return answer(hits)
+
+    @app.get("/precedents")
+    def elsewhere(key: str, word: int) -> Response:
+        def ways() -> object:
+            if not 1 <= word <= len(catalogue.cards[index := index_of(key)].sentence.words):
+                raise ConflictError
+            return precedents(index, word, review.searchables())
+
+        return answer(ways)
+
+    @app.get("/files")
+    def files(key: str) -> Response:
+        return answer(lambda: files_of(catalogue.cards[index_of(key)].sentence))
+
+    @app.get("/sound")
+    def sound(key: str) -> Response:
+        with turn:
+            clip = clip_of(catalogue.cards[index_of(key)].sentence, review.folders)
+        if not clip or not clip.path:
+            raise InputError("this sentence's recording is not found. Put it beside the treebank.")
+        return FileResponse(clip.path)
+
+    return app
+
+
+def _json(content: object) -> Response:
+    return Response(msgspec.json.encode(content), media_type="application/json")
+
+
+def _carry_out(command: _Command, review: Review) -> views.Json:
+    editor = review.editor
+    told: views.Json = {}
+    editor.refresh()
+    is_in_step, keys = command.version == editor.file.version, editor.catalogue.keys
+    show = editor.catalogue.places.get(command.key or "", max(min(command.show, len(keys) - 1), 0))
+    # A client that names no tab relies on the file's version alone.
+    if command.name in ("undo", "suggest") and not (is_in_step or command.tab):
+        raise ConflictError
+    match command.name:
+        case "open" if keys:
+            editor.freshen(show)
+        case "edit" if command.edit:
+            editor.edit(_located(command, command.edit, review), command.tab)
+        case "undo" | "redo":
+            change = editor.take_step(command.tab, command.name)
+            show, told = change.start, {"word": change.word}
+        case "suggest":
+            show = len(keys)
+            review.suggest(command.words, command.tab)
+        case "audit":
+            told = {"notice": review.audit()}
+        case "retrain":
+            review.retrain()
+    show = max(min(show, len(editor.file.entries) - 1), 0)
+    view = views.sentence_view(review, show, command.tab, command.width or math.inf) | told
+    if not command.version:
+        view["notice"] = " ".join(review.notices)
+    # An edit within one sentence is answered in a time that does not grow with the treebank.
+    is_local = is_in_step and command.name in ("show", "open", "edit") and keys is editor.catalogue.keys
+    if not is_local:
+        view["summaries"] = views.summaries(editor.catalogue)
+    if not (is_local and command.tab):
+        view["suspects"] = views.suspects(review)
+    return view
+
+
+def _located(command: _Command, edit: Edit, review: Review) -> Edit:
+    """The edit, for the sentence that its author saw, wherever that now stands."""
+    editor = review.editor
+    if command.stamp is None:
+        if command.version != editor.file.version:
+            raise ConflictError
+        return edit
+    if (index := editor.catalogue.places.get(command.key or "")) is None:
+        raise ConflictError
+    editor.check_seen(edit := msgspec.structs.replace(edit, sentence=index), command.stamp)
+    return edit

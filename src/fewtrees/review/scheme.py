@@ -1,0 +1,94 @@
+"""The labels that a treebank under review may use, and what is wrong with a sentence by them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.validity import tree_fault
+from fewtrees.review.catalogue import LABEL_COLUMNS, Catalogue
+from fewtrees.ud.inventory import RELATIONS, UPOS_TAGS, universal
+from fewtrees.ud.validation import check_sentence
+
+_UD_LABELS = {"deprel": RELATIONS, "upos": UPOS_TAGS}
+# A column follows another scheme if more of its labels than this share, and a few slips, are not UD's.
+_FOREIGN_SHARE, _SLIPS = 0.1, 2
+_NAMES = {"head": "head", "deprel": "relation", "upos": "UPOS"}
+_LABEL_RULES = {"unknown-upos": "upos", "invalid-deprel": "deprel", "unknown-udeprel": "deprel"}
+
+
+class Problem(NamedTuple):
+    """With a `field`, that value is missing or is no label, and must be mended before the sentence is accepted."""
+
+    word: int | None
+    message: str
+    remedy: str
+    field: str | None = None
+
+
+class Scheme:
+    """`known` holds a model's labels for each column."""
+
+    def __init__(self, catalogue: Catalogue, known: Mapping[str, Sequence[str]]):
+        self._catalogue, self._known = catalogue, known
+        self.ud_columns = [column for column in _UD_LABELS if self._follows_ud(column)]
+
+    def labels(self) -> dict[str, list[str]]:
+        """What to offer for each column, the commonest first. A slip in a UD treebank is not offered again."""
+        offered = {}
+        for column in LABEL_COLUMNS:
+            is_ud, own = column in self.ud_columns, dict(self._counts(column).most_common())
+            labels = dict.fromkeys([*own, *self._known.get(column, ()), *sorted(_UD_LABELS[column] if is_ud else ())])
+            offered[column] = [label for label in labels if label and (not is_ud or _is_ud(column, label))]
+        return offered
+
+    def relations_by_tag(self) -> dict[str, list[str]]:
+        """The relations that words with each UPOS have, the commonest first."""
+        relations: dict[str, list[str]] = {}
+        for (relation, tag), count in self._catalogue.labels["deprel"].most_common():
+            if relation and tag and count:
+                relations.setdefault(tag, []).append(relation)
+        return relations
+
+    def problems(self, sentence: Sentence) -> list[Problem]:
+        problems = list(self._gaps(sentence))
+        fault = tree_fault([word.head for word in sentence.words])
+        if fault:
+            cause, _, remedy = fault.message.partition(". ")
+            problems.append(Problem(fault.word, cause, remedy, "head"))
+        for finding in check_sentence(sentence) if "deprel" in self.ud_columns else ():
+            field = _LABEL_RULES.get(finding.rule)
+            is_told = finding.rule == "invalid-head" or (fault and finding.rule == fault.rule)
+            is_label = (
+                field in self.ud_columns and finding.word and getattr(sentence.words[finding.word - 1], field or "")
+            )
+            if is_label or not (field or is_told):
+                problems.append(Problem(finding.word, finding.message, finding.remedy, field))
+        return sorted(problems, key=lambda problem: (not problem.field, problem.word or 0))
+
+    def _gaps(self, sentence: Sentence) -> Iterator[Problem]:
+        """Only UD asks for every column. Another scheme may leave one empty."""
+        is_ud = "deprel" in self.ud_columns
+        fields = [field for field in _NAMES if field == "head" or is_ud or self._counts(field)]
+        for word in sentence.words:
+            for field in (field for field in fields if getattr(word, field) is None):
+                yield Problem(word.id, f"'{word.form}' has no {_NAMES[field]}", "Give it one.", field)
+
+    def _counts(self, column: str) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for (label, _), count in self._catalogue.labels[column].items():
+            if label and count:
+                counts[label] += count
+        return counts
+
+    def _follows_ud(self, column: str) -> bool:
+        counts = self._counts(column) or Counter(filter(None, self._known.get(column, ())))
+        foreign = sum(count for label, count in counts.items() if universal(label) not in _UD_LABELS[column])
+        return foreign <= _FOREIGN_SHARE * counts.total() + _SLIPS
+
+
+def _is_ud(column: str, label: str) -> bool:
+    if column == "upos":
+        return label in UPOS_TAGS
+    return universal(label) in RELATIONS and bool(re.fullmatch("[a-z]+(:[a-z]+)?", label))

@@ -1,0 +1,105 @@
+"""What the review page is told. static/review/types.d.ts has the same shapes."""
+
+from typing import Any
+
+import msgspec
+
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlighted
+from fewtrees.corpus.translations import translations
+from fewtrees.corpus.validity import tree_fault
+from fewtrees.render.json_format import sentence_object
+from fewtrees.render.svg import draw_lines, is_right_to_left
+from fewtrees.review.catalogue import Catalogue
+from fewtrees.review.editing.corrections import comments_of, notes_of
+from fewtrees.review.editor import stamps
+from fewtrees.review.recordings import clip_of
+from fewtrees.review.session import Review
+from fewtrees.review.store.curve import LEAST_TREES
+
+Json = dict[str, Any]
+
+
+def sentence_view(review: Review, index: int, tab: str, width: float) -> Json:
+    """All that a change within this sentence can alter."""
+    editor = review.editor
+    return {
+        "name": editor.file.path.name,
+        "version": editor.file.version,
+        "saved": _saved(review),
+        "index": index,
+        "count": len(editor.file.entries),
+        "sentence": _detail(review, index, width) if editor.file.entries else None,
+        "can": {
+            "undo": editor.history.can(tab, "undo"),
+            "redo": editor.history.can(tab, "redo"),
+            "suggest": bool(review.pool and editor.model),
+            "audit": bool(editor.model),
+        },
+        "model": review.model_name,
+        "unlearned": review.unlearned_arcs(),
+        "labels": (scheme := review.scheme()).labels(),
+        "ud": scheme.ud_columns,
+        "relations": scheme.relations_by_tag(),
+    }
+
+
+def summaries(catalogue: Catalogue) -> list[Json]:
+    return [_summary(catalogue, index) for index in range(len(catalogue.cards))]
+
+
+def suspects(review: Review) -> list[Json]:
+    return [{"index": index, **msgspec.to_builtins(suspect)} for index, suspect in review.editor.suspects.all()]
+
+
+def training_view(review: Review) -> Json:
+    retrainer = review.retrainer
+    return {
+        "progress": retrainer.progress,
+        "stage": retrainer.stage,
+        "failure": retrainer.failure,
+        "curve": retrainer.curve,
+        "least_trees": LEAST_TREES,
+        "saved": _saved(review),
+    }
+
+
+def _saved(review: Review) -> str:
+    """Changes when the file or the model does."""
+    return f"{review.editor.file.status()} {review.editor.model and review.editor.model.identity}"
+
+
+def _summary(catalogue: Catalogue, index: int) -> Json:
+    card = catalogue.cards[index]
+    return {
+        "key": catalogue.keys[index],
+        "id": card.sent_id,
+        "text": card.preview,
+        "arcs": card.arcs,
+        "todo": card.todo,
+        "queued": card.is_queued,
+        "draft": card.is_draft,
+    }
+
+
+def _detail(review: Review, index: int, width: float) -> Json:
+    editor = review.editor
+    sentence, (whole, *own) = editor.sentence(index), stamps(editor.file.entries[index])
+    detail, drafted = sentence_object(sentence), drafted_fields(sentence)
+    for shown, word, stamp in zip(detail["words"], sentence.words, own, strict=True):
+        checked = sorted(confirmed_fields(word, drafted))
+        shown |= {"feats": word.feats, "checked": checked, "notes": notes_of(word), "stamp": stamp}
+    fault, clip = tree_fault([word.head for word in sentence.words]), clip_of(sentence, review.folders)
+    return detail | {
+        "stamp": whole,
+        "svg": "".join(draw_lines(sentence, width, numbered=True)),
+        "rtl": is_right_to_left(sentence),
+        "fault": fault and fault.message,
+        "problems": [problem._asdict() for problem in review.scheme().problems(sentence)],
+        "suspects": list(editor.suspects.in_sentence(index).values()),
+        "summary": _summary(editor.catalogue, index),
+        "marked": bool(highlighted(sentence)),
+        "stale": editor.is_stale(index),
+        "own_comments": comments_of(sentence),
+        "translations": translations(sentence),
+        "clip": clip and {"name": clip.name, "found": bool(clip.path), "start": clip.start, "end": clip.end},
+    }

@@ -1,0 +1,1 @@
+"""The parsing server, which also speaks UDPipe's protocol."""

@@ -1,0 +1,102 @@
+"""Requests take turns on one thread, so that a large one neither holds up the others nor outlives its client.
+
+Those that are waiting have their first sentences parsed in one batch, which is several times as fast for short ones.
+"""
+
+import asyncio
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import NamedTuple
+
+from fastapi import Request
+from fastapi.responses import PlainTextResponse, Response
+
+from fewtrees.corpus.sentence import Sentence, count_words, stretches
+from fewtrees.errors import InputError
+from fewtrees.model.pipeline import Pipeline
+
+_TURN_SECONDS = 0.1
+# A turn cannot end inside a stretch of this many words.
+_STRETCH_WORDS = 2000
+
+
+class Annotation(NamedTuple):
+    """What is to be done to sentences, as for `Annotator.annotate`. Requests that ask the same can share a batch."""
+
+    pipeline: Pipeline
+    keep: frozenset[str]
+    untouched: frozenset[str] = frozenset()
+
+    def __call__(self, sentences: list[Sentence]) -> Iterator[Sentence]:
+        calibrator = None if "arc" in self.untouched else self.pipeline.calibrator
+        return self.pipeline.annotator.annotate(sentences, calibrator, self.keep, self.untouched)
+
+
+class Work(NamedTuple):
+    """`write` gives the pieces of a JSON text. Nothing is worked out before it is asked for."""
+
+    sentences: Iterator[Sentence]
+    annotation: Annotation | None
+    write: Callable[[Iterable[Sentence]], Iterator[str]]
+
+    def pieces(self, done: Iterable[Sentence] = ()) -> Iterator[str]:
+        annotate = self.annotation or iter
+        rest = (sentence for stretch in stretches(self.sentences, _STRETCH_WORDS) for sentence in annotate(stretch))
+        return self.write(chain(done, rest))
+
+
+@dataclass
+class _Answer:
+    start: Callable[[], Work]
+    pieces: Iterator[str] | None = None
+
+
+class Turns:
+    """The thread is not the one that answers /health."""
+
+    def __init__(self, is_stopping: Callable[[], bool]):
+        self._thread, self._is_stopping = ThreadPoolExecutor(1), is_stopping
+        self._waiting: deque[_Answer] = deque()
+
+    async def answer(self, request: Request, start: Callable[[], Work]) -> Response:
+        answer, done = _Answer(start), list[bytes]()
+        self._waiting.append(answer)
+        while await asyncio.get_running_loop().run_in_executor(self._thread, self._turn, answer, done):
+            if self._is_stopping() or await request.is_disconnected():
+                return PlainTextResponse("The server is stopping. Try again when it is back.\n", 503)
+        return Response(b"".join(done), media_type="application/json")
+
+    def _turn(self, answer: _Answer, done: list[bytes]) -> bool:
+        """Returns whether there may be more."""
+        if self._is_stopping():
+            return True
+        end = time.monotonic() + _TURN_SECONDS
+        if self._waiting and self._waiting[0] is answer:
+            self._start_waiting()
+        answer.pieces = answer.pieces or answer.start().pieces()
+        for piece in answer.pieces:
+            done.append(piece.encode())
+            if time.monotonic() > end:
+                return True
+        return False
+
+    def _start_waiting(self) -> None:
+        """After an error, each request of the batch starts again alone, so that only the faulty one is refused."""
+        batches, words = defaultdict[Annotation, list[tuple[_Answer, Work, list[Sentence]]]](list), 0
+        while self._waiting and words < _STRETCH_WORDS:
+            answer = self._waiting.popleft()
+            with suppress(InputError):
+                if (work := answer.start()).annotation:
+                    first = next(stretches(work.sentences, _STRETCH_WORDS), [])
+                    batches[work.annotation].append((answer, work, first))
+                    words += count_words(first)
+        for annotation, batch in batches.items():
+            with suppress(InputError):
+                done = iter(list(annotation([sentence for _, _, first in batch for sentence in first])))
+                for answer, work, first in batch:
+                    answer.pieces = work.pieces(list(islice(done, len(first))))

@@ -1,0 +1,88 @@
+"""What the parameters of UDPipe's `/process` mean."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.sentence import COLUMNS, TAG_COLUMNS, Sentence, misc_without
+from fewtrees.corpus.spacing import SPACING_ITEMS, as_udpipe_writes, nfc
+from fewtrees.errors import InputError
+from fewtrees.model.pipeline import Pipeline
+from fewtrees.reading.reader import Reader
+from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
+from fewtrees.serve.turns import Annotation, Work
+from fewtrees.serve.udpipe_formats import OUTPUT_FORMATS
+
+_TOKENIZER_OPTIONS = ("presegmented", "ranges", "normalized_spaces")
+_INPUTS = {"conllu": ("v1", "v2"), "horizontal": (), "vertical": (), "generic_tokenizer": _TOKENIZER_OPTIONS}
+_STAGES = {"tagger": TAG_COLUMNS, "parser": ("arc",)}
+
+
+def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> Work:
+    """A stage runs if its parameter is there, and not "none". The columns of one that does not stay as they came."""
+    if "data" not in parameters:
+        raise InputError("the parameter 'data' is missing. Put the text in it.")
+    known = {name: output.options for name, output in OUTPUT_FORMATS.items()}
+    output, options = _format(parameters.get("output"), known, "output")
+    columns = [column for stage, own in _STAGES.items() if parameters.get(stage, "none") != "none" for column in own]
+    keep = frozenset(COLUMNS) - {*columns}
+    sentences = identified(_read(pipeline, parameters, keep if columns else ()))
+    annotation = Annotation(pipeline, keep, keep) if columns else None
+    return Work(sentences, annotation, lambda done: iter(OUTPUT_FORMATS[output].write(done, options)))
+
+
+def _read(pipeline: Pipeline, parameters: Mapping[str, str], keep: Collection[str]) -> Iterator[Sentence]:
+    data = nfc(parameters["data"])
+    if "tokenizer" in parameters:
+        options = _options(parameters["tokenizer"], _TOKENIZER_OPTIONS, "tokenizer")
+        return _as_document(_tokenized(pipeline.reader(), data, options))
+    given, options = _format(parameters.get("input"), _INPUTS, "input")
+    if given == "conllu":
+        return pipeline.reader(keep).text(data, given)
+    if given == "generic_tokenizer":
+        return _as_document(_tokenized(Reader(RuleSegmenter()), data, options))
+    return _as_document(_in_paragraphs(pipeline.reader().text(data, given), given == "vertical"))
+
+
+def _tokenized(reader: Reader, data: str, options: Collection[str]) -> Iterator[Sentence]:
+    reader = replace(reader, ranges="ranges" in options)
+    for sentence in reader.text(data, "lines" if "presegmented" in options else "text"):
+        for token in sentence.tokens():
+            kept = misc_without(token.misc, *SPACING_ITEMS) if "normalized_spaces" in options else token.misc
+            token.misc = list(map(as_udpipe_writes, kept))
+        yield sentence
+
+
+def _in_paragraphs(sentences: Iterable[Sentence], is_vertical: bool) -> Iterator[Sentence]:
+    """A blank line more than the format needs starts a paragraph."""
+    due = 1
+    for sentence in sentences:
+        line = sentence.line or due
+        sentence.comments += ["# newpar"] * (line > due)
+        due = line + 1 + len(sentence.words) * is_vertical
+        yield sentence
+
+
+def _as_document(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    for number, sentence in enumerate(sentences):
+        if not number:
+            sentence.comments = list(dict.fromkeys(["# newdoc", "# newpar", *sentence.comments]))
+        yield sentence
+
+
+def _format(value: str | None, known: Mapping[str, Collection[str]], kind: str) -> tuple[str, set[str]]:
+    """From `NAME` or `NAME=OPTIONS`."""
+    name, _, options = (value or "conllu").partition("=")
+    return name, _options(options, known[_one_of(known, name, f"{kind} format")], name)
+
+
+def _options(text: str, known: Collection[str], owner: str) -> set[str]:
+    names = (option.partition("=")[0].strip() for option in text.split(";"))
+    return {_one_of(known, name, f"{owner} option") for name in names if name}
+
+
+def _one_of(known: Collection[str], name: str, kind: str) -> str:
+    if name not in known:
+        remedy = f"Use one of: {', '.join(known)}." if known else "Leave it out."
+        raise InputError(f"unknown {kind} '{name[:50]}'. {remedy}")
+    return name

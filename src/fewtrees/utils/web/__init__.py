@@ -1,0 +1,1 @@
+"""What any local web server needs: guards, static files and listening."""

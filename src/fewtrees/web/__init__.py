@@ -1,1 +1,0 @@
-"""The two local servers: `review`, and `serve`."""

@@ -1,0 +1,284 @@
+"""The review's server, without a browser: starting it, searching, and that no work is lost or invented."""
+
+import json
+import random
+import shutil
+from contextlib import suppress
+from unittest.mock import patch
+
+import pytest
+from fastapi.testclient import TestClient
+from helpers import GRAPH, STORED, as_text, conllu, sample, written
+from reviewing import STORY, review_app, with_cell
+
+import fewtrees
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields
+from fewtrees.corpus.sentence import FIELDS
+from fewtrees.corpus.treebank import read_treebanks
+from fewtrees.corpus.validity import tree_fault
+from fewtrees.review.store import treebank_file
+from fewtrees.training.data.held_out import checksum
+
+DRAFTS = "We saw the man with a map.\nNobody who knew the river came back."
+
+
+def started(file, model=GRAPH, **options):
+    return TestClient(review_app(file, model, **options), base_url="http://127.0.0.1")
+
+
+def send(client, name="show", **details):
+    answer = client.post("/command", json={"name": name, **details})
+    return answer.json() if answer.status_code == 200 else answer.text
+
+
+def drafts(path):
+    return written(path, as_text(fewtrees.load(GRAPH).parse(DRAFTS, input_format="lines")))
+
+
+def confirmed(path):
+    return {
+        (index, word.id, field): getattr(word, field)
+        for index, sentence in enumerate(read_treebanks([path], None))
+        for word in sentence.words
+        for field in confirmed_fields(word, drafted_fields(sentence))
+    }
+
+
+class KilledError(Exception):
+    pass
+
+
+def kill(when):
+    """Stop the server just before its file is replaced, or just after."""
+    save = treebank_file.TreebankFile._save
+
+    def dying(file, entries):
+        if when == "after":
+            save(file, entries)
+        raise KilledError
+
+    return patch.object(treebank_file.TreebankFile, "_save", dying)
+
+
+class Ledger:
+    """The simple model: each confirmed value, and each tab's changes to them."""
+
+    def __init__(self):
+        self.values, self.stacks = {}, {}
+
+    def change(self, cells):
+        """Returns the changes that would take it back."""
+        reversal = {cell: (new, self.values.get(cell)) for cell, new in cells.items() if self.values.get(cell) != new}
+        self.values = {cell: value for cell, value in (self.values | cells).items() if value is not None}
+        return reversal
+
+    def allows(self, cells, index):
+        values = self.values | cells
+        return not tree_fault([values.get((index, word, "head")) for word in range(1, 9)])
+
+
+def cells_of(edit, sentence):
+    """What an edit confirms, given what its author saw."""
+    index, word = edit["sentence"], sentence["words"][edit["word"] - 1]
+    if edit["action"] == "accept":
+        return {(index, w["id"], field): w[field] for w in sentence["words"] for field in FIELDS}
+    if edit["action"] == "confirm":
+        values = {field: word[field] for field in ("head", "deprel", "upos")}
+    elif "head" in edit:
+        values = {"head": edit["head"]} | ({"deprel": None} if word["deprel"] == "root" else {})
+    else:
+        values = edit["values"] | ({"head": word["head"]} if "deprel" in edit["values"] else {})
+    return {(index, word["id"], field): value for field, value in values.items()}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_confirmed_value_is_ever_lost_or_invented(tmp_path, seed):
+    chance, path, ledger = random.Random(seed), drafts(tmp_path / "bank.conllu"), Ledger()
+    client, seen, done = started(path), {}, set()
+    for turn in range(60):
+        tab, index, word = chance.choice("AB"), chance.randrange(2), chance.randint(1, 8)
+        head = chance.choice([other for other in range(1, 9) if other != word])
+        # As often as not, a tab acts on what it showed some time ago.
+        if (tab, index) not in seen or chance.random() < 0.5:
+            seen[tab, index] = send(client, show=index)["sentence"]
+        sentence, kind = (
+            seen[tab, index],
+            chance.choice(["edit"] * 5 + ["undo", "undo", "redo", "outside", "outside", "kill"]),
+        )
+        if kind == "outside":
+            now = send(client, show=index)["sentence"]["words"][word - 1]
+            can_move = now["head"] not in (0, head) and "head" not in now["checked"]
+            field, value = ("head", head) if can_move and chance.random() < 0.5 else ("lemma", f"outside{turn}")
+            if ledger.allows(cells := {(index, word, field): value}, index):
+                with_cell(path, index, word, field, value)
+                ledger.change(cells)
+                done.add(kind)
+        elif kind in ("undo", "redo"):
+            stack, answer = ledger.stacks.setdefault((tab, kind), []), send(client, kind, tab=tab)
+            change = stack.pop() if stack else None
+            earlier = {cell: old for cell, (_, old) in (change or {}).items()}
+            is_intact = change is not None and all(ledger.values.get(cell) == new for cell, (new, _) in change.items())
+            assert isinstance(answer, dict) == (is_intact and all(ledger.allows(earlier, i) for i in range(2))), answer
+            if isinstance(answer, dict):
+                ledger.stacks.setdefault((tab, {"undo": "redo", "redo": "undo"}[kind]), []).append(
+                    ledger.change(earlier)
+                )
+                done.add(kind)
+        else:
+            values = [{"lemma": f"typed{turn}"}, {"upos": chance.choice(["NOUN", "X"])}, {"deprel": f"dep:x{turn}"}]
+            options = [*({"values": own} for own in values), {"head": head}, {"head": head}, {"action": "confirm"}]
+            edit = {"action": "set", "sentence": index, "word": word} | chance.choice(options)
+            edit |= {"action": "accept"} if chance.random() < 0.05 else {}
+            stamp = (sentence if edit["action"] == "accept" else sentence["words"][word - 1])["stamp"]
+            command = {"tab": tab, "key": sentence["summary"]["key"], "stamp": stamp, "edit": edit}
+            if not ledger.allows(cells := cells_of(edit, sentence), index):
+                continue
+            if kind == "kill":
+                with kill(when := chance.choice(["before", "after"])), suppress(KilledError):
+                    send(client, "edit", **command)
+                    when = "refused"
+                ledger.change(cells if when == "after" else {})
+                client, ledger.stacks = started(path), {}
+                done.add(kind)
+            else:
+                version = send(client)["version"]
+                if isinstance(answer := send(client, "edit", **command), dict) and answer["version"] != version:
+                    ledger.stacks.setdefault((tab, "undo"), []).append(ledger.change(cells))
+                    ledger.stacks[tab, "redo"] = []
+                    done.add(kind)
+        words = [(i, word) for i in range(2) for word in send(client, show=i)["sentence"]["words"]]
+        assert {(i, w["id"], field): w[field] for i, w in words for field in w["checked"]} == ledger.values, (
+            turn,
+            kind,
+        )
+    with patch("fewtrees.review.retraining.Retrainer.start"):
+        send(client, "retrain")
+    assert confirmed(path) == ledger.values and done >= {"edit", "undo", "outside", "kill"}
+
+
+def test_a_correction_made_before_the_first_review_is_known_and_another_models_guesses_are_not(tmp_path):
+    path = drafts(tmp_path / "bank.conllu")
+    with_cell(path, 0, 8, "head", 7)
+    client = started(path)
+    edit = {"action": "set", "sentence": 0, "values": {"lemma": "I"}}
+    send(client, "edit", version=send(client)["version"], edit=edit)
+    assert confirmed(path) == {(0, 1, "lemma"): "I", (0, 8, "head"): 7}
+    before = path.read_text()
+    written(path, as_text(fewtrees.load(STORED / "plain").parse(list(fewtrees.read(path)), keep=["checked"])))
+    assert path.read_text() != before and not any(w["checked"] for w in send(client, show=1)["sentence"]["words"])
+
+
+@pytest.mark.parametrize(
+    ("query", "hits"),
+    [
+        ("fish-1.2", ["fish-1.2 0"]),
+        ("MÍRA id:1.1", ["fish-1.1 2"]),
+        ('text:"she caught"', ["fish-1.2 0"]),
+        ("gloss:acc id:fish-1.1", ["fish-1.1 5"]),
+        ("morph:li lemma:kesh id:1.2", ["fish-1.2 4"]),
+        ("rel:obl", ["s1 3"]),
+        ('deprel:"obl"', []),
+        ("form:d*s head:bark", ["s1 1"]),
+        ("tag:NOUN head.tag:VERB is:confirmed", ["s1 1", "s1 3", "s2 1"]),
+        ("is:faulty is:confirmed rel:det", ["s2 3"]),
+        ("arc:guessed id:s1", []),
+    ],
+)
+def test_search(searched, query, hits):
+    found = searched.get("/search", params={"query": query}).json()
+    assert [f"{key} {word}" for key, words in found for word in words] == hits
+
+
+@pytest.fixture(scope="module")
+def searched(tmp_path_factory):
+    trees = "Dogs/NOUN/2/nsubj bark/VERB/0/root today/NOUN/2/obl:tmod", "dogs/NOUN/2/obj feed/VERB/0/root we/ADV/2/det"
+    return started(STORY, output=written(tmp_path_factory.mktemp("search") / "bank.conllu", conllu(*trees)))
+
+
+def test_a_word_shows_how_it_was_annotated_elsewhere(searched):
+    ways = searched.get("/precedents", params={"key": "s1", "word": 1}).json()
+    assert [(way["label"], way["times"]) for way in ways["word"]] == [("NOUN obj", 1)] and not ways["pair"]
+    assert searched.get("/search", params={"query": ways["word"][0]["query"]}).json() == [["s2", [1]]]
+
+
+def test_starting_again_from_a_text_keeps_the_work_and_adds_only_what_is_new(tmp_path):
+    story, bank = written(tmp_path / "story.txt", "We saw the man. He ran home."), tmp_path / "story.conllu"
+    client = started(story)
+    send(client, "edit", version=send(client)["version"], edit={"action": "join-sentence", "sentence": 0})
+    joined = bank.read_text()
+    view = send(started(written(story, "We saw the man. He ran home. It rained.")))
+    assert [summary["text"] for summary in view["summaries"]] == ["We saw the man. He ran home.", "It rained."]
+    assert bank.read_text().startswith(joined) and "Added 1 sentence" in view["notice"]
+    assert send(started(written(tmp_path / "other.txt", "It rained."), output=bank))["count"] == 3
+
+
+def test_the_starter_drafts_a_flex_file_and_a_corrected_tag_moves_its_arcs(tmp_path):
+    client = started(STORY, None, output=tmp_path / "bank.conllu")
+    view = send(client)
+    before = [word["deprel"] for word in view["sentence"]["words"]]
+    edit = {"action": "set", "sentence": 0, "word": 4, "values": {"upos": "ADP"}}
+    after = send(client, "edit", version=view["version"], edit=edit)["sentence"]["words"]
+    assert view["model"] == "starter" and "root" in before and before[3] != after[3]["deprel"] == "case"
+
+
+def test_a_refused_start_says_why_and_leaves_nothing(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path / "bank.conllu", as_text(sample()[:3]))
+    written(tmp_path / "broken.conllu", "1\tword\n")
+    written(tmp_path / "story.txt", "We ran.")
+    written(tmp_path / "other.conllu", as_text(sample()[10:14]).replace("\tdet\t", "\tobj\t"))
+    written(tmp_path / "queue.json", cli("audit", "other.conllu", "--model", GRAPH, "--json").out)
+    before = set(tmp_path.iterdir())
+    for arguments, cause in {
+        "broken.conllu": "broken.conllu, line 1",
+        "bank.conllu --also bnak.conllu": "bnak.conllu: cannot be read",
+        "story.txt --queue queue.json": "it is an audit of other.conllu",
+        "story.txt -o story.txt": "cannot hold the treebank",
+        "story.txt -o broken.conllu": "broken.conllu, line 1",
+        "story.txt -o nowhere/bank.conllu": "cannot be written",
+        "story.txt --model nothing": "not a model",
+    }.items():
+        result = cli("review", "--model", GRAPH, *arguments.split())
+        assert result.status == 1 and cause in result.err and set(tmp_path.iterdir()) == before, result.err
+
+
+def test_a_model_that_is_named_gives_way_only_to_its_own_successor(tmp_path):
+    path = written(tmp_path / "bank.conllu", as_text(sample()[:3]))
+    client = started(path)
+
+    def train(retrainer, treebanks, when_done, unscored):
+        when_done(shutil.copytree(STORED / "plain", retrainer.model))
+
+    with patch("fewtrees.review.retraining.Retrainer.start", train):
+        send(client, "retrain")
+    other = shutil.copytree(STORED / "plain", tmp_path / "other")
+    assert [send(started(path, model))["model"] for model in (GRAPH, other)] == ["the retrained model", "other"]
+
+
+def test_drafts_that_were_accepted_untouched_are_left_out_of_the_curve(tmp_path):
+    client = started(drafts(tmp_path / "bank.conllu"))
+    for sentence, action in ((0, "accept"), (1, "set"), (1, "accept")):
+        edit = {"action": action, "sentence": sentence, "values": {"deprel": "dep:odd"}}
+        send(client, "edit", version=send(client)["version"], edit=edit)
+    with patch("fewtrees.review.retraining.Retrainer.start") as start:
+        send(client, "retrain")
+    assert start.call_args.args[2] == {checksum(next(fewtrees.read(tmp_path / "bank.conllu")))}
+
+
+def test_another_scheme_is_not_judged_by_ud(tmp_path):
+    path = written(tmp_path / "sud.conllu", conllu(*["I/PRON/2/subj saw/VERB/0/root it/PRON/2/comp:obj"] * 3))
+    view = send(started(path, None))
+    assert not view["sentence"]["problems"] and not view["model"]
+    assert set(view["labels"]["deprel"]) == {"subj", "root", "comp:obj"}
+
+
+def test_a_stale_version_other_origins_and_other_files_are_refused(tmp_path):
+    written(tmp_path / "private.txt", "private")
+    text = "# sound_url = private.txt\n# sent_timecode = 0, 9\n" + conllu("Go/VERB/0/root")
+    client = started(written(tmp_path / "bank.conllu", text))
+    assert "changed elsewhere" in send(client, "edit", version="old", edit={"action": "accept", "sentence": 0})
+    assert client.get("/sound", params={"key": "s1"}).status_code == 400
+    body, kind = json.dumps({"name": "show"}), {"content-type": "application/json"}
+    for header in ({"origin": "http://other.invalid"}, {"origin": "null"}, {"host": "other.invalid"}):
+        assert client.post("/command", content=body, headers=kind | header).status_code == 403
+    assert client.post("/command", content=body, headers={"content-type": "text/plain"}).status_code == 400

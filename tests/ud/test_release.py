@@ -1,0 +1,272 @@
+"""From drafts to a release: check, split, compare and crossval, and that a draft never passes for gold."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from statistics import fmean, stdev
+
+import pytest
+from helpers import TINY, as_text, blocks, conllu, real_data, sample, written
+from udtools import Validator
+
+import fewtrees
+from fewtrees import Sentence, Word
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields
+from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.sentence import count_words
+from fewtrees.ud import sides
+
+GUIDE = Path(__file__).parents[2] / "docs" / "release.md"
+SOUND = (
+    "# sent_id = s1\n# text = Café dogs bark.\n"
+    "1\tCafé\tcafé\tNOUN\t_\tNumber=Sing\t2\tcompound\t_\t_\n"
+    "2\tdogs\tdog\tNOUN\t_\tCase=Nom|Number=Plur\t3\tnsubj\t_\t_\n"
+    "3\tbark\tbark\tVERB\t_\t_\t0\troot\t_\tSpaceAfter=No\n"
+    "4\t.\t.\tPUNCT\t_\t_\t3\tpunct\t_\t_\n\n"
+)
+
+
+def official_rules(path):
+    state = Validator(lang="ud", level=3, output=None, max_store=0).validate_files([str(path)])
+    return {error.testid for error in state.error_tracker if error.get_type().name == "ERROR"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule", "line"),
+    [
+        ("\n", "\r\n", "non-unix-newline", 1),
+        ("_\n\n", "_\n", "missing-empty-line", 6),
+        ("_\n\n", "_\n\n\n", "extra-empty-line", 8),
+        ("é", "e\u0301", "unicode-normalization", 2),
+        ("\tdog\t", "\t\t", "empty-column", 4),
+        ("\tdog\t", "\tdog \t", "trailing-whitespace", 4),
+        ("VERB\t_", "VERB\tv t", "invalid-whitespace", 5),
+        ("# sent_id = s1\n", "", "missing-sent-id", 1),
+        ("# sent_id", "# newpar\n# newpar\n# sent_id", "multiple-newpar", 1),
+        ("= Café dogs", "= Café cats", "text-form-mismatch", 4),
+        ("bark.\n", "bark. Loudly\n", "text-extra-chars", 1),
+        ("SpaceAfter=No", "_", "missing-spaceafter", 5),
+        ("SpaceAfter=No", "SpaceAfter=No|Gloss=a|Gloss=b", "repeated-misc", 5),
+        ("VERB", "verb", "unknown-upos", 5),
+        ("nsubj", "subj", "unknown-udeprel", 4),
+        ("Case=Nom|Number=Plur", "Number=Plur|Case=Nom", "unsorted-features", 4),
+        ("Case=Nom", "Case=Nom,Acc", "unsorted-feature-values", 4),
+        ("Case=Nom", "Case=nom", "invalid-feature", 4),
+        ("3\tnsubj", "1\tnsubj", "non-tree", 3),
+        ("3\tnsubj", "9\tnsubj", "unknown-head", 4),
+        ("0\troot", "0\tdep", "0-is-not-root", 5),
+        ("3\tnsubj", "3\troot", "root-is-not-0", 4),
+        ("2\tcompound", "3\tnsubj", "too-many-subjects", 4),
+        ("2\tcompound", "2\tflat", "right-to-left-flat", 3),
+        ("root\t_", "root\t0:root", "unconnected-egraph", 1),
+        ("_\n\n", "_\n\n" + SOUND, "non-unique-sent-id", 8),
+    ],
+)
+def test_check_names_a_fault_as_the_official_validator_does(tmp_path, old, new, rule, line):
+    path = written(tmp_path / "faulty.conllu", SOUND.replace(old, new))
+    findings = fewtrees.check(path).findings
+    assert {finding.rule for finding in findings} == {rule} and findings[0].line == line
+    assert official_rules(path) & {rule, "empty-sentence"}
+
+
+@pytest.mark.parametrize("folder", real_data("format-tests/*valid*"))
+def test_check_passes_just_those_of_the_validators_own_files_that_are_valid(folder):
+    for path in folder.glob("*.conllu"):
+        assert (not fewtrees.check(path).findings) == (folder.name == "valid"), path.name
+
+
+def test_check_reports_the_place_and_the_remedy_and_reads_on_past_a_broken_sentence(cli, tmp_path):
+    broken, twice = SOUND.replace("2\tdogs", "7\tdogs"), SOUND.replace("s1", "s2").replace("2\tcompound", "3\tnsubj")
+    result = cli("check", path := written(tmp_path / "own.conllu", broken + twice))
+    assert result.status == 1 and f"{path}, line 4: unreadable-sentence\n  sentence s1: the ID is '7'" in result.out
+    assert f"{path}, line 11: sentence s2, word 2: too-many-subjects\n  'dogs' is a second subject" in result.out
+    [_, finding] = json.loads(cli("check", path, "--json").out)["findings"]
+    assert (finding["sent_id"], finding["word"]) == ("s2", 2) and "nsubj:outer" in finding["remedy"]
+    assert cli("check", written(path, SOUND))[:2] == (0, "No errors in 1 sentence (4 words).\n")
+    assert "is not CoNLL-U" in cli("check", written(path, "Just prose.\n")).err
+
+
+@pytest.fixture
+def draft(tmp_path):
+    """Seven unchecked values: the lemmas and arcs of four words, less one arc."""
+    text = SOUND.replace("bark.\n", "bark.\n# draft = lemma arc\n# confidence = 0.50\n")
+    return written(tmp_path / "draft.conllu", text.replace("nsubj\t_\t_", "nsubj\t_\tChecked=arc|ArcProb=1.00"))
+
+
+def test_a_draft_never_passes_for_gold(cli, draft, tmp_path):
+    assert "Still unconfirmed: 7 values in 1 draft." in cli("check", draft).out
+    result = cli("evaluate", draft, draft, "--report", report := tmp_path / "report.html")
+    assert all(
+        "4 of the 4 gold words (100%) are unconfirmed" in t for t in (result.out, result.err, report.read_text())
+    )
+    with pytest.warns(fewtrees.InputWarning, match="unconfirmed"):
+        assert fewtrees.evaluate(list(fewtrees.read(draft)), draft).unconfirmed == 4
+    untouched = written(tmp_path / "untouched.conllu", SOUND.replace("bark.\n", "bark.\n# draft\n"))
+    assert "no value that both confirmed" in cli("compare", untouched, untouched).err
+    assert "confirmed tree" in cli("split", draft, "-o", tmp_path, "--name", "en_own").err
+    assert "confirmed 7 values" in cli("accept", "--strip", draft).err and draft.read_text() == SOUND
+    assert cli("evaluate", draft, draft).err == "" and "Warning" not in cli("accept", draft).err
+
+
+def test_the_report_names_both_systems_and_its_options(cli, tmp_path):
+    gold, first, second = (written(tmp_path / name, SOUND) for name in ("gold.conllu", "new.conllu", "<old>.conllu"))
+    cli("evaluate", gold, first, "--against", second, "--no-punct", "--report", report := tmp_path / "report.html")
+    assert all(part in report.read_text() for part in ("gold.conllu", "new.conllu", "&lt;old&gt;.conllu", "--no-punct"))
+
+
+def documents(*sizes, first=0):
+    """Of so many sentences each, and ten words a sentence."""
+    for number, size in enumerate(sizes, first):
+        for place in range(size):
+            words = [Word(n, f"w{number}x{place}", upos="X", head=n - 1, deprel="dep") for n in range(1, 11)]
+            words[0].deprel = "root"
+            yield Sentence(words, [f"# newdoc id = d{number}"] * (not place) + [f"# sent_id = d{number}-{place}"])
+
+
+@pytest.fixture
+def split(tmp_path, monkeypatch):
+    """Splits into one folder, with UD's sizes at a hundredth, and gives each sentence's side."""
+    monkeypatch.setattr(sides, "_LEAST_WORDS", 100)
+
+    def run(sentences):
+        fewtrees.write(identified(sentences), tmp_path / "all.conllu")
+        release = fewtrees.split(tmp_path / "all.conllu", output=tmp_path / "release", name="xx_own")
+        return {side: list(fewtrees.read(own.path)) for side, own in release.sides.items()}
+
+    return run
+
+
+@pytest.mark.filterwarnings("ignore:UD takes")
+@pytest.mark.parametrize(
+    ("sizes", "words"),
+    [
+        ([1] * 19, {"test": 190}),
+        ([1] * 25, {"train": 150, "test": 100}),
+        ([2] * 15, {"train": 100, "dev": 100, "test": 100}),
+        ([5] * 30, {"train": 1200, "dev": 150, "test": 150}),
+        ([9, 15], {"train": 150, "test": 90}),
+        ([30, 6, 5, 11], {"train": 300, "dev": 110, "test": 110}),
+        ([40], {"test": 400}),
+    ],
+)
+def test_split_follows_uds_sizes_with_whole_documents(split, sizes, words):
+    release = split(documents(*sizes))
+    assert {side: count_words(own) for side, own in release.items()} == words
+    assert sum(len({s.sent_id.partition("-")[0] for s in own}) for own in release.values()) == len(sizes)
+
+
+def test_no_sentence_changes_sides_as_the_treebank_grows_and_is_reordered_and_renamed(split):
+    def side_of(sentences):
+        return {sentence.text: side for side, own in split(sentences).items() for sentence in own}
+
+    chance, sizes, known = random.Random(0), [3] * 7, {}
+    for turn in range(6):
+        order = chance.sample(range(len(sizes)), len(sizes))
+        sentences = [sentence for number in order for sentence in documents(sizes[number], first=number)]
+        for sentence in sentences[:: 2 + turn]:
+            sentence.set_comment("sent_id", f"{sentence.sent_id}-{turn}")
+        now = side_of(sentences)
+        assert now.items() >= known.items()
+        assert len({(text.partition("x")[0], side) for text, side in now.items()}) == len(sizes)
+        known, sizes = now, [size + chance.randint(0, 1) for size in sizes] + [4] * 3
+    assert set(known.values()) == {"train", "dev", "test"}
+
+
+def test_split_leaves_out_what_is_not_finished_and_keeps_a_persons_readme(cli, draft, tmp_path):
+    opening, unfinished = "# newdoc id = tale\n" + draft.read_text(), conllu("a/X/_/_").replace("s1", "s2")
+    stated = as_text(sample()[1:26]).replace("\troot\t_\t_\n", "\troot\t_\tArcProb=0.90\n").replace("\n", "\r\n")
+    arguments = "split", written(draft, opening + unfinished + stated), "-o", tmp_path / "out", "--name", "en_Own"
+    assert "Left out 1 draft and 1 unfinished sentence." in cli(*arguments).out
+    released, readme = tmp_path / "out" / "en_own-ud-test.conllu", tmp_path / "out" / "README.md"
+    assert released.read_text() == "# newdoc id = tale\n" + as_text(sample()[1:26]) and not official_rules(released)
+    first = readme.read_text()
+    assert "| test | 25 | " in first and f" | {count_words(sample()[1:26])} |" in first
+    assert "Lemmas: manual native" in first
+    written(readme, first.replace("License: TODO", "License: CC0"))
+    written(draft, as_text(sample()[:30]))
+    assert cli(*arguments).status == 0 and "| test | 30 | " in readme.read_text() and "CC0" in readme.read_text()
+    written(draft, as_text(sample()[40:70]))
+    assert "would be lost" in cli(*arguments).err and "is an input" in cli("split", released, *arguments[2:]).err
+    assert "wo_wtb" in cli(*arguments[:-1], "../English").err and len(list(fewtrees.read(released))) == 30
+
+
+def test_compare_counts_agreement_and_leaves_only_the_disagreements_open(cli, tmp_path):
+    same = "we/PRON/2/nsubj ran/VERB/0/root"
+    first = conllu("a/X/0/root", "I/PRON/2/nsubj saw/VERB/0/root it/PRON/2/obj here/ADV/2/advmod", same, "ab/X/0/root")
+    second = conllu(
+        same, "a/X/0/root b/X/1/dep", "I/PRON/2/nsubj saw/VERB/0/root it/DET/2/iobj here/ADV/3/advmod", "z/X/0/root"
+    )
+    files = written(tmp_path / "a.conllu", first), written(tmp_path / "b.conllu", second)
+    result = json.loads(cli("compare", *files, "--json", "-o", tmp_path / "merged.conllu").out)
+    assert [result[key] for key in ("shared", "only_first", "only_second", "other_words")] == [2, 1, 1, ["s4"]]
+    # By chance, the heads' distances agree in 2*2 + 2*2 + 1*2 of 36 pairs, and the tags in 3*2 + 2*2 + 1*1.
+    assert result["agreement"]["head"] == pytest.approx({"words": 6, "agreement": 5 / 6, "kappa": 20 / 26})
+    assert result["agreement"]["upos"]["kappa"] == pytest.approx(19 / 25)
+    assert result["kinds"] == {"UPOS DET or PRON": 1, "relation iobj or obj": 1, "head of advmod": 1}
+    merged = list(fewtrees.read(tmp_path / "merged.conllu"))
+    assert [s.text for s in merged] == ["a", "I saw it here", "we ran", "ab", "z"] and len(
+        {s.sent_id for s in merged}
+    ) == 5
+    open_fields = [{"upos", "head", "deprel"} - confirmed_fields(w, drafted_fields(merged[1])) for w in merged[1].words]
+    assert open_fields == [set(), set(), {"upos", "deprel"}, {"head"}] and merged[1].words[3].alt_arc[0] == 3
+    assert [bool(drafted_fields(sentence)) for sentence in merged] == [False, True, False, True, False]
+    cli("accept", "--strip", tmp_path / "merged.conllu")
+    assert "disputed" not in (tmp_path / "merged.conllu").read_text()
+    assert "83.33  0.769" in cli("compare", *files).out and "own file" in cli("compare", *files, "-o", files[0]).err
+
+
+def test_heads_that_each_confirmed_alone_never_merge_into_a_cycle(tmp_path):
+    first, second = (
+        list(fewtrees.read(written(tmp_path / "own.conllu", conllu(tree))))
+        for tree in ("a/X/2/dep b/X/_/_ c/X/0/root", "a/X/_/_ b/X/1/dep c/X/0/root")
+    )
+    [merged] = fewtrees.compare(first, second).merged
+    assert [word.head for word in merged.words] == [2, None, 0] and "head" in merged.comment("disputed")
+
+
+def test_crossval_scores_each_tree_once_by_a_model_that_never_saw_it(cli, tmp_path):
+    (folder := tmp_path / "release").mkdir()
+    trees = [sentence for sentence in sample() if len(sentence.words) > 4][:6]
+    for number, sentence in enumerate(trees):
+        sentence.words[0].upos = f"ONLY{number}"
+    fewtrees.write(trees, folder / "en_own-ud-test.conllu")
+    flags = "--recipe", TINY, "--epochs", 4, "--set", "regime.chains=1", "--from", "none"
+    result = json.loads(cli("crossval", folder, "--folds", 2, "--json", *flags).out)
+    assert sum(fold["words"] for fold in result["folds"]) == count_words(trees)
+    assert all(0 < fold["scores"]["UPOS"] <= 1 - 3 / fold["words"] for fold in result["folds"])
+    las = [fold["scores"]["LAS"] for fold in result["folds"]]
+    assert (result["mean"]["LAS"], result["standard_deviation"]["LAS"]) == pytest.approx((fmean(las), stdev(las)))
+    assert "Lower --folds" in cli("crossval", folder, *flags).err
+
+
+def test_check_split_and_compare_need_no_torch(tmp_path):
+    script = (
+        "import sys; from fewtrees.cli import app\n"
+        "for line in sys.argv[1:]: app(line.split(), standalone_mode=False)\n"
+        "assert 'torch' not in sys.modules"
+    )
+    written(tmp_path / "a.conllu", SOUND)
+    lines = "check a.conllu", "split a.conllu -o out --name en_own", "compare a.conllu a.conllu"
+    result = subprocess.run([sys.executable, "-c", script, *lines], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0 and "Kappa" in result.stdout, result.stderr
+
+
+@pytest.mark.filterwarnings("ignore::fewtrees.InputWarning")
+def test_the_guide_goes_from_a_flex_export_to_a_release_that_the_validator_passes(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("fewtrees.utils.web.hosting.listen", lambda *_: None)
+    shutil.copy(GUIDE.parents[1] / "tests" / "field" / "story.flextext", ".")
+    quickly = {"crossval": ["--folds", 2, "--recipe", TINY, "--epochs", 1, "--set", "regime.chains=1"]}
+    shown = ""
+    for line in blocks(GUIDE, "sh"):
+        result = cli(*line.split()[1:], *quickly.get(line.split()[1], ()))
+        assert result.status == 0, (line, result.err)
+        shown += result.out.replace("\\", "/")
+        written(Path("theirs.conllu"), Path("treebank.conllu").read_text("utf-8").replace("\tobj\t", "\tnsubj\t", 1))
+    shown += cli("check", "theirs.conllu").out.replace("theirs", "treebank")
+    assert [block for block in blocks(GUIDE, "text") if block not in shown] == []
+    assert not official_rules(Path("UD_Madeup-Stories/qaa_stories-ud-test.conllu"))
+    exec("".join(blocks(GUIDE, "python")), {})
