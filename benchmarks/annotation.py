@@ -22,7 +22,7 @@ from fewtrees.annotation.suggest import suggest_words
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import copied, count_heads, count_words, stretches
 from fewtrees.model.drafting import given_part
-from fewtrees.model.pipeline import load_pipeline
+from fewtrees.model.model import load
 from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.options import RunOptions
 from fewtrees.training.recipes.recipe import load_recipe
@@ -83,7 +83,7 @@ def simulate(language):
             if strategy == "random":
                 added = next(stretches(pool, turn * words))
             else:
-                for draft in suggest_words(load_pipeline(folder), partial.values(), words, start):
+                for draft in suggest_words(load(folder), partial.values(), words, start):
                     for word_id in highlighted(draft):
                         partial[draft.sent_id].words[word_id - 1] = gold[draft.sent_id].words[word_id - 1]
                 added = [sentence for sentence in partial.values() if count_heads([sentence])]
@@ -125,7 +125,7 @@ def audit_and_correct():
         right = test[row].words[column]
         for version in (given, corrected):
             version[row].words[column] = replace(version[row].words[column], head=right.head, deprel=right.deprel)
-    return found(audit(load_pipeline(folder).annotator, spoiled), spoiled, planted) | {
+    return found(audit(load(folder).parser, spoiled), spoiled, planted) | {
         "las": las(test, parsed),
         "corrected": las(test, corrected),
         "parsed_again": las(test, model.parse(given, keep=["arc"])),

@@ -68,7 +68,7 @@ def measure(language, size, seed, scratch):
             ("means", files.parser.voters(), files.calibrators.chain_means),
             ("samples", files.parser.samples, files.calibrators.all_samples),
         ):
-            result[f"{name} {temperature}"] = scores(judged(files.parser.annotator(voters, "cpu"), dev, []), calibrator)
+            result[f"{name} {temperature}"] = scores(judged(files.parser.build(voters, "cpu"), dev, []), calibrator)
     return result
 
 

@@ -24,10 +24,10 @@ from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Spelling
 from fewtrees.model.decoding.confidence import Calibrator, Calibrators
 from fewtrees.model.drafting import given_part
-from fewtrees.model.parser import Parser
 from fewtrees.model.storage.card import write_card
 from fewtrees.model.storage.manifest import read_manifest, write_model
 from fewtrees.model.storage.model_files import ModelFiles
+from fewtrees.model.storage.parser_files import StoredParser
 from fewtrees.reading.tokenizer.fitting import untrained_segmenter
 from fewtrees.starter import STARTER, STARTER_XLMR
 from fewtrees.training.calibration import fit_calibrator, judged, usual_calibrator
@@ -93,7 +93,7 @@ def word_list(sentences: list[Sentence]) -> Lexicon:
     return {form: [("", tags.most_common(1)[0][0], "")] for form, tags in commonest}
 
 
-def calibrator(parser: Parser) -> Calibrator:
+def calibrator(parser: StoredParser) -> Calibrator:
     """Curves for each kind of hint, on the donors that were left out. A list is made from half of a donor's trees."""
     choices = {hint: [] for hint in (None, "given", "gloss", "listed")}
     for donor in (donor for donor in DONORS if language_of(donor) in LEFT_OUT):
@@ -101,11 +101,11 @@ def calibrator(parser: Parser) -> Calibrator:
         glossed = next(stretches(trees[::2], CALIBRATION_WORDS))
         bare = [Sentence([replace(word, misc=[]) for word in tree.words]) for tree in glossed]
         listing = replace(parser, tables=msgspec.structs.replace(parser.tables, lexicon=word_list(trees[1::2])))
-        annotator = parser.annotator(parser.samples, CPU)
+        annotator = parser.build(parser.samples, CPU)
         choices[None] += judged(annotator, bare, [])
         choices["given"] += judged(annotator, bare, ["upos"])
         choices["gloss"] += judged(annotator, [tree for tree in glossed if annotator.main_hint(given_part(tree))], [])
-        choices["listed"] += judged(listing.annotator(parser.samples, CPU), bare, [])
+        choices["listed"] += judged(listing.build(parser.samples, CPU), bare, [])
     usual = usual_calibrator(1000, 1, has_encoder=False)
     fitted = {hint: fit_calibrator(own, usual) for hint, own in choices.items()}
     return msgspec.structs.replace(fitted.pop(None), by_hint=fitted)

@@ -147,7 +147,7 @@ def assert_scores_alike(spec, vocabularies, stored, sentences):
 
 def first_network(parser):
     """A parser's first sample, in torch."""
-    vocabularies = parser.annotator([], "cpu").ensemble.vocabularies
+    vocabularies = parser.build([], "cpu").ensemble.vocabularies
     network = JointNetwork(parser.tables.network, vocabularies).eval()
     network.load_state_dict({name: torch.from_numpy(weights) for name, weights in parser.samples[0].items()})
     return lambda sentences: network(make_batch(sentences, vocabularies))

@@ -114,14 +114,13 @@ def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(cli, tmp_path):
         tmp_path / "trees.conllu", folder, recipe=TINY, settings=settings, epochs=5, encoder=encoder, progress=False
     )
     assert model.info["encoder"]["name"] == str(encoder)
-    pipeline = model._pipeline
-    tuned = pipeline.annotator.ensemble.encoder.tuned
+    tuned = model.parser.ensemble.encoder.tuned
     assert {name.split(".")[2] for name in tuned} == {"2"}
     name = "encoder.layer.2.output.dense.weight"
     assert (tuned[name] - published.state_dict()[name]).abs().max() > 0.005
-    assert abs(pipeline.segmenter.context.weights).max() > 0
+    assert abs(model.segmenter.context.weights).max() > 0
     assert_valid(model.parse("The ox ran. " * 3 + "\n\n" + "words " * 80), tmp_path)
-    ensemble, stored = pipeline.annotator.ensemble, ModelFiles.read(folder, read_manifest(folder), CPU).parser.average
+    ensemble, stored = model.parser.ensemble, ModelFiles.read(folder, read_manifest(folder), CPU).parser.average
     assert_scores_alike(ensemble.spec, ensemble.vocabularies, stored, ensemble.encoder.attached(sample()[:5]))
 
     save_encoder(encoder, 1)

@@ -94,7 +94,7 @@ def test_spacy_can_score_it(nlp):
 
 
 def test_the_entry_point_loads_none_of_the_parser():
-    code = "import sys, fewtrees.integrations.spacy_factory; print('fewtrees.pipeline' in sys.modules)"
+    code = "import sys, fewtrees.integrations.spacy_factory; print('fewtrees.model' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 

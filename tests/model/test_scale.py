@@ -11,14 +11,14 @@ import pytest
 from helpers import GRAPH, SAMPLE, TINY, assert_valid, sample, written
 
 import fewtrees
-from fewtrees.model import annotator
 from fewtrees.model import parallel as spreading
+from fewtrees.model import parser as parsing
 
 
 @pytest.fixture
 def text(tmp_path, monkeypatch):
     """Short stretches make it many tasks."""
-    for module in (annotator, spreading):
+    for module in (parsing, spreading):
         monkeypatch.setattr(module, "STRETCH_WORDS", 100)
     return written(tmp_path / "text.txt", " ".join(sentence.text for sentence in sample()))
 

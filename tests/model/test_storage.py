@@ -4,11 +4,11 @@ import json
 import shutil
 
 import pytest
-from fewtrees.pipeline.storage import manifest as manifests
 from helpers import SAMPLE, TINY, analyses, written
 
 import fewtrees
 from fewtrees import InputError
+from fewtrees.model.storage import manifest as manifests
 from fewtrees.training.recipes.recipe import load_recipe
 
 

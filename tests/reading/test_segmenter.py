@@ -11,7 +11,7 @@ from helpers import GRAPH, as_text, real_data, sample, token_forms
 import fewtrees
 from fewtrees import MultiwordToken, Sentence, Word
 from fewtrees.corpus.sentence import misc_value
-from fewtrees.model.pipeline import load_segmenter
+from fewtrees.model.model import load_segmenter
 from fewtrees.reading.tokenizer import rule_segmenter
 from fewtrees.reading.tokenizer.examples import running_text
 from fewtrees.reading.tokenizer.fitting import train_segmenter, untrained_segmenter

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from reviewing import serving
 
 import fewtrees
-from fewtrees.model.pipeline import load_pipeline
+from fewtrees.model.model import load
 from fewtrees.render.latex import format_latex
 from fewtrees.render.pages import format_html
 from fewtrees.render.svg import format_svg
@@ -42,7 +42,7 @@ def test_a_printed_page_cuts_no_tree(browser, tmp_path):
 
 
 def test_the_serve_page_offers_its_files_and_shows_no_stale_tree(browser):
-    with serving(service_app({"english": load_pipeline(GRAPH)}, Limits(1000, 4), True)) as url:
+    with serving(service_app({"english": load(GRAPH)}, Limits(1000, 4), True)) as url:
         page = browser.new_page()
         page.goto(url)
         page.fill("#text", "We ate bread.")

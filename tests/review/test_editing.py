@@ -10,7 +10,7 @@ import fewtrees
 from fewtrees import InputError
 from fewtrees.corpus.sentence import FIELDS
 from fewtrees.corpus.treebank import TreebankReader
-from fewtrees.model.pipeline import load_pipeline
+from fewtrees.model.model import load
 from fewtrees.review.editing.edits import Edit, apply_edit
 from fewtrees.review.editing.glosses import QuestionError
 from fewtrees.review.store.treebank_file import ConflictError, TreebankFile
@@ -32,17 +32,17 @@ GLOSSED = """\
 
 
 @pytest.fixture(scope="module")
-def pipeline():
-    return load_pipeline(GRAPH)
+def model():
+    return load(GRAPH)
 
 
 def opened(folder, content, encoding=None):
     return TreebankFile(written(folder / "bank.conllu", content), encoding, folder / "lock")
 
 
-def edit(file, pipeline, action, word=1, sentence=0, **details):
+def edit(file, model, action, word=1, sentence=0, **details):
     stop = sentence + 1 + (action == "join-sentence")
-    new = apply_edit(Edit(action, sentence, word, **details), file.sentences[sentence:stop], file.sentences, pipeline)
+    new = apply_edit(Edit(action, sentence, word, **details), file.sentences[sentence:stop], file.sentences, model)
     file.replace(sentence, stop, new)
     return file.sentences[sentence]
 
@@ -69,11 +69,11 @@ def confirmed(file):
         ("", "utf-8", "\r", "\n"),
     ],
 )
-def test_an_edit_changes_one_line_and_undo_restores_every_byte(pipeline, tmp_path, mark, encoding, line_end, tail):
+def test_an_edit_changes_one_line_and_undo_restores_every_byte(model, tmp_path, mark, encoding, line_end, tail):
     text = mark + (GLOSSED + "\t\t\n\n" + conllu("é/X/0/root").rstrip() + tail).replace("\n", line_end)
     file = opened(tmp_path, text.encode(encoding), encoding if not mark else None)
     start = file.entries
-    edit(file, pipeline, "set", 3, head=2)
+    edit(file, model, "set", 3, head=2)
     assert file.path.read_bytes() == text.replace("4\tadvmod\t4:advmod", "2\tadvmod\t2:advmod").encode(encoding)
     file.replace(2, 2, sample()[:1])
     assert len(list(fewtrees.read(file.path, encoding=encoding))) == 3
@@ -81,12 +81,12 @@ def test_an_edit_changes_one_line_and_undo_restores_every_byte(pipeline, tmp_pat
     assert file.path.read_bytes() == text.encode(encoding)
 
 
-def test_another_writers_work_is_never_overwritten(pipeline, tmp_path):
+def test_another_writers_work_is_never_overwritten(model, tmp_path):
     first, second = opened(tmp_path, GLOSSED), opened(tmp_path, GLOSSED)
-    edit(first, pipeline, "set", values={"lemma": "we"})
+    edit(first, model, "set", values={"lemma": "we"})
     saved = first.path.read_bytes()
     with pytest.raises(ConflictError):
-        edit(second, pipeline, "set", values={"lemma": "us"})
+        edit(second, model, "set", values={"lemma": "us"})
     assert first.path.read_bytes() == saved
     written(first.path, saved + b"\n")
     with pytest.raises(ConflictError):
@@ -95,51 +95,51 @@ def test_another_writers_work_is_never_overwritten(pipeline, tmp_path):
 
 
 @pytest.mark.parametrize("has_model", [True, False])
-def test_only_what_a_person_gave_reaches_training(pipeline, tmp_path, has_model):
+def test_only_what_a_person_gave_reaches_training(model, tmp_path, has_model):
     file = opened(tmp_path, as_text(fewtrees.load(GRAPH).parse("We saw the man with a map.")))
-    pipeline = pipeline if has_model else None
-    edit(file, pipeline, "set", 7, head=4)
+    model = model if has_model else None
+    edit(file, model, "set", 7, head=4)
     assert learned(file) == {"map": (4, None)}
-    edit(file, pipeline, "set", 7, values={"deprel": "brand:new", "feats": "B=1|A=2"})
-    sentence = edit(file, pipeline, "confirm", 1)
+    edit(file, model, "set", 7, values={"deprel": "brand:new", "feats": "B=1|A=2"})
+    sentence = edit(file, model, "confirm", 1)
     assert learned(file) == {"map": (4, "brand:new"), "We": (2, "nsubj")} and sentence.words[6].feats == "A=2|B=1"
-    assert len([word for word in edit(file, pipeline, "accept").words if "=" in str(word.misc)]) == 1
+    assert len([word for word in edit(file, model, "accept").words if "=" in str(word.misc)]) == 1
     assert len(learned(file)) == 8 and "draft" not in file.path.read_text()
 
 
-def test_arcs_that_a_correction_rules_out_are_parsed_again_as_guesses(pipeline, tmp_path):
+def test_arcs_that_a_correction_rules_out_are_parsed_again_as_guesses(model, tmp_path):
     file = opened(tmp_path, GLOSSED)
-    sentence = edit(file, pipeline, "set", 4, head=2)
+    sentence = edit(file, model, "set", 4, head=2)
     assert (sentence.words[1].head, sentence.words[1].deprel) == (0, "root") and "ca" not in learned(file)
     assert sentence.words[0].deps == "4:nsubj|4.1:nsubj" and not any(word.lemma for word in sentence.words)
     assert learned(file)["eat"] == (2, None) and learned(file)["bread"] == (4, "obj")
 
 
-def test_tokens_split_and_join_with_their_glosses_and_every_reference(pipeline, tmp_path):
+def test_tokens_split_and_join_with_their_glosses_and_every_reference(model, tmp_path):
     file = opened(tmp_path, GLOSSED)
-    sentence = edit(file, pipeline, "join-token", 2)
+    sentence = edit(file, model, "join-token", 2)
     assert (sentence.words[1].form, sentence.multiwords) == ("can't", [])
     assert "Gloss=peut+pas" in sentence.words[1].misc
     assert sentence.words[3].deps == "3:obj|3.1:obj" and sentence.empty_nodes[3][0].split("\t")[::8] == [
         "3.1",
         "3:conj",
     ]
-    sentence = edit(file, pipeline, "multiword", 2, forms=["can", "not"])
-    sentence = edit(file, pipeline, "split-token", 5, forms=["br", "ead"])
+    sentence = edit(file, model, "multiword", 2, forms=["can", "not"])
+    sentence = edit(file, model, "split-token", 5, forms=["br", "ead"])
     assert [word.form for word in sentence.words] == ["We", "can", "not", "eat", "br", "ead", "."]
     assert sentence.text == "We can't eat bread." and "Gloss=pain" in sentence.words[4].misc
     assert learned(file) == {"We": (4, "nsubj"), "eat": (0, "root"), ".": (4, "punct")}
     with pytest.raises(InputError, match="do not spell"):
-        edit(file, pipeline, "split-token", 1, forms=["W", "a"])
+        edit(file, model, "split-token", 1, forms=["W", "a"])
 
 
-def test_a_heads_dependents_keep_what_is_still_known_of_their_arcs(pipeline, tmp_path):
+def test_a_heads_dependents_keep_what_is_still_known_of_their_arcs(model, tmp_path):
     file = opened(tmp_path, re.sub(r"4\.1\t.*\n|\|4\.1:\w+", "", GLOSSED))
-    start, sentence = file.entries, edit(file, pipeline, "split-token", 4, forms=["e", "at"])
+    start, sentence = file.entries, edit(file, model, "split-token", 4, forms=["e", "at"])
     assert [word.deprel for word in sentence.words[:3]] == ["nsubj", "aux", "advmod"] and not learned(file)
     assert all(word.deps == f"{word.head}:{word.deprel}" for word in sentence.words)
     file.restore(0, 1, start)
-    edit(file, pipeline, "join-token", 4)
+    edit(file, model, "join-token", 4)
     assert learned(file) == {
         "We": (4, "nsubj"),
         "ca": (4, "aux"),
@@ -195,20 +195,20 @@ def test_what_cannot_be_divided_is_asked_about_and_a_join_repeats_no_comment(tmp
     assert "\n".join(edit(file, None, "join-sentence").comments[1:5]) + "\n" == comments
 
 
-def test_a_treebanks_own_text_and_notes_survive(pipeline, tmp_path):
+def test_a_treebanks_own_text_and_notes_survive(model, tmp_path):
     text = conllu("Hi/X/3/dep ,/X/3/dep go/X/0/root").replace("\n", "\n# text = Hi, go\n# confidence = ask Mary\n", 1)
     file = opened(tmp_path, text := text.replace("_\n2", "Checked=JS2019\n2"))
-    edit(file, pipeline, "set", 3, values={"lemma": "go"})
+    edit(file, model, "set", 3, values={"lemma": "go"})
     assert file.path.read_text() == text.replace("go\t_", "go\tgo")
     edit(file, None, "split-sentence", 3)
     assert [sentence.comment("text") for sentence in file.sentences] == ["Hi,", "go"]
     assert edit(file, None, "join-sentence").comment("text") == "Hi, go"
     with pytest.raises(InputError, match="control character"):
-        edit(file, pipeline, "set", values={"lemma": "a\0"})
+        edit(file, model, "set", values={"lemma": "a\0"})
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_any_run_of_edits_keeps_the_text_and_a_valid_file(pipeline, tmp_path, seed):
+def test_any_run_of_edits_keeps_the_text_and_a_valid_file(model, tmp_path, seed):
     chance = random.Random(seed)
     drafts = fewtrees.load(GRAPH).parse("We can't see the river. He didn't go.")
     start = as_text(drafts + sample()[seed : seed + 2])
@@ -230,7 +230,7 @@ def test_any_run_of_edits_keeps_the_text_and_a_valid_file(pipeline, tmp_path, se
         details = {"head": chance.randint(0, len(words)), "forms": [word.form[:1], word.form[1:]]}
         action, before = chance.choice(actions), confirmed(file)
         try:
-            edit(file, pipeline, action, word.id, index, **details)
+            edit(file, model, action, word.id, index, **details)
             done += 1
         except InputError:
             continue
@@ -241,9 +241,9 @@ def test_any_run_of_edits_keeps_the_text_and_a_valid_file(pipeline, tmp_path, se
 
 
 @pytest.mark.parametrize("path", real_data("ud-2.15/UD_English-EWT/*.conllu"))
-def test_a_rich_real_file_is_untouched_around_an_edit(pipeline, path, tmp_path):
+def test_a_rich_real_file_is_untouched_around_an_edit(model, path, tmp_path):
     file = opened(tmp_path, path.read_bytes())
     for index in [i for i, sentence in enumerate(file.sentences) if sentence.empty_nodes][:2]:
-        edit(file, pipeline, "set", 1, index, values={"lemma": "changed"})
+        edit(file, model, "set", 1, index, values={"lemma": "changed"})
     pairs = zip(file.path.read_bytes().split(b"\t"), path.read_bytes().split(b"\t"), strict=True)
     assert [new for new, old in pairs if new != old] == [b"changed"] * 2

@@ -25,7 +25,7 @@ from udapi.tool.udpipeonline import UDPipeOnline
 from ufal.udpipe import InputFormat, OutputFormat, Sentence
 
 import fewtrees
-from fewtrees.model.pipeline import load_pipeline
+from fewtrees.model.model import load
 from fewtrees.serve import turns, udpipe
 from fewtrees.utils.web.hosting import new_app
 
@@ -50,8 +50,8 @@ def url(served):
 
 
 @pytest.fixture(scope="module")
-def pipeline():
-    return load_pipeline(GRAPH)
+def graph_model():
+    return load(GRAPH)
 
 
 def by_udpipe(text, given, output):
@@ -74,8 +74,8 @@ def process(url, **parameters):
 def test_curl_gets_what_parse_writes(cli, url, tmp_path, style):
     path = written(tmp_path / "a.txt", TEXT)
     *options, flag, data = style.split()
-    pipeline = [part for stage in ALL_STAGES for part in (flag, f"{stage}=")]
-    command = ["curl", "-sS", "--noproxy", "*", *options, flag, f"{data}{path}", *pipeline, f"{url}/process"]
+    stages = [part for stage in ALL_STAGES for part in (flag, f"{stage}=")]
+    command = ["curl", "-sS", "--noproxy", "*", *options, flag, f"{data}{path}", *stages, f"{url}/process"]
     answer = json.loads(subprocess.check_output(command))
     assert answer == {"model": "graph", "acknowledgements": [], "result": DOCUMENT + cli("parse", GRAPH, path).out}
 
@@ -117,13 +117,13 @@ def test_a_stage_runs_only_if_it_is_named(url, tmp_path):
         *("horizontal", "horizontal=paragraphs", "vertical", "vertical=paragraphs"),
     ],
 )
-def test_output_formats_are_udpipes(pipeline, output):
+def test_output_formats_are_udpipes(graph_model, output):
     odd = (
         "# newpar id = p2\n# sent_id = odd\n# text = a b<&\n1\ta b\tc d\tX\t_\tA=B\t0\troot\t_\tSpaceAfter=No\n"
         '1.1\te\t_\t_\t_\t_\t_\t_\t_\t_\n2\t<"&\t_\t_\t_\t_\t1\tdep\t_\tSpacesAfter=\\n\n\n'
     )
     text = SAMPLE_TEXT + odd
-    assert "".join(udpipe.process(pipeline, {"data": text, "output": output}).pieces()) == by_udpipe(
+    assert "".join(udpipe.process(graph_model, {"data": text, "output": output}).pieces()) == by_udpipe(
         text, "conllu", output
     )
 
@@ -136,16 +136,16 @@ def test_output_formats_are_udpipes(pipeline, output):
         ("generic_tokenizer", "Hi,\u00a0you.  Go on!\n\nA new one.\n"),
     ],
 )
-def test_input_formats_are_udpipes(pipeline, given, text):
+def test_input_formats_are_udpipes(graph_model, given, text):
     def without_text(written):
         return [line for line in written.split("\n") if not line.startswith("# text")]
 
-    ours = "".join(udpipe.process(pipeline, {"data": text, "input": given}).pieces())
+    ours = "".join(udpipe.process(graph_model, {"data": text, "input": given}).pieces())
     assert without_text(ours) == without_text(by_udpipe(text, given, "conllu"))
 
 
 @pytest.mark.filterwarnings("ignore::fewtrees.InputWarning")
-def test_mangled_parameters_are_answered_or_refused(pipeline):
+def test_mangled_parameters_are_answered_or_refused(graph_model):
     chance, answered = random.Random(0), 0
     scraps = [*"ab.\t\n\r #=;|_\\\u00a0\u2028\ufeff", "\\uD800", "1\ta\t_\t_\t_\t_\t0\t_\t_\tSpacesAfter="]
     for _ in range(600):
@@ -156,7 +156,7 @@ def test_mangled_parameters_are_answered_or_refused(pipeline):
             "parser": chance.choice(["none"] * 20 + [""]),
         }
         with suppress(fewtrees.InputError):
-            answered += bool("".join(udpipe.process(pipeline, parameters).pieces()))
+            answered += bool("".join(udpipe.process(graph_model, parameters).pieces()))
     assert 100 < answered < 600
 
 

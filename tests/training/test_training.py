@@ -332,4 +332,4 @@ def test_each_chain_votes_with_the_mean_of_its_own_samples(tmp_path):
     means = [voter["parser.root"] for voter in parser.voters()]
     assert means == [pytest.approx((first + third) / 2, abs=1e-3), pytest.approx((second + fourth) / 2, abs=1e-3)]
     loaded = [fewtrees.load(tmp_path / "model", samples=count) for count in (None, 4)]
-    assert [len(model._pipeline.annotator.ensemble.networks) for model in loaded] == [2, 4]
+    assert [len(model.parser.ensemble.networks) for model in loaded] == [2, 4]

@@ -175,9 +175,9 @@ def scrambled():
 def ruled(request):
     """A stored model, given the rules of its treebank."""
     model = fewtrees.load(GRAPH.with_name(request.param))
-    annotator = model._pipeline.annotator
-    decoder = replace(annotator.decoder, constraints=learn_constraints(sample()))
-    model._pipeline = replace(model._pipeline, annotator=replace(annotator, decoder=decoder))
+    parser = model.parser
+    decoder = replace(parser.decoder, constraints=learn_constraints(sample()))
+    model.parser = replace(parser, decoder=decoder)
     return model
 
 

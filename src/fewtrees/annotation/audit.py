@@ -8,8 +8,8 @@ import numpy as np
 from fewtrees.annotation.suspects import Arc, Suspect
 from fewtrees.corpus.sentence import Sentence, has_arcs, stretches
 from fewtrees.errors import InputError
-from fewtrees.model.annotator import Annotator
 from fewtrees.model.drafting import given_part
+from fewtrees.model.parser import Parser
 from fewtrees.training.data.held_out import wording
 from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.trainer import Trainer
@@ -18,9 +18,9 @@ FOLDS = 4
 _STRETCH_WORDS = 10_000
 
 
-def audit(annotator: Annotator, sentences: list[Sentence]) -> list[Suspect]:
+def audit(parser: Parser, sentences: list[Sentence]) -> list[Suspect]:
     """Every annotated arc that the model would draw otherwise, the least believed first."""
-    return sorted(_disputes(annotator, sentences), key=_belief)
+    return sorted(_disputes(parser, sentences), key=_belief)
 
 
 def cross_validated_audit(data: TrainingData, trainer: Trainer) -> list[Suspect]:
@@ -31,33 +31,33 @@ def cross_validated_audit(data: TrainingData, trainer: Trainer) -> list[Suspect]
     return sorted((suspect for own, judge in judges(data, hasty) for suspect in _disputes(judge, own)), key=_belief)
 
 
-def judges(data: TrainingData, trainer: Trainer) -> Iterator[tuple[list[Sentence], Annotator]]:
+def judges(data: TrainingData, trainer: Trainer) -> Iterator[tuple[list[Sentence], Parser]]:
     """Each fold's sentences, with one chain that never saw them."""
     # The judges need no scores of their own, and are given their words.
     settings = {"regime.chains": 1, "segmenter.iterations": 1}
     settings |= {"held_out.max_share": 0} if trainer.recipe.regime.rejoins_held_out else {}
     folds = trainer.changed(settings).cross_validate(replace(data, train=list(filter(has_arcs, data.train))), FOLDS)
-    return ((own, pipeline.annotator) for own, pipeline in folds)
+    return ((own, pipeline.parser) for own, pipeline in folds)
 
 
-def needed_columns(annotator: Annotator) -> list[str]:
+def needed_columns(parser: Parser) -> list[str]:
     """Those that a model must be given."""
-    return ["upos"] * annotator.ensemble.spec.reads_tags()
+    return ["upos"] * parser.ensemble.spec.reads_tags()
 
 
 def _belief(suspect: Suspect) -> float:
     return suspect.probability
 
 
-def _disputes(annotator: Annotator, sentences: list[Sentence]) -> Iterator[Suspect]:
-    keep = needed_columns(annotator)
+def _disputes(parser: Parser, sentences: list[Sentence]) -> Iterator[Suspect]:
+    keep = needed_columns(parser)
     for stretch in stretches(filter(has_arcs, sentences), _STRETCH_WORDS):
-        for index, choice in sorted(annotator.decide([given_part(s, keep) for s in stretch]), key=lambda pair: pair[0]):
+        for index, choice in sorted(parser.decide([given_part(s, keep) for s in stretch]), key=lambda pair: pair[0]):
             sentence, words = stretch[index], stretch[index].words
             heads = np.array([choice.heads[row] if word.head is None else word.head for row, word in enumerate(words)])
-            labelled = bool(annotator.decoder.relations)
+            labelled = bool(parser.decoder.relations)
             relations = [word.deprel if labelled else None for word in words]
-            annotated = annotator.decoder.judge(choice.votes, heads, relations)
+            annotated = parser.decoder.judge(choice.votes, heads, relations)
             for row, word in enumerate(words):
                 proposed = Arc(int(choice.heads[row]), choice.relations[row] or word.deprel)
                 if word.head is not None and proposed != Arc(word.head, relations[row] or proposed.relation):

@@ -10,7 +10,7 @@ from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlight
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
-from fewtrees.model.pipeline import Pipeline
+from fewtrees.model.model import Model
 
 # Two sentences are near-duplicates if they share this much of their pairs of neighbouring words.
 _NEAR_DUPLICATE = 0.6
@@ -40,7 +40,7 @@ class NearDuplicates:
 
 
 def suggest_words(
-    pipeline: Pipeline,
+    model: Model,
     pool: Iterable[Sentence],
     count: int,
     annotated: list[Sentence],
@@ -53,7 +53,7 @@ def suggest_words(
     """
     taken, size = NearDuplicates(annotated), max(_SHORTLIST, 5 * count)
     named = identified(pool, prefix, taken={sentence.sent_id or "" for sentence in annotated})
-    drafts = pipeline.annotate((s for s in named if _open_words(s) and s not in taken), ["checked"])
+    drafts = model.parser.parse((s for s in named if _open_words(s) and s not in taken), ["checked"])
     if whole:
         return _whole_sentences(heapq.nlargest(size, drafts, _mean_doubt), count, taken)
     return _single_words(heapq.nlargest(size, drafts, lambda s: max(map(_doubt, _open_words(s)))), count, taken)

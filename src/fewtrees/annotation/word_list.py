@@ -7,20 +7,20 @@ from fewtrees.corpus.formats.spreadsheet import format_row
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
 from fewtrees.features.glosses import gloss_of
-from fewtrees.model.pipeline import Pipeline
+from fewtrees.model.model import Model
 
 _HEADER = "form", "upos", "lemma", "gloss", "count", "example"
 # An example shows this many words to each side.
 _CONTEXT = 5
 
 
-def word_list(pipeline: Pipeline, pool: Iterable[Sentence], count: int, annotated: list[Sentence]) -> list[list[str]]:
+def word_list(model: Model, pool: Iterable[Sentence], count: int, annotated: list[Sentence]) -> list[list[str]]:
     """A row for each form, with the tag that the model gives it most often."""
-    vocabularies = pipeline.annotator.ensemble.vocabularies
+    vocabularies = model.parser.ensemble.vocabularies
     known = {fold(word.form) for s in annotated for word in s.words} | set(vocabularies.items.get("word", ()))
     tags: dict[str, Counter[str]] = defaultdict(Counter)
     examples: dict[str, tuple[int, Word, str]] = {}
-    for draft in pipeline.annotate(pool, ["checked"]):
+    for draft in model.parser.parse(pool, ["checked"]):
         for word in draft.words:
             form = fold(word.form)
             if form in known or not any(map(str.isalpha, form)) or vocabularies.word_list.hints(word).listed:

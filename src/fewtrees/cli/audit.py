@@ -35,7 +35,7 @@ def audit(
     Without --model, it trains models to judge by, and takes the flags of 'train' for them.
     """
     from fewtrees.annotation import audit as auditing
-    from fewtrees.model.pipeline import load_pipeline
+    from fewtrees.model.model import load
     from fewtrees.training.data.treebanks import TrainingData
 
     options, reporter = trainer.options, trainer.options.reporter
@@ -49,10 +49,10 @@ def audit(
         raise InputError("holds no confirmed arc to judge. Annotate the HEAD column, or accept the drafts.", treebank)
     if model:
         use_threads(options.threads)
-        pipeline = load_pipeline(model, device=options.device)
-        if {s.name for s in pipeline.manifest.trained_on if s.role == "train"} & {path.name for path in files.train}:
+        judge = load(model, device=options.device)
+        if {s.name for s in judge.manifest.trained_on if s.role == "train"} & {path.name for path in files.train}:
             warn("the model trained on a file of this name, and so learned its errors. Try without --model.", treebank)
-        suspects = auditing.audit(pipeline.annotator, list(reporter.counted(sentences, False)))
+        suspects = auditing.audit(judge.parser, list(reporter.counted(sentences, False)))
     else:
         suspects = auditing.cross_validated_audit(TrainingData.of(sentences, treebank.name), trainer)
     reporter.say(f"The model disputes {len(suspects):,} of {count_heads(sentences):,} arcs. Start at the top.")

@@ -81,24 +81,23 @@ def parse(
 
     is_spread = workers > 1 or bool(scheduler)
     with open_workers(workers, scheduler, "fewtrees.model.parallel") if is_spread else nullcontext() as pool:
-        from fewtrees.model.parallel import Order
-        from fewtrees.model.pipeline import load_pipeline, load_segmenter
+        from fewtrees.model.model import LoadOptions, Model, load_segmenter
+        from fewtrees.model.parallel import ParseOrder
         from fewtrees.model.storage.manifest import read_manifest
         from fewtrees.reading.reader import Reader
         from fewtrees.utils.progress import Reporter
 
         use_threads(1 if is_spread else threads)
-        pipeline = None if pool else load_pipeline(model, fast, samples, voters, device, unconstrained)
-        segmenter = pipeline.segmenter if pipeline else load_segmenter(model, Device.CPU if scheduler else device)
+        options = LoadOptions(model, fast, samples, tuple(voters), device.value, unconstrained)
+        loaded = None if pool else Model(options)
+        segmenter = loaded.segmenter if loaded else load_segmenter(model, Device.CPU if scheduler else device)
         text = Reader(segmenter, kept, ranges, output).files(files or [STANDARD_STREAM], input_format, encoding, chosen)
         sentences = identified(text, id_prefix)
-        if pipeline:
-            parsed = pipeline.parse(sentences, kept, not no_confidence, trees)
+        if loaded:
+            parsed = loaded.parser.parse(sentences, kept, confidence=not no_confidence, trees=trees)
         elif pool:
-            folder, others = model.resolve(), tuple(voter.resolve() for voter in voters)
-            stored, each = tuple(read_manifest(model).files.values()), max((threads or 1) // workers, 1)
-            order = Order(
-                folder, stored, fast, samples, others, device.value, each, kept, not no_confidence, trees, unconstrained
-            )
+            stored = tuple(read_manifest(model).files.values())
+            threads_each = max((threads or 1) // workers, 1)
+            order = ParseOrder(options.absolute(), stored, threads_each, kept, not no_confidence, trees)
             parsed = order.spread(sentences, pool)
         write_sentences(Reporter().counted(parsed, output == STANDARD_STREAM), output_format, output)

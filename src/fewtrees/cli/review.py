@@ -84,7 +84,7 @@ def review(
         editor, notices = opening.open_editor(source, treebank, folder, memory, model, device)
         notices += opening.load_queue(queue, editor.suspects) if queue else []
         options = RunOptions(epochs=epochs, device=resolve_device(device), encoding=own_encoding)
-        like = editor.model.folder if editor.model else None
+        like = editor.model.options.folder if editor.model else None
         retrainer = Retrainer(folder, like, Sources(vectors=str(vectors) if vectors else None), options)
         folders = [treebank.parent, file if file.is_dir() else file.parent]
         sitting = Review(editor, retrainer, memory, pool, also or [], folders, own_encoding, device, notices)

@@ -35,7 +35,7 @@ def serve(
     if not all(re.fullmatch(r"\*|https?://[^/\s]+", origin) for origin in origins):
         raise typer.BadParameter("give a site with no path, as in https://example.org, or *.", param_hint="--cors")
 
-    from fewtrees.model.pipeline import load_pipeline
+    from fewtrees.model.model import load
     from fewtrees.serve.admission import Limits
     from fewtrees.serve.service import service_app
     from fewtrees.utils.progress import Reporter
@@ -46,7 +46,7 @@ def serve(
     for folder in models:
         if (name := folder.resolve().name) in loaded:
             raise InputError(f"two models are named '{name}'. Rename one of their folders.", folder)
-        loaded[name] = load_pipeline(folder, fast, device=device)
+        loaded[name] = load(folder, fast=fast, device=device)
         loaded[name].warm_up()
     app = service_app(loaded, Limits(max_bytes, queue), is_loopback(host), origins)
     listen(app, host, port, lambda url: Reporter().say(f"Serving {', '.join(loaded)} at {url} until Ctrl-C."))

@@ -55,23 +55,23 @@ def suggest(
 
     from fewtrees.annotation.suggest import suggest_words
     from fewtrees.annotation.word_list import format_word_list, word_list
-    from fewtrees.model.pipeline import load_pipeline
+    from fewtrees.model.model import load
     from fewtrees.reading.reader import Reader
     from fewtrees.utils.progress import Reporter
 
     use_threads(threads)
-    pipeline, reporter, annotated = (
-        load_pipeline(model, device=device),
+    drafter, reporter, annotated = (
+        load(model, device=device),
         Reporter(),
         read_treebanks(exclude or (), encoding),
     )
-    sentences = Reader(pipeline.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
+    sentences = Reader(drafter.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
     if as_word_list:
-        rows = word_list(pipeline, reporter.counted(sentences, False), words, annotated)
+        rows = word_list(drafter, reporter.counted(sentences, False), words, annotated)
         emit(format_word_list(rows), output)
         reporter.say(f"Listed {len(rows):,} forms. Correct their tags, and give the file to 'train --lexicon'.")
         return
-    chosen = suggest_words(pipeline, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
+    chosen = suggest_words(drafter, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
     emit(format_sentences(chosen), output)
     count = sum(len(highlighted(sentence)) for sentence in chosen)
     short = " The pool holds no more that are new and unannotated." * (count < words)

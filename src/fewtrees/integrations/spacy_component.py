@@ -14,7 +14,7 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, misc_value
-from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.model import Model, load
 from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST
 from fewtrees.utils.threads import use_threads
 
@@ -28,7 +28,7 @@ class Component:
         # A name that is no folder may be that of a model which comes with fewtrees.
         self._model = Path(model).resolve() if Path(model).exists() else Path(model)
         self._fast, self._device = fast, device
-        self._loaded: Pipeline | None = None
+        self._loaded: Model | None = None
         for name in _EXTENSIONS:
             if not Token.has_extension(name):
                 Token.set_extension(name, default=None)
@@ -65,8 +65,8 @@ class Component:
         return scores | Scorer.score_token_attr(examples, "morph", getter=lambda token, _: token.morph.key)
 
     @property
-    def _pipeline(self) -> Pipeline:
-        self._loaded = self._loaded or load_pipeline(self._model, self._fast, device=self._device)
+    def _loaded_model(self) -> Model:
+        self._loaded = self._loaded or load(self._model, fast=self._fast, device=self._device)
         return self._loaded
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
@@ -75,7 +75,9 @@ class Component:
             use_threads(1)
         for batch in minibatch(docs, batch_size):
             by_doc = [self._sentences(doc) for doc in batch]
-            parsed = self._pipeline.annotate([_unparsed(tokens) for sentences in by_doc for tokens in sentences])
+            parsed = self._loaded_model.parser.parse(
+                [_unparsed(tokens) for sentences in by_doc for tokens in sentences]
+            )
             for doc, sentences in zip(batch, by_doc, strict=True):
                 _fill(doc, [(tokens, next(parsed)) for tokens in sentences])
                 yield doc
@@ -85,7 +87,7 @@ class Component:
         if len(doc) and doc.has_annotation("SENT_START") and any(token.is_sent_start is not None for token in doc[1:]):
             starts = {sentence.start_char for sentence in doc.sents}
         else:
-            found = self._pipeline.reader(ranges=True).text(doc.text)
+            found = self._loaded_model.reader(ranges=True).text(doc.text)
             starts = {int((misc_value(next(s.tokens()).misc, "TokenRange") or "0").partition(":")[0]) for s in found}
         sentences: list[list[Token]] = []
         is_new = True

@@ -1,7 +1,8 @@
-"""A trained model, as users hold it."""
+"""A trained model, as users hold it: a segmenter that reads text into words, and a parser that gives them trees."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,14 @@ from fewtrees.corpus.collection import Sentences
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied
+from fewtrees.errors import InputError
 from fewtrees.model.decoding.posterior import Posterior
-from fewtrees.model.pipeline import load_pipeline
+from fewtrees.model.parser import Parser
+from fewtrees.model.storage.manifest import Manifest, read_manifest
+from fewtrees.model.storage.model_files import ModelFiles
+from fewtrees.networks.devices import resolve_device
+from fewtrees.reading.reader import Reader
+from fewtrees.reading.tokenizer.segmenter import Segmenter
 from fewtrees.starter import model_folder
 from fewtrees.utils.files import StrPath
 
@@ -33,33 +40,49 @@ def load(
     `voters` are other models, which vote with it on the arcs. If `unconstrained`, trees may break UD's rules.
     """
     others = [voters] if isinstance(voters, str | os.PathLike) else voters
-    guests = [model_folder(Path(other)) for other in others]
-    return Model(model_folder(Path(path)), fast, samples, guests, device, unconstrained)
+    guests = tuple(model_folder(Path(other)) for other in others)
+    return Model(LoadOptions(model_folder(Path(path)), fast, samples, guests, device, unconstrained))
+
+
+def load_segmenter(folder: Path, device: str = "cpu") -> Segmenter:
+    """Return a model's segmenter without building its networks, for a process that only reads text."""
+    return ModelFiles.read(folder, read_manifest(folder), resolve_device(device)).segmenter
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    """The arguments of `load`. They are all that another process needs to open the same model."""
+
+    folder: Path
+    fast: bool = False
+    samples: int | None = None
+    voters: tuple[Path, ...] = ()
+    device: str = "cpu"
+    unconstrained: bool = False
+
+    def absolute(self) -> "LoadOptions":
+        """Return these options with paths that hold in any working folder."""
+        return replace(self, folder=self.folder.resolve(), voters=tuple(voter.resolve() for voter in self.voters))
 
 
 class Model:
     """What `fewtrees.load` and `fewtrees.train` return."""
 
-    def __init__(
-        self,
-        folder: Path,
-        fast: bool,
-        samples: int | None,
-        voters: list[Path],
-        device: str,
-        unconstrained: bool = False,
-    ):
-        self._arguments = folder.resolve(), fast, samples, [voter.resolve() for voter in voters], device, unconstrained
-        self._pipeline = load_pipeline(folder, fast, samples, voters, device, unconstrained)
+    def __init__(self, options: LoadOptions):
+        self.options = options.absolute()
+        self.manifest = read_manifest(options.folder)
+        files = ModelFiles.read(options.folder, self.manifest, resolve_device(options.device))
+        self.segmenter = files.segmenter
+        self.parser = _build_parser(self.manifest, files, options)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Another process loads the model again from its folder."""
-        return Model, self._arguments
+        """Pickle only the options, so that another process loads the model again from its folder."""
+        return Model, (self.options,)
 
     @property
     def info(self) -> dict[str, Any]:
         """The manifest: the recipe, what the model was trained on, and its held-out scores."""
-        content: dict[str, Any] = msgspec.to_builtins(self._pipeline.manifest)
+        content: dict[str, Any] = msgspec.to_builtins(self.manifest)
         return content
 
     def parse(
@@ -75,9 +98,8 @@ class Model:
     ) -> list[Sentence]:
         """Parse a string in the given format, or annotate copies of sentences."""
         keep = columns_to_keep(keep)
-        return Sentences(
-            self._annotate(self._read(text, input_format, keep, ranges), keep, confidence, trees, id_prefix)
-        )
+        sentences = identified(self._read(text, input_format, keep, ranges), id_prefix)
+        return Sentences(self.parser.parse(sentences, keep, confidence=confidence, trees=trees))
 
     def parse_files(
         self,
@@ -92,30 +114,64 @@ class Model:
     ) -> Iterator[Sentence]:
         """Parse files or folders as one stream. Without a format, each file's is recognised."""
         keep = columns_to_keep(keep)
-        sentences = self._pipeline.reader(keep, ranges).files(paths, input_format, encoding)
-        return self._annotate(sentences, keep, confidence, trees, id_prefix)
+        sentences = identified(self.reader(keep, ranges).files(paths, input_format, encoding), id_prefix)
+        return self.parser.parse(sentences, keep, confidence=confidence, trees=trees)
 
     def posteriors(
         self, text: str | Iterable[Sentence], *, input_format: str = "text", keep: Collection[str] = ()
     ) -> Iterator[Posterior]:
         """Like `parse`, but with each sentence's arc marginals, likeliest trees and samples."""
         keep = columns_to_keep(keep)
-        sentences = identified(self._read(text, input_format, keep, False))
-        return self._pipeline.annotator.posteriors(sentences, self._pipeline.calibrator, keep)
+        return self.parser.posteriors(identified(self._read(text, input_format, keep, False)), keep)
+
+    def reader(self, keep: Collection[str] = (), ranges: bool = False) -> Reader:
+        """Return a reader that splits running text with this model's segmenter."""
+        return Reader(self.segmenter, keep, ranges)
+
+    def warm_up(self) -> None:
+        """Load the compiled code, so that a server's first answer is as quick as the rest."""
+        sentence = next(self.reader().text("Warm up."))
+        for word in sentence.words:
+            word.upos = "X"
+        next(self.parser.parse([sentence], ["upos"]))
 
     def _read(
         self, text: str | Iterable[Sentence], input_format: str, keep: Collection[str], ranges: bool
     ) -> Iterator[Sentence]:
         if isinstance(text, str):
-            return self._pipeline.reader(keep, ranges).text(text, input_format)
+            return self.reader(keep, ranges).text(text, input_format)
         if isinstance(text, os.PathLike | Sentence):
             raise TypeError("parse takes a string or a list of sentences. For a file, use parse_files.")
         return map(_copied_sentence, text)
 
-    def _annotate(
-        self, sentences: Iterable[Sentence], keep: Collection[str], confidence: bool, trees: int | None, id_prefix: str
-    ) -> Iterator[Sentence]:
-        return self._pipeline.parse(identified(sentences, id_prefix), keep, confidence, trees)
+
+def _build_parser(manifest: Manifest, files: ModelFiles, options: LoadOptions) -> Parser:
+    """Return a parser with the weights that the options ask for, and the calibration that was fitted for those."""
+    stored, curves, total = files.parser, files.calibrators, len(files.parser.samples)
+    if options.fast and options.samples is not None:
+        raise InputError("fast parsing uses one averaged network, not samples. Ask for one or the other.")
+    if options.samples is not None and not 1 <= options.samples <= total:
+        raise InputError(f"the model has {total} samples. Ask for 1 to {total} of them.", options.folder)
+    if options.fast:
+        weight_sets, calibrator = [stored.average], curves.fast
+    elif options.samples:
+        weight_sets, calibrator = stored.samples[: options.samples], curves.for_samples(options.samples, total)
+    else:
+        weight_sets, calibrator = stored.voters(), curves.chain_means or curves.all_samples
+    parser = stored.build(weight_sets, resolve_device(options.device))
+    parser = replace(parser, calibrator=calibrator, is_starter=manifest.is_starter)
+    if options.unconstrained:
+        parser = parser.unconstrained()
+    guests = []
+    for voter in options.voters:
+        guest = Model(LoadOptions(voter, options.fast, device=options.device)).parser
+        guest_root, host_root = guest.decoder.root_relation, parser.decoder.root_relation
+        if guest_root != host_root:
+            cause = f"its root relation is {guest_root!r}, and the first model's is {host_root!r}"
+            remedy = "Train both on treebanks with the same labels."
+            raise InputError(f"{cause}, so they cannot vote together. {remedy}", voter)
+        guests.append(guest.ensemble)
+    return parser.joined_by(guests)
 
 
 def _copied_sentence(sentence: Sentence) -> Sentence:

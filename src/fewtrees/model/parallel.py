@@ -5,12 +5,11 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.errors import InputError, InputWarning, warn
-from fewtrees.model.annotator import STRETCH_WORDS
-from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.model import LoadOptions, Model
+from fewtrees.model.parser import STRETCH_WORDS
 from fewtrees.utils.threads import use_threads
 from fewtrees.utils.workers import Workers
 
@@ -19,23 +18,18 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Order:
-    """What a worker needs to parse. `files` tell the model from a later one in the same folder."""
+class ParseOrder:
+    """What a worker needs to parse. The names in `files` tell the model from a later one in the same folder."""
 
-    folder: Path
+    model: LoadOptions
     files: tuple[str, ...]
-    fast: bool
-    samples: int | None
-    voters: tuple[Path, ...]
-    device: str
     threads: int
     keep: Collection[str]
     confidence: bool
     trees: int | None
-    unconstrained: bool = False
 
     def spread(self, sentences: Iterable[Sentence], workers: Workers) -> Iterator[Sentence]:
-        """In the same stretches as without workers, so that even the sums are the same."""
+        """Parse on the workers, in the same stretches as without them, so that even the sums are the same."""
         for parsed, messages in workers.in_order(self._parse, stretches(sentences, STRETCH_WORDS)):
             for message in messages:
                 warn(message)
@@ -45,26 +39,18 @@ class Order:
         with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", InputWarning)
             use_threads(self.threads)
-            pipeline = _loaded(
-                self.folder, self.files, self.fast, self.samples, self.voters, self.device, self.unconstrained
-            )
-            parsed = list(pipeline.parse(sentences, self.keep, self.confidence, self.trees))
+            parser = _loaded(self.model, self.files).parser
+            parsed = list(parser.parse(sentences, self.keep, confidence=self.confidence, trees=self.trees))
         return parsed, [str(warning.message) for warning in caught if warning.category is InputWarning]
 
 
 @lru_cache(maxsize=1)
-def _loaded(
-    folder: Path,
-    files: tuple[str, ...],
-    fast: bool,
-    samples: int | None,
-    voters: tuple[Path, ...],
-    device: str,
-    unconstrained: bool,
-) -> Pipeline:
-    if not folder.is_dir():
-        raise InputError("a worker cannot see this folder. Put the model where all workers have the same path.", folder)
-    pipeline = load_pipeline(folder, fast, samples, voters, device, unconstrained)
-    if tuple(pipeline.manifest.files.values()) != files:
-        raise InputError("a worker finds another model here. Run the command again when training is done.", folder)
-    return pipeline
+def _loaded(options: LoadOptions, files: tuple[str, ...]) -> Model:
+    if not options.folder.is_dir():
+        remedy = "Put the model where all workers have the same path."
+        raise InputError(f"a worker cannot see this folder. {remedy}", options.folder)
+    model = Model(options)
+    if tuple(model.manifest.files.values()) != files:
+        remedy = "Run the command again when training is done."
+        raise InputError(f"a worker finds another model here. {remedy}", options.folder)
+    return model

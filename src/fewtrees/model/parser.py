@@ -1,103 +1,150 @@
-"""A trained parser: its tables, and the weights of its samples."""
+"""The parser, which fills in the columns of a stream of sentences: it scores, decodes, and writes drafts."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fewtrees.features.forms import fold
-from fewtrees.features.lexicon import Lexicon
-from fewtrees.features.spelling import Speller, Spelling
-from fewtrees.features.vocabulary import Vocabularies
-from fewtrees.model.annotator import Annotator
+from fewtrees.corpus.sentence import Sentence, stretches
+from fewtrees.errors import warn
+from fewtrees.features.hints import Hint, main_hint
+from fewtrees.features.numbering import group_by_length
+from fewtrees.features.vocabulary import TagColumn
+from fewtrees.model.columns import Columns, spans_of
+from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.decoding.lemmas import Lemmatizer
-from fewtrees.model.decoding.trees import TreeDecoder
+from fewtrees.model.decoding.posterior import Posterior, check_tree_count
+from fewtrees.model.decoding.tagging import TagDecoder, Tagging
+from fewtrees.model.decoding.trees import ArcChoice, TreeDecoder
+from fewtrees.model.drafting import Drafter, given_part
 from fewtrees.model.ensemble import Ensemble
-from fewtrees.model.prediction import Voting
-from fewtrees.networks.inference.network import NumpyNetwork, is_covered
-from fewtrees.networks.scores import Network, StoredWeights
-from fewtrees.networks.spec import NetworkSpec
-from fewtrees.ud.rules import Constraints
-from fewtrees.utils.settings import Settings
+from fewtrees.model.notices import advice
+from fewtrees.model.prediction import Passes, predict_tags
+from fewtrees.trees.votes import Votes, mean_votes
+from fewtrees.utils.threads import one_blas_thread
 
-if TYPE_CHECKING:
-    from fewtrees.features.encoder.pretrained import Encoder
-
-
-class ParserTables(Settings, frozen=True):
-    network: NetworkSpec
-    voting: Voting
-    root_relation: str | None
-    vocabularies: dict[str, list[str]]
-    lemmas: dict[str, str]
-    lexicon: Lexicon = {}
-    # A checksum of each training sentence, so that a model continued from this one holds out only others.
-    seen: list[int] = []
-    # None for a treebank that is not UD's, or a recipe that does without.
-    constraints: Constraints | None = None
-    # The UPOS that each folded form has in the training trees, for a network that reads listed tags.
-    known_tags: dict[str, list[str]] = {}
-    spelling: Spelling = Spelling()
-    # The number of chains, if each votes with the mean of its samples.
-    averaged_chains: int | None = None
-
-
-def average(samples: list[StoredWeights]) -> StoredWeights:
-    """Only one chain's samples can be averaged: different chains give their units different jobs."""
-    means = {name: np.mean([own[name] for own in samples], 0, np.float32) for name in samples[0]}
-    return {name: np.asarray(mean, np.float16) for name, mean in means.items()}
+# Sentences are sorted by length within a stretch of this many words, which bounds the memory.
+STRETCH_WORDS = 20_000
+_BATCH_WORDS = 1000
 
 
 @dataclass(frozen=True)
 class Parser:
-    """The chains take turns among the samples, so the first few are as unlike as can be. `average` is the first's."""
+    """`guests` are other models' networks, which vote on the arcs. With no `calibrator`, drafts get no confidences."""
 
-    tables: ParserTables
-    samples: list[StoredWeights]
-    average: StoredWeights
-    vectors: NDArray[np.float16] | None
-    encoder: "Encoder | None" = None
+    ensemble: Ensemble
+    lemmatizer: Lemmatizer
+    decoder: TreeDecoder
+    calibrator: Calibrator | None = None
+    guests: Sequence[Ensemble] = ()
+    is_starter: bool = False
 
-    def voters(self) -> list[StoredWeights]:
-        """The weights that vote unless others are asked for."""
-        if not (chains := self.tables.averaged_chains):
-            return self.samples
-        return [self.average, *(average(self.samples[chain::chains]) for chain in range(1, chains))]
+    def parse(
+        self,
+        sentences: Iterable[Sentence],
+        keep: Collection[str] = (),
+        untouched: Collection[str] = (),
+        *,
+        confidence: bool = True,
+        trees: int | None = None,
+    ) -> Iterator[Sentence]:
+        """Return a draft of each sentence, in order, or as many of its likeliest drafts as `trees` asks for.
 
-    def columns(self) -> list[str]:
-        """The tag columns that it fills."""
-        return [column for column in self.tables.network.filled_columns() if column in self.tables.vocabularies]
+        `keep` names the columns whose values stay, or "checked". In those of them that are also `untouched`, even the
+        gaps stay.
+        """
+        posteriors = self.posteriors(sentences, keep, untouched, confidence=confidence)
+        if trees is None:
+            return (posterior.sentence for posterior in posteriors)
+        check_tree_count(trees)
+        return (tree for posterior in posteriors for tree in posterior.likeliest(trees))
 
-    def needs_given_tags(self) -> bool:
-        return self.tables.network.reads_tags() and "upos" not in self.columns()
+    def posteriors(
+        self,
+        sentences: Iterable[Sentence],
+        keep: Collection[str] = (),
+        untouched: Collection[str] = (),
+        *,
+        confidence: bool = True,
+    ) -> Iterator[Posterior]:
+        """Return each sentence's whole distribution over trees. The arguments are those of `parse`."""
+        calibrator = self.calibrator if confidence else None
+        is_advised = False
+        for stretch in stretches(sentences, STRETCH_WORDS):
+            given = [given_part(sentence, keep) for sentence in stretch]
+            analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
+            hints = list(map(self.main_hint, given)) if self.is_starter else [None] * len(given)
+            if self.is_starter and not is_advised:
+                shares = [float(analyses[index][1].head_shares.mean()) for index in range(len(given))]
+                if message := advice(hints, shares, self.ensemble.encoder is not None):
+                    is_advised = True
+                    warn(message, stretch[0].source)
+            for index, (original, hint) in enumerate(zip(stretch, hints, strict=True)):
+                columns, choice = analyses.pop(index)
+                own = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
+                yield Posterior(Drafter(original, columns, own, untouched), choice, self.decoder)
 
-    def annotator(self, weight_sets: list[StoredWeights], device: str) -> Annotator:
-        tables, networks = self.tables, [self._network(weights, device) for weights in weight_sets]
-        ensemble = Ensemble(tables.network, networks, self._vocabularies, tables.voting, self._speller, self.encoder)
-        decoder = TreeDecoder(tables.voting.decoder, ensemble.relations, tables.root_relation, tables.constraints)
-        return Annotator(ensemble, self._lemmatizer, decoder)
+    def main_hint(self, given: Sentence) -> Hint | None:
+        # Readers tag punctuation by themselves, and its shape says as much.
+        words = [word for word in given.words if any(map(str.isalnum, word.form))] or given.words
+        return main_hint(list(map(self.ensemble.vocabularies.word_list.hints, words)))
 
-    def _network(self, weights: StoredWeights, device: str) -> Network:
-        if device == "cpu" and is_covered(self.tables.network):
-            return NumpyNetwork(self.tables.network, self._vocabularies, weights)
-        from fewtrees.networks.in_torch import TorchNetwork
+    def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
+        """Each sentence's index and arcs, the shortest first. Whatever values they have are kept."""
+        return ((index, choice) for index, _, choice in self._analyse(sentences))
 
-        return TorchNetwork(self.tables.network, self._vocabularies, weights, device)
+    def unconstrained(self) -> "Parser":
+        return replace(self, decoder=replace(self.decoder, constraints=None))
+
+    def joined_by(self, guests: Sequence[Ensemble]) -> "Parser":
+        """With other models voting on the arcs, each with as much weight as this one."""
+        relations = dict.fromkeys(relation for ensemble in (self.ensemble, *guests) for relation in ensemble.relations)
+        return replace(self, guests=guests, decoder=replace(self.decoder, relations=list(relations)))
 
     @cached_property
-    def _vocabularies(self) -> Vocabularies:
-        tables, source = self.tables, self.encoder.source if self.encoder else None
-        return Vocabularies(tables.vocabularies, self.vectors, tables.lexicon, source, tables.known_tags)
+    def _tag_decoder(self) -> TagDecoder:
+        return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
 
-    @cached_property
-    def _lemmatizer(self) -> Lemmatizer:
-        tables = self.tables
-        return Lemmatizer(tables.lemmas, tables.vocabularies.get("lemma", []), tables.lexicon, self._speller)
+    def _analyse(self, sentences: list[Sentence]) -> Iterator[tuple[int, Columns, ArcChoice]]:
+        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
+            batch = [sentences[index] for index in indices]
+            with one_blas_thread():
+                columns, choices = self._analyse_batch(batch)
+            yield from zip(indices, map(columns.__getitem__, spans_of(batch)), choices, strict=True)
 
-    @cached_property
-    def _speller(self) -> Speller:
-        tables = self.tables
-        with_lemmas = (fold(key.partition("\t")[0]) for key in tables.lemmas)
-        return Speller(tables.spelling, {*tables.vocabularies.get("word", ()), *with_lemmas, *tables.lexicon})
+    def _analyse_batch(self, sentences: list[Sentence]) -> tuple[Columns, list[ArcChoice]]:
+        passes, tagging = self.ensemble.read(sentences), Tagging(self._tag_decoder, Columns.of(sentences))
+        filled = [name for name in passes.spec.filled_columns() if name in self.ensemble.vocabularies.items]
+
+        def fill(*columns: TagColumn) -> None:
+            for column in columns:
+                if column in filled and (gaps := tagging.columns.gaps(column)):
+                    tagging.fill(column, gaps, predict_tags(passes, self.ensemble.voting, column, np.array(gaps)))
+
+        fill("upos", "xpos", "feats")
+        votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
+        choices = self.decoder.choose(votes, sentences, tagging)
+        # These depend on UPOS, which the rules may have changed.
+        fill("feats")
+        if "lemma" in filled:
+            self._fill_lemmas(tagging.columns, passes)
+        return tagging.columns, choices
+
+    def _with_guests(self, own: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
+        if not self.guests:
+            return own
+        ballots = [(self.ensemble, own), *((guest, guest.predict(sentences, columns)) for guest in self.guests)]
+        return [
+            mean_votes([ensemble.renamed(votes[row], self.decoder.relations) for ensemble, votes in ballots])
+            for row in range(len(sentences))
+        ]
+
+    def _fill_lemmas(self, columns: Columns, passes: Passes) -> None:
+        """The networks are asked only for those that are not listed."""
+        forms, tags, listed = [word.form for word in columns.given], columns.tags, self.lemmatizer.listed
+        rows = zip(tags["lemma"], forms, tags["upos"], strict=True)
+        tags["lemma"] = [lemma or listed(form, upos) for lemma, form, upos in rows]
+        if gaps := columns.gaps("lemma"):
+            shares = predict_tags(passes, self.ensemble.voting, "lemma", np.array(gaps))
+            columns.fill("lemma", gaps, self.lemmatizer.guesses([(forms[n], tags["upos"][n]) for n in gaps], shares))

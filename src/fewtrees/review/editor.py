@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, Sentence, has_arcs
 from fewtrees.errors import InputError
-from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.model import Model, load
 from fewtrees.model.storage.manifest import Manifest
 from fewtrees.review.catalogue import Catalogue, fingerprint, name_of
 from fewtrees.review.editing.corrections import notes_of
@@ -19,20 +18,11 @@ from fewtrees.review.store.treebank_file import ConflictError, Entry, TreebankFi
 from fewtrees.review.suspect_queue import SuspectQueue
 
 
-@dataclass(frozen=True)
-class DraftingModel:
-    folder: Path
-    pipeline: Pipeline
-
-    @classmethod
-    def load(cls, folder: Path, device: str) -> "DraftingModel":
-        pipeline = load_pipeline(folder, device=device)
-        pipeline.warm_up()
-        return cls(folder, pipeline)
-
-    @property
-    def identity(self) -> str:
-        return identity_of(self.pipeline.manifest)
+def load_drafting_model(folder: Path, device: str) -> Model:
+    """Load a model and warm it up, so that the first edit is answered as quickly as the rest."""
+    model = load(folder, device=device)
+    model.warm_up()
+    return model
 
 
 def identity_of(manifest: Manifest) -> str:
@@ -47,16 +37,12 @@ def stamps(entry: Entry) -> list[str]:
 
 
 class Editor:
-    def __init__(self, file: TreebankFile, memory: Memory, model: DraftingModel | None):
+    def __init__(self, file: TreebankFile, memory: Memory, model: Model | None):
         self.file, self.model = file, model
         self.catalogue, self.guesses, self.history = Catalogue(), Guesses(memory), History()
         self.suspects = SuspectQueue(self.catalogue, memory)
         self._compared: set[tuple[Entry, str]] = set()
         self.refresh()
-
-    @property
-    def pipeline(self) -> Pipeline | None:
-        return self.model.pipeline if self.model else None
 
     def refresh(self) -> None:
         self.file.refresh()
@@ -65,18 +51,24 @@ class Editor:
     def sentence(self, index: int) -> Sentence:
         """With what a person has corrected in another editor marked as checked."""
         entry, model = self.file.entries[index], self.model
-        if model and self._is_foreign_draft(entry.sentence) and (entry, model.identity) not in self._compared:
-            self._compared.add((entry, model.identity))
+        if (
+            model
+            and self._is_foreign_draft(entry.sentence)
+            and (entry, identity_of(model.manifest)) not in self._compared
+        ):
+            self._compared.add((entry, identity_of(model.manifest)))
             # It may have been corrected before it was first seen here. If this model drafted it, that shows.
             with suppress(InputError):
-                parsed = next(model.pipeline.annotate([entry.sentence], ["checked"]))
-                self.guesses.recognise(entry.sentence, parsed, model.identity)
+                parsed = next(model.parser.parse([entry.sentence], ["checked"]))
+                self.guesses.recognise(entry.sentence, parsed, identity_of(model.manifest))
         return self.guesses.with_corrections([entry.sentence])[0]
 
     def is_stale(self, index: int) -> bool:
         """Whether the model at hand might fill or draft it otherwise."""
         card = self.catalogue.cards[index]
-        return bool(self.model and card.unchecked and self.guesses.model_of(card.sentence) != self.model.identity)
+        return bool(
+            self.model and card.unchecked and self.guesses.model_of(card.sentence) != identity_of(self.model.manifest)
+        )
 
     def freshen(self, index: int) -> None:
         """Draft it again with the model at hand, where that can cost nobody's work."""
@@ -114,8 +106,8 @@ class Editor:
         sentences = self.file.sentences[start:]
         places = [place for place, s in enumerate(sentences) if not has_arcs(s) and len(s.words) <= MAX_WORDS]
         if self.model and places:
-            drafts = list(counted(self.model.pipeline.annotate([sentences[place] for place in places], ["checked"])))
-            self.guesses.record(drafts, self.model.identity)
+            drafts = list(counted(self.model.parser.parse([sentences[place] for place in places], ["checked"])))
+            self.guesses.record(drafts, identity_of(self.model.manifest))
             for place, draft in zip(places, drafts, strict=True):
                 sentences[place] = draft
             self._write(start, len(self.file.entries), sentences, is_parsed=False)
@@ -138,13 +130,13 @@ class Editor:
         start = edit.sentence
         stop = min(start + 1 + (edit.action == "join-sentence"), len(self.file.entries))
         edited = list(map(self.sentence, range(start, stop)))
-        results = apply_edit(edit, edited, self.file.sentences, self.pipeline)
+        results = apply_edit(edit, edited, self.file.sentences, self.model)
         return self._write(start, stop, results, edit.action != "comments")._replace(word=edit.word)
 
     def _write(self, start: int, stop: int, sentences: list[Sentence], is_parsed: bool = True) -> Change:
         # First, so that a kill in between cannot make the new guesses pass for corrections.
         if self.model and is_parsed:
-            self.guesses.record([s for s in sentences if s.confidence is not None], self.model.identity)
+            self.guesses.record([s for s in sentences if s.confidence is not None], identity_of(self.model.manifest))
         self.guesses.record([s for s in sentences if s.confidence is None], "")
         change = Change(start, self.file.entries[start:stop], self.file.replace(start, stop, sentences))
         self._follow()
@@ -172,7 +164,7 @@ class Editor:
         if not (copies := self.catalogue.copies.get(name_of(after.sent_id, after.text))):
             return None
         index = min(copies, key=lambda place: abs(place - change.start))
-        sentence = take_back(self.sentence(index), after, before, self.pipeline)
+        sentence = take_back(self.sentence(index), after, before, self.model)
         return self._write(index, index + 1, [sentence]) if sentence else None
 
     def _follow(self) -> None:

@@ -13,10 +13,11 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.interlinear.roles import Choices
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError, InputWarning
+from fewtrees.model.model import Model
 from fewtrees.model.storage.manifest import MANIFEST, read_manifest
 from fewtrees.reading.reader import Reader
 from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
-from fewtrees.review.editor import DraftingModel, Editor, identity_of
+from fewtrees.review.editor import Editor, identity_of, load_drafting_model
 from fewtrees.review.scheme import Scheme
 from fewtrees.review.session import REPLACED_MODEL
 from fewtrees.review.store.memory import Memory
@@ -51,8 +52,8 @@ class Source:
             raise InputError("cannot hold the treebank. Give -o the name of a CoNLL-U file.", treebank)
         return treebank
 
-    def sentences(self, model: DraftingModel | None) -> Iterator[Sentence]:
-        reader = Reader(model.pipeline.segmenter if model else RuleSegmenter(), is_conversion=True)
+    def sentences(self, model: Model | None) -> Iterator[Sentence]:
+        reader = Reader(model.segmenter if model else RuleSegmenter(), is_conversion=True)
         return reader.files([self.path], self.format, self.encoding, self.choices)
 
 
@@ -88,7 +89,7 @@ def open_editor(
     elif given and (folder / "model" / MANIFEST).exists() and given.resolve() != folder / "model":
         notices.append(f"Drafts come from {given}. To use the model that was retrained here, leave out --model.")
     file = TreebankFile(treebank, source.encoding if source.is_same(treebank) else None, folder / "lock")
-    editor, known = Editor(file, memory, DraftingModel.load(chosen, device) if chosen else None), len(file.entries)
+    editor, known = Editor(file, memory, load_drafting_model(chosen, device) if chosen else None), len(file.entries)
     if not source.is_same(treebank):
         editor.append(new := _new_sentences(source.sentences(editor.model), file.sentences), None)
         if not file.entries:
@@ -97,7 +98,7 @@ def open_editor(
         notices += [f"Added {count} from {source.path.name} to {treebank.name}."] * bool(new)
     # The starter speaks UD, so a treebank in another scheme is drafted only once it has a model of its own.
     if not chosen and "deprel" in Scheme(editor.catalogue, {}).ud_columns:
-        editor.model = DraftingModel.load(Path(STARTER), device)
+        editor.model = load_drafting_model(Path(STARTER), device)
     with warnings.catch_warnings(record=True) as advice:
         warnings.simplefilter("always", InputWarning)
         editor.draft(known, lambda drafts: Reporter().counted(drafts, False))

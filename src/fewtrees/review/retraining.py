@@ -105,7 +105,7 @@ class Retrainer(Reporter):
         for done, (own, judge) in enumerate(judges(data, trainer), 1):
             self._span = done / FOLDS, min((done + at_once) / FOLDS, 1)
             if gold := list(filter(is_scored, own)):
-                tallies.append(las_tally(gold, judge.annotate(gold, None, needed_columns(judge))))
+                tallies.append(las_tally(gold, judge.parse(gold, needed_columns(judge))))
             by_place: dict[tuple[str | None, int | None], list[Suspect]] = {(s.source, s.line): [] for s in own}
             for suspect in audit(judge, own):
                 by_place[suspect.file, suspect.line].append(suspect)

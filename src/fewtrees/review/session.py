@@ -11,8 +11,8 @@ from fewtrees.corpus.sentence import MAX_WORDS, copied, has_arcs
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.model.pipeline import Pipeline
-from fewtrees.review.editor import DraftingModel, Editor
+from fewtrees.model.model import Model
+from fewtrees.review.editor import Editor, identity_of, load_drafting_model
 from fewtrees.review.retraining import Retrainer, tree_of
 from fewtrees.review.scheme import Scheme
 from fewtrees.review.search import Searchable
@@ -42,17 +42,17 @@ class Review:
 
     @property
     def is_retrained(self) -> bool:
-        return bool(self.editor.model and self.editor.model.folder.resolve() == self.retrainer.model.resolve())
+        return bool(self.editor.model and self.editor.model.options.folder.resolve() == self.retrainer.model.resolve())
 
     @property
     def model_name(self) -> str | None:
         if not self.editor.model:
             return None
-        return "the retrained model" if self.is_retrained else self.editor.model.folder.resolve().name
+        return "the retrained model" if self.is_retrained else self.editor.model.options.folder.resolve().name
 
     def scheme(self) -> Scheme:
-        pipeline = self.editor.pipeline
-        return Scheme(self.editor.catalogue, pipeline.annotator.ensemble.vocabularies.items if pipeline else {})
+        model = self.editor.model
+        return Scheme(self.editor.catalogue, model.parser.ensemble.vocabularies.items if model else {})
 
     def searchables(self) -> list[Searchable]:
         return [card.searchable for card in self.editor.catalogue.cards]
@@ -68,16 +68,16 @@ class Review:
         """Append drafts from the pool."""
         if not self.pool:
             raise InputError("there is no pool to choose from. Start the review again with --pool FILE.")
-        pipeline, own = self._needed_pipeline(), self.editor.file.sentences
-        pool = pipeline.reader().files([self.pool], None, self.encoding)
+        model, own = self._needed_model(), self.editor.file.sentences
+        pool = model.reader().files([self.pool], None, self.encoding)
         annotated, prefix = own + read_treebanks(self.others, self.encoding), "-".join(self.pool.stem.split()) + "-"
-        if not (chosen := suggest_words(pipeline, pool, words, annotated, False, prefix)):
+        if not (chosen := suggest_words(model, pool, words, annotated, False, prefix)):
             raise InputError("the pool holds no new sentence. Start the review again with another --pool.")
         self.editor.append(chosen, tab)
 
     def audit(self) -> str:
         """Add to the suspects, and say how it went. A tree is judged by a model that never saw it, if there is one."""
-        pipeline, queue, verdicts = self._needed_pipeline(), self.editor.suspects, self.retrainer.verdicts
+        model, queue, verdicts = self._needed_model(), self.editor.suspects, self.retrainer.verdicts
         trees = list(map(copied, self.editor.guesses.with_corrections(self.editor.file.sentences)))
         for tree in trees:
             forget_unchecked(tree)
@@ -86,7 +86,7 @@ class Review:
             raise InputError("there is no confirmed arc to judge yet. Correct some drafts first.")
         before, others = len(queue.all()), [tree for tree in trees if tree_of(tree) not in verdicts]
         queue.add(suspect for tree in trees for suspect in verdicts.get(tree_of(tree), ()))
-        queue.add(audit(pipeline.annotator, others))
+        queue.add(audit(model.parser, others))
         added = len(queue.all()) - before
         report = f"Audit added {added:,} suspect arc{'s' * (added != 1)}" + f" to the {before:,} waiting" * bool(before)
         if verdicts:
@@ -101,14 +101,14 @@ class Review:
         editor.mark_corrections()
         arcs, replaced = (
             editor.catalogue.arcs,
-            editor.model.identity if editor.model and not self.is_retrained else None,
+            identity_of(editor.model.manifest) if editor.model and not self.is_retrained else None,
         )
 
         def adopt(folder: Path) -> None:
             self.memory.set_fact(TRAINED_ARCS, str(arcs))
             if replaced:
                 self.memory.set_fact(REPLACED_MODEL, replaced)
-            editor.model = DraftingModel.load(folder, self.device)
+            editor.model = load_drafting_model(folder, self.device)
 
         untouched = editor.guesses.untouched([card.sentence for card in editor.catalogue.cards if not card.unchecked])
         self.retrainer.start([editor.file.path, *self.others], adopt, set(map(checksum, untouched)))
@@ -124,11 +124,11 @@ class Review:
 
     def _learned(self) -> dict[str, int]:
         """The words of each treebank that the model was trained on. A starter's are of other languages."""
-        manifest = self.editor.pipeline.manifest if self.editor.pipeline else None
+        manifest = self.editor.model.manifest if self.editor.model else None
         sources = manifest.trained_on if manifest and not manifest.is_starter else []
         return {source.name: source.words for source in sources if source.role == "train"}
 
-    def _needed_pipeline(self) -> Pipeline:
-        if not self.editor.pipeline:
+    def _needed_model(self) -> Model:
+        if not self.editor.model:
             raise InputError("this needs a model. Press Retrain, or start the review again with --model.")
-        return self.editor.pipeline
+        return self.editor.model

@@ -11,7 +11,7 @@ from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw_lines, is_right_to_left
 from fewtrees.review.catalogue import Catalogue
 from fewtrees.review.editing.corrections import comments_of, notes_of
-from fewtrees.review.editor import stamps
+from fewtrees.review.editor import identity_of, stamps
 from fewtrees.review.recordings import clip_of
 from fewtrees.review.session import Review
 from fewtrees.review.store.curve import LEAST_TREES
@@ -65,7 +65,7 @@ def training_view(review: Review) -> Json:
 
 def _saved(review: Review) -> str:
     """Changes when the file or the model does."""
-    return f"{review.editor.file.status()} {review.editor.model and review.editor.model.identity}"
+    return f"{review.editor.file.status()} {review.editor.model and identity_of(review.editor.model.manifest)}"
 
 
 def _summary(catalogue: Catalogue, index: int) -> Json:

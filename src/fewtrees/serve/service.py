@@ -20,7 +20,7 @@ from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.model.pipeline import Pipeline
+from fewtrees.model.model import Model
 from fewtrees.render.exports import files_of
 from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw, is_right_to_left
@@ -55,7 +55,7 @@ class ParseRequest(BaseModel):
     )
 
 
-def service_app(models: Mapping[str, Pipeline], limits: Limits, local: bool, origins: Collection[str] = ()) -> FastAPI:
+def service_app(models: Mapping[str, Model], limits: Limits, local: bool, origins: Collection[str] = ()) -> FastAPI:
     """Web pages from `origins` may use it."""
     pages = {"/": "serve.html", "/docs": "routes.html"}
     app = new_app("fewtrees", Path(__file__).parent / "static", pages, local=local, described=True, origins=origins)
@@ -107,8 +107,8 @@ def service_app(models: Mapping[str, Pipeline], limits: Limits, local: bool, ori
     return app
 
 
-def _processed(name: str, pipeline: Pipeline, parameters: Mapping[str, str]) -> Work:
-    work = udpipe.process(pipeline, parameters)
+def _processed(name: str, model: Model, parameters: Mapping[str, str]) -> Work:
+    work = udpipe.process(model, parameters)
 
     def write(sentences: Iterable[Sentence]) -> Iterator[str]:
         yield f'{{"model": {json.dumps(name)}, "acknowledgements": [], "result": "'
@@ -118,7 +118,7 @@ def _processed(name: str, pipeline: Pipeline, parameters: Mapping[str, str]) -> 
     return work._replace(write=write)
 
 
-def _parsed(name: str, pipeline: Pipeline, body: ParseRequest) -> Work:
+def _parsed(name: str, model: Model, body: ParseRequest) -> Work:
     def write(sentences: Iterable[Sentence]) -> Iterator[str]:
         yield f'{{"model": {json.dumps(name)}, "sentences": ['
         for number, sentence in enumerate(sentences):
@@ -128,8 +128,8 @@ def _parsed(name: str, pipeline: Pipeline, body: ParseRequest) -> Work:
 
     keep = columns_to_keep(body.keep)
     text = _checked_text(body.text.encode(errors="surrogatepass"))
-    sentences = identified(pipeline.reader(keep, body.ranges).text(text, body.input_format))
-    return Work(sentences, Annotation(pipeline, frozenset(keep)), write)
+    sentences = identified(model.reader(keep, body.ranges).text(text, body.input_format))
+    return Work(sentences, Annotation(model, frozenset(keep)), write)
 
 
 def _drawing(sentence: Sentence) -> dict[str, object]:

@@ -18,7 +18,7 @@ from fastapi.responses import PlainTextResponse, Response
 
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.errors import InputError
-from fewtrees.model.pipeline import Pipeline
+from fewtrees.model.model import Model
 
 _TURN_SECONDS = 0.1
 # A turn cannot end inside a stretch of this many words.
@@ -26,15 +26,14 @@ _STRETCH_WORDS = 2000
 
 
 class Annotation(NamedTuple):
-    """What is to be done to sentences, as for `Annotator.annotate`. Requests that ask the same can share a batch."""
+    """What is to be done to sentences, as for `Parser.parse`. Requests that ask the same can share a batch."""
 
-    pipeline: Pipeline
+    model: Model
     keep: frozenset[str]
     untouched: frozenset[str] = frozenset()
 
     def __call__(self, sentences: list[Sentence]) -> Iterator[Sentence]:
-        calibrator = None if "arc" in self.untouched else self.pipeline.calibrator
-        return self.pipeline.annotator.annotate(sentences, calibrator, self.keep, self.untouched)
+        return self.model.parser.parse(sentences, self.keep, self.untouched, confidence="arc" not in self.untouched)
 
 
 class Work(NamedTuple):

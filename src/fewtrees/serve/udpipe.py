@@ -7,7 +7,7 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import COLUMNS, TAG_COLUMNS, Sentence, misc_without
 from fewtrees.corpus.spacing import SPACING_ITEMS, as_udpipe_writes, nfc
 from fewtrees.errors import InputError
-from fewtrees.model.pipeline import Pipeline
+from fewtrees.model.model import Model
 from fewtrees.reading.reader import Reader
 from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
 from fewtrees.serve.turns import Annotation, Work
@@ -18,7 +18,7 @@ _INPUTS = {"conllu": ("v1", "v2"), "horizontal": (), "vertical": (), "generic_to
 _STAGES = {"tagger": TAG_COLUMNS, "parser": ("arc",)}
 
 
-def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> Work:
+def process(model: Model, parameters: Mapping[str, str]) -> Work:
     """A stage runs if its parameter is there, and not "none". The columns of one that does not stay as they came."""
     if "data" not in parameters:
         raise InputError("the parameter 'data' is missing. Put the text in it.")
@@ -26,22 +26,22 @@ def process(pipeline: Pipeline, parameters: Mapping[str, str]) -> Work:
     output, options = _format(parameters.get("output"), known, "output")
     columns = [column for stage, own in _STAGES.items() if parameters.get(stage, "none") != "none" for column in own]
     keep = frozenset(COLUMNS) - {*columns}
-    sentences = identified(_read(pipeline, parameters, keep if columns else ()))
-    annotation = Annotation(pipeline, keep, keep) if columns else None
+    sentences = identified(_read(model, parameters, keep if columns else ()))
+    annotation = Annotation(model, keep, keep) if columns else None
     return Work(sentences, annotation, lambda done: iter(OUTPUT_FORMATS[output].write(done, options)))
 
 
-def _read(pipeline: Pipeline, parameters: Mapping[str, str], keep: Collection[str]) -> Iterator[Sentence]:
+def _read(model: Model, parameters: Mapping[str, str], keep: Collection[str]) -> Iterator[Sentence]:
     data = nfc(parameters["data"])
     if "tokenizer" in parameters:
         options = _options(parameters["tokenizer"], _TOKENIZER_OPTIONS, "tokenizer")
-        return _as_document(_tokenized(pipeline.reader(), data, options))
+        return _as_document(_tokenized(model.reader(), data, options))
     given, options = _format(parameters.get("input"), _INPUTS, "input")
     if given == "conllu":
-        return pipeline.reader(keep).text(data, given)
+        return model.reader(keep).text(data, given)
     if given == "generic_tokenizer":
         return _as_document(_tokenized(Reader(RuleSegmenter()), data, options))
-    return _as_document(_in_paragraphs(pipeline.reader().text(data, given), given == "vertical"))
+    return _as_document(_in_paragraphs(model.reader().text(data, given), given == "vertical"))
 
 
 def _tokenized(reader: Reader, data: str, options: Collection[str]) -> Iterator[Sentence]:

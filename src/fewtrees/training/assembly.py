@@ -10,10 +10,10 @@ from fewtrees.errors import InputError
 from fewtrees.features.hints import count_tags
 from fewtrees.features.spelling import Spelling
 from fewtrees.model.decoding.lemmas import collect_lemmas
-from fewtrees.model.parser import Parser, ParserTables, average
 from fewtrees.model.prediction import Voting
 from fewtrees.model.storage.manifest import Manifest
 from fewtrees.model.storage.model_files import ModelFiles
+from fewtrees.model.storage.parser_files import ParserTables, StoredParser, average
 from fewtrees.networks.devices import one_thread
 from fewtrees.reading.tokenizer.fitting import train_segmenter
 from fewtrees.reading.tokenizer.segmenter import Segmenter
@@ -85,7 +85,9 @@ def without_training(resources: Resources) -> tuple[Manifest, ModelFiles]:
     return manifest, replace(files, parser=replace(files.parser, tables=tables))
 
 
-def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Sentence], resources: Resources) -> Parser:
+def parser_of(
+    job: Job, chains: list[SavedChain], phase: str, known: list[Sentence], resources: Resources
+) -> StoredParser:
     recipe, decoding = job.recipe, job.recipe.decoding
     decoder = decoding.decoder
     if decoder == "auto":
@@ -108,4 +110,4 @@ def parser_of(job: Job, chains: list[SavedChain], phase: str, known: list[Senten
     # Chains that stopped early may differ in their numbers of samples, and then cannot be told apart.
     if decoding.average_chains and len(set(map(len, samples))) == 1:
         tables = msgspec.structs.replace(tables, averaged_chains=len(chains))
-    return Parser(tables, interleave(stored), average(stored[0]), job.vocabularies().vectors, resources.encoder)
+    return StoredParser(tables, interleave(stored), average(stored[0]), job.vocabularies().vectors, resources.encoder)

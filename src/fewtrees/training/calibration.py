@@ -6,11 +6,11 @@ import numpy as np
 from msgspec.structs import astuple, replace
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.model.annotator import Annotator
 from fewtrees.model.decoding.confidence import BetaCalibration, Calibrator, Calibrators, curve_inputs
 from fewtrees.model.decoding.trees import ArcChoice
 from fewtrees.model.drafting import given_part
 from fewtrees.model.parser import Parser
+from fewtrees.model.storage.parser_files import StoredParser
 from fewtrees.networks.scores import StoredWeights
 
 # How far treebanks' own slopes and intercepts stray from the usual ones.
@@ -49,9 +49,9 @@ def usual_after_starter(words: int, voters: int, has_encoder: bool) -> Calibrato
     return Calibrator(head, relation, usual.rival)
 
 
-def judged(annotator: Annotator, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:
-    """Each gold tree, with the arcs that the annotator chooses for its words."""
-    choices = annotator.decide([given_part(sentence, keep) for sentence in gold])
+def judged(parser: Parser, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:
+    """Each gold tree, with the arcs that the parser chooses for its words."""
+    choices = parser.decide([given_part(sentence, keep) for sentence in gold])
     return [(gold[index], choice) for index, choice in choices]
 
 
@@ -87,13 +87,13 @@ def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration, sp
 
 
 def calibrate(
-    parser: Parser, gold: list[Sentence], training_words: int, device: str, expected: Calibrator | None = None
+    parser: StoredParser, gold: list[Sentence], training_words: int, device: str, expected: Calibrator | None = None
 ) -> Calibrators:
     # Only a starter, and the models that go on from one, read listed tags.
     is_after_starter, keep = "listed" in parser.tables.network.hints(), ["upos"] * parser.needs_given_tags()
 
     def fit(weight_sets: list[StoredWeights]) -> Calibrator:
-        choices, voters = judged(parser.annotator(weight_sets, device), gold, keep), len(weight_sets)
+        choices, voters = judged(parser.build(weight_sets, device), gold, keep), len(weight_sets)
         situation = training_words, voters, parser.encoder is not None
         if is_after_starter and not expected:
             return fit_calibrator(choices, usual_after_starter(*situation), spread=0.5)

@@ -28,8 +28,8 @@ def cross_validated_scores(trainer: Trainer, treebanks: Sequence[StrPath], folds
     # The words are given, so the segmenter need not learn.
     for own, pipeline in trainer.changed({"segmenter.iterations": 1}).cross_validate(data, folds):
         gold = [_as_gold(sentence) for sentence in own if has_arcs(sentence)]
-        needs_tags = "upos" not in pipeline.manifest.columns and pipeline.annotator.ensemble.spec.reads_tags()
-        pairs.append((gold, list(pipeline.annotate(gold, ["upos"] * needs_tags))))
+        needs_tags = "upos" not in pipeline.manifest.columns and pipeline.parser.ensemble.spec.reads_tags()
+        pairs.append((gold, list(pipeline.parser.parse(gold, ["upos"] * needs_tags))))
     tags = tag_metrics([sentence for gold, _ in pairs for sentence in gold], pipeline.manifest.columns)
     return score_folds(pairs, [*tags, "UAS", "LAS"])
 

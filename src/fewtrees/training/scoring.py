@@ -7,19 +7,21 @@ from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.errors import InputError
 from fewtrees.metrics.criteria import tag_metrics
 from fewtrees.metrics.evaluation import Evaluation, evaluate
-from fewtrees.model.parser import Parser
 from fewtrees.model.storage.manifest import HeldOutScores
+from fewtrees.model.storage.parser_files import StoredParser
 from fewtrees.networks.scores import StoredWeights
 from fewtrees.reading.tokenizer.examples import running_text
 from fewtrees.reading.tokenizer.segmenter import Segmenter
 from fewtrees.reading.tokenizer.text_reader import TextReader
 
 
-def measure(parser: Parser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: str) -> HeldOutScores:
+def measure(
+    parser: StoredParser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: str
+) -> HeldOutScores:
     keep = ["upos"] * parser.needs_given_tags()
 
     def score(weight_sets: list[StoredWeights], sentences: Iterable[Sentence]) -> Evaluation:
-        return evaluate(gold, parser.annotator(weight_sets, device).annotate(sentences, None, keep))
+        return evaluate(gold, parser.build(weight_sets, device).parse(sentences, keep))
 
     def f1(evaluation: Evaluation, *first: str) -> dict[str, float]:
         tags = tag_metrics(gold, parser.columns())

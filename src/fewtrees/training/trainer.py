@@ -12,7 +12,7 @@ import msgspec
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import warn
-from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.model import Model, load
 from fewtrees.model.storage.card import write_card
 from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, Manifest, read_manifest, write_model
 from fewtrees.model.storage.model_files import ModelFiles
@@ -75,7 +75,7 @@ class Trainer:
         else:
             self._save(*without_training(training.resources), folder)
 
-    def cross_validate(self, data: TrainingData, folds: int) -> Iterator[tuple[list[Sentence], Pipeline]]:
+    def cross_validate(self, data: TrainingData, folds: int) -> Iterator[tuple[list[Sentence], Model]]:
         """Each fold's sentences, with a model that never saw them. Enough folds train at once to use the cores."""
         splits = cross_validation(data.train, folds)
         at_once = max(self.options.threads // self.recipe.regime.chains, 1)
@@ -89,7 +89,7 @@ class Trainer:
                 ]
                 self.fit(trainings)
                 for (own, _), training in zip(group.values(), trainings, strict=True):
-                    yield own, load_pipeline(training.folder, device=self.options.device)
+                    yield own, load(training.folder, device=self.options.device)
 
     def fit(self, trainings: Sequence[Training]) -> None:
         """Run all their chains side by side, and save the models."""
@@ -119,12 +119,12 @@ class Trainer:
         """Scores on another language's trees would say nothing of the user's."""
         return self.recipe if data.has_own_trees else self.changed({"held_out.max_share": 0}).recipe
 
-    def _teacher(self, folder: Path, data: TrainingData, resources: Resources) -> Pipeline:
+    def _teacher(self, folder: Path, data: TrainingData, resources: Resources) -> Model:
         """It stays in the checkpoint until the model that it teaches is done."""
         if not (self.options.resume and (folder / MANIFEST).exists() and not (folder / CHECKPOINT).exists()):
             self.options.reporter.say("A first model is trained, to label the raw text.")
             self.fit([Training(data, resources, folder)])
-        return load_pipeline(folder, device=self.options.device)
+        return load(folder, device=self.options.device)
 
     def _prepare(self, job: Job, training: Training, checkpoint: Checkpoint) -> Job:
         resources = training.resources

@@ -9,8 +9,8 @@ import safetensors.numpy
 
 from fewtrees.features.encoder.source import EncoderSource
 from fewtrees.model.decoding.confidence import Calibrators
-from fewtrees.model.parser import Parser, ParserTables
 from fewtrees.model.storage.manifest import Manifest, damaged, read_stored
+from fewtrees.model.storage.parser_files import ParserTables, StoredParser
 from fewtrees.networks.scores import StoredWeights
 from fewtrees.reading.tokenizer.log_linear import LogLinear
 from fewtrees.reading.tokenizer.segmenter import Context, Segmenter, SegmenterTables
@@ -24,7 +24,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class ModelFiles:
     segmenter: Segmenter
-    parser: Parser
+    parser: StoredParser
     calibrators: Calibrators
 
     def encode(self) -> dict[str, bytes]:
@@ -70,7 +70,7 @@ class ModelFiles:
             samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
             return cls(
                 Segmenter(msgspec.json.decode(stored("segmenter.json"), type=SegmenterTables), gaps, splits, context),
-                Parser(
+                StoredParser(
                     msgspec.json.decode(stored("parser.json"), type=ParserTables),
                     samples or [weight_sets["average"]],
                     weight_sets["average"],

@@ -8,7 +8,7 @@ from fewtrees.corpus.enhanced import follow_arcs
 from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, TAG_COLUMNS, Sentence, Word, copied, root_relation
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.model.pipeline import Pipeline
+from fewtrees.model.model import Model
 from fewtrees.review.editing import reshaping
 from fewtrees.review.editing.checks import checked, close, confirm, opened, release
 from fewtrees.review.editing.corrections import (
@@ -58,9 +58,7 @@ class Edit(Settings, frozen=True):
     hold: bool = False
 
 
-def apply_edit(
-    edit: Edit, edited: list[Sentence], treebank: list[Sentence], pipeline: Pipeline | None
-) -> list[Sentence]:
+def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], model: Model | None) -> list[Sentence]:
     """What takes the place of the `edited` sentences: one, or two that are to be joined."""
     original = edited[0]
     if not 1 <= edit.word <= len(original.words):
@@ -74,7 +72,7 @@ def apply_edit(
     word, results = sentence.words[edit.word - 1], [sentence]
     match edit.action:
         case "set":
-            _set(edit, sentence, word, _root_relation(treebank, pipeline))
+            _set(edit, sentence, word, _root_relation(treebank, model))
         case "confirm":
             confirm(word, [*ARC, "upos"])
         case "split-token":
@@ -93,12 +91,12 @@ def apply_edit(
     finished = []
     for result in results:
         before = copied(result) if is_reshaped else original
-        finished.append(_completed(result, None if edit.hold else pipeline, edit.action in _MAKING_WORDS))
+        finished.append(_completed(result, None if edit.hold else model, edit.action in _MAKING_WORDS))
         follow_arcs(before.words, finished[-1].words, is_enhanced)
     return finished
 
 
-def take_back(current: Sentence, after: Sentence, before: Sentence, pipeline: Pipeline | None) -> Sentence | None:
+def take_back(current: Sentence, after: Sentence, before: Sentence, model: Model | None) -> Sentence | None:
     """Undo the edit that led from `before` to `after`, and keep what came later. None if the two cannot be parted."""
     sentence, after, before = versions = opened(current), opened(after), opened(before)
     if len({tuple(word.form for word in version.words) for version in versions}) > 1:
@@ -122,7 +120,7 @@ def take_back(current: Sentence, after: Sentence, before: Sentence, pipeline: Pi
         set_comments(sentence, comments_of(before), ())
     if tree_fault([word.head if "head" in checked(word) else None for word in sentence.words]):
         return None
-    sentence = _completed(sentence, pipeline, False)
+    sentence = _completed(sentence, model, False)
     follow_arcs(current.words, sentence.words, _is_enhanced(current))
     return sentence
 
@@ -152,18 +150,18 @@ def _accepted(original: Sentence) -> Sentence:
     return sentence
 
 
-def _completed(sentence: Sentence, pipeline: Pipeline | None, has_new_words: bool) -> Sentence:
+def _completed(sentence: Sentence, model: Model | None, has_new_words: bool) -> Sentence:
     """Guesses and gaps in the tree are parsed again. A sentence that has neither is left to the person."""
     is_open = has_new_words or any(not checked(word) >= ARC for word in sentence.words)
     confirmed_heads = [word.head if "head" in checked(word) else None for word in sentence.words]
     drafts.strip_confidence(sentence)
-    if pipeline and not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
-        _make_room_for_a_root(sentence, _root_relation([], pipeline))
-    if pipeline and is_open and len(sentence.words) <= MAX_WORDS and not tree_fault(confirmed_heads):
+    if model and not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
+        _make_room_for_a_root(sentence, _root_relation([], model))
+    if model and is_open and len(sentence.words) <= MAX_WORDS and not tree_fault(confirmed_heads):
         # A column that the annotator has left empty is not for a model to start.
         is_raw = not any(word.upos for word in sentence.words)
         unused = [c for c in TAG_COLUMNS if not is_raw and all(getattr(word, c) is None for word in sentence.words)]
-        sentence = opened(next(pipeline.annotate([sentence], ["checked"])))
+        sentence = opened(next(model.parser.parse([sentence], ["checked"])))
         for word in sentence.words:
             release(word, unused)
     close(sentence)
@@ -180,6 +178,6 @@ def _make_room_for_a_root(sentence: Sentence, root_relation: str) -> None:
             release(word, ["deprel"])
 
 
-def _root_relation(treebank: list[Sentence], pipeline: Pipeline | None) -> str:
-    known = pipeline and pipeline.annotator.decoder.root_relation
+def _root_relation(treebank: list[Sentence], model: Model | None) -> str:
+    known = model and model.parser.decoder.root_relation
     return known or root_relation(treebank) or "root"

@@ -15,9 +15,9 @@ from fewtrees.features.lexicon import Lexicon, read_lexicon
 from fewtrees.features.vectors import read_vectors
 from fewtrees.features.vocabulary import VECTORS
 from fewtrees.model.decoding.confidence import Calibrator
-from fewtrees.model.parser import Parser
 from fewtrees.model.storage.manifest import Manifest, read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
+from fewtrees.model.storage.parser_files import StoredParser
 from fewtrees.networks.spec import EncoderSpec, LexiconSpec, NetworkSpec, VectorsSpec
 from fewtrees.reading.tokenizer.segmenter import Segmenter
 from fewtrees.training.data.mixing import Kind
@@ -35,7 +35,7 @@ class Resources:
     lexicon: Lexicon = field(default_factory=dict)
     encoder: Encoder | None = None
     borrowed: dict[Kind, list[Sentence]] = field(default_factory=dict)
-    origin: Parser | None = None
+    origin: StoredParser | None = None
     # If the origin is a starter, the network may gain inputs, and keeps only labels of the treebank's scheme.
     starter: tuple[Manifest, ModelFiles] | None = None
     segmenter: Segmenter | None = None
@@ -48,7 +48,7 @@ class Resources:
         return self.starter is not None
 
     @classmethod
-    def of(cls, parser: Parser) -> "Resources":
+    def of(cls, parser: StoredParser) -> "Resources":
         """Those that a parser was trained with, and holds."""
         vectors = (
             None if parser.vectors is None else (parser.tables.vocabularies[VECTORS], torch.from_numpy(parser.vectors))

@@ -12,7 +12,7 @@ import numpy as np
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.errors import InputError, warn
-from fewtrees.model.pipeline import Pipeline, load_pipeline
+from fewtrees.model.model import Model, load
 from fewtrees.model.storage.manifest import Manifest, check_destination
 from fewtrees.networks.devices import one_thread
 from fewtrees.training.data.augmentation import Augmentation, Augmenter
@@ -37,22 +37,22 @@ def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Traine
         raise InputError("the student would replace its teacher. Give -o another folder.", folder)
     check_destination(folder)
     recipe, options = trainer.recipe, trainer.options
-    pipeline = load_pipeline(teacher, device=options.device)
-    data = _teachers_data(teacher, pipeline.manifest, raw, options).thinned(recipe.held_out)
+    model = load(teacher, device=options.device)
+    data = _teachers_data(teacher, model.manifest, raw, options).thinned(recipe.held_out)
     text, sources = read_raw(
-        raw, pipeline.segmenter, recipe.raw.borrowing.source_words, options.encoding, options.reporter.say
+        raw, model.segmenter, recipe.raw.borrowing.source_words, options.encoding, options.reporter.say
     )
     text = unknown_to(data, text)
     if not text and not data.train:
         raise InputError("without its treebank, the model has nothing to teach from. Give some raw text.", teacher)
     text += _recombined(data, recipe, recipe.raw.borrowing.source_words - count_words(text), options.seed)
     draws = min(max(recipe.raw.borrowing.source_words // max(count_words(text), 1), 1), _MAX_DRAWS)
-    best, drawn = _draw_trees(pipeline, text, draws, options)
+    best, drawn = _draw_trees(model, text, draws, options)
     if not data.train:
         data = replace(data, train=next(stretches(best, _STAND_IN_WORDS)))
     # A segmenter that reads an encoder cannot be handed on.
-    segmenter = None if pipeline.segmenter.context else pipeline.segmenter
-    resources = Resources(borrowed={"raw": drawn}, segmenter=segmenter, calibrator=pipeline.calibrator)
+    segmenter = None if model.segmenter.context else model.segmenter
+    resources = Resources(borrowed={"raw": drawn}, segmenter=segmenter, calibrator=model.parser.calibrator)
     resources = resources.noting(f"the posterior of {teacher.resolve().name}")
     trainer.fit([Training(replace(data, sources=data.sources + sources), resources, folder)])
 
@@ -84,12 +84,12 @@ def _recombined(data: TrainingData, recipe: Recipe, words: int, seed: int) -> li
 
 
 def _draw_trees(
-    teacher: Pipeline, text: list[Sentence], draws: int, options: RunOptions
+    teacher: Model, text: list[Sentence], draws: int, options: RunOptions
 ) -> tuple[list[Sentence], list[Sentence]]:
     """The best tree of each sentence, and all the draws."""
     best, drawn = [], []
     with options.reporter.bar(f"Parsing {count_words(text):,} words") as advance, one_thread():
-        for number, posterior in enumerate(teacher.annotator.posteriors(identified(text), None)):
+        for number, posterior in enumerate(teacher.parser.posteriors(identified(text), confidence=False)):
             best.append(posterior.sentence)
             drawn += posterior.sample(draws, seed=options.seed * len(text) + number)
             advance((number + 1) / len(text))

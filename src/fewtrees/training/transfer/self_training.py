@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fewtrees.corpus.sentence import Sentence, count_words, has_arcs
 from fewtrees.features.counted_vectors import count_vectors
-from fewtrees.model.pipeline import Pipeline
+from fewtrees.model.model import Model
 from fewtrees.networks.devices import one_thread
 from fewtrees.networks.spec import VectorsSpec
 from fewtrees.reading.tokenizer.fitting import train_segmenter
@@ -18,7 +18,7 @@ from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.utils.progress import Reporter
 
 # It trains a first model on what it is given, and loads it.
-Teacher = Callable[[TrainingData, Resources], Pipeline]
+Teacher = Callable[[TrainingData, Resources], Model]
 
 
 def with_raw_text(
@@ -51,11 +51,11 @@ def _with_counted_vectors(resources: Resources, raw: list[Sentence], data: Train
     return replace(resources, vectors=vectors).noting("vectors counted from the raw text")
 
 
-def pseudo_label(teacher: Pipeline, text: list[Sentence], sure: float, reporter: Reporter) -> list[Sentence]:
+def pseudo_label(teacher: Model, text: list[Sentence], sure: float, reporter: Reporter) -> list[Sentence]:
     """Partial trees, of the arcs that have at least the probability `sure`."""
     trees = []
     with reporter.bar(f"Labelling {count_words(text):,} words") as advance, one_thread():
-        for done, tree in enumerate(sure_parts(teacher.annotate(text), sure), 1):
+        for done, tree in enumerate(sure_parts(teacher.parser.parse(text), sure), 1):
             trees += [tree] * has_arcs(tree)
             advance(done / len(text))
     return trees

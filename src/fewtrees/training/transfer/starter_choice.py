@@ -6,8 +6,8 @@ import msgspec
 
 from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.features.encoder.source import same_encoder
-from fewtrees.model.parser import ParserTables
 from fewtrees.model.storage.manifest import read_manifest, read_stored
+from fewtrees.model.storage.parser_files import ParserTables
 from fewtrees.starter import STARTER, STARTER_XLMR
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.training.transfer.from_starter import fits, shares_labels

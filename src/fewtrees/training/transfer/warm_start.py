@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from fewtrees.model.parser import Parser
+from fewtrees.model.storage.parser_files import StoredParser
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.networks.scores import StoredWeights
@@ -16,7 +16,7 @@ from fewtrees.training.loop import Chain, TrainingPlan
 _LABEL_SCORERS = {"upos": "taggers.upos.", "deprel": "parser.relations.labels."}
 
 
-def start_chains(job: Job, origin: Parser, checkpoint: Checkpoint) -> None:
+def start_chains(job: Job, origin: StoredParser, checkpoint: Checkpoint) -> None:
     for number in range(job.recipe.regime.chains):
         if not (path := checkpoint.chain_path(number)).exists():
             with torch.random.fork_rng(devices=[]):
@@ -27,7 +27,9 @@ def start_chains(job: Job, origin: Parser, checkpoint: Checkpoint) -> None:
             save_chain(chain, path)
 
 
-def grown(network: JointNetwork, origin: Parser, sample: StoredWeights, items: dict[str, list[str]]) -> JointNetwork:
+def grown(
+    network: JointNetwork, origin: StoredParser, sample: StoredWeights, items: dict[str, list[str]]
+) -> JointNetwork:
     """New items are numbered after the old, so each old tensor fills a corner of the new one."""
     weights, rows = network.state_dict(), _action_rows(network, origin)
     known = origin.tables.vocabularies
@@ -51,7 +53,7 @@ def _extends(items: dict[str, list[str]], known: dict[str, list[str]], column: s
     return column in known and items.get(column, [])[: len(known[column])] == known[column]
 
 
-def _action_rows(network: JointNetwork, origin: Parser) -> torch.Tensor | None:
+def _action_rows(network: JointNetwork, origin: StoredParser) -> torch.Tensor | None:
     """A transition parser's actions are grouped by move, so new ones come between the old."""
     if not isinstance(network.parser, TransitionParser):
         return None

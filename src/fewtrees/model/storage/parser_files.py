@@ -1,0 +1,104 @@
+"""What a model stores of its parser: its tables, and the weights of its samples."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewtrees.features.forms import fold
+from fewtrees.features.lexicon import Lexicon
+from fewtrees.features.spelling import Speller, Spelling
+from fewtrees.features.vocabulary import Vocabularies
+from fewtrees.model.decoding.lemmas import Lemmatizer
+from fewtrees.model.decoding.trees import TreeDecoder
+from fewtrees.model.ensemble import Ensemble
+from fewtrees.model.parser import Parser
+from fewtrees.model.prediction import Voting
+from fewtrees.networks.inference.network import NumpyNetwork, is_covered
+from fewtrees.networks.scores import Network, StoredWeights
+from fewtrees.networks.spec import NetworkSpec
+from fewtrees.ud.rules import Constraints
+from fewtrees.utils.settings import Settings
+
+if TYPE_CHECKING:
+    from fewtrees.features.encoder.pretrained import Encoder
+
+
+class ParserTables(Settings, frozen=True):
+    network: NetworkSpec
+    voting: Voting
+    root_relation: str | None
+    vocabularies: dict[str, list[str]]
+    lemmas: dict[str, str]
+    lexicon: Lexicon = {}
+    # A checksum of each training sentence, so that a model continued from this one holds out only others.
+    seen: list[int] = []
+    # None for a treebank that is not UD's, or a recipe that does without.
+    constraints: Constraints | None = None
+    # The UPOS that each folded form has in the training trees, for a network that reads listed tags.
+    known_tags: dict[str, list[str]] = {}
+    spelling: Spelling = Spelling()
+    # The number of chains, if each votes with the mean of its samples.
+    averaged_chains: int | None = None
+
+
+def average(samples: list[StoredWeights]) -> StoredWeights:
+    """Only one chain's samples can be averaged: different chains give their units different jobs."""
+    means = {name: np.mean([own[name] for own in samples], 0, np.float32) for name in samples[0]}
+    return {name: np.asarray(mean, np.float16) for name, mean in means.items()}
+
+
+@dataclass(frozen=True)
+class StoredParser:
+    """The chains take turns among the samples, so the first few are as unlike as can be. `average` is the first's."""
+
+    tables: ParserTables
+    samples: list[StoredWeights]
+    average: StoredWeights
+    vectors: NDArray[np.float16] | None
+    encoder: "Encoder | None" = None
+
+    def voters(self) -> list[StoredWeights]:
+        """The weights that vote unless others are asked for."""
+        if not (chains := self.tables.averaged_chains):
+            return self.samples
+        return [self.average, *(average(self.samples[chain::chains]) for chain in range(1, chains))]
+
+    def columns(self) -> list[str]:
+        """The tag columns that it fills."""
+        return [column for column in self.tables.network.filled_columns() if column in self.tables.vocabularies]
+
+    def needs_given_tags(self) -> bool:
+        return self.tables.network.reads_tags() and "upos" not in self.columns()
+
+    def build(self, weight_sets: list[StoredWeights], device: str) -> Parser:
+        """Return a working parser, in which a network votes for each of these sets of weights."""
+        tables, networks = self.tables, [self._network(weights, device) for weights in weight_sets]
+        ensemble = Ensemble(tables.network, networks, self._vocabularies, tables.voting, self._speller, self.encoder)
+        decoder = TreeDecoder(tables.voting.decoder, ensemble.relations, tables.root_relation, tables.constraints)
+        return Parser(ensemble, self._lemmatizer, decoder)
+
+    def _network(self, weights: StoredWeights, device: str) -> Network:
+        if device == "cpu" and is_covered(self.tables.network):
+            return NumpyNetwork(self.tables.network, self._vocabularies, weights)
+        from fewtrees.networks.in_torch import TorchNetwork
+
+        return TorchNetwork(self.tables.network, self._vocabularies, weights, device)
+
+    @cached_property
+    def _vocabularies(self) -> Vocabularies:
+        tables, source = self.tables, self.encoder.source if self.encoder else None
+        return Vocabularies(tables.vocabularies, self.vectors, tables.lexicon, source, tables.known_tags)
+
+    @cached_property
+    def _lemmatizer(self) -> Lemmatizer:
+        tables = self.tables
+        return Lemmatizer(tables.lemmas, tables.vocabularies.get("lemma", []), tables.lexicon, self._speller)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        tables = self.tables
+        with_lemmas = (fold(key.partition("\t")[0]) for key in tables.lemmas)
+        return Speller(tables.spelling, {*tables.vocabularies.get("word", ()), *with_lemmas, *tables.lexicon})
