@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fewtrees.ud.check import check
     from fewtrees.ud.release import split
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Calibration",
