@@ -67,6 +67,16 @@ _LAZY = {
 }
 
 
+def _draw_in_notebook(sentence: Sentence) -> str:
+    """Return the sentence's tree as HTML, which is how a notebook shows a `Sentence`."""
+    from fewtrees.render.pages import section
+
+    return section(sentence)
+
+
+Sentence._repr_html_ = _draw_in_notebook
+
+
 def __getattr__(name: str) -> object:
     if name not in _LAZY:
         raise AttributeError(f"module 'fewtrees' has no attribute '{name}'")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, JsonOption, emit
-from fewtrees.render.records import format_record
+from fewtrees.cli.reports.records import format_record
 
 
 def check(
@@ -18,7 +18,7 @@ def check(
 
     The exit status is 1 if there is an error. A draft is not an error.
     """
-    from fewtrees.render.findings import report_text
+    from fewtrees.cli.reports.findings import report_text
     from fewtrees.ud import check as treebank_check
 
     report = treebank_check.check(*treebanks, encoding=encoding)

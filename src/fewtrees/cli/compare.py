@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, JsonOption, emit
+from fewtrees.cli.reports.records import format_record
 from fewtrees.corpus.formats.conllu import write
 from fewtrees.errors import InputError
-from fewtrees.render.records import format_record
 from fewtrees.utils.files import STANDARD_STREAM
 from fewtrees.utils.terminal import printable
 
@@ -25,7 +25,7 @@ def compare(
 ) -> None:
     """Measure how far two annotators agree, list where they do not, and merge their work for review."""
     from fewtrees.annotation import comparison
-    from fewtrees.render.agreement import compared_text
+    from fewtrees.cli.reports.agreement import compared_text
 
     if output and output.resolve() in (first.resolve(), second.resolve()):
         raise InputError("is an annotator's own file, which would be lost. Give the merged file another name.", output)

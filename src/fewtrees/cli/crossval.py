@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewtrees.cli.common import JsonOption, emit
+from fewtrees.cli.reports.records import format_record
 from fewtrees.cli.trainer import with_trainer
-from fewtrees.render.records import format_record
 
 if TYPE_CHECKING:
     from fewtrees.training.trainer import Trainer
@@ -25,7 +25,7 @@ def crossval(
 
     Each part of the treebank is parsed by a model that trained on the others. It takes the flags of 'train'.
     """
-    from fewtrees.render.scores import folds_text
+    from fewtrees.cli.reports.scores import folds_text
     from fewtrees.training.cross_validation import cross_validated_scores
 
     result = cross_validated_scores(trainer, [treebank], folds)

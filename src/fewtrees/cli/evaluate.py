@@ -18,8 +18,8 @@ def evaluate(
     encoding: EncodingOption = None,
 ) -> None:
     """Score trees by the CoNLL 2018 metrics."""
+    from fewtrees.cli.reports.scores import scores_html, scores_json, scores_text
     from fewtrees.metrics import evaluation
-    from fewtrees.render.scores import scores_html, scores_json, scores_text
 
     result = evaluation.evaluate(gold, system, against=against, punctuation=not no_punct, encoding=encoding)
     if report:

@@ -21,7 +21,7 @@ def split(
 
     Give the same folder for each later release, so that no sentence changes sides.
     """
-    from fewtrees.render.findings import counted
+    from fewtrees.cli.reports.findings import counted
     from fewtrees.ud import release
     from fewtrees.ud.check import check
     from fewtrees.ud.readme import TO_FILL_IN, readme_path

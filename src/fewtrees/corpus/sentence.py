@@ -1,10 +1,9 @@
 """Sentences and their words. An unknown value is None, so raw, partial and full trees share one type."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 from fewtrees.errors import InputError, locate
 
@@ -103,11 +102,8 @@ class Sentence:
         """The sentence as its tokens and their spacing spell it."""
         return "".join(token.form + " " * has_space_after(token) for token in self.tokens()).rstrip(" ")
 
-    def _repr_html_(self) -> str:
-        """A notebook draws the tree."""
-        # By name, since drawing is built on this module.
-        html: str = import_module("fewtrees.render.pages").section(self)
-        return html
+    # A notebook calls this to draw the tree. Drawing is built on this module, so `fewtrees/__init__.py` supplies it.
+    _repr_html_: ClassVar[Callable[["Sentence"], str]]
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """In a list, IPython shows the text and not every field of every word."""

@@ -1,1 +1,1 @@
-"""Sentences and scores as people and other programs read them."""
+"""Sentences as people and other programs see them: drawings, pages, terminal trees and JSON."""

@@ -43,6 +43,9 @@ def fetch(kind: str, name: str, revision: str | None, **options: Any) -> Any:
     import transformers
 
     transformers.logging.set_verbosity_error()
+    if not transformers.is_torch_available():
+        cause = f"transformers {transformers.__version__} does not work with torch {torch.__version__}"
+        raise InputError(f"{cause}. Upgrade torch, or install fewtrees again with its 'encoder' extra, which does so.")
     fault = ""
     for offline in [True] if Path(name).is_dir() else [True] * bool(revision) + [False]:
         # Only a download is worth a bar.

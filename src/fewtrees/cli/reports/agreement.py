@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from fewtrees.annotation.comparison import Compared
-from fewtrees.render.findings import counted
-from fewtrees.render.scores import percent
+from fewtrees.cli.reports.findings import counted
+from fewtrees.cli.reports.scores import percent
 from fewtrees.utils.terminal import printable, table
 
 _NAMES = {"head": "Heads", "relation": "Relations", "arc": "Both", "feats": "Features", "lemma": "Lemmas"}
