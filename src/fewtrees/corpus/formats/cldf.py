@@ -147,6 +147,7 @@ def _separator(tier: Tier) -> str:
 def _phrase(row: _Row, separators: dict[str, str], line: int) -> Phrase:
     text, words = cleaned(row.get("text", "")), cleaned(row.get("word", "").replace("\\t", " "))
     phrase = Phrase([], text, cleaned(row.get("reference", "")), speaker=cleaned(row.get("speaker", "")), line=line)
+    phrase.source_id = phrase.reference
     lists = {role: _items(row[role], separators[role]) for role in LINE_COMMENTS if role in row}
     # Without morphemes, the glosses are those of the text's words.
     forms = lists.get("morph") or (words or text).split()

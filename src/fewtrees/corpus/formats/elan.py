@@ -48,6 +48,7 @@ def _phrase(speech: Speech, annotation: Annotation, has_company: bool, remarks: 
     unit = speech.unit
     lines = {role: tier.text_under(unit, annotation) for role, tier in speech.lines.items()}
     phrase = Phrase([], lines.get("text", ""), lines.get("reference") or annotation.id, times=annotation.times)
+    phrase.source_id = cleaned(annotation.id)
     participant = next((tier.participant for tier in unit.family() if tier.participant), "")
     phrase.speaker = lines.get("speaker") or participant or unit.name * has_company
     phrase.translations = [(_language(tier), tier.text_under(unit, annotation)) for tier in speech.translations]

@@ -139,6 +139,7 @@ def _phrase(phrase: Element, items: _Items, media: dict[str | None, str]) -> Phr
         values["speaker"] or cleaned(phrase.get("speaker", "")),
         media.get(phrase.get("media-file", ""), ""),
         None if begin is None or end is None else (begin, end),
+        source_id=cleaned(phrase.get("guid", "")),
     )
 
 

@@ -146,6 +146,7 @@ def _phrase(record: list[_Field]) -> Phrase:
     translations = {tier: value for tier, value in whole.items() if tier.role == "translation"}
     phrase = Phrase([], values.get("text", ""), values.get("reference", ""), line=record[0].line)
     phrase.translations = [(language_in(name_words(tier.name)), text) for tier, text in translations.items() if text]
+    phrase.source_id = phrase.reference
     phrase.speaker = values.get("speaker", "")
     # Toolbox plays `story.wav 1.5 3.25` from the first time to the second.
     clip = re.fullmatch(r"(.*?)(?: ([\d.]+) ([\d.]+))?", values.get("sound", ""))

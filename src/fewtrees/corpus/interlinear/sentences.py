@@ -83,6 +83,7 @@ class SentenceMaker:
         sentence = Sentence([self._word(number, token) for number, token in enumerate(tokens, 1)], line=phrase.line)
         comments = {
             "text": sentence.text,
+            "source_id": phrase.source_id,
             "transcription": phrase.text * (phrase.text != sentence.text),
             **_translations(phrase),
             **phrase.unaligned,

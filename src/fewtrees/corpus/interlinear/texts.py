@@ -36,6 +36,8 @@ class Phrase:
     # The lines that could not be aligned with the words, by the name of their comment.
     unaligned: dict[str, str] = field(default_factory=dict)
     line: int | None = None
+    # What the source itself calls this sentence, in every later export too. Never a number of ours.
+    source_id: str = ""
 
 
 @dataclass(slots=True)
