@@ -43,6 +43,13 @@ def chains_in_this_process():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_of_the_tests(tmp_path_factory):
+    """The receipts for the tests' outputs stay out of the developer's own cache."""
+    with patch.dict(os.environ, FEWTREES_CACHE=str(tmp_path_factory.mktemp("cache"))):
+        yield
+
+
 @pytest.fixture
 def chain_processes(monkeypatch):
     monkeypatch.setattr(trainer, "run_chains", run_chains)

@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fewtrees.corpus.formats.conllu import read, write
+from fewtrees.corpus.formats.conllu import read
+from fewtrees.corpus.outputs import write
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word
 from fewtrees.errors import InputError, InputWarning
 

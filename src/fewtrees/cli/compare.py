@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, JsonOption, emit
+from fewtrees.cli.output import OverwriteOption
 from fewtrees.cli.reports.records import format_record
-from fewtrees.corpus.formats.conllu import write
+from fewtrees.corpus.outputs import Output
 from fewtrees.errors import InputError
 from fewtrees.utils.files import STANDARD_STREAM
 from fewtrees.utils.terminal import printable
@@ -21,6 +22,7 @@ def compare(
         Path | None,
         typer.Option("--output", "-o", metavar="MERGED", help="Write both as one draft, with the disagreements open."),
     ] = None,
+    overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
 ) -> None:
     """Measure how far two annotators agree, list where they do not, and merge their work for review."""
@@ -29,9 +31,10 @@ def compare(
 
     if output and output.resolve() in (first.resolve(), second.resolve()):
         raise InputError("is an annotator's own file, which would be lost. Give the merged file another name.", output)
+    target = Output(output, [first, second], overwrite=overwrite, may_keep=True) if output else None
     result = comparison.compare(first, second, encoding=encoding)
-    if output:
-        write(result.merged, output)
+    if target:
+        target.write_sentences(result.merged)
     if str(output) == STANDARD_STREAM:
         return
     facts = {name: value for name, value in vars(result).items() if name != "merged"}

@@ -14,9 +14,17 @@ from fewtrees.cli.common import (
     choices,
     emit,
 )
-from fewtrees.cli.output import OutputFormat, OutputFormatOption, chosen_format, emit_table, write_sentences
+from fewtrees.cli.output import (
+    OutputFormat,
+    OutputFormatOption,
+    OverwriteOption,
+    chosen_format,
+    write_sentences,
+    write_table,
+)
 from fewtrees.corpus.formats.spreadsheet import format_row
 from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.outputs import Output
 from fewtrees.errors import InputError
 from fewtrees.utils.files import STANDARD_STREAM, uncompressed_name
 
@@ -25,6 +33,7 @@ def convert(
     context: typer.Context,
     inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="Files or folders, or - for standard input.")],
     output: OutputOption = STANDARD_STREAM,
+    overwrite: OverwriteOption = False,
     input_format: InputFormatOption = None,
     output_format: OutputFormatOption = OutputFormat.CONLLU,
     maps: MapOption = None,
@@ -44,11 +53,14 @@ def convert(
     if all(uncompressed_name(path).suffix == ".lift" for path in inputs):
         if uncompressed_name(output).suffix in (".lift", ".conllu"):
             raise InputError("a dictionary becomes a table of words. Give the output a name that ends in .tsv.", output)
+        target = Output(output, inputs, overwrite=overwrite)
         entries = [entry for path in inputs for entry in read_lift(path, encoding, chosen.tags)]
-        emit_table(map(format_row, [Entry._fields, *entries]), output)
+        write_table(map(format_row, [Entry._fields, *entries]), target)
         Reporter().say(f"{len(entries):,} entries, for {len({entry.form for entry in entries}):,} forms. No affixes.")
     elif describe:
         emit(describe_files(inputs, input_format, encoding, chosen))
     else:
+        output_format = chosen_format(context, output_format, output)
+        target = Output(output, inputs, overwrite=overwrite, may_keep=output_format == OutputFormat.CONLLU)
         sentences = Reader(output=output, is_conversion=True).files(inputs, input_format, encoding, chosen)
-        write_sentences(identified(sentences), chosen_format(context, output_format, output), output)
+        write_sentences(identified(sentences), output_format, target)

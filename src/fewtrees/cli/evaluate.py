@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, JsonOption, emit
+from fewtrees.cli.output import OverwriteOption, write_pieces
+from fewtrees.corpus.outputs import Output
 
 
 def evaluate(
@@ -15,18 +17,20 @@ def evaluate(
     no_punct: Annotated[bool, typer.Option("--no-punct", help="Leave punctuation's arcs out.")] = False,
     against: Annotated[Path | None, typer.Option(metavar="OTHER", help="Test the difference from these trees.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the scores as a page.")] = None,
+    overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
 ) -> None:
     """Score trees by the CoNLL 2018 metrics."""
     from fewtrees.cli.reports.scores import scores_html, scores_json, scores_text
     from fewtrees.metrics import evaluation
 
+    page = Output(report, [gold, system], overwrite=overwrite) if report else None
     result = evaluation.evaluate(gold, system, against=against, punctuation=not no_punct, encoding=encoding)
-    if report:
+    if page:
         facts: dict[str, object] = {"Gold": gold, "System": system}
         if against:
             facts["Other system"] = f"{against} (a positive difference means that the system is better than this one)"
         facts["Punctuation"] = "left out (--no-punct)" if no_punct else "scored"
         title = f"{system.name} against {against.name}" if against else system.name
-        emit(scores_html(result, f"{title}, scored on {gold.name}", facts), report)
+        write_pieces(scores_html(result, f"{title}, scored on {gold.name}", facts), page)
     emit([scores_json(result) if as_json else scores_text(result)])

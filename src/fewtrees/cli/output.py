@@ -1,15 +1,15 @@
-"""The formats that `parse` and `convert` write, and choosing one by the output's name."""
+"""What commands write to files: the formats, choosing one by the output's name, and `--overwrite`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from enum import StrEnum
 from itertools import chain
 from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import emit
-from fewtrees.corpus.formats.conllu import format_sentences
 from fewtrees.corpus.formats.table import format_table
+from fewtrees.corpus.outputs import Output
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import warn
 from fewtrees.render.json_format import format_json
@@ -17,7 +17,7 @@ from fewtrees.render.latex import format_latex
 from fewtrees.render.pages import format_html
 from fewtrees.render.svg import format_svg
 from fewtrees.render.terminal import format_trees
-from fewtrees.utils.files import STANDARD_STREAM, uncompressed_name
+from fewtrees.utils.files import uncompressed_name
 
 
 class OutputFormat(StrEnum):
@@ -33,10 +33,11 @@ class OutputFormat(StrEnum):
 OutputFormatOption = Annotated[
     OutputFormat, typer.Option(help="What to write. An OUT that ends in .tsv, .json, .html, .svg or .tex chooses too.")
 ]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the output even if a person's work is lost with it.")
+]
 
 _WRITERS: dict[OutputFormat, Callable[[Iterable[Sentence]], Iterator[str]]] = {
-    OutputFormat.CONLLU: format_sentences,
-    OutputFormat.TSV: format_table,
     OutputFormat.JSON: format_json,
     OutputFormat.TREE: format_trees,
     OutputFormat.HTML: format_html,
@@ -63,11 +64,23 @@ def chosen_format(context: typer.Context, option: OutputFormat, output: str) -> 
     return _BY_SUFFIX.get(suffix, option)
 
 
-def write_sentences(sentences: Iterable[Sentence], output_format: OutputFormat, output: str) -> None:
-    write = emit_table if output_format == OutputFormat.TSV else emit
-    write(_WRITERS[output_format](sentences), output)
+def write_sentences(sentences: Iterable[Sentence], output_format: OutputFormat, output: Output) -> None:
+    """Write sentences in the chosen format. A reader that has seen enough, such as `head`, is no fault."""
+    if output_format == OutputFormat.CONLLU:
+        with suppress(BrokenPipeError):
+            output.write_sentences(sentences)
+    elif output_format == OutputFormat.TSV:
+        write_table(format_table(sentences), output)
+    else:
+        write_pieces(_WRITERS[output_format](sentences), output)
 
 
-def emit_table(rows: Iterable[str], output: str) -> None:
-    """Excel takes a file for UTF-8 only if it starts with a byte-order mark."""
-    emit(chain(["\ufeff"] * (output != STANDARD_STREAM), rows), output)
+def write_table(rows: Iterable[str], output: Output) -> None:
+    """Write a table's rows. A file gets a byte-order mark, without which Excel would not take it for UTF-8."""
+    write_pieces(rows if output.is_stream else chain(["\ufeff"], rows), output)
+
+
+def write_pieces(pieces: Iterable[str], output: Output) -> None:
+    """Write any text. A reader that has seen enough, such as `head`, is no fault."""
+    with suppress(BrokenPipeError):
+        output.write_text(pieces)

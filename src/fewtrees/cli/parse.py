@@ -1,5 +1,6 @@
 """`fewtrees parse`."""
 
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -21,9 +22,11 @@ from fewtrees.cli.common import (
     WritingSystemOption,
     choices,
 )
-from fewtrees.cli.output import OutputFormat, OutputFormatOption, chosen_format, write_sentences
+from fewtrees.cli.output import OutputFormat, OutputFormatOption, OverwriteOption, chosen_format, write_sentences
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.outputs import Output
+from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
 from fewtrees.starter import model_folder
 from fewtrees.utils.files import STANDARD_STREAM
@@ -40,6 +43,7 @@ def parse(
         ),
     ] = None,
     output: OutputOption = STANDARD_STREAM,
+    overwrite: OverwriteOption = False,
     input_format: InputFormatOption = None,
     output_format: OutputFormatOption = OutputFormat.CONLLU,
     keep: Annotated[
@@ -76,11 +80,14 @@ def parse(
 
     chosen, output_format = choices(maps, tags, writing_system), chosen_format(context, output_format, output)
     model, voters = model_folder(model), list(map(model_folder, voters or ()))
+    inputs = files or [STANDARD_STREAM]
+    target = Output(output, inputs, overwrite=overwrite, may_keep=output_format == OutputFormat.CONLLU)
 
     from fewtrees.utils.workers import open_workers
 
     is_spread = workers > 1 or bool(scheduler)
     with open_workers(workers, scheduler, "fewtrees.model.parallel") if is_spread else nullcontext() as pool:
+        from fewtrees.model.drafting import given_part
         from fewtrees.model.model import LoadOptions, Model, load_segmenter
         from fewtrees.model.parallel import ParseOrder
         from fewtrees.model.storage.manifest import read_manifest
@@ -91,8 +98,11 @@ def parse(
         options = LoadOptions(model, fast, samples, tuple(voters), device.value, unconstrained)
         loaded = None if pool else Model(options)
         segmenter = loaded.segmenter if loaded else load_segmenter(model, Device.CPU if scheduler else device)
-        text = Reader(segmenter, kept, ranges, output).files(files or [STANDARD_STREAM], input_format, encoding, chosen)
-        sentences = identified(text, id_prefix)
+        text = Reader(segmenter, kept, ranges, output).files(inputs, input_format, encoding, chosen)
+        sentences: Iterable[Sentence] = identified(text, id_prefix)
+        if target.has_work_at_stake:
+            sentences = list(sentences)
+            target.check(given_part(sentence, kept) for sentence in sentences)
         if loaded:
             parsed = loaded.parser.parse(sentences, kept, confidence=not no_confidence, trees=trees)
         elif pool:
@@ -100,4 +110,4 @@ def parse(
             threads_each = max((threads or 1) // workers, 1)
             order = ParseOrder(options.absolute(), stored, threads_each, kept, not no_confidence, trees)
             parsed = order.spread(sentences, pool)
-        write_sentences(Reporter().counted(parsed, output == STANDARD_STREAM), output_format, output)
+        write_sentences(Reporter().counted(parsed, target.is_stream), output_format, target)

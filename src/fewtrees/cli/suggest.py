@@ -18,10 +18,10 @@ from fewtrees.cli.common import (
     ThreadsOption,
     WritingSystemOption,
     choices,
-    emit,
 )
+from fewtrees.cli.output import OutputFormat, OverwriteOption, write_pieces, write_sentences
 from fewtrees.corpus.drafts import highlighted
-from fewtrees.corpus.formats.conllu import format_sentences
+from fewtrees.corpus.outputs import Output
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.utils.files import STANDARD_STREAM
 from fewtrees.utils.threads import use_threads
@@ -34,6 +34,7 @@ def suggest(
     ],
     words: Annotated[int, typer.Option(min=1, metavar="N", help="How many words to choose.")],
     output: OutputOption = STANDARD_STREAM,
+    overwrite: OverwriteOption = False,
     whole_sentences: Annotated[bool, typer.Option("--whole-sentences", help="Choose sentences, not words.")] = False,
     as_word_list: Annotated[
         bool, typer.Option("--word-list", help="List the commonest unknown forms, as a lexicon to correct.")
@@ -52,6 +53,7 @@ def suggest(
     if as_word_list and whole_sentences:
         raise typer.BadParameter("a word list holds no sentences. Give one or the other.", param_hint="--word-list")
     chosen_roles = choices(maps, tags, writing_system)
+    target = Output(output, [pool], overwrite=overwrite)
 
     from fewtrees.annotation.suggest import suggest_words
     from fewtrees.annotation.word_list import format_word_list, word_list
@@ -68,11 +70,11 @@ def suggest(
     sentences = Reader(drafter.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
     if as_word_list:
         rows = word_list(drafter, reporter.counted(sentences, False), words, annotated)
-        emit(format_word_list(rows), output)
+        write_pieces(format_word_list(rows), target)
         reporter.say(f"Listed {len(rows):,} forms. Correct their tags, and give the file to 'train --lexicon'.")
         return
     chosen = suggest_words(drafter, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
-    emit(format_sentences(chosen), output)
+    write_sentences(chosen, OutputFormat.CONLLU, target)
     count = sum(len(highlighted(sentence)) for sentence in chosen)
     short = " The pool holds no more that are new and unannotated." * (count < words)
     reporter.say(f"Chose {count:,} words in {len(chosen):,} sentences.{short}")

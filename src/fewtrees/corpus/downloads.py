@@ -1,11 +1,10 @@
 """Treebanks named `ud:Irish-IDT@2.15`: fetched once from their own UD repository, at that release's tag."""
 
-import os
 import re
 from pathlib import Path
 
 from fewtrees.errors import InputError
-from fewtrees.utils.files import StrPath, read_chunks, write_text
+from fewtrees.utils.files import StrPath, cache_folder, read_chunks, write_text
 
 # Fixed, so that a name means the same trees in every version of fewtrees.
 DEFAULT_RELEASE = "2.15"
@@ -25,7 +24,7 @@ def located(name: StrPath) -> StrPath:
     from fewtrees.corpus.ud_archives import fetch
 
     treebank, release, part = parts[1], parts[2] or DEFAULT_RELEASE, parts[3]
-    folder = _cache() / f"ud-{release}" / f"UD_{treebank}"
+    folder = cache_folder() / f"ud-{release}" / f"UD_{treebank}"
     if not folder.is_dir():
         fetch(treebank, release, f"r{release}", folder)
     if part == "test" and release in _TEST_TAGS and not _files_of(part, folder):
@@ -53,8 +52,3 @@ def _joined(files: list[Path], target: Path) -> Path:
         target.parent.mkdir(exist_ok=True)
         write_text(target, (chunk for path in files for chunk in read_chunks(path)))
     return target
-
-
-def _cache() -> Path:
-    usual = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
-    return Path(os.environ.get("FEWTREES_CACHE") or Path(usual) / "fewtrees")

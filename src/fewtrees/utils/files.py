@@ -37,6 +37,12 @@ def uncompressed_name(path: StrPath) -> Path:
     return name.with_suffix("") if name.suffix in _COMPRESSORS else name
 
 
+def cache_folder() -> Path:
+    """Return the folder for what can be fetched or made again. The docs name this place, so no library chooses it."""
+    usual = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
+    return Path(os.environ.get("FEWTREES_CACHE") or Path(usual) / "fewtrees")
+
+
 def check_exists(path: StrPath) -> None:
     if str(path) != STANDARD_STREAM and not Path(path).exists():
         raise InputError("cannot be read: there is no such file. Check the path.", path)

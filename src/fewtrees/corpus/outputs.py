@@ -1,0 +1,124 @@
+"""The guard behind every output file that a user names: what a person made is not written over.
+
+An existing file may be replaced if fewtrees wrote it and nobody has changed it since, or if it is CoNLL-U and the new
+sentences keep all that a person gave or confirmed in it. Anything else needs `overwrite`.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import NoReturn
+
+from fewtrees.corpus.drafts import ARC
+from fewtrees.corpus.formats.conllu import format_sentences, parse_block, read_blocks
+from fewtrees.corpus.persons_work import PersonsWork
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.errors import InputError
+from fewtrees.utils.files import STANDARD_STREAM, StrPath, write_text
+from fewtrees.utils.receipts import keep_receipt, receipt_of
+
+# Stands among the sources of what a program wrote, since a program may have added corrections of its own.
+_A_PROGRAM = "<python>"
+
+
+class Output:
+    """A file that is about to be written. Make it before any long work, because making it refuses what it can.
+
+    `sources` are the files that the output is made from. With `may_keep`, the output is CoNLL-U that carries on the
+    annotation of its sources, so whether a treebank loses anything is decided once the sentences are known.
+    """
+
+    def __init__(
+        self, path: StrPath, sources: Iterable[StrPath] = (), *, overwrite: bool = False, may_keep: bool = False
+    ):
+        self.path = path
+        self.is_stream = str(path) == STANDARD_STREAM
+        self._sources = sorted({_full_name(source) for source in sources})
+        self._is_in_place = _full_name(path) in self._sources
+        self._at_stake: PersonsWork | None = None
+        if not overwrite and not self.is_stream and Path(path).is_file() and Path(path).stat().st_size:
+            self._at_stake = self._work_at_stake()
+        if self._at_stake and not may_keep:
+            self.check([])
+
+    @property
+    def has_work_at_stake(self) -> bool:
+        """Whether the new sentences may yet be refused."""
+        return bool(self._at_stake)
+
+    def check(self, sentences: Iterable[Sentence]) -> None:
+        """Refuse now if these sentences do not hold, unchanged, all that a person made in the file."""
+        # Without their source, they cannot pass for sentences that a program read here and then edited.
+        for _ in self._checked(replace(sentence, source=None) for sentence in sentences):
+            pass
+
+    def write_sentences(self, sentences: Iterable[Sentence]) -> None:
+        """Write CoNLL-U. The file appears whole or not at all."""
+        self._write(format_sentences(self._checked(sentences)))
+
+    def write_text(self, pieces: Iterable[str]) -> None:
+        """Write anything other than CoNLL-U, such as a table or a page."""
+        self.check([])
+        self._write(pieces)
+
+    def _write(self, pieces: Iterable[str]) -> None:
+        write_text(self.path, pieces)
+        # A file that was changed in place is the only copy of its annotation, and no command can make it again.
+        if not self.is_stream and not self._is_in_place:
+            keep_receipt(Path(self.path), self._sources)
+
+    def _work_at_stake(self) -> PersonsWork | None:
+        """Return what the new output has to keep, or refuse if no output could keep it."""
+        receipt = receipt_of(Path(self.path))
+        is_untouched = receipt is not None and receipt.is_for(Path(self.path))
+        if receipt and is_untouched and receipt.has_sources(self._sources):
+            return None
+        try:
+            work = PersonsWork(_sentences_in(self.path), self.path)
+        except InputError:
+            if is_untouched and not self._is_in_place:
+                return None
+            self._refuse("has been changed since fewtrees wrote it" if receipt else "exists, and is no output of ours")
+        if self._is_in_place:
+            return work
+        if receipt and not is_untouched:
+            self._refuse("has been changed since fewtrees wrote it")
+        # The tags of an untouched conversion are still in its source. Its trees may be a treebank's last copy.
+        return work if not is_untouched or work.has_any(ARC) else None
+
+    def _checked(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        """Pass the sentences on, and refuse after the last one if the file holds work that none of them kept."""
+        if not self._at_stake:
+            yield from sentences
+            return
+        missing = self._at_stake.copy()
+        for sentence in sentences:
+            missing.tick_off(sentence)
+            yield sentence
+        if missing:
+            self._refuse(f"holds a person's work that the new output would not keep, {missing.description()}")
+
+    def _refuse(self, cause: str) -> NoReturn:
+        remedy = "Choose another name, or replace it with --overwrite (from Python, overwrite=True)."
+        raise InputError(f"{cause}, so it was left as it is. {remedy}", self.path) from None
+
+
+def write(sentences: Iterable[Sentence], path: StrPath, *, overwrite: bool = False) -> None:
+    """Write CoNLL-U. The file appears whole or not at all.
+
+    Unless `overwrite` is set, a file that holds a person's work is replaced only by sentences that keep that work, or
+    that were read from it and then changed.
+    """
+    rest = iter(sentences)
+    first = list(islice(rest, 1))
+    sources = [_A_PROGRAM, *(sentence.source for sentence in first if sentence.source)]
+    Output(path, sources, overwrite=overwrite, may_keep=True).write_sentences(chain(first, rest))
+
+
+def _full_name(path: StrPath) -> str:
+    return str(path) if str(path) in (STANDARD_STREAM, _A_PROGRAM) else str(Path(path).resolve())
+
+
+def _sentences_in(path: StrPath) -> Iterator[Sentence]:
+    return (parse_block(block, arcs=False) for block in read_blocks(path))

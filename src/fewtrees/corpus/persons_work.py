@@ -1,0 +1,104 @@
+"""What a person gave or confirmed in a CoNLL-U file, and whether other sentences keep it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Set
+from copy import copy
+from functools import lru_cache
+from pathlib import Path
+
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields
+from fewtrees.corpus.sentence import Sentence, misc_value
+from fewtrees.utils.files import StrPath
+
+# A word's position, the name of a field or of an item in MISC, and its value.
+_Value = tuple[int, str, object]
+
+
+class PersonsWork:
+    """The sentences of a file that hold more than a model's guesses. New sentences tick off those that they keep."""
+
+    def __init__(self, sentences: Iterable[Sentence], path: StrPath):
+        self._path = Path(path).resolve()
+        self._sentences = {
+            number: sentence
+            for number, sentence in enumerate(sentences)
+            if not drafted_fields(sentence) or _confirmed_values(sentence) or _glosses(sentence)
+        }
+        self._numbers: dict[object, list[int]] = defaultdict(list)
+        for number, sentence in self._sentences.items():
+            for key in (_forms(sentence), sentence.sent_id, sentence.line):
+                if key:
+                    self._numbers[key].append(number)
+
+    def __len__(self) -> int:
+        return len(self._sentences)
+
+    def copy(self) -> "PersonsWork":
+        fresh = copy(self)
+        fresh._sentences = dict(self._sentences)
+        return fresh
+
+    def has_any(self, fields: Set[str]) -> bool:
+        """Whether some word has a confirmed value in one of these fields."""
+        return any(
+            name in fields for sentence in self._sentences.values() for _, name, _ in _confirmed_values(sentence)
+        )
+
+    def tick_off(self, new: Sentence) -> None:
+        """Forget the one sentence, if any, whose work `new` keeps."""
+        was_read_here = new.source is not None and _resolved(Path.cwd(), new.source) == self._path
+        is_kept = _is_edited_as if was_read_here else _is_kept_by
+        keys = (_forms(new), new.sent_id, new.line) if was_read_here else (_forms(new),)
+        for key in keys:
+            for number in self._numbers.get(key, ()):
+                if number in self._sentences and is_kept(self._sentences[number], new):
+                    del self._sentences[number]
+                    return
+
+    def description(self) -> str:
+        """Say how many sentences are left, and where the first one is."""
+        first = next(iter(self._sentences.values()))
+        if len(self) == 1:
+            return f"in the sentence at line {first.line}"
+        return f"in {len(self):,} sentences from line {first.line} on"
+
+
+def _is_kept_by(old: Sentence, new: Sentence) -> bool:
+    return _confirmed_values(old) <= _confirmed_values(new) and _glosses(old) <= _glosses(new)
+
+
+def _is_edited_as(old: Sentence, new: Sentence) -> bool:
+    """Whether `new` differs only as a person would change it: no guess stands where a confirmed value stood."""
+    drafted = drafted_fields(new)
+    if len(old.words) != len(new.words):
+        return drafted <= drafted_fields(old)
+    confirmed = {(place, name) for place, name, _ in _confirmed_values(new)}
+    return all(
+        (place, name) in confirmed or getattr(new.words[place], name) in (None, "")
+        for place, name, _ in _confirmed_values(old)
+    )
+
+
+def _confirmed_values(sentence: Sentence) -> set[_Value]:
+    """An empty FEATS is left out, because it may only mean that nobody has annotated features."""
+    drafted = drafted_fields(sentence)
+    return {
+        (place, name, getattr(word, name))
+        for place, word in enumerate(sentence.words)
+        for name in confirmed_fields(word, drafted)
+        if getattr(word, name) != ""
+    }
+
+
+def _glosses(sentence: Sentence) -> set[_Value]:
+    glosses = (misc_value(word.misc, "Gloss") for word in sentence.words)
+    return {(place, "Gloss", gloss) for place, gloss in enumerate(glosses) if gloss}
+
+
+def _forms(sentence: Sentence) -> tuple[str, ...]:
+    return tuple(word.form for word in sentence.words)
+
+
+@lru_cache(maxsize=1)
+def _resolved(folder: Path, name: str) -> Path:
+    return (folder / name).resolve()

@@ -1,0 +1,133 @@
+"""No command, and no call of `write`, replaces what a person made."""
+
+import shutil
+
+import pytest
+from helpers import GRAPH, conllu, written
+
+import fewtrees
+from fewtrees.cli.demo import GLOSSED_SAMPLE
+from fewtrees.model.parser import Parser
+
+GOLD = conllu("Dogs/NOUN/2/nsubj bark/VERB/0/root", "Cats/NOUN/2/nsubj sleep/VERB/0/root")
+REMEDY = "--overwrite"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written(tmp_path / "story.txt", "Zebras graze. Quokkas smile.\n")
+    written(tmp_path / "a.conllu", conllu("Birds/NOUN/2/nsubj sing/VERB/0/root"))
+    written(tmp_path / "b.conllu", conllu("Birds/NOUN/0/root sing/VERB/1/acl"))
+    shutil.copy(GLOSSED_SAMPLE, "glossed.txt")
+    return tmp_path
+
+
+@pytest.fixture
+def no_parsing(monkeypatch):
+    monkeypatch.setattr(Parser, "parse", lambda *_, **__: pytest.fail("The refusal must come before the work."))
+
+
+COMMANDS = {
+    "parse": ("parse", GRAPH, "glossed.txt", "-o"),
+    "drawing": ("parse", GRAPH, "story.txt", "--output-format", "svg", "-o"),
+    "table": ("convert", "a.conllu", "--output-format", "tsv", "-o"),
+    "json": ("convert", "a.conllu", "--output-format", "json", "-o"),
+    "convert": ("convert", "glossed.txt", "-o"),
+    "suggest": ("suggest", GRAPH, "story.txt", "--words", 2, "-o"),
+    "word list": ("suggest", GRAPH, "story.txt", "--words", 2, "--word-list", "-o"),
+    "compare": ("compare", "a.conllu", "b.conllu", "-o"),
+    "report": ("evaluate", "a.conllu", "b.conllu", "--report"),
+}
+PEOPLES_FILES = {
+    "gold.conllu": GOLD,
+    "story.flextext": "<document><interlinear-text/></document>",
+    "words.lift": "<lift/>",
+    "manifest.json": '{"format": 2}',
+    "words.tsv": "\ufeffform\tupos\nzebras\tNOUN\n",
+    "photo": b"\xff\xd8\xff\x00",
+}
+
+
+@pytest.mark.usefixtures("no_parsing")
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_persons_file_is_refused_before_any_parsing(cli, folder, command):
+    for name, content in PEOPLES_FILES.items():
+        before = written(folder / name, content).read_bytes()
+        result = cli(*COMMANDS[command], name)
+        assert result.status == 1
+        assert f"Error: {name}: " in result.err
+        assert REMEDY in result.err
+        assert (folder / name).read_bytes() == before
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_an_output_is_replaced_until_someone_changes_it(cli, folder, command):
+    before = set(folder.iterdir())
+    assert cli(*COMMANDS[command], "out").status == 0
+    assert cli(*COMMANDS[command], "out").status == 0
+    assert set(folder.iterdir()) - before == {folder / "out"}
+
+    fresh = (folder / "out").read_bytes()
+    written(folder / "out", b"# note = ask a speaker\n" + fresh)
+    assert "has been changed since" in cli(*COMMANDS[command], "out").err
+    assert cli(*COMMANDS[command], "out", "--overwrite").status == 0
+    assert (folder / "out").read_bytes() == fresh
+
+
+def test_an_untouched_draft_gives_way_to_another_text(cli):
+    assert cli("parse", GRAPH, "glossed.txt", "-o", "out.conllu").status == 0
+    assert cli("parse", GRAPH, "story.txt", "-o", "out.conllu").status == 0
+
+
+def test_an_untouched_copy_of_a_treebank_may_be_the_last_one(cli):
+    assert cli("convert", "a.conllu", "-o", "copy.conllu").status == 0
+    assert REMEDY in cli("parse", GRAPH, "story.txt", "-o", "copy.conllu").err
+
+
+def test_a_draft_is_made_again_where_its_receipt_is_missing(cli, folder, monkeypatch):
+    monkeypatch.setenv("FEWTREES_CACHE", str(folder / "story.txt" / "cannot be a folder"))
+    assert cli("parse", GRAPH, "glossed.txt", "-o", "out.conllu").status == 0
+    assert cli("parse", GRAPH, "glossed.txt", "-o", "out.conllu").status == 0
+    assert REMEDY in cli("parse", GRAPH, "story.txt", "-o", "out.conllu").err
+
+
+def test_a_treebank_is_parsed_in_place_only_if_its_trees_are_kept(cli, folder, request):
+    gold = written(folder / "gold.conllu", GOLD)
+    assert cli("parse", GRAPH, gold, "--keep", "checked", "-o", gold).status == 0
+    assert [[word.head for word in sentence.words] for sentence in fewtrees.read(gold)] == [[2, 0], [2, 0]]
+
+    request.getfixturevalue("no_parsing")
+    for keep in ("", "upos", "arc"):
+        assert "in 2 sentences from line 1 on" in cli("parse", GRAPH, gold, "--keep", keep, "-o", gold).err
+    assert REMEDY in cli("convert", gold, "--output-format", "tsv", "-o", gold).err
+    assert REMEDY in cli("parse", GRAPH, "story.txt", "-o", "story.txt").err
+
+
+def test_a_program_reads_changes_and_writes_a_treebank(folder):
+    gold = written(folder / "gold.conllu", GOLD)
+    for form in ("Hounds", "Wolves"):
+        sentences = list(fewtrees.read("gold.conllu"))
+        sentences[0].words[0].form = form
+        sentences[0].words[0].upos = "PROPN"
+        sentences[1].words.append(fewtrees.Word(len(sentences[1].words) + 1, "."))
+        fewtrees.write(sentences, gold)
+    assert list(fewtrees.read(gold)) == sentences
+
+
+def test_a_program_must_ask_before_it_loses_trees(folder):
+    gold, model = written(folder / "gold.conllu", GOLD), fewtrees.load(GRAPH)
+    for sentences in (model.parse_files(gold), model.parse("Dogs bark"), list(fewtrees.read(gold))[:1], []):
+        with pytest.raises(fewtrees.InputError, match="overwrite=True"):
+            fewtrees.write(sentences, gold)
+        assert gold.read_text() == GOLD
+    fewtrees.write([], gold, overwrite=True)
+    assert gold.read_text() == ""
+
+
+def test_a_program_runs_again_over_its_own_output():
+    for name in ("PROPN", "PRON"):
+        sentences = list(fewtrees.read("a.conllu"))
+        sentences[0].words[0].upos = name
+        fewtrees.write(sentences, "retagged.conllu")
+    assert next(fewtrees.read("retagged.conllu")).words[0].upos == "PRON"
