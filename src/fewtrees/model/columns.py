@@ -10,7 +10,10 @@ from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word
 
 @dataclass(frozen=True, slots=True)
 class Columns:
-    """`given` are the words as they came, and never change. `tags` has a value for each, or None for a gap."""
+    """The words of a batch, with each tag column as one list.
+
+    `given` are the words as they came, and never change. `tags` has a value for each word, or None for a gap.
+    """
 
     given: list[Word]
     tags: dict[str, list[str | None]]
@@ -24,15 +27,17 @@ class Columns:
         return Columns(self.given[span], {column: values[span] for column, values in self.tags.items()})
 
     def gaps(self, column: str) -> list[int]:
+        """Return the places of the words that have no value in this column yet."""
         return [place for place, value in enumerate(self.tags[column]) if value is None]
 
     def fill(self, column: str, places: Iterable[int], values: Iterable[str | None]) -> None:
-        own = self.tags[column]
+        """Set this column's values at these places."""
+        tags = self.tags[column]
         for place, value in zip(places, values, strict=True):
-            own[place] = value
+            tags[place] = value
 
     def words(self, heads: Iterable[int | None], relations: Iterable[str | None]) -> list[Word]:
-        """New words, with these tags and these arcs."""
+        """Make new words that have the present tags, and these heads and relations."""
         rows = zip(self.given, *self.tags.values(), heads, relations, strict=True)
         return [
             Word(w.id, w.form, lemma, upos, xpos, feats, head, relation, w.deps, w.misc.copy(), w.form_prob)
@@ -40,10 +45,10 @@ class Columns:
         ]
 
     def tagged(self) -> list[Word]:
-        """New words, with these tags and the given arcs."""
+        """Make new words that have the present tags, and the arcs that they came with."""
         return self.words([word.head for word in self.given], [word.deprel for word in self.given])
 
 
 def spans_of(sentences: Sequence[Sentence]) -> list[slice]:
-    """Where each sentence lies in their columns."""
+    """Return the slice that each sentence takes in the columns of their batch."""
     return list(starmap(slice, pairwise(accumulate((len(sentence.words) for sentence in sentences), initial=0))))

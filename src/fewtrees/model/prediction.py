@@ -30,7 +30,10 @@ _TIE_BREAK = 1e-4
 
 
 class Voting(Settings, frozen=True):
-    """What each sample votes with. Scores are divided by `temperature` first."""
+    """How each network of an ensemble votes: with its arc marginals, or with its best tree alone.
+
+    Scores are divided by `temperature` first. `beam` is for transition parsers.
+    """
 
     ballot: Aggregation
     decoder: Decoder
@@ -39,42 +42,44 @@ class Voting(Settings, frozen=True):
 
 
 class Passes(NamedTuple):
-    """What each of an ensemble's networks makes of one batch."""
+    """The scores that each of an ensemble's networks gives to one batch."""
 
     spec: NetworkSpec
     batch: Numbered
     scores: Sequence[Scores]
 
     def derivations(self, voting: Voting) -> list[list[Derivation]]:
-        return [cast(TransitionScores, own).derivations(voting.beam, voting.temperature) for own in self.scores]
+        """Return each transition parser's derivation of each sentence."""
+        return [cast(TransitionScores, network).derivations(voting.beam, voting.temperature) for network in self.scores]
 
 
 class _Voter(NamedTuple):
-    """scores: [B, N, N + 1], for arcs."""
+    """One graph parser's scores for a batch, with its [B, N, N + 1] arc scores already divided by the temperature."""
 
     network: Scores
     scores: Floats
 
     def relation_scores(self, arcs: Ints) -> Singles:
-        """[M] flat indices into `scores` to [M, relations]"""
+        """Return the [M, relations] scores of M arcs, which are given as flat indices into `scores`."""
         return self.network.relations(*np.unravel_index(arcs, self.scores.shape))
 
 
 def predict_tags(passes: Passes, voting: Voting, column: TagColumn, words: Ints) -> Singles:
-    """[M] ascending numbers among the batch's words, to their [M, labels] mean probabilities."""
+    """Return the networks' mean [M, labels] probabilities for a column. `words` are M ascending places in the batch."""
     if column == passes.spec.shift_column:
-        shares = [np.concatenate([own.tags() for own in ballot])[words] for ballot in passes.derivations(voting)]
+        ballots = passes.derivations(voting)
+        shares = [np.concatenate([derivation.tags() for derivation in ballot])[words] for ballot in ballots]
     else:
-        shares = [_softmax(own.tags(column, words)) for own in passes.scores]
+        shares = [_softmax(network.tags(column, words)) for network in passes.scores]
     return np.ascontiguousarray(reduce(np.add, shares) / len(shares), np.float32)
 
 
 def predict_arcs(passes: Passes, voting: Voting) -> list[Votes]:
-    """Each sentence's pooled votes. Any heads that the batch holds are taken as given."""
+    """Return each sentence's votes on its arcs, pooled over the networks. Heads that the batch holds are kept."""
     if isinstance(passes.spec.parser, TransitionSpec):
         return _predict_derivations(passes.derivations(voting), voting)
     lengths, heads = passes.batch.lengths, passes.batch.heads
-    voters = [_Voter(own, own.arcs() / voting.temperature) for own in passes.scores]
+    voters = [_Voter(network, network.arcs() / voting.temperature) for network in passes.scores]
     if voting.ballot == "marginals":
         return _marginal_votes(voters, voting, lengths, heads)
     # The counts choose the tree. The label predictors then label it, and the marginals say how sure it is.
@@ -86,7 +91,7 @@ def predict_arcs(passes: Passes, voting: Voting) -> list[Votes]:
 
 
 def _softmax(scores: NDArray[_Real]) -> NDArray[_Real]:
-    """Of each row, in place."""
+    """Turn each row of scores into probabilities, in place."""
     scores -= scores.max(1, keepdims=True)
     np.exp(scores, out=scores)
     scores /= scores.sum(1, keepdims=True)
@@ -94,6 +99,7 @@ def _softmax(scores: NDArray[_Real]) -> NDArray[_Real]:
 
 
 def _predict_derivations(ballots: list[list[Derivation]], voting: Voting) -> list[Votes]:
+    """Pool transition parsers' derivations into each sentence's votes."""
     pooled = _pooled([[derivation.votes() for derivation in ballot] for ballot in ballots])
     if voting.ballot == "marginals":
         return pooled
@@ -105,15 +111,17 @@ def _predict_derivations(ballots: list[list[Derivation]], voting: Voting) -> lis
 
 
 def _pooled(ballots: list[list[Votes]]) -> list[Votes]:
+    """Turn each voter's votes on every sentence into the mean votes on each sentence."""
     return [mean_votes(voters) for voters in zip(*ballots, strict=True)]
 
 
 def _marginal_votes(
     voters: list[_Voter], voting: Voting, lengths: Ints, given: Ints, trees: Sequence[Ints] = ()
 ) -> list[Votes]:
-    """The arcs of any `trees` are labelled, however unlikely."""
+    """Return each sentence's mean arc marginals, with relations for its likely arcs and for all arcs of `trees`."""
     shape = voters[0].scores.shape
-    heads, ballots = np.zeros(shape), []
+    heads = np.zeros(shape)
+    ballots = []
     found = in_threads(lambda voter: _marginals_and_likely_arcs(voter.scores, lengths, given), voters)
     for voter, (marginals, arcs) in zip(voters, found, strict=True):
         if trees:
@@ -122,12 +130,14 @@ def _marginal_votes(
         ballots.append((arcs, shares * marginals.ravel()[arcs, None].clip(min=1e-30)))
         heads += marginals
     arcs, relations = pooled_relations(ballots)
-    rows, words, its_heads = np.unravel_index(arcs, shape)
-    own_arcs, ends = words * (lengths[rows] + 1) + its_heads, np.searchsorted(rows, range(len(lengths) + 1)).tolist()
+    # The arcs index the padded batch, and each sentence's votes need them as indices into its table alone.
+    rows, dependents, arc_heads = np.unravel_index(arcs, shape)
+    sentence_arcs = dependents * (lengths[rows] + 1) + arc_heads
+    ends = np.searchsorted(rows, range(len(lengths) + 1)).tolist()
     return [
         Votes(
             heads[row, :n, : n + 1] / len(voters),
-            own_arcs[start:end],
+            sentence_arcs[start:end],
             relations[start:end],
             scores=[voter.scores[row, :n, : n + 1] for voter in voters],
         )
@@ -136,35 +146,42 @@ def _marginal_votes(
 
 
 def _tree_votes(voter: _Voter, voting: Voting, given: list[Ints]) -> list[Votes]:
+    """Return one voter's votes when it puts all its weight on its best labelled tree for each sentence."""
     trees = [
         best_tree(table[: len(known), : len(known) + 1].copy(), voting.decoder, known)
         for table, known in zip(voter.scores, given, strict=True)
     ]
     scores = np.split(voter.relation_scores(_arcs_of(trees, voter.scores.shape)), np.cumsum(list(map(len, trees)))[:-1])
-    return [Votes.of_tree(tree, own.argmax(1), own.shape[1]) for tree, own in zip(trees, scores, strict=True)]
+    return [Votes.of_tree(tree, table.argmax(1), table.shape[1]) for tree, table in zip(trees, scores, strict=True)]
 
 
 def _arcs_of(trees: Sequence[Ints], shape: tuple[int, ...]) -> Ints:
+    """Return the arcs of one tree for each sentence, as flat indices into a [B, N, N + 1] table."""
     return np.concatenate([(row * shape[1] + np.arange(len(tree))) * shape[2] + tree for row, tree in enumerate(trees)])
 
 
 @compiled
 def _marginals_and_likely_arcs(scores: Floats, lengths: Ints, given: Ints) -> tuple[Floats, Ints]:
-    """[B, N, N + 1] marginals, and the flat indices of the arcs that are worth labelling."""
-    marginals, width = np.zeros(scores.shape), scores.shape[1]
-    arcs, count = np.empty(lengths.sum() * _LABELLED_ARCS + width, np.int64), 0
+    """Return the [B, N, N + 1] arc marginals, and the flat indices of the arcs that are worth labelling."""
+    width = scores.shape[1]
+    marginals = np.zeros(scores.shape)
+    arcs = np.empty(lengths.sum() * _LABELLED_ARCS + width, np.int64)
+    count = 0
     for row, n in enumerate(lengths):
-        own = tree_marginals(constrain(scores[row, :n, : n + 1].copy(), given[row, :n]))[1]
+        table = tree_marginals(constrain(scores[row, :n, : n + 1].copy(), given[row, :n]))[1]
         for word in range(n):
-            least, first = _LABELLED_SHARE * own[word].max(), count
+            least = _LABELLED_SHARE * table[word].max()
+            first = count
             for head in range(n + 1):
-                marginals[row, word, head] = own[word, head]
-                if own[word, head] > least:
-                    arcs[count], count = (row * width + word) * (width + 1) + head, count + 1
+                marginals[row, word, head] = table[word, head]
+                if table[word, head] > least:
+                    arcs[count] = (row * width + word) * (width + 1) + head
+                    count += 1
+            # Drop this word's weakest arcs until few enough are left.
             while count - first > _LABELLED_ARCS:
                 weakest = first
                 for place in range(first, count):
-                    if own[word, arcs[place] % (width + 1)] < own[word, arcs[weakest] % (width + 1)]:
+                    if table[word, arcs[place] % (width + 1)] < table[word, arcs[weakest] % (width + 1)]:
                         weakest = place
                 count -= 1
                 for place in range(weakest, count):

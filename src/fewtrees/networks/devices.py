@@ -7,6 +7,7 @@ from fewtrees.errors import InputError
 
 
 def resolve_device(name: str) -> str:
+    """Return the torch device that --device names, or refuse one that this machine does not have."""
     if name not in ("cpu", "cuda", "mps", "auto"):
         raise InputError(f"unknown device '{name}'. Use cpu, cuda, mps or auto.")
     if name == "cpu":
@@ -24,7 +25,7 @@ def resolve_device(name: str) -> str:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """torch's sums depend on the number of threads, and the model must not."""
+    """Keep torch on one thread within this block. Its sums depend on the number of threads, and a model must not."""
     import torch
 
     before = torch.get_num_threads()

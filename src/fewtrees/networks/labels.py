@@ -25,12 +25,13 @@ class LabelScorer(nn.Module):
 
     @torch.no_grad()
     def copy_label(self, source: int, target: int) -> None:
-        """For two labels that differ in their first part alone: make the second score as the first does."""
+        """Make the `target` label score as the `source` label does. The two must differ in their first part alone."""
         rows = self.members[self.starts[[source, target]]]
-        self.parts.weight[rows[1]], self.bias[target] = self.parts.weight[rows[0]], self.bias[source]
+        self.parts.weight[rows[1]] = self.parts.weight[rows[0]]
+        self.bias[target] = self.bias[source]
 
     def forward(self, states: Tensor) -> Tensor:
-        """[..., input size] to [..., labels]"""
+        """Score [..., input size] states, giving [..., labels]."""
         rows = states.flatten(0, -2)
         # Summing the weights takes a pass for each unit, and summing the scores one for each row.
         if len(rows) > rows.shape[1] // 2 and len(self.bias) < 1.5 * len(self.parts.weight):
@@ -39,10 +40,13 @@ class LabelScorer(nn.Module):
         return (scores.T + self.bias).reshape(*states.shape[:-1], len(self.bias))
 
     def _summed(self, by_part: Tensor) -> Tensor:
+        """Turn a row for each part into a row for each label, by summing the rows of its parts."""
         return functional.embedding_bag(self.members, by_part, self.starts, mode="sum")
 
 
 class Tagger(nn.Module):
+    """Scores the labels of one column for each word."""
+
     def __init__(self, spec: TaggerSpec, input_size: int, label_parts: LabelParts):
         super().__init__()
         self.dropout = VariationalDropout(spec.dropout)
@@ -50,7 +54,7 @@ class Tagger(nn.Module):
         self.squash = nn.Tanh() if spec.squash else nn.Identity()
 
     def forward(self, states: Tensor) -> Tensor:
-        """[B, N, input size] to [B, N, labels]"""
+        """Score [B, N, input size] states, giving [B, N, labels]."""
         scores: Tensor = self.squash(self.labels(self.dropout(states)))
         return scores
 
@@ -63,7 +67,7 @@ class Discriminator(nn.Module):
         self.tasks = nn.Linear(input_size, 2)
 
     def forward(self, states: Tensor) -> Tensor:
-        """[B, N, input size] to [B, N, 2]"""
+        """Score [B, N, input size] states, giving [B, N, 2]."""
         # The same values, with the opposite gradient.
         scores: Tensor = self.tasks(2 * states.detach() - states)
         return scores

@@ -14,7 +14,7 @@ _TAG_SIZE = 16
 
 
 class TransitionParser(nn.Module):
-    """`tags` is 0 unless SHIFT predicts them."""
+    """Scores actions from the words, labels and tags that a state shows. `tags` is 0 unless SHIFT predicts them."""
 
     def __init__(self, spec: TransitionSpec, input_size: int, labels: int, tags: int):
         super().__init__()
@@ -24,29 +24,36 @@ class TransitionParser(nn.Module):
         self.no_word = nn.Parameter(torch.zeros(spec.word_size))
         self.labels = nn.Parameter(0.1 * torch.randn(labels + 1, spec.label_size))
         self.tags = nn.Parameter(0.1 * torch.randn(tags + 1, _TAG_SIZE)) if tags else None
-        self.slots = [POSITIONS, CHILDREN, POSITIONS][: 3 if tags else 2]
-        self.widths = [POSITIONS * spec.word_size, CHILDREN * spec.label_size, POSITIONS * _TAG_SIZE][: len(self.slots)]
+        # For each table of vectors: how many features point into it, and their total width.
+        self.slots = [POSITIONS, CHILDREN]
+        self.widths = [POSITIONS * spec.word_size, CHILDREN * spec.label_size]
+        if tags:
+            self.slots.append(POSITIONS)
+            self.widths.append(POSITIONS * _TAG_SIZE)
         self.hidden = nn.Linear(sum(self.widths), spec.size)
         self.dropout = VariationalDropout(spec.dropout)
         self.output = nn.Linear(spec.size, len(self.actions.moves))
 
     def forward(self, states: Tensor) -> Tensor:
-        """[B, N, size] to what `scores` reads: [B, N + 1, word size], with "no word" first."""
+        """Project [B, N, size] states into the [B, N + 1, word size] that `scores` reads, with "no word" first."""
         return torch.cat([self.no_word.expand(len(states), 1, -1), self.projection(self.input_dropout(states))], 1)
 
     def scores(self, words: Tensor, sentences: Tensor, features: Tensor) -> Tensor:
-        """[M] sentence numbers and [M, features] to [M, actions]"""
+        """Return the [M, actions] scores of M parser states, given each one's sentence number and features."""
         rows = self._rows(words, sentences, features).split(self.slots, 1)
         vectors = [functional.embedding(*pair).flatten(1) for pair in zip(rows, self._tables(words), strict=True)]
         scores: Tensor = self.output(self.dropout(self.hidden(torch.cat(vectors, 1)).relu()[:, None])[:, 0])
         return scores
 
     def scorer(self, words: Tensor, temperature: float) -> Scorer:
-        """`scores` for parsing: each word's product with the first layer is made once for each position."""
-        tables, size = self._tables(words), self.hidden.out_features
+        """Return a faster form of `scores` for parsing.
+
+        Each word's product with the first layer is made once for each position, so a step only has to add them up.
+        """
+        tables = self._tables(words)
         sizes = [len(table) for table, slots in zip(tables, self.slots, strict=True) for _ in range(slots)]
         starts = torch.tensor([0, *sizes[:-1]], device=words.device).cumsum(0)
-        products = words.new_empty(sum(sizes), size)
+        products = words.new_empty(sum(sizes), self.hidden.out_features)
         blocks = products.split([len(table) * slots for table, slots in zip(tables, self.slots, strict=True)])
         for table, weights, block in zip(tables, self.hidden.weight.split(self.widths, 1), blocks, strict=True):
             for weight, product in zip(weights.split(table.shape[1], 1), block.split(len(table)), strict=True):
@@ -61,9 +68,11 @@ class TransitionParser(nn.Module):
         return score
 
     def _tables(self, words: Tensor) -> list[Tensor]:
+        """Return the tables of vectors that features point into: the batch's words, the labels, and any tags."""
         return [table for table in (words.flatten(0, 1), self.labels, self.tags) if table is not None]
 
     def _rows(self, words: Tensor, sentences: Tensor, features: Tensor) -> Tensor:
+        """Turn features into rows of those tables. A word's number in its sentence becomes its number in the batch."""
         rows = features[:, : sum(self.slots)].clone()
         rows[:, :POSITIONS] += sentences[:, None] * words.shape[1]
         return rows

@@ -15,8 +15,9 @@ from fewtrees.utils.files import write_bytes
 
 
 def save_chain(chain: Chain[Any, Any], path: Path) -> None:
+    """Write all that a chain needs to go on: its weights, its optimizers' states, its samples and its logs."""
     groups = {"position": {"epoch": torch.tensor(chain.epoch)}, "network": chain.network.state_dict()}
-    groups["best"], groups["mean"], groups["centre"] = chain.best, chain.mean, chain.centre
+    groups |= {"best": chain.best, "mean": chain.mean, "centre": chain.centre}
     groups["dev"] = {phase: torch.tensor(losses, dtype=torch.double) for phase, losses in chain.dev_losses.items()}
     groups["logs"] = {name: torch.tensor(values, dtype=torch.double) for name, values in chain.logs.items()}
     for number, task in enumerate(chain.plan.tasks):
@@ -28,6 +29,8 @@ def save_chain(chain: Chain[Any, Any], path: Path) -> None:
 
 
 class SavedChain:
+    """A chain as `save_chain` wrote it."""
+
     def __init__(self, path: Path):
         try:
             self._groups = grouped(safetensors.torch.load(path.read_bytes()))
@@ -35,22 +38,28 @@ class SavedChain:
             raise InputError(f"the checkpoint is damaged: {error}. Delete this file, and run again.", path) from None
 
     def restore(self, chain: Chain[Any, Any]) -> None:
+        """Put the saved state into a new chain that has the same plan."""
         chain.epoch = int(self._groups["position"]["epoch"])
         chain.network.load_state_dict(self._groups["network"])
-        chain.best, chain.dev_losses = self._groups.get("best", {}), self.dev_losses()
-        chain.mean, chain.logs = self._groups.get("mean", {}), self.logs()
+        chain.best = self._groups.get("best", {})
+        chain.mean = self._groups.get("mean", {})
+        chain.dev_losses = self.dev_losses()
+        chain.logs = self.logs()
         device = next(chain.network.parameters()).device
         chain.centre = {name: weights.to(device) for name, weights in self._groups.get("centre", {}).items()}
         chain.draws = {phase.name: draws for phase in chain.plan.phases if (draws := self.draws(phase.name))}
         for number, task in enumerate(chain.plan.tasks):
-            if states := self._numbered(f"optimizer/{number}/"):
+            states = self._numbered(f"optimizer/{number}/")
+            if states:
                 optimizer = chain.optimizer(task)
                 optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
 
     def draws(self, phase: str) -> list[Weights]:
+        """Return the samples that the chain drew in this phase, in order."""
         return [weights for _, weights in sorted(self._numbered(f"draws/{phase}/").items())]
 
     def last_weights(self) -> Weights:
+        """Return the network's weights as they were when it was saved, in 16 bits as a model stores them."""
         return {name: value.half() for name, value in self._groups["network"].items()}
 
     def dev_losses(self) -> dict[str, list[float]]:
@@ -60,6 +69,7 @@ class SavedChain:
         return {name: values.tolist() for name, values in self._groups.get("logs", {}).items()}
 
     def _numbered(self, prefix: str) -> Mapping[int, Weights]:
+        """Return the groups of tensors whose names are this prefix and a number, keyed by that number."""
         return {
             int(name.removeprefix(prefix)): group for name, group in self._groups.items() if name.startswith(prefix)
         }

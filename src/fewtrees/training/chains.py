@@ -1,25 +1,44 @@
-"""Running chains side by side, in worker processes."""
+"""Running chains side by side in worker processes, each from its checkpoint to its end.
 
+A cache keeps chains at the ends of their phases, so that trainings that begin alike do that work once.
+"""
+
+import math
+import shutil
+import time
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import filelock
 import torch
 
 from fewtrees.errors import InputError
 from fewtrees.networks.side_by_side import second_thread
+from fewtrees.training.build_chain import build_chain
+from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.checkpoint import Checkpoint
-from fewtrees.training.worker import run_chain
+from fewtrees.training.loop import Chain
+from fewtrees.training.transfer.encoder_states import read_states
+from fewtrees.utils.files import atomic_writer
 from fewtrees.utils.processes import ProcessPool, Report
 from fewtrees.utils.workers import finished
+
+_CHECKPOINT_SECONDS = 20
+# The most loss that a word may have. A chain that has run away can stay finite, and would be saved as a model.
+_RUNAWAY_LOSS = 1e8
 
 
 def run_chains(
     chains: Sequence[tuple[Path, int]], at_once: int, device: str, report: Report, cache: Path | None
 ) -> None:
-    """Each chain is a checkpoint and a number. `report` is told the share that is done. If one fails, all stop."""
+    """Run these chains, `at_once` at a time. Each is given as a checkpoint's folder and its number there.
+
+    `report` is told the share of all the work that is done. If one chain fails, all stop.
+    """
     progress = [0.0] * len(chains)
 
     def advance(index: int, share: float) -> None:
@@ -52,3 +71,46 @@ def _prepare_thread() -> None:
     # No product is split among threads, whatever the machine has, so that a seed always gives the same sums.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+
+
+def run_chain(
+    checkpoint: Checkpoint, number: int, device: str, cache: Path | None, report: Report = lambda _: None
+) -> None:
+    """Run one of a checkpoint's chains to its end in this process, going on from wherever it was last saved."""
+    job = checkpoint.job()
+    path = checkpoint.chain_path(number)
+    chain = build_chain(read_states(job, checkpoint), number, device)
+    if path.exists():
+        SavedChain(path).restore(chain)
+    for phases, end in enumerate(chain.plan.phase_ends, 1):
+        if chain.epoch >= end:
+            continue
+        shared = cache and cache / f"{job.fingerprint(number, phases)}.safetensors"
+        with filelock.FileLock(shared.with_suffix(".lock")) if shared else nullcontext():
+            if shared and shared.exists():
+                chain.optimizers.clear()
+                SavedChain(shared).restore(chain)
+                _copy(shared, path)
+                continue
+            _run_until(end, chain, path, report)
+            if shared:
+                _copy(path, shared)
+
+
+def _run_until(end: int, chain: Chain[Any, Any], path: Path, report: Report) -> None:
+    """Train until the chain has done `end` epochs, and save it every so often and at that end."""
+    saved_at = time.monotonic() if chain.epoch else -math.inf
+    for step in chain.run():
+        if not abs(step.loss) <= _RUNAWAY_LOSS * step.items:
+            raise InputError("training diverged. Lower the recipe's rates or its sampler's temperature.")
+        if step.ends_epoch and (chain.epoch == end or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
+            save_chain(chain, path)
+            saved_at = time.monotonic()
+        report(step.progress)
+        if chain.epoch == end:
+            return
+
+
+def _copy(source: Path, target: Path) -> None:
+    with source.open("rb") as content, atomic_writer(target) as stream:
+        shutil.copyfileobj(content, stream)

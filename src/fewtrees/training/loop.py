@@ -27,17 +27,21 @@ _AVERAGE_EVERY = 4
 
 
 class Loss(NamedTuple):
+    """A loss that is summed over so many items, which are words in parsing."""
+
     total: Tensor
     items: int
 
 
 class Objective(Protocol[N_contra, B_contra]):
+    """What the loop needs of a task: its loss on a batch, and how to step on that loss."""
+
     @property
     def rule(self) -> RuleSpec | None:
-        """Its own update rule, if it does not follow the phase's."""
+        """The task's update rule, or None if it follows that of the phase."""
 
     def weight_at(self, epochs: float, /) -> float:
-        """What its steps are multiplied by, after so many of the chain's epochs."""
+        """Return what the task's steps are multiplied by, after so many of the chain's epochs."""
 
     def __call__(self, network: N_contra, batch: B_contra, /) -> Loss: ...
 
@@ -49,7 +53,7 @@ class TaskBatch(NamedTuple, Generic[B]):
     parts: Sequence[B]
 
 
-# From the epoch's number in the chain, and its source of chance.
+# Deals one epoch's batches, given the epoch's number in the chain and its source of chance.
 BatchSampler = Callable[[int, np.random.Generator], Sequence[TaskBatch[B]]]
 
 
@@ -84,7 +88,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainingPlan(Generic[N, B]):
-    """What a chain is to do. Each of `data` deals one epoch's batches."""
+    """What a chain is to do: its tasks, the samplers that deal each epoch's batches, and its phases."""
 
     tasks: Mapping[str, Objective[N, B]]
     data: Mapping[str, BatchSampler[B]]
@@ -95,6 +99,7 @@ class TrainingPlan(Generic[N, B]):
 
     @property
     def phase_ends(self) -> list[int]:
+        """The number of epochs that are done at the end of each phase."""
         return list(accumulate(phase.epochs for phase in self.phases))
 
 
@@ -118,33 +123,35 @@ class Chain(Generic[N, B]):
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     def run(self) -> Iterator[Step]:
+        """Train from the present epoch to the end of the plan, and yield after each update."""
         ends = self.plan.phase_ends
         for phase, end in zip(self.plan.phases, ends, strict=True):
             while self.epoch < end:
                 random = np.random.default_rng([self.seed, self.epoch])
                 torch.manual_seed(int(random.integers(2**63)))
                 task_batches = self.plan.data[phase.data](self.epoch, random)
-                for done, loss in enumerate(
-                    self._train_epoch(phase, task_batches, phase.epochs - (end - self.epoch)), 1
-                ):
+                epochs_done = phase.epochs - (end - self.epoch)
+                for done, loss in enumerate(self._train_epoch(phase, task_batches, epochs_done), 1):
                     progress = (self.epoch + done / len(task_batches)) / ends[-1]
                     if done == len(task_batches):
                         self._end_epoch(phase, end)
                     yield Step(float(loss.total), loss.items, progress, done == len(task_batches))
 
     def optimizer(self, task: str) -> torch.optim.Optimizer:
-        """Each task has its own, made anew for each phase."""
+        """Return a task's optimizer. Each task has a separate one, which is made anew for each phase."""
         if task not in self.optimizers:
             plan = self.plan
             phase = next(phase for phase, end in zip(plan.phases, plan.phase_ends, strict=True) if self.epoch < end)
-            own = plan.tasks[task].rule
-            precision = 0.0 if own else phase.prior_precision
-            self.optimizers[task] = (own or phase.rule).build(self.network.parameters(), precision)
+            task_rule = plan.tasks[task].rule
+            precision = 0.0 if task_rule else phase.prior_precision
+            self.optimizers[task] = (task_rule or phase.rule).build(self.network.parameters(), precision)
         return self.optimizers[task]
 
     def _train_epoch(self, phase: Phase, task_batches: Sequence[TaskBatch[B]], epochs_done: int) -> Iterator[Loss]:
+        """Update on each batch and yield its loss, drawing a sample wherever a cycle ends."""
         self.network.train()
-        counts, cycles = Counter(task_batch.task for task_batch in task_batches), max(phase.draws, 1)
+        counts = Counter(task_batch.task for task_batch in task_batches)
+        cycles = max(phase.draws, 1)
         steps = phase.epochs * len(task_batches)
         for step, task_batch in enumerate(task_batches, epochs_done * len(task_batches)):
             cycle, within = divmod(step * cycles, steps)
@@ -155,11 +162,12 @@ class Chain(Generic[N, B]):
             if phase.averaging and (step + 1) % _AVERAGE_EVERY == 0:
                 self._average(min(_AVERAGE_EVERY / (phase.averaging * (step + 1)), 1.0))
             if phase.draws and (step + 1) * cycles // steps > cycle:
-                # As a model stores them.
+                # A model stores its samples in 16 bits.
                 self.draws.setdefault(phase.name, []).append(self._weights(torch.half))
             yield loss
 
     def _update(self, task_batch: TaskBatch[B], batch_count: int, rate: float, clip: float) -> Loss:
+        """Take one step on a batch, which is one of `batch_count` that its task has in this epoch."""
         for _, weights in self._parameters:
             weights.grad = None
         losses = []
@@ -178,9 +186,11 @@ class Chain(Generic[N, B]):
 
     @contextmanager
     def _from_centre(self) -> Iterator[None]:
-        """Every rule pulls towards zero. Within this block, zero is the prior's centre."""
+        """Measure the weights from the prior's centre within this block, because every rule pulls them towards zero."""
         moving = [
-            (own.data, self.centre[name]) for name, own in self._parameters if self.centre and own.grad is not None
+            (parameter.data, self.centre[name])
+            for name, parameter in self._parameters
+            if self.centre and parameter.grad is not None
         ]
         for weights, centre in moving:
             weights -= centre
@@ -189,10 +199,12 @@ class Chain(Generic[N, B]):
             weights += centre
 
     def _average(self, share: float) -> None:
+        """Move the running mean this share of the way to the present weights."""
         weights = self._weights(torch.float)
         self.mean = {name: self.mean.get(name, value).lerp_(value, share) for name, value in weights.items()}
 
     def _end_epoch(self, phase: Phase, end: int) -> None:
+        """Log the measures, stop the phase early if its patience has run out, and tidy up if it has ended."""
         self.epoch += 1
         with torch.no_grad():
             for name, measure in self.plan.logged.items():
@@ -205,7 +217,8 @@ class Chain(Generic[N, B]):
                 self.best = self._weights(torch.float)
             if self.epoch == end or len(losses) - 1 - np.argmin(losses) >= phase.patience:
                 self.network.load_state_dict(self.best)
-                self.epoch, self.best = end, {}
+                self.best = {}
+                self.epoch = end
         if self.epoch == end and self.mean:
             self.network.load_state_dict(self.mean)
             self.mean = {}
@@ -213,4 +226,5 @@ class Chain(Generic[N, B]):
             self.optimizers.clear()
 
     def _weights(self, precision: torch.dtype) -> Weights:
+        """Return a copy of the network's weights on the CPU."""
         return {name: value.to("cpu", precision, copy=True) for name, value in self.network.state_dict().items()}

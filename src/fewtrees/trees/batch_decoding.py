@@ -13,7 +13,10 @@ AT_ROOT = -1
 
 
 class ArcColumns(NamedTuple):
-    """Each has a value for every word of the batch. A rival is the likeliest head but the chosen one."""
+    """The decoded arcs of a batch, as arrays with one value for each word.
+
+    A word's rival is its likeliest head other than the chosen one.
+    """
 
     heads: Ints
     relations: Ints
@@ -27,13 +30,17 @@ class ArcColumns(NamedTuple):
 def decode_batch(
     votes: Sequence[Votes], gains: Sequence[Floats], given: Ints, decoder: Decoder, root: int
 ) -> ArcColumns:
-    """`given` has each word's head, or -1. `root` is the number of the relation that no other arc may have, or -1."""
+    """Decode each sentence's best tree from its gains, and label the arcs and their rivals from its votes.
+
+    `given` has each word's known head, or -1. `root` is the number of the relation that only an arc from the root
+    may have, or -1 if there is none.
+    """
     numbers, shares = _decode_batch(
-        np.concatenate([own.heads for own in votes], None),
+        np.concatenate([sentence.heads for sentence in votes], None),
         np.concatenate(gains, None),
-        np.concatenate([own.arcs for own in votes]),
-        np.concatenate([own.relations for own in votes]),
-        np.array([(len(own.heads), len(own.arcs)) for own in votes]),
+        np.concatenate([sentence.arcs for sentence in votes]),
+        np.concatenate([sentence.relations for sentence in votes]),
+        np.array([(len(sentence.heads), len(sentence.arcs)) for sentence in votes]),
         given,
         decoder == "eisner",
         root,
@@ -45,26 +52,35 @@ def decode_batch(
 def _decode_batch(
     weights: Floats, gains: Floats, arcs: Ints, relations: Floats, sizes: Ints, given: Ints, projective: bool, root: int
 ) -> tuple[Ints, Floats]:
-    numbers, shares = np.empty((4, len(given)), np.int64), np.empty((3, len(given)))
+    """Decode sentences whose tables lie end to end. `sizes` has each one's numbers of words and of labelled arcs.
+
+    Returns the four integer rows and the three rows of shares of `ArcColumns`.
+    """
+    numbers = np.empty((4, len(given)), np.int64)
+    shares = np.empty((3, len(given)))
     word = cell = arc = 0
     for n, labelled in sizes:
-        words, cells, own = slice(word, word + n), slice(cell, cell + n * (n + 1)), slice(arc, arc + labelled)
+        words = slice(word, word + n)
+        cells = slice(cell, cell + n * (n + 1))
+        rows = slice(arc, arc + labelled)
         heads = best_tree_around(gains[cells].reshape(n, n + 1), projective, given[words])
         head_shares, rivals, rival_shares = rivals_of(weights[cells].reshape(n, n + 1), heads)
-        labels, label_shares = _best_relations(relation_shares(arcs[own], relations[own], heads), heads, root)
-        rival_labels = _best_relations(relation_shares(arcs[own], relations[own], rivals), rivals, root)[0]
+        labels, label_shares = _best_relations(relation_shares(arcs[rows], relations[rows], heads), heads, root)
+        rival_labels = _best_relations(relation_shares(arcs[rows], relations[rows], rivals), rivals, root)[0]
         for row in range(n):
             for column, values in enumerate((heads, labels, rivals, rival_labels)):
                 numbers[column, word + row] = values[row]
-            for column, own_shares in enumerate((head_shares, label_shares, rival_shares)):
-                shares[column, word + row] = own_shares[row]
-        word, cell, arc = words.stop, cells.stop, own.stop
+            for column, column_shares in enumerate((head_shares, label_shares, rival_shares)):
+                shares[column, word + row] = column_shares[row]
+        word, cell, arc = words.stop, cells.stop, rows.stop
     return numbers, shares
 
 
 @compiled
 def _best_relations(table: Floats, heads: Ints, root: int) -> tuple[Ints, Floats]:
-    best, shares = np.full(len(heads), AT_ROOT), np.ones(len(heads))
+    """Return each word's likeliest relation in the [n, R] table, and its share. The root word gets `AT_ROOT`."""
+    best = np.full(len(heads), AT_ROOT)
+    shares = np.ones(len(heads))
     for word in range(len(heads)):
         if heads[word]:
             best[word], shares[word] = 0, 0.0

@@ -7,7 +7,7 @@ from fewtrees.utils.arrays import Floats, Ints, compiled
 
 @compiled
 def chu_liu_edmonds(scores: Floats) -> Ints:
-    """[n, n + 1] finite arc scores to [n] heads."""
+    """Return the [n] heads of the best tree under [n, n + 1] finite arc scores. Its arcs may cross."""
     n = len(scores)
     # Nodes 1 to n are words; each contracted cycle becomes a new node.
     nodes = 2 * n + 1
@@ -22,7 +22,8 @@ def chu_liu_edmonds(scores: Floats) -> Ints:
     contracted_into = np.full(nodes, -1)
     chosen_head = np.full(nodes, -1)
 
-    node, node_count = 1, n + 1
+    node = 1
+    node_count = n + 1
     while node < node_count:
         for head in range(n + 1):
             if outermost[head] == node:
@@ -32,13 +33,15 @@ def chu_liu_edmonds(scores: Floats) -> Ints:
         while member != node and chosen_head[member] >= 0:
             member = outermost[chosen_head[member]]
         if member == node:
-            cycle, node_count = node_count, node_count + 1
+            cycle = node_count
+            node_count += 1
             while contracted_into[member] < 0:
                 contracted_into[member] = cycle
                 for head in range(n + 1):
                     gain = weights[member, head] - weights[member, chosen_head[member]]
                     if gain > weights[cycle, head]:
-                        weights[cycle, head], entered_word[cycle, head] = gain, entered_word[member, head]
+                        weights[cycle, head] = gain
+                        entered_word[cycle, head] = entered_word[member, head]
                 member = outermost[chosen_head[member]]
             for word in range(n + 1):
                 if contracted_into[outermost[word]] == cycle:

@@ -1,4 +1,4 @@
-"""Eisner's algorithm: the best projective tree with a single root."""
+"""Projective trees: Eisner's algorithm for the best one with a single root, and finding the arcs that cross."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from fewtrees.utils.arrays import Floats, Ints, compiled
 
 @compiled
 def eisner(scores: Floats) -> Ints:
-    """[n, n + 1] finite arc scores to [n] heads."""
+    """Return the [n] heads of the best projective tree under [n, n + 1] finite arc scores."""
     n = len(scores)
     # Spans are indexed [head, far end], over words alone; the root is attached last.
     complete, incomplete = np.zeros((n, n)), np.zeros((n, n))
@@ -42,6 +42,7 @@ def eisner(scores: Floats) -> Ints:
 
 @compiled
 def _best_sum(first: Floats, second: Floats) -> float:
+    """Return the largest `first[i] + second[i]`, without making an array of the sums. `second` may be longer."""
     best = -np.inf
     for index in range(len(first)):
         best = max(best, first[index] + second[index])
@@ -50,7 +51,7 @@ def _best_sum(first: Floats, second: Floats) -> float:
 
 @compiled
 def is_crossing(heads: Ints, dependent: int) -> bool:
-    """Whether this word's arc passes over one that its head does not dominate. Unknown heads are -1."""
+    """Return whether a word's arc passes over a word that its head does not dominate. Unknown heads are -1."""
     head = heads[dependent - 1]
     if head <= 0:
         return False
@@ -65,7 +66,9 @@ def is_crossing(heads: Ints, dependent: int) -> bool:
 
 @compiled
 def crossing_arcs(heads: Ints) -> int:
+    """Count the arcs that keep a tree from being projective."""
     count = 0
     for dependent in range(1, len(heads) + 1):
-        count += is_crossing(heads, dependent)
+        if is_crossing(heads, dependent):
+            count += 1
     return count

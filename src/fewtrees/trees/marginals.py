@@ -15,7 +15,7 @@ _LOG_FLOOR = -200.0
 
 @compiled
 def tree_marginals(scores: Floats) -> tuple[float, Floats]:
-    """[n, n + 1] arc scores to log Z and [n, n + 1] arc probabilities."""
+    """Return log Z and the [n, n + 1] arc probabilities of the distribution that these arc scores define."""
     n = len(scores)
     log_partition = 0.0
     weights = np.zeros((n, n + 1))
@@ -60,7 +60,7 @@ def tree_marginals(scores: Floats) -> tuple[float, Floats]:
 
 @compiled
 def constrain(scores: Floats, heads: Ints) -> Floats:
-    """The scores, with every arc that contradicts a known head ruled out. Unknown heads are -1."""
+    """Return a copy of the arc scores that rules out every arc that contradicts a known head. Unknown heads are -1."""
     allowed = scores.copy()
     for word, head in enumerate(heads):
         if head >= 0:

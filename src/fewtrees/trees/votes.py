@@ -32,19 +32,26 @@ class Votes:
 
     @classmethod
     def of_tree(cls, heads: Ints, relations: Ints, relation_count: int) -> "Votes":
+        """Return the votes that put all their weight on one labelled tree."""
         n = len(heads)
         return cls(np.eye(n + 1)[heads], np.arange(n) * (n + 1) + heads, np.eye(relation_count)[relations])
 
     def labelled_weights(self) -> Floats:
-        """[n, n + 1]: the weight of each arc with its best relation."""
+        """Return the [n, n + 1] weights of the arcs, each together with its best relation."""
         return _labelled_weights(self.arcs, self.relations, len(self.heads))
 
     def arc_gains(self) -> Floats:
-        """The tree of minimum Bayes risk is the best one under these: right heads plus right labelled arcs."""
+        """Return what each arc is expected to add to a tree's right heads plus its right labelled arcs.
+
+        The best tree under these [n, n + 1] gains is the one of minimum Bayes risk.
+        """
         return self.heads + self.labelled_weights() if self.gains is None else self.gains.copy()
 
     def renumbered(self, numbers: Ints, relation_count: int) -> "Votes":
-        """With relation r called `numbers[r]`. Voters agree on the root's, so all its weight goes to one."""
+        """Return the same votes over another list of relations, in which relation r has the number `numbers[r]`.
+
+        Voters agree on the root relation, so all the weight of an arc from the root goes to the first number.
+        """
         relations = np.zeros((len(self.arcs), relation_count))
         relations[:, numbers] = self.relations
         at_root = self.arcs % self.heads.shape[1] == 0
@@ -52,11 +59,11 @@ class Votes:
         return Votes(self.heads, self.arcs, relations)
 
     def relation_shares(self, heads: Ints) -> Floats:
-        """[n] heads to [n, R]: each word's distribution over relations, given that head."""
+        """Return each word's [n, R] distribution over relations, given these [n] heads."""
         return relation_shares(self.arcs, self.relations, heads)
 
     def relation_table(self, word: int) -> Floats:
-        """[n + 1, R]: the same for one word, counted from 0, under every head."""
+        """Return one word's [n + 1, R] distributions over relations, under every head. Words count from 0."""
         width = self.heads.shape[1]
         start, end = self.arcs.searchsorted((word * width, (word + 1) * width))
         table = np.empty((width, self.relations.shape[1]))
@@ -77,11 +84,18 @@ def _labelled_weights(arcs: Ints, relations: Floats, n: int) -> Floats:
 
 @compiled
 def relation_shares(arcs: Ints, relations: Floats, heads: Ints) -> Floats:
-    """An arc that nobody labelled takes what its word has under its other heads."""
+    """Return each word's [n, R] distribution over relations given its head, from the fields of `Votes`.
+
+    If no voter labelled a word's arc, the word's weights under its other heads are pooled instead.
+    """
     n, count = len(heads), relations.shape[1]
-    shares, totals, is_labelled = np.zeros((n, count)), np.zeros(n), np.zeros(n, np.bool_)
+    shares = np.zeros((n, count))
+    totals = np.zeros(n)
+    is_labelled = np.zeros(n, np.bool_)
     for arc in arcs:
-        is_labelled[arc // (n + 1)] |= heads[arc // (n + 1)] == arc % (n + 1)
+        word, head = divmod(arc, n + 1)
+        if head == heads[word]:
+            is_labelled[word] = True
     for row, arc in enumerate(arcs):
         word, head = divmod(arc, n + 1)
         if head == heads[word] or not is_labelled[word]:
@@ -96,21 +110,29 @@ def relation_shares(arcs: Ints, relations: Floats, heads: Ints) -> Floats:
 
 @compiled
 def rivals_of(weights: Floats, heads: Ints) -> tuple[Floats, Ints, Floats]:
-    """Each word's weight for its head, its heaviest other head, and that one's share of all the others' weight."""
+    """Return each word's weight for its head, its rival head, and the rival's share of the remaining weight.
+
+    A word's rival is its heaviest head other than the one in `heads`.
+    """
     n = len(heads)
-    own, rivals, shares = np.empty(n), np.zeros(n, np.int64), np.empty(n)
+    chosen = np.empty(n)
+    rivals = np.zeros(n, np.int64)
+    shares = np.empty(n)
     for word in range(n):
-        best, total = 0.0, 0.0
+        best = total = 0.0
         for head in range(n + 1):
             if head != heads[word]:
                 total += weights[word, head]
                 if weights[word, head] > best:
-                    best, rivals[word] = weights[word, head], head
-        own[word], shares[word] = weights[word, heads[word]], best / max(total, 1e-300)
-    return own, rivals, shares
+                    best = weights[word, head]
+                    rivals[word] = head
+        chosen[word] = weights[word, heads[word]]
+        shares[word] = best / max(total, 1e-300)
+    return chosen, rivals, shares
 
 
 def mean_votes(voters: Sequence[Votes]) -> Votes:
+    """Average several voters' votes on one sentence."""
     if len(voters) == 1:
         return voters[0]
     arcs, relations = pooled_relations([(votes.arcs, votes.relations) for votes in voters])
@@ -119,25 +141,31 @@ def mean_votes(voters: Sequence[Votes]) -> Votes:
 
 
 def pooled_relations(ballots: Sequence[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
-    """Each voter's `arcs` and `relations`, to all their arcs and the mean weights."""
+    """Merge the voters' pairs of `arcs` and `relations` into one pair, with every arc and its mean weights."""
     if len(ballots) == 1:
         return ballots[0]
-    arcs = np.unique(np.concatenate([own for own, _ in ballots]))
+    arcs = np.unique(np.concatenate([voter_arcs for voter_arcs, _ in ballots]))
     relations = np.zeros((len(arcs), ballots[0][1].shape[1]))
-    for own, weights in ballots:
-        relations[np.searchsorted(arcs, own)] += weights
+    for voter_arcs, weights in ballots:
+        relations[np.searchsorted(arcs, voter_arcs)] += weights
     return arcs, relations / len(ballots)
 
 
 def best_tree(scores: Floats, decoder: Decoder, given: Ints) -> Ints:
-    """The best tree around the given heads, which are -1 where free. They may cross, whatever the decoder."""
+    """Return the best tree that keeps the given heads, which are -1 where a word is free.
+
+    Given arcs may cross even if the decoder is Eisner's.
+    """
     return best_tree_around(scores, decoder == "eisner", given)
 
 
 @compiled
 def best_tree_around(scores: Floats, projective: bool, given: Ints) -> Ints:
+    """Do the work of `best_tree`, in a form that other compiled functions can call."""
     if given.max() >= 0:
-        scores, bonus = scores.copy(), (scores.max() - scores.min()) * len(scores) + 1
+        # With this bonus a given arc is worth more than any rearrangement can gain.
+        bonus = (scores.max() - scores.min()) * len(scores) + 1
+        scores = scores.copy()
         for word, head in enumerate(given):
             if head >= 0:
                 scores[word, head] += bonus
@@ -153,22 +181,29 @@ def best_tree_around(scores: Floats, projective: bool, given: Ints) -> Ints:
 
 @compiled
 def _best_heads(scores: Floats) -> tuple[Ints, bool]:
-    """Each word's best head, and whether those have no ties and form a tree, so that no decoder is needed."""
+    """Return each word's best head, and whether those form a tree with no ties, so that no decoder is needed."""
     n = len(scores)
-    heads, roots = np.zeros(n, np.int64), 0
+    heads = np.zeros(n, np.int64)
+    roots = 0
     for word in range(n):
-        best, is_tied = scores[word, 0], False
+        best = scores[word, 0]
+        is_tied = False
         for head in range(1, n + 1):
             if head != word + 1 and scores[word, head] >= best:
-                is_tied, best, heads[word] = scores[word, head] == best, scores[word, head], head
+                is_tied = scores[word, head] == best
+                best = scores[word, head]
+                heads[word] = head
         if is_tied:
             return heads, False
-        roots += heads[word] == 0
+        if heads[word] == 0:
+            roots += 1
+    # A walk up the heads that meets its own trail has found a cycle.
     reached_from = np.zeros(n + 1, np.int64)
     for start in range(1, n + 1):
         word = start
         while word and not reached_from[word]:
-            reached_from[word], word = start, heads[word - 1]
+            reached_from[word] = start
+            word = heads[word - 1]
         if reached_from[word] == start:
             return heads, False
     return heads, roots == 1

@@ -2,6 +2,10 @@
 
 Each input is centred and scaled by channel (SmoothQuant, Xiao et al. 2023), and then rounded row by row. Sums of
 integers are exact, so a row's result does not depend on the others in its batch.
+
+That is why this is not left to a library. The dynamic quantisation of torch and of onnxruntime takes one scale for a
+whole batch, so a sentence's tree would depend on its neighbours, and a few very large channels would drown the rest.
+torchao can round row by row, but counts on `torch.compile` for its speed, which needs a C++ compiler.
 """
 
 from collections.abc import Callable
@@ -24,8 +28,10 @@ _LEAST = np.float32(1e-12)
 
 
 class _IntegerProduct:
+    """Multiplies rows of unsigned bytes by one matrix of signed bytes, through oneDNN."""
+
     def __init__(self, weights: Tensor):
-        """weights: [outputs, inputs], signed."""
+        """Pack the [outputs, inputs] weights, which are whole numbers from -127 to 127."""
         packed = torch.ops.onednn.qlinear_prepack(weights.to(torch.int8), None)
         self._weights = packed, torch.ones(len(weights)), torch.zeros(len(weights), dtype=torch.long), None
 
@@ -37,14 +43,19 @@ class _IntegerProduct:
 
 @cache
 def _largest_input() -> np.float32:
-    """A processor without VNNI adds pairs of products in 16 bits, which leaves 7 for an input."""
+    """Return the largest input that this processor multiplies exactly.
+
+    That is 255, or 127 without VNNI, where pairs of products are added in 16 bits.
+    """
     sums = _IntegerProduct(torch.full((64, 64), 127))(np.full((_BLOCK, 64), 255, np.uint8))
     return np.float32(255 if (sums == 64 * 127 * 255).all() else 127)
 
 
 class EightBitLinear:
+    """One linear layer, rounded to 8 bits."""
+
     def __init__(self, weights: Tensor, bias: Tensor | None, examples: Tensor):
-        """weights: [outputs, inputs]. examples: [rows, inputs], which show each channel's usual range."""
+        """Round the [outputs, inputs] weights. The [rows, inputs] `examples` show each channel's usual range."""
         centre = examples.mean(0)
         spread = (examples - centre).abs().amax(0)
         scale = (spread.clamp(0.3 * float(spread.median()) + 1e-6) / weights.abs().amax(0).clamp(1e-6)).sqrt()
@@ -64,7 +75,10 @@ class EightBitLinear:
 
 
 class EightBitProducts(FasterProducts):
-    """Within it, the linear layers that `run` uses are multiplied in 8 bits. `run` shows their usual inputs."""
+    """A context in which an encoder's linear layers multiply in 8 bits.
+
+    `run` must pass some usual text through the encoder, which shows what layers it has and what values they meet.
+    """
 
     def __init__(self, run: Callable[[], object]):
         super().__init__()
@@ -78,6 +92,8 @@ class EightBitProducts(FasterProducts):
 
 
 class _Recorder(FasterProducts):
+    """A context that makes an 8-bit copy of each linear layer that runs in it."""
+
     def __init__(self) -> None:
         super().__init__()
         self.layers: dict[Tensor, EightBitLinear] = {}
@@ -89,8 +105,9 @@ class _Recorder(FasterProducts):
 
 @compiled
 def _round_rows(rows: Singles, centre: Singles, scale: Singles, largest: np.float32, integers: Any) -> Singles:
-    """Fill `integers`, and give each row's step and the number that its zero stands for."""
-    grids, row = np.empty((len(rows), 2), np.float32), np.empty(rows.shape[1], np.float32)
+    """Round each centred and scaled row into `integers`. Return each row's step and its lowest value."""
+    grids = np.empty((len(rows), 2), np.float32)
+    row = np.empty(rows.shape[1], np.float32)
     # Floats of one sign are ordered as their bits are, and only a search among integers is vectorised.
     bits = row.view(np.int32)
     ends = np.empty(2, np.int32)
@@ -99,7 +116,9 @@ def _round_rows(rows: Singles, centre: Singles, scale: Singles, largest: np.floa
             row[channel] = (rows[number, channel] - centre[channel]) * scale[channel]
         above = below = np.int32(0)
         for channel in range(len(row)):
-            above, below = max(above, bits[channel]), max(below, np.int32(bits[channel] ^ np.int32(-(2**31))))
+            above = max(above, bits[channel])
+            # Flipping the sign bit negates a float.
+            below = max(below, np.int32(bits[channel] ^ np.int32(-(2**31))))
         ends[0], ends[1] = above, below
         highest, lowest = ends.view(np.float32)[0], -ends.view(np.float32)[1]
         step = (highest - lowest) / largest + _LEAST
@@ -112,6 +131,7 @@ def _round_rows(rows: Singles, centre: Singles, scale: Singles, largest: np.floa
 
 @compiled
 def _rescale(sums: Singles, grids: Singles, steps: Singles, totals: Singles, bias: Singles) -> None:
+    """Turn the sums of integers back into the layer's outputs, in place."""
     for number, row in enumerate(sums):
         step, lowest = grids[number, 0], grids[number, 1]
         for output in range(len(steps)):

@@ -15,7 +15,7 @@ SUGGESTION = "Name one such as FacebookAI/xlm-roberta-base."
 
 
 def load_encoder(source: EncoderSource, device: str) -> tuple[Any, Any]:
-    """Its tokenizer and its network. The layers above the highest that is read are left out."""
+    """Return an encoder's tokenizer and its network, without the layers above the highest that is read."""
     if source.is_folder and not Path(source.name).is_dir():
         remedy = "Put it back, or give its new path as the encoder's name in the model's manifest.json."
         raise InputError(f"the model needs the encoder in this folder, which is not there. {remedy}", source.name)
@@ -38,7 +38,10 @@ def load_encoder(source: EncoderSource, device: str) -> tuple[Any, Any]:
 
 
 def fetch(kind: str, name: str, revision: str | None, **options: Any) -> Any:
-    """A known revision comes from the local cache where it can, so that parsing needs no network."""
+    """Load one part of an encoder with the class of transformers that `kind` names, such as "AutoTokenizer".
+
+    A known revision comes from the local cache where it can, so that parsing needs no network.
+    """
     require_extra("encoder", "transformers")
     import transformers
 
@@ -46,10 +49,19 @@ def fetch(kind: str, name: str, revision: str | None, **options: Any) -> Any:
     if not transformers.is_torch_available():
         cause = f"transformers {transformers.__version__} does not work with torch {torch.__version__}"
         raise InputError(f"{cause}. Upgrade torch, or install fewtrees again with its 'encoder' extra, which does so.")
+    if Path(name).is_dir():
+        offline_attempts = [True]
+    elif revision:
+        offline_attempts = [True, False]
+    else:
+        offline_attempts = [False]
     fault = ""
-    for offline in [True] if Path(name).is_dir() else [True] * bool(revision) + [False]:
+    for offline in offline_attempts:
         # Only a download is worth a bar.
-        (transformers.logging.disable_progress_bar if offline else transformers.logging.enable_progress_bar)()
+        if offline:
+            transformers.logging.disable_progress_bar()
+        else:
+            transformers.logging.enable_progress_bar()
         try:
             loader = getattr(transformers, kind).from_pretrained
             loaded = loader(
@@ -70,7 +82,7 @@ def fetch(kind: str, name: str, revision: str | None, **options: Any) -> Any:
 
 
 def cached_revision(name: str) -> str | None:
-    """The hub's cache keeps each revision's files in a folder named after its commit."""
+    """Return the commit of an encoder in the hub's cache, which names each revision's folder after its commit."""
     from huggingface_hub import try_to_load_from_cache
 
     path = try_to_load_from_cache(name, "config.json")
@@ -78,13 +90,14 @@ def cached_revision(name: str) -> str | None:
 
 
 def checksum(model: nn.Module) -> str:
-    """A folder has no revision, so a few of each matrix's numbers stand for one."""
+    """Return a checksum of a few numbers from each matrix. It stands in for the revision of an encoder in a folder."""
     matrices = [w for name, w in model.named_parameters() if w.dim() > 1 and not name.startswith("pooler")]
     samples = [weights.detach().flatten()[:: math.isqrt(weights.numel())].cpu() for weights in matrices]
     return hashlib.sha256(torch.cat(samples).numpy().tobytes()).hexdigest()[:16]
 
 
 def _shortened(config: Any, source: EncoderSource) -> Any:
+    """Cut the config's stack of layers down to those that are read."""
     if config.model_type == "xmod" and not config.default_language:
         remedy = (
             'Download it to a folder, set "default_language" in its config.json to the nearest, and name the folder'
@@ -100,7 +113,7 @@ def _shortened(config: Any, source: EncoderSource) -> Any:
 
 
 def _encoder_of(model: Any, missing: dict[str, nn.Parameter]) -> Any:
-    """Its embeddings may be stored only as those that it shares with the decoder."""
+    """Return the encoder half of a model that has a decoder, with the embeddings that the two halves share."""
     encoder = model.get_encoder()
     if any(weights is encoder.get_input_embeddings().weight for weights in missing.values()):
         encoder.set_input_embeddings(model.get_input_embeddings())
@@ -108,7 +121,10 @@ def _encoder_of(model: Any, missing: dict[str, nn.Parameter]) -> Any:
 
 
 def _try_out(model: nn.Module, tokenizer: Any, missing: dict[str, nn.Parameter], name: str) -> None:
-    """Weights may be missing only where the states do not depend on them, as they do not on a pooler."""
+    """Read a short text, and refuse an encoder that cannot or whose states depend on weights that its files lack.
+
+    Other weights may be missing, such as those of a pooler.
+    """
     model.requires_grad_(False)
     for weights in missing.values():
         # Zeros, so that they do not change the checksum from one load to the next.

@@ -35,13 +35,15 @@ _EXAMPLES = (
     "The old man said that his sister had gone to the market (twice!) before we came. Bu evde kim yaşıyor?",
     "Мы долго ждали поезда, но он не пришёл. 我们明天去河边。 ذهب الولد إلى البيت. Watoto wanacheza nje.",
 )
-# Of states whose spread is 1. XLM-R's is about 0.05.
+# The largest error that 8 bits may cause, in states whose spread is 1. XLM-R's error is about 0.05.
 _EIGHT_BIT_ERROR = 0.1
 
 
 class Encoder:
+    """A pretrained encoder that is loaded and ready to read text."""
+
     def __init__(self, source: EncoderSource, device: str, tuned: Mapping[str, Tensor] | None = None):
-        """`tuned` replaces some of the published weights."""
+        """Load the encoder that a model recorded. `tuned` replaces some of its published weights."""
         self._tokenizer, self._model = load_encoder(source, device)
         revision = source.revision if not source.is_folder else checksum(self._model)
         if source.revision and revision != source.revision:
@@ -49,9 +51,10 @@ class Encoder:
         self.source = replace(source, revision=revision)
         # XLNet gives -1 for no limit.
         limits = _WINDOW, self._tokenizer.model_max_length, getattr(self._model.config, "max_position_embeddings", 0)
-        # What the tokenizer puts around a text. RoBERTa also keeps two positions for itself.
+        # Find the marks that the tokenizer puts around a text. RoBERTa also keeps two positions for itself.
         probe = self._tokenizer("a", return_special_tokens_mask=True)
-        first, marks = probe["special_tokens_mask"].index(0), sum(probe["special_tokens_mask"])
+        first = probe["special_tokens_mask"].index(0)
+        marks = sum(probe["special_tokens_mask"])
         ids = probe["input_ids"]
         self._opening, self._closing = ids[:first], ids[len(ids) - marks + first :]
         self._window = min(limit for limit in limits if limit > 0) - marks - 2
@@ -59,7 +62,7 @@ class Encoder:
 
     @classmethod
     def open(cls, name: str, depths: Sequence[float], device: str, eight_bit: bool = False) -> "Encoder":
-        """For training: the latest revision, read at these shares of its depth."""
+        """Load an encoder's latest revision for a new training. It is read at these shares of its depth."""
         is_folder = Path(name).is_dir()
         name = str(Path(name).resolve()) if is_folder else name
         config = fetch("AutoConfig", name, None)
@@ -71,7 +74,7 @@ class Encoder:
             raise InputError(f"is not a text encoder. {SUGGESTION}", name) from None
 
     def adopt(self, tuned: Mapping[str, Tensor]) -> None:
-        """Take these weights, as a model stores them, and freeze all."""
+        """Replace some weights with tuned ones, rounded as a model stores them, and freeze the whole encoder."""
         self.tuned = {name: weights.detach().cpu().half() for name, weights in tuned.items()}
         self._model.requires_grad_(False).load_state_dict(self.tuned, strict=False)
         self._recent: OrderedDict[tuple[str, ...], Tensor] = OrderedDict()
@@ -80,20 +83,22 @@ class Encoder:
             self._try_eight_bit()
 
     def _try_eight_bit(self) -> None:
-        """Some encoders have values too far apart for it, and stay as they are."""
+        """Switch to 8-bit products, unless this encoder's values lie so far apart that its states would suffer."""
         words = [self._tokenizer(text, add_special_tokens=False)["input_ids"] for text in _EXAMPLES]
         noise = np.random.RandomState(0).randint(len(self._tokenizer) // 4, size=min(62, self._window)).tolist()
-        examples, check = [noise, *(ids[: self._window] for ids in words[1:])], [words[0][: self._window]]
+        examples = [noise, *(ids[: self._window] for ids in words[1:])]
+        check = [words[0][: self._window]]
+        plain = self._products
         with torch.no_grad():
-            exact, plain = self._pass(check), self._products
+            exact = self._pass(check)
             self._products = EightBitProducts(lambda: self._pass(examples, nullcontext()))
             if not (self._pass(check) - exact).std() < _EIGHT_BIT_ERROR:
                 self._products = plain
 
     def attached(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        """Copies whose words carry their states. Sentences that were met lately are not read again."""
+        """Return copies of the sentences whose words carry their states. Recent sentences are not read again."""
         keys = [tuple(word.form for word in sentence.words) for sentence in sentences]
-        known = {key: states for key in keys if (states := self._recent.get(key)) is not None}
+        known = {key: self._recent[key] for key in keys if key in self._recent}
         new = {key: sentence for key, sentence in zip(keys, sentences, strict=True) if key not in known}
         with torch.no_grad():
             known |= zip(new, (states.half() for states in self.read_words(list(new.values()))), strict=True)
@@ -103,31 +108,36 @@ class Encoder:
         return [with_states(sentence, known[key]) for sentence, key in zip(sentences, keys, strict=True)]
 
     def read_words(self, sentences: Sequence[Sentence]) -> list[Tensor]:
+        """Return each sentence's [words, layers, width] states. Its words are read with a space between each two."""
         forms = [[nfc(word.form) for word in sentence.words] for sentence in sentences]
-        return self.read([Passage.of(own, [index > 0 for index in range(len(own))]) for own in forms])
+        return self.read([Passage.of(words, [index > 0 for index in range(len(words))]) for words in forms])
 
     def read(self, passages: Sequence[Passage]) -> list[Tensor]:
-        """Each passage's [spans, layers, width]: the mean over a span's subwords, and zeros where it has none."""
-        pieces = [
+        """Return each passage's [spans, layers, width] states: the mean of a span's subwords, or else zeros."""
+        encodings = [
             self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
             for text, _ in passages
         ]
-        states = self._subword_states([own["input_ids"] for own in pieces])
+        states = self._subword_states([encoding["input_ids"] for encoding in encodings])
         return [
-            _pooled(table, own["offset_mapping"], passage.spans)
-            for table, own, passage in zip(states, pieces, passages, strict=True)
+            _pooled(table, encoding["offset_mapping"], passage.spans)
+            for table, encoding, passage in zip(states, encodings, passages, strict=True)
         ]
 
     def top_weights(self, layers: int) -> dict[str, nn.Parameter]:
-        """Those of the highest layers that are read, freed for tuning."""
+        """Unfreeze the highest layers that are read, and return their weights for tuning."""
         stacks = (m for m in self._model.modules() if isinstance(m, nn.ModuleList) and len(m) == self.source.layers[-1])
-        if (stack := next(stacks, None)) is None:
+        stack = next(stacks, None)
+        if stack is None:
             raise InputError("has no separate layers to tune. Use it frozen.", self.source.name)
         stack[-layers:].requires_grad_(True)
         return {name: weights for name, weights in self._model.named_parameters() if weights.requires_grad}
 
     def _subword_states(self, texts: list[list[int]]) -> list[Tensor]:
-        margin, windows = self._window // 4, []
+        """Return each text's [subwords, layers, width] states. A long text is read in overlapping windows."""
+        margin = self._window // 4
+        # Each window has its text's number, its subwords, and the start and the length of the part that is kept.
+        windows = []
         for number, ids in enumerate(texts):
             step = len(ids) if len(ids) <= self._window else self._window - 2 * margin
             for start in range(0, len(ids), max(step, 1)):
@@ -144,22 +154,32 @@ class Encoder:
         return list(map(torch.cat, parts))
 
     def _padded_length(self, ids: list[int]) -> int:
-        """Rounding would magnify the least change in a sum, so a window's padding depends on that window alone."""
+        """Return the length to which a window is padded, with the tokenizer's marks around it.
+
+        It depends on that window alone, because rounding to 8 bits would magnify the least change in a sum.
+        """
         marks = len(self._opening + self._closing)
-        return min(len(ids) + marks + -(len(ids) + marks + 1) % _PADDING + 1, self._window + marks + 1)
+        length = len(ids) + marks + 1
+        return min(length + -length % _PADDING, self._window + marks + 1)
 
     def _batches(self, lengths: list[int]) -> list[list[int]]:
+        """Group the windows' numbers into batches. With 8-bit products, all of a batch have one length."""
         if not isinstance(self._products, EightBitProducts):
             return group_by_length(lengths, _BATCH)
         groups = groupby(sorted(range(len(lengths)), key=lengths.__getitem__), lengths.__getitem__)
-        alike = [(list(own), max(_BATCH // length, 1)) for length, own in groups]
-        return [own[start : start + size] for own, size in alike for start in range(0, len(own), size)]
+        batches = []
+        for length, group in groups:
+            numbers = list(group)
+            size = max(_BATCH // length, 1)
+            batches += [numbers[start : start + size] for start in range(0, len(numbers), size)]
+        return batches
 
     def _pass(self, windows: list[list[int]], products: AbstractContextManager[object] | None = None) -> Tensor:
-        """[windows, subwords, layers, width], each vector normalised."""
-        rows, width = [self._opening + ids + self._closing for ids in windows], max(map(self._padded_length, windows))
-        padding, device = [self._tokenizer.pad_token_id or 0], self._model.device
-        ids = torch.tensor([row + padding * (width - len(row)) for row in rows], device=device)
+        """Run the network on one batch, and return its normalised [windows, subwords, layers, width] states."""
+        rows = [self._opening + ids + self._closing for ids in windows]
+        width = max(map(self._padded_length, windows))
+        padding = [self._tokenizer.pad_token_id or 0]
+        ids = torch.tensor([row + padding * (width - len(row)) for row in rows], device=self._model.device)
         mask = (torch.arange(width) < torch.tensor(list(map(len, rows)))[:, None]).to(ids)
         with products or self._products:
             layers = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
@@ -168,12 +188,14 @@ class Encoder:
 
 
 def with_states(sentence: Sentence, states: Tensor) -> Sentence:
+    """Return a copy of the sentence in which each word carries its row of `states`."""
     names = [field.name for field in fields(Word)]
     pairs = zip(sentence.words, states.unbind(), strict=True)
-    return Sentence([EncodedWord(**{name: getattr(word, name) for name in names}, states=own) for word, own in pairs])
+    return Sentence([EncodedWord(**{name: getattr(word, name) for name in names}, states=row) for word, row in pairs])
 
 
 def _pooled(states: Tensor, offsets: list[tuple[int, int]], spans: list[tuple[int, int]]) -> Tensor:
+    """Average, for each span of the text, the states of the subwords whose offsets overlap it."""
     starts, ends = np.array(offsets, np.int64).reshape(-1, 2).T
     wanted = np.array(spans, np.int64).reshape(-1, 2)
     first = np.searchsorted(np.maximum.accumulate(ends), wanted[:, 0], "right")

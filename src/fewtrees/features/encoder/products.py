@@ -1,4 +1,9 @@
-"""Large matrix products, by the faster of torch's two libraries for the CPU, and in 16 bits where training asks."""
+"""Large matrix products, by the faster of torch's two libraries for the CPU, and in 16 bits where training asks.
+
+Plain `functional.linear` always takes MKL for 32-bit floats, which is half as fast as oneDNN on AMD's processors with
+AVX-512. `torch.autocast` would give 16 bits, but oneDNN compiles code for each new shape and every batch has another,
+so the rows are padded here to a few sizes. On processors without AVX-512, `product` is plain `functional.linear`.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -22,7 +27,7 @@ in_16_bits = ContextVar("in_16_bits", default=False)
 
 @contextmanager
 def bfloat16_products(wanted: bool) -> Iterator[None]:
-    """Within it, `product` and its gradients take half the time, if the processor is made for that."""
+    """Let `product` and its gradients use 16 bits within this block, which halves their time where the CPU has them."""
     token = in_16_bits.set(wanted and _HAS_BFLOAT16)
     try:
         yield
@@ -35,7 +40,7 @@ def needs_gradient(*tensors: Tensor) -> bool:
 
 
 def product(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
-    """What `functional.linear` gives."""
+    """Return what `functional.linear` does, by the fastest way that this processor has."""
     count = states.shape[:-1].numel()
     if in_16_bits.get() and states.is_cpu:
         rows = states.reshape(count, states.shape[-1])
@@ -48,26 +53,33 @@ def product(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tens
 
 
 def _halved(rows: Tensor) -> Tensor:
+    """Return the rows in 16 bits, padded with zeros to a whole number of blocks."""
     halved = rows.new_empty(len(rows) + -len(rows) % _BFLOAT16_BLOCK, rows.shape[1], dtype=torch.bfloat16)
-    halved[: len(rows)], halved[len(rows) :] = rows, 0
+    halved[: len(rows)] = rows
+    halved[len(rows) :] = 0
     return halved
 
 
 class _Bfloat16Product(torch.autograd.Function):
+    """A product of 32-bit matrices that is worked out in 16 bits, and so are its gradients."""
+
     @staticmethod
     def forward(context: Any, states: Tensor, weights: Tensor) -> Tensor:
-        context.factors = rows, halved = _halved(states), weights.bfloat16()
+        rows = _halved(states)
+        halved = weights.bfloat16()
+        context.factors = rows, halved
         return functional.linear(rows, halved)[: len(states)].float()
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, Tensor]:
-        (rows, weights), gradient = context.factors, _halved(gradients[0])
+        rows, weights = context.factors
+        gradient = _halved(gradients[0])
         by_state = (gradient @ weights)[: len(gradients[0])].float() if context.needs_input_grad[0] else None
         return by_state, (gradient.T @ rows).float()
 
 
 class FasterProducts(TorchFunctionMode):
-    """Within it, another library's linear layers use `product`."""
+    """A context in which another library's linear layers, such as an encoder's, multiply with `product`."""
 
     def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return self.linear(*args) if func is functional.linear and not kwargs else func(*args, **kwargs or {})
@@ -77,7 +89,7 @@ class FasterProducts(TorchFunctionMode):
 
 
 class Linear(torch.nn.Linear):
-    """For layers that are large enough to gain by `product`."""
+    """A linear layer that multiplies with `product`. Only a large layer gains by it."""
 
     def forward(self, input: Tensor) -> Tensor:
         return product(input, self.weight, self.bias)

@@ -8,7 +8,10 @@ from fewtrees.utils.settings import Count, Settings
 
 
 class EncoderSource(Settings, frozen=True):
-    """`revision` is a hub's commit, or a checksum of a folder's weights. `layers` count from 1."""
+    """Which pretrained encoder a model uses, and which of its layers it reads.
+
+    `revision` is a commit on the hub, or a checksum of a folder's weights. `layers` count from 1.
+    """
 
     name: str
     is_folder: bool
@@ -26,12 +29,12 @@ class Passage(NamedTuple):
 
     @classmethod
     def of(cls, pieces: Sequence[str], spaces: Sequence[bool]) -> "Passage":
-        """`spaces` says which pieces follow one."""
-        spaced = [" " * space + piece for piece, space in zip(pieces, spaces, strict=True)]
+        """Join the pieces into a passage with a span for each. `spaces` says which pieces follow a space."""
+        spaced = [f" {piece}" if space else piece for piece, space in zip(pieces, spaces, strict=True)]
         ends = accumulate(map(len, spaced))
         return cls("".join(spaced), [(end - len(piece), end) for piece, end in zip(pieces, ends, strict=True)])
 
 
 def same_encoder(name: str, known: str) -> bool:
-    """The hub also knows its oldest models without their owner's name."""
+    """Return whether `name` is the `known` encoder. The hub also knows its oldest ones without their owner's name."""
     return name in (known, known.partition("/")[2])

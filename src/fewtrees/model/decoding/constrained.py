@@ -17,7 +17,7 @@ from fewtrees.trees.votes import Votes
 from fewtrees.ud.rules import Arcs, Tags, kind_of, violations
 from fewtrees.utils.arrays import Floats, Ints
 
-# From a word's place, counted from 0, to the probability of each UPOS. It is empty where its own tag must stay.
+# Gives the probability of each UPOS for the word at a place, counted from 0, or nothing if its tag must stay.
 TagShares = Callable[[int], Mapping[str, float]]
 
 _MAX_ROUNDS = 30
@@ -26,14 +26,14 @@ _FLOOR = 1e-12
 
 
 class _Options(NamedTuple):
-    """A word's distribution over heads and relations, [n + 1, len(relations)], and over tags."""
+    """What is still open to one word: its distribution over [n + 1, len(relations)] labelled arcs, and over tags."""
 
     arcs: Floats
     relations: tuple[str, ...]
     tags: Mapping[str, float]
 
     def without(self, cause: Arcs | Tags) -> tuple[float, "_Options"]:
-        """The probability that is left, and the distribution given that."""
+        """Rule out a cause. Return the probability that is left, and the options normalised again."""
         if isinstance(cause, Tags):
             tags = {tag: share + _FLOOR for tag, share in self.tags.items() if tag not in cause.tags}
             left = sum(tags.values())
@@ -46,23 +46,29 @@ class _Options(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def _outside(relations: tuple[str, ...], kinds: frozenset[str]) -> Floats:
+    """Return 1 for each relation that is of none of these kinds, and 0 for the others."""
     return np.array([kind_of(relation) not in kinds for relation in relations], float)
 
 
 class ConstrainedSearch:
-    """For one sentence. `given` has the heads and relations to keep."""
+    """Finds the nearest tree to one sentence's best that keeps to the rules. `given` has the arcs to keep."""
 
     def __init__(self, votes: Votes, given: list[Word], labeller: Labeller, tag_shares: TagShares):
-        self._votes, self._given, self._labeller, self._tag_shares = votes, given, labeller, tag_shares
+        self._votes = votes
+        self._given = given
+        self._labeller = labeller
+        self._tag_shares = tag_shares
         self._options: dict[int, _Options] = {}
 
     def mend(self, words: list[Word], rules: Container[str], gains: Floats, decode: Callable[[Floats], Ints]) -> bool:
-        """Change the arcs and tags of the tree that `decode` found in `gains`. False if it can stay.
+        """Change the words' arcs and tags until they keep to the rules, and return whether anything was changed.
 
-        A violation stays if only what was given causes it.
+        `words` hold the tree that `decode` found in `gains`, and both are changed in place. A violation stays if only
+        what was given causes it.
         """
         for rounds in range(_MAX_ROUNDS):
-            if not (changed := self._rule_out_causes(words, rules)):
+            changed = self._rule_out_causes(words, rules)
+            if not changed:
                 return rounds > 0
             for word in changed:
                 arcs = self._options[word].arcs
@@ -72,6 +78,7 @@ class ConstrainedSearch:
         return True
 
     def _rule_out_causes(self, words: list[Word], rules: Container[str]) -> set[int]:
+        """Rule out the least probable cause of each violation, and return the IDs of the words affected."""
         changed: set[int] = set()
         for violation in violations(words):
             # A word that was changed for one violation may be out of the next already.
@@ -84,9 +91,11 @@ class ConstrainedSearch:
         return changed
 
     def _options_of(self, word_id: int) -> _Options:
+        """Return what is still open to a word. At first that is read from the votes, around what was given."""
         if word_id in self._options:
             return self._options[word_id]
-        word, labeller = self._given[word_id - 1], self._labeller
+        word = self._given[word_id - 1]
+        labeller = self._labeller
         heads = self._votes.heads[word_id - 1] + _FLOOR
         if word.head is not None:
             heads = np.eye(1, len(heads), word.head)[0]
@@ -106,9 +115,12 @@ class ConstrainedSearch:
         """Give the words these heads, and the likeliest relations and tags that are left."""
         relations = [word.deprel for word in self._given]
         for word, options in self._options.items():
-            if (head := heads[word - 1]) and options.arcs[head, best := options.arcs[head].argmax()]:
+            head = heads[word - 1]
+            best = options.arcs[head].argmax()
+            if head and options.arcs[head, best]:
                 relations[word - 1] = options.relations[best]
             words[word - 1].upos = max(options.tags, key=options.tags.__getitem__, default=words[word - 1].upos)
         labels = self._labeller.label(self._votes, heads, relations)[0]
-        for its, head, label in zip(words, heads.tolist(), labels, strict=True):
-            its.head, its.deprel = head, label
+        for dependent, head, label in zip(words, heads.tolist(), labels, strict=True):
+            dependent.head = head
+            dependent.deprel = label

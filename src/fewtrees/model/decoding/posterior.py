@@ -18,10 +18,12 @@ _ONLY_ONCE = ("# newdoc", "# newpar", "# parallel_id")
 
 
 class Posterior:
-    """What `Model.posteriors` yields. Its probabilities are the model's own, not calibrated."""
+    """One sentence's distribution over trees, as `Model.posteriors` yields it. Its probabilities are not calibrated."""
 
     def __init__(self, drafter: Drafter, choice: ArcChoice, decoder: TreeDecoder):
-        self._drafter, self._choice, self._decoder = drafter, choice, decoder
+        self._drafter = drafter
+        self._choice = choice
+        self._decoder = decoder
 
     @cached_property
     def sentence(self) -> Sentence:
@@ -30,36 +32,43 @@ class Posterior:
 
     @property
     def marginals(self) -> Floats:
-        """[words, words + 1]: `marginals[d - 1, h]` is the probability that word d has the head h."""
+        """The [words, words + 1] arc probabilities: `marginals[d - 1, h]` is that of word d having the head h."""
         return self._choice.votes.heads.copy()
 
     def likeliest(self, count: int) -> list[Sentence]:
-        """At most this many distinct trees, the likeliest first. They keep to the rules that `sentence` keeps to."""
+        """Return at most `count` distinct trees, the likeliest first. They keep to the same rules as `sentence`."""
         check_tree_count(count)
         if self._decoder.rules:
-            unavoidable = self._broken_rules(chosen := self._chosen_tree())
+            chosen = self._chosen_tree()
+            unavoidable = self._broken_rules(chosen)
             trees = self._trees.likeliest(count, [chosen], lambda tree: self._broken_rules(tree) <= unavoidable)
         else:
             trees = self._trees.likeliest(count)
         return [self._draft(tree, rank) for rank, tree in enumerate(trees, 1)]
 
     def sample(self, count: int, *, seed: int = 0) -> list[Sentence]:
-        """Independent draws, which may repeat. Like `marginals`, they know nothing of UD's rules."""
+        """Draw `count` independent trees, which may repeat. Like `marginals`, they know nothing of UD's rules."""
         random = np.random.default_rng(seed)
         return [self._draft(self._trees.sample(random), rank) for rank in range(1, count + 1)]
 
     @cached_property
     def _trees(self) -> TreePosterior:
-        votes, words = self._choice.votes, self._drafter.columns.given
+        votes = self._choice.votes
+        words = self._drafter.columns.given
         tables = np.stack(votes.scores or [np.log(votes.heads.clip(1e-30))])
         for row, (word, pull) in enumerate(zip(words, self._decoder.labeller.root_pulls(words), strict=True)):
-            if pull and word.head is None:
-                tables[:, row, slice(1, None) if pull > 0 else 0] -= 100
+            # A relation given without its head still says whether the word is the root.
+            if word.head is None and pull > 0:
+                tables[:, row, 1:] -= 100
+            elif word.head is None and pull < 0:
+                tables[:, row, 0] -= 100
         return TreePosterior(tables, self._labels(), given_heads(words))
 
     def _labels(self) -> LabelShares:
-        """Where the relation is no choice, label 0 stands for it."""
-        votes, words, labeller = self._choice.votes, self._drafter.columns.given, self._decoder.labeller
+        """Return every arc's distribution over relations. Label 0 stands for a relation that is no choice."""
+        votes = self._choice.votes
+        words = self._drafter.columns.given
+        labeller = self._decoder.labeller
         n = len(words)
         if len(labeller.relations) < 2:
             return LabelShares(np.zeros((n, n + 1), np.int64), np.ones((1, 1)))
@@ -73,7 +82,7 @@ class Posterior:
         return LabelShares(rows, np.vstack([np.eye(1, shares.shape[1]), shares / shares.sum(1, keepdims=True)]))
 
     def _relations(self, tree: LabelledTree) -> list[str | None]:
-        """None at the root, and where there is no choice."""
+        """Return the names of a tree's relations. Unless given, one that is no choice is None."""
         known = self._decoder.relations
         return [
             word.deprel or (known[label] if head and len(known) > 1 else None)
@@ -81,7 +90,9 @@ class Posterior:
         ]
 
     def _chosen_tree(self) -> LabelledTree:
-        known, heads = self._decoder.relations, self._choice.heads.tolist()
+        """Return the tree of `sentence`, with its relations as numbers."""
+        known = self._decoder.relations
+        heads = self._choice.heads.tolist()
         labels = [
             known.index(relation) if head and not word.deprel and relation in known else 0
             for word, head, relation in zip(self._drafter.columns.given, heads, self._choice.relations, strict=True)
@@ -89,10 +100,12 @@ class Posterior:
         return LabelledTree(tuple(heads), tuple(labels))
 
     def _broken_rules(self, tree: LabelledTree) -> set[tuple[str, int]]:
+        """Return each of the model's rules that this tree breaks, with the word that breaks it."""
         words = self._drafter.columns.words(tree.heads, self._relations(tree))
         return {(broken.rule, broken.word) for broken in violations(words) if broken.rule in self._decoder.rules}
 
     def _draft(self, tree: LabelledTree, rank: int) -> Sentence:
+        """Write one of the trees as a sentence, with its rank in its sent_id and its probability in a comment."""
         choice = self._decoder.judge(self._choice.votes, np.array(tree.heads), self._relations(tree))
         sentence = self._drafter.draft(choice)
         sentence.comments = [line for line in sentence.comments if rank == 1 or not line.startswith(_ONLY_ONCE)]
@@ -102,5 +115,6 @@ class Posterior:
 
 
 def check_tree_count(count: int) -> None:
+    """Refuse a number of trees that cannot be listed."""
     if not 1 <= count <= MAX_TREES:
         raise InputError(f"cannot list {count} trees for a sentence. Ask for 1 to {MAX_TREES:,}.")

@@ -16,14 +16,18 @@ _PARTNERS = {"upos": "feats", "feats": "upos"}
 
 
 class TagDecoder:
-    """`labels` has each column's values. With `constraints`, features come only with a UPOS that has them."""
+    """Rules out tags that do not go together. With `constraints`, features come only with a UPOS that has them.
+
+    `labels` has each column's values.
+    """
 
     def __init__(self, labels: Mapping[str, list[str]], constraints: Constraints | None):
-        self.labels, self._constraints = labels, constraints
+        self.labels = labels
+        self._constraints = constraints
         self._suitable = cache(self._find_suitable)
 
     def suited(self, column: str, columns: Columns, places: Sequence[int], shares: Shares) -> Shares:
-        """[places, labels], with none left for a label that does not suit its word's other column."""
+        """Return the [places, labels] shares with a zero for each label that does not suit its word's other column."""
         if not self._constraints or column not in _PARTNERS:
             return shares
         others = list(map(columns.tags[_PARTNERS[column]].__getitem__, places))
@@ -33,7 +37,7 @@ class TagDecoder:
         return suited
 
     def _find_suitable(self, column: str, other: str | None) -> NDArray[np.bool_]:
-        """Where no label is, all are."""
+        """Return which of a column's labels suit this value of the other column. If none does, all are allowed."""
         pairs = ((label, other) if column == "upos" else (other, label) for label in self.labels[column])
         suitable = np.array([not self._constraints or self._constraints.allows(*pair) for pair in pairs])
         return suitable if suitable.any() else ~suitable
@@ -43,18 +47,21 @@ class Tagging:
     """The tags of one batch. A UPOS that was not given stays open until the word has its relation."""
 
     def __init__(self, decoder: TagDecoder, columns: Columns):
-        self._decoder, self.columns = decoder, columns
+        self._decoder = decoder
+        self.columns = columns
         self._upos_rows: dict[int, int] = {}
         self._upos_shares = np.zeros((0, 0), np.float32)
 
     def fill(self, column: str, places: Sequence[int], shares: Shares) -> None:
+        """Give the words at these places their likeliest suitable labels, from [places, labels] shares."""
         shares = self._decoder.suited(column, self.columns, places, shares)
         if column == "upos":
-            self._upos_rows, self._upos_shares = dict(zip(places, range(len(places)), strict=True)), shares
+            self._upos_rows = dict(zip(places, range(len(places)), strict=True))
+            self._upos_shares = shares
         self.columns.fill(column, places, map(self._decoder.labels[column].__getitem__, shares.argmax(1).tolist()))
 
     def upos_shares(self, place: int) -> dict[str, float]:
-        """Empty for a word whose tag was given."""
+        """Return the probability of each UPOS for the word at this place, or nothing if its UPOS was given."""
         if place not in self._upos_rows:
             return {}
         shares = self._upos_shares[self._upos_rows[place]]
@@ -62,7 +69,8 @@ class Tagging:
         return {tag: share for tag, share in pairs if share}
 
     def retag(self, place: int, upos: str | None) -> None:
-        """Features that were guessed for the old tag become a gap again."""
+        """Change a word's UPOS. Features that were guessed for its old one become a gap again."""
         tags = self.columns.tags
         if upos != tags["upos"][place]:
-            tags["upos"][place], tags["feats"][place] = upos, self.columns.given[place].feats
+            tags["upos"][place] = upos
+            tags["feats"][place] = self.columns.given[place].feats

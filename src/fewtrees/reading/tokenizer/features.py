@@ -22,7 +22,7 @@ LONGEST_ENTRY = 5
 
 # What is known at each position. The last six describe the gap before the pre-token.
 _PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans", "case")
-# So many of them are hashes of the pre-token's text.
+# The first few of them are hashes of the pre-token's text.
 _HASHED = 5
 # A feature joins some properties. -1 is the pre-token before the gap, and 0 the pre-token after it.
 _TEMPLATES = """
@@ -43,6 +43,7 @@ _TEMPLATES = """
 
 
 def _parse_part(part: str) -> tuple[int, int]:
+    """Turn a part of a template, such as `word-1`, into the number of its property and its offset."""
     name = part.rstrip("-0123456789")
     return _PROPERTIES.index(name), int(part.removeprefix(name))
 
@@ -54,11 +55,15 @@ _PARTS = np.array(
 
 
 def entry_key(pretokens: list[PreToken]) -> str:
+    """Return the key under which the lexicon counts a token that is made of these pre-tokens."""
     return "".join(_describe(pretoken.text)[0] for pretoken in pretokens)
 
 
 def gap_features(pretokens: list[PreToken], ruling: Ruling, lexicon: Mapping[str, int]) -> Ints:
-    """[pre-tokens, features], for the gap before each pre-token. `lexicon` counts tokens by their `entry_key`."""
+    """Return the [pre-tokens, features] hashed features of the gap before each pre-token.
+
+    `lexicon` counts the treebank's tokens by their `entry_key`.
+    """
     folded, hashes = zip(*(_describe(pretoken.text) for pretoken in pretokens), strict=True)
     spaces = [bool(pretoken.space) for pretoken in pretokens]
     alone = [min(lexicon.get(text, 0).bit_length(), 5) for text in folded]
@@ -73,19 +78,22 @@ def gap_features(pretokens: list[PreToken], ruling: Ruling, lexicon: Mapping[str
 
 @compiled
 def _joined(table: Ints, parts: Ints) -> Ints:
-    """[properties, pre-tokens with margins], and (feature, property, offset) rows, to [pre-tokens, features]"""
+    """Hash the properties that each template joins, giving [pre-tokens, features].
+
+    `table` is [properties, pre-tokens with margins]. Each row of `parts` is a feature, a property and an offset.
+    """
     features = np.empty((table.shape[1] - 2 * REACH, parts[-1, 0] + 1), np.int64)
-    for pretoken, own in enumerate(features):
-        for number in range(len(own)):
-            own[number] = number + 1
+    for pretoken, hashes in enumerate(features):
+        for number in range(len(hashes)):
+            hashes[number] = number + 1
         for part in range(len(parts)):
             number, column, offset = parts[part, 0], parts[part, 1], parts[part, 2]
-            own[number] = own[number] * 0x100000001B3 ^ table[column, REACH + pretoken + offset]
+            hashes[number] = hashes[number] * 0x100000001B3 ^ table[column, REACH + pretoken + offset]
     return features
 
 
 def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.float32]:
-    """[pre-tokens, 2 * width]: the encoder's view of the pre-tokens before and after each gap."""
+    """Return the encoder's states for the pre-tokens before and after each gap, as [pre-tokens, 2 * width]."""
     spaces = [bool(pretoken.space and number) for number, pretoken in enumerate(pretokens)]
     states = encoder.read([Passage.of([pretoken.text for pretoken in pretokens], spaces)])[0].mean(1).numpy()
     return np.hstack([np.pad(states, ((1, 0), (0, 0)))[:-1], states])
@@ -93,13 +101,17 @@ def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.floa
 
 @lru_cache(maxsize=1 << 16)
 def _describe(text: str) -> tuple[str, bytes]:
+    """Return a pre-token's folded text, and the hashes of the properties that depend on its text alone."""
     folded = fold(text)
     properties = folded, kind_of(text), f"{shape(text)} {min(len(text), 5)}", folded[:2], folded[-2:]
     return folded, array("q", map(hash_text, properties)).tobytes()
 
 
 def _known_spans(folded: tuple[str, ...], lexicon: Mapping[str, int]) -> tuple[list[int], ...]:
-    """For each gap, the longest known token that ends at it, that starts at it, and that spans it."""
+    """Return for each gap the length of the longest known token that ends at it, that starts at it, and that spans it.
+
+    The last of the three also says whether that token was seen more than once.
+    """
     ends, starts, spans = ([0] * (len(folded) + 1) for _ in range(3))
     for start, key in enumerate(folded):
         for end, text in enumerate(folded[start + 1 : start + LONGEST_ENTRY], start + 2):
@@ -108,5 +120,5 @@ def _known_spans(folded: tuple[str, ...], lexicon: Mapping[str, int]) -> tuple[l
                 starts[start] = size = end - start
                 ends[end] = max(ends[end], size)
                 for gap in range(start + 1, end):
-                    spans[gap] = max(spans[gap], 2 * size + (lexicon[key] > 1))
+                    spans[gap] = max(spans[gap], 2 * size + 1 if lexicon[key] > 1 else 2 * size)
     return ends[:-1], starts[:-1], spans[:-1]

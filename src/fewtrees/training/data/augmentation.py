@@ -33,7 +33,10 @@ class _Subtree(NamedTuple):
 
 
 class Augmenter:
-    """Swaps draw on these sentences alone, so held-out ones cannot leak in."""
+    """Makes a new variant of each sentence for every epoch.
+
+    Swapped words and phrases come from these sentences alone, so held-out ones cannot leak in.
+    """
 
     def __init__(self, sentences: list[Sentence], chances: Augmentation):
         self._sentences = sentences
@@ -49,6 +52,7 @@ class Augmenter:
                 self._subtrees[_subtree_slot(subtree.top, sentence)].append(subtree)
 
     def epoch(self, random: np.random.Generator) -> list[Sentence]:
+        """Return one variant of each sentence, in their order."""
         return [Sentence(self._vary(sentence, random).words, sentence.comments) for sentence in self._sentences]
 
     def _vary(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
@@ -63,24 +67,29 @@ class Augmenter:
         return sentence
 
     def _swap_word(self, word: Word, random: np.random.Generator) -> Word:
-        """Another word with the same tags and relation."""
-        if random.random() >= self._chances.word_swap or not (others := self._words.get(_word_slot(word))):
+        """Return the word, or by chance another in its place that has the same tags and relation."""
+        if random.random() >= self._chances.word_swap:
+            return word
+        others = self._words.get(_word_slot(word))
+        if not others:
             return word
         return _placed(others[random.integers(len(others))], word.id, word.head)
 
     def _swap_subtree(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
-        """Another phrase that stood in the same kind of place (Shi et al. 2021)."""
-        if not (own := self._swappable(sentence)):
+        """Replace one phrase of the sentence with another that stood in the same kind of place (Shi et al. 2021)."""
+        phrases = self._swappable(sentence)
+        if not phrases:
             return sentence
-        old = own[random.integers(len(own))]
+        old = phrases[random.integers(len(phrases))]
         others = self._subtrees.get(_subtree_slot(old.top, sentence), [old])
         new = others[random.integers(len(others))]
-        first, last, growth = old.words[0].id, old.words[-1].id, len(new.words) - len(old.words)
+        first, last = old.words[0].id, old.words[-1].id
+        growth = len(new.words) - len(old.words)
         if len(sentence.words) + growth > MAX_WORDS:
             return sentence
 
         def moved(position: int) -> int:
-            return position + growth * (position > last)
+            return position + growth if position > last else position
 
         shift = first - new.words[0].id
         graft = [
@@ -91,7 +100,10 @@ class Augmenter:
         return Sentence(around[: first - 1] + graft + around[last:])
 
     def _swappable(self, sentence: Sentence) -> list[_Subtree]:
-        """In a partial tree, a phrase is what is known to hang together. A word with no known head stays outside."""
+        """Return the sentence's unbroken phrases whose top word is of an open class, and is not the root.
+
+        In a partial tree, a phrase is what is known to hang together. A word with no known head stays outside.
+        """
         words = sentence.words
         under: list[list[Word]] = [[] for _ in words]
         for word in words:
@@ -110,6 +122,7 @@ class Augmenter:
 
 
 def _placed(word: Word, position: int, head: int | None) -> Word:
+    """Return the word with a new position and head. It keeps its encoder states, so none is computed twice."""
     if word.id == position and word.head == head:
         return word
     columns = position, word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, None, word.misc
@@ -119,26 +132,29 @@ def _placed(word: Word, position: int, head: int | None) -> Word:
 
 
 def _word_slot(word: Word) -> object:
+    """Return what two words must have in common to be swapped."""
     return word.upos, word.xpos, word.feats, word.deprel
 
 
 def _subtree_slot(top: Word, sentence: Sentence) -> object:
+    """Return what two phrases must have in common to be swapped: their tag, relation, head's tag and direction."""
     head = sentence.words[(top.head or 0) - 1]
     return top.upos, top.deprel, head.upos, head.id > top.id
 
 
 def _open_classes(sentences: list[Sentence]) -> set[str]:
-    """Tags are opaque strings, so nouns and verbs are told from function words by their variety."""
+    """Return the tags of open classes. Tags are opaque strings, so those are told by the variety of their forms."""
     forms: dict[str, list[str]] = defaultdict(list)
     for sentence in sentences:
         for word in sentence.words:
             if word.upos:
                 forms[word.upos].append(word.form.lower())
-    novelty = sum(len(set(own)) for own in forms.values()) / max(sum(map(len, forms.values())), 1)
-    return {tag for tag, own in forms.items() if len(set(own)) / len(own) >= _OPEN_CLASS_NOVELTY * novelty}
+    novelty = sum(len(set(tokens)) for tokens in forms.values()) / max(sum(map(len, forms.values())), 1)
+    return {tag for tag, tokens in forms.items() if len(set(tokens)) / len(tokens) >= _OPEN_CLASS_NOVELTY * novelty}
 
 
 def _without_final_punctuation(sentence: Sentence) -> Sentence:
+    """Return the sentence without its last word, if that is punctuation on which nothing depends."""
     *rest, last = sentence.words
     is_punctuation = all(unicodedata.category(character)[0] == "P" for character in last.form)
     is_leaf = last.head != 0 and all(word.head != last.id for word in rest)

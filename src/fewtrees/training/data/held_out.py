@@ -1,4 +1,4 @@
-"""Choosing sentences to hold out, and measuring a parser on them."""
+"""Choosing sentences to hold out, and dealing them into folds."""
 
 from collections import defaultdict
 from collections.abc import Container
@@ -13,7 +13,7 @@ _MIN_TREES = 10
 
 
 class HeldOutSettings(Settings, frozen=True):
-    """Without a dev file, `words` are held out, or `max_share` of the trees if that is less."""
+    """How much a training holds out. Without a dev file it is `words`, or `max_share` of the trees if that is less."""
 
     words: Count
     max_share: Share
@@ -24,25 +24,33 @@ class HeldOutSettings(Settings, frozen=True):
 
 
 def wording(sentence: Sentence) -> tuple[str, ...]:
+    """Return a sentence's folded forms. Two sentences with the same wording count as copies."""
     return tuple(fold(word.form) for word in sentence.words)
 
 
 def checksum(sentence: Sentence) -> int:
+    """Return a hash of a sentence's wording, by which a model remembers that it was trained on it."""
     return hash_text("\t".join(wording(sentence)))
 
 
 def cross_validation(sentences: list[Sentence], folds: int) -> list[tuple[list[Sentence], list[Sentence]]]:
-    """Each fold's sentences, and all the others. Copies of a sentence share a fold."""
+    """Return, for each fold, its sentences and all the others. Copies of a sentence share a fold."""
     fold_of = {words: number % folds for number, words in enumerate(dict.fromkeys(map(wording, sentences)))}
     numbered = [(fold_of[wording(sentence)], sentence) for sentence in sentences]
     return [
-        ([s for its, s in numbered if its == fold], [s for its, s in numbered if its != fold])
+        (
+            [sentence for number, sentence in numbered if number == fold],
+            [sentence for number, sentence in numbered if number != fold],
+        )
         for fold in sorted(set(fold_of.values()))
     ]
 
 
 def choose_held_out(sentences: list[Sentence], settings: HeldOutSettings, seen: Container[int] = ()) -> list[int]:
-    """The same trees for every seed, so that runs can be compared on them. None has its checksum in `seen`."""
+    """Return the indices of the trees to hold out, leaving in any whose checksum is in `seen`.
+
+    They are the same for every seed, so that runs can be compared on them.
+    """
     copies: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for index, sentence in enumerate(sentences):
         copies[wording(sentence)].append(index)

@@ -17,11 +17,14 @@ from fewtrees.training.data.held_out import cross_validation, wording
 def jackknifed(
     encode: Batcher, sentences: list[Sentence], folds: int, train_tagger: Callable[[list[Sentence]], JointNetwork]
 ) -> Batcher:
-    """For these sentences alone. Its batches carry the guesses."""
+    """Return a batcher whose batches carry guessed tags, each from a tagger that was trained on the other folds.
+
+    It can batch these sentences alone.
+    """
     guesses: dict[tuple[str, ...], Tensor] = {}
-    for own, others in cross_validation(sentences, folds):
-        network = train_tagger(others or own).eval()
-        for part in parts_of(own):
+    for fold, others in cross_validation(sentences, folds):
+        network = train_tagger(others or fold).eval()
+        for part in parts_of(fold):
             with torch.no_grad():
                 shares = network(encode(part)).auxiliary_tags().softmax(-1)
             guesses |= {wording(sentence): shares[row, : len(sentence.words)] for row, sentence in enumerate(part)}

@@ -12,7 +12,10 @@ Kind = Literal["related", "raw"]
 
 
 class MixingConfig(Settings, frozen=True):
-    """Training reads `words` borrowed words in all, unless that would pass over each more than `passes` times."""
+    """How many borrowed trees join each epoch.
+
+    Training reads `words` borrowed words in all, unless that would pass over each more than `passes` times.
+    """
 
     words: Count = 400_000
     passes: Positive = 15.0
@@ -22,14 +25,16 @@ class MixingConfig(Settings, frozen=True):
     source_words: Count = 60_000
 
     def cut(self, sentences: list[Sentence]) -> list[Sentence]:
+        """Return a random part of a source that has about `source_words` words, the same part for every seed."""
         return _some(sentences, self.source_words, np.random.default_rng(0))
 
     def sample(self, sentences: list[Sentence], epoch: int, epochs: int, random: np.random.Generator) -> list[Sentence]:
-        """No borrowed tree counts half as much as one of the user's, which is read in every epoch."""
+        """Draw one epoch's borrowed trees. Over all epochs, each is read at most half as often as the user's."""
         mean = min(self.words, min(self.passes, epochs / 2) * count_words(sentences)) / epochs
         share = 1 + (self.final_share - 1) * (epoch + 0.5) / epochs
         return _some(sentences, round(mean * share * 2 / (1 + self.final_share)), random)
 
 
 def _some(sentences: list[Sentence], words: int, random: np.random.Generator) -> list[Sentence]:
+    """Draw sentences at random until they have this many words, or until there are no more."""
     return next(stretches((sentences[index] for index in random.permutation(len(sentences))), words), [])

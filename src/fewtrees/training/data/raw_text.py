@@ -19,7 +19,10 @@ _LONGEST = 100
 
 
 class RawText(Settings, frozen=True):
-    """At most `words` are read, in equal parts from the files. Arcs of probability `sure` or more are learned."""
+    """How a recipe learns from raw text.
+
+    At most `words` are read, in equal parts from the files. Arcs of probability `sure` or more are learned.
+    """
 
     words: Count = 1_000_000
     sure: Share = 0.6
@@ -32,24 +35,29 @@ class RawText(Settings, frozen=True):
 def read_raw(
     paths: Sequence[StrPath], segmenter: Segmenter, words: int, encoding: str | None, say: Callable[[str], None]
 ) -> tuple[list[Sentence], list[Source]]:
-    """Of CoNLL-U, only the words are taken."""
+    """Read about `words` words from the files, and return the sentences and a record of each file.
+
+    A CoNLL-U file gives only its words.
+    """
     sentences, sources = [], []
     for path in paths:
         usable = (s for s in Reader(segmenter).files([path], None, encoding) if len(s.words) <= _LONGEST)
-        own = next(stretches(map(words_alone, usable), words // len(paths)), [])
-        if not own:
+        read = next(stretches(map(words_alone, usable), words // len(paths)), [])
+        if not read:
             raise InputError(f"holds no sentence of up to {_LONGEST} words. Give a file of running text.", path)
-        sources.append(Source(printable(Path(path).name), "raw", len(own), count_words(own)))
-        say(f"Read {path} (raw): {len(own):,} sentences, {count_words(own):,} words.")
-        sentences += own
+        sources.append(Source(printable(Path(path).name), "raw", len(read), count_words(read)))
+        say(f"Read {path} (raw): {len(read):,} sentences, {count_words(read):,} words.")
+        sentences += read
     return sentences, sources
 
 
 def sure_parts(parsed: Iterable[Sentence], sure: float) -> Iterator[Sentence]:
+    """Yield the parsed sentences as partial trees, which keep only the arcs of probability `sure` or more."""
     for sentence in parsed:
         yield Sentence([w if (w.arc_prob or 0) >= sure else replace(w, head=None, deprel=None) for w in sentence.words])
 
 
 def words_alone(sentence: Sentence) -> Sentence:
+    """Return a sentence's words and spacing, without any annotation."""
     words = [Word(w.id, w.form, misc=[item for item in w.misc if item == "SpaceAfter=No"]) for w in sentence.words]
     return Sentence(words, multiwords=sentence.multiwords)

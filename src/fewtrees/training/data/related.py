@@ -15,7 +15,9 @@ from fewtrees.training.recipes.recipe import Recipe
 def with_related(
     treebanks: Sequence[str], data: TrainingData, resources: Resources, recipe: Recipe, options: RunOptions
 ) -> tuple[TrainingData, Resources]:
-    related, sources = [], data.sources.copy()
+    """Add related treebanks to a training: as borrowed trees if the user has trees, and otherwise in their place."""
+    related = []
+    sources = data.sources.copy()
     for treebank in treebanks:
         files = find_files([treebank])
         trees, read = read_trees({"related": files.train + files.dev}, options)
@@ -28,9 +30,9 @@ def with_related(
     return TrainingData(data.train or related, unseen(data.dev, related), sources), resources
 
 
-def _adapted(related: list[Sentence], own: list[Sentence]) -> list[Sentence]:
-    """Less what belongs to one treebank alone: lemmas, XPOS, and subtypes that the user's lacks."""
-    relations = {word.deprel for sentence in own for word in sentence.words}
+def _adapted(related: list[Sentence], users_trees: list[Sentence]) -> list[Sentence]:
+    """Return the related trees without their lemmas, their XPOS, or the subtypes that the user's trees lack."""
+    relations = {word.deprel for sentence in users_trees for word in sentence.words}
     has_feats = any(word.feats for sentence in related for word in sentence.words)
 
     def relation(name: str | None) -> str | None:

@@ -20,7 +20,7 @@ from fewtrees.trees.eisner import crossing_arcs
 from fewtrees.utils.files import StrPath, read_chunks
 from fewtrees.utils.terminal import printable
 
-# However its columns are separated: a damaged treebank needs its own messages.
+# A treebank's first row, however its columns are separated, so that a damaged treebank is not taken for a text.
 _FIRST_ROW = re.compile(r'(^|[\r\n])"?1"?[\t ,;][^\r\n]*_|(?i:global.columns|\bid\t)')
 _MAX_XPOS = 1000
 _FAULTS_LISTED = 200
@@ -28,32 +28,38 @@ _FAULTS_LISTED = 200
 
 @dataclass(frozen=True)
 class TrainingData:
+    """The trees to train on and to score on, and a record of the files that they came from."""
+
     train: list[Sentence]
     dev: list[Sentence]
     sources: list[Source]
 
     @classmethod
     def of(cls, sentences: list[Sentence], name: str) -> "TrainingData":
-        """Trees that have been read already."""
+        """Make training data from sentences that have been read already, and record them under this name."""
         return cls(sentences, [], [Source(printable(name), "train", len(sentences), count_words(sentences))])
 
     @property
     def has_own_trees(self) -> bool:
+        """Whether the user gave trees of the language itself, and not only stand-ins such as a relative's."""
         return any(source.role == "train" for source in self.sources)
 
     @property
     def own_heads(self) -> int:
-        """Where other trees stand in for the user's, confidence must be as low as that of the smallest treebank."""
+        """The number of heads that the user gave, which sets how confident the model may be.
+
+        It is 1 where other trees stand in, so that confidence is as low as for the smallest treebank.
+        """
         return count_heads(self.train) if self.has_own_trees else 1
 
     def thinned(self, settings: HeldOutSettings) -> "TrainingData":
-        """With only as many dev trees as scores and calibration need."""
+        """Return the data with only as many dev trees as scores and calibration need."""
         trees = list(filter(has_arcs, self.dev))
         return replace(self, dev=trees[:: max(1, round(count_words(trees) / settings.dev_words))])
 
 
 def load_data(treebanks: Sequence[StrPath], dev: StrPath | None, options: RunOptions) -> TrainingData:
-    """There may be no `treebanks`, where other sources stand in for them."""
+    """Find and read the training and dev files. There may be no `treebanks`, where other sources stand in for them."""
     files = find_files(treebanks)
     dev_files = files.dev if dev is None else [Path(located_file(dev))]
     train_files = [path for path in files.train if path.resolve() not in map(Path.resolve, dev_files)]
@@ -71,20 +77,22 @@ def load_data(treebanks: Sequence[StrPath], dev: StrPath | None, options: RunOpt
 def read_trees(
     files: Mapping[Role, list[Path]], options: RunOptions
 ) -> tuple[dict[Role, list[Sentence]], list[Source]]:
-    """Each role's sentences, and a record of each file. The faults of all the files are reported together."""
-    reader, sources = TreebankReader(options.encoding, options.trust_drafts), []
+    """Return each role's sentences, and a record of each file. The faults of all the files are reported together."""
+    reader = TreebankReader(options.encoding, options.trust_drafts)
+    sources = []
     trees: dict[Role, list[Sentence]] = {role: [] for role in files}
     for role, paths in files.items():
         for path in {path.resolve(): path for path in paths}.values():
             _check_has_trees(path, options.encoding)
-            own = _with_forms(reader.read(path), path)
-            _forget_repeated_features(own)
-            forget_typos_lemmas(own)
-            _report_repeated_ids(own)
+            sentences = _with_forms(reader.read(path), path)
+            _forget_repeated_features(sentences)
+            forget_typos_lemmas(sentences)
+            _report_repeated_ids(sentences)
             found = str(path.resolve()) if role != "related" else None
-            sources.append(Source(printable(path.name), role, len(own), count_words(own), found))
-            options.reporter.say(f"Read {path} ({role}): {len(own):,} sentences, {count_words(own):,} words.")
-            trees[role] += own
+            words = count_words(sentences)
+            sources.append(Source(printable(path.name), role, len(sentences), words, found))
+            options.reporter.say(f"Read {path} ({role}): {len(sentences):,} sentences, {words:,} words.")
+            trees[role] += sentences
     _report_faults(reader.faults, options.skip_invalid)
     _report_guesses(reader.guesses)
     for role in trees.keys() - {"dev"}:
@@ -93,6 +101,7 @@ def read_trees(
 
 
 def unseen(dev: list[Sentence], train: list[Sentence]) -> list[Sentence]:
+    """Return the dev sentences that are not in the training data, with a warning if many are."""
     seen = set(map(wording, train))
     new = [sentence for sentence in dev if wording(sentence) not in seen]
     # Short sentences recur by chance, and that is no news.
@@ -102,12 +111,13 @@ def unseen(dev: list[Sentence], train: list[Sentence]) -> list[Sentence]:
 
 
 def crossing_share(sentences: list[Sentence]) -> float:
+    """Return the share of the known arcs that are not projective."""
     trees = [np.array([-1 if word.head is None else word.head for word in s.words]) for s in sentences]
     return sum(map(crossing_arcs, trees)) / sum(int((heads >= 0).sum()) for heads in trees)
 
 
 def _check_has_trees(path: Path, encoding: str | None) -> None:
-    """A text would otherwise be listed as so many broken sentences."""
+    """Refuse a file that is a text and no treebank, which would otherwise be listed as so many broken sentences."""
     if is_treebank_file(path) or not path.is_file():
         return
     if format_of(path, encoding) != "conllu" and not _FIRST_ROW.search(next(read_chunks(path, encoding))):
@@ -116,7 +126,7 @@ def _check_has_trees(path: Path, encoding: str | None) -> None:
 
 
 def _with_forms(sentences: list[Sentence], path: Path) -> list[Sentence]:
-    """UD ships some treebanks, and parts of others, with _ for every word, where it has no licence for the text."""
+    """Leave out the sentences that have _ for every word, as UD ships those whose text it has no licence for."""
     kept = [sentence for sentence in sentences if any(word.form != "_" for word in sentence.words)]
     remedy = "Put the words back, as the treebank's README describes"
     if sentences and not kept:
@@ -127,12 +137,12 @@ def _with_forms(sentences: list[Sentence], path: Path) -> list[Sentence]:
 
 
 def _forget_repeated_features(sentences: list[Sentence]) -> None:
-    """A model would learn them as they stand, and write them."""
+    """Treat FEATS that name a feature twice as unknown, since a model would learn them as they stand and write them."""
     faulty = [(sentence, word) for sentence in sentences for word in sentence.words if _repeats_a_feature(word.feats)]
     if faulty:
         sentence, word = faulty[0]
         cause = f"word {word.id} has a feature twice ({word.feats}), so its FEATS count as unknown"
-        others = f", as do those of {len(faulty) - 1:,} more such words" * (len(faulty) > 1)
+        others = f", as do those of {len(faulty) - 1:,} more such words" if len(faulty) > 1 else ""
         warn(about(sentence, f"{cause}{others}. Keep one value, or join them as in Number=Plur,Sing."))
     for _, word in faulty:
         word.feats = None
@@ -144,14 +154,21 @@ def _repeats_a_feature(feats: str | None) -> bool:
 
 
 def _report_repeated_ids(sentences: list[Sentence]) -> None:
-    first: dict[str, Sentence] = {}
-    repeats = [s for s in sentences if (name := s.sent_id) and first.setdefault(name, s) is not s]
+    """Warn if two sentences have the same sent_id."""
+    seen = set()
+    repeats = []
+    for sentence in sentences:
+        name = sentence.sent_id
+        if name and name in seen:
+            repeats.append(sentence)
+        seen.add(name)
     if repeats:
-        others = f", and {len(repeats) - 1:,} more sentences repeat one" * (len(repeats) > 1)
+        others = f", and {len(repeats) - 1:,} more sentences repeat one" if len(repeats) > 1 else ""
         warn(about(repeats[0], f"an earlier sentence has this sent_id{others}. All are used, but UD needs unique IDs."))
 
 
 def _report_faults(faults: list[str], skip_invalid: bool) -> None:
+    """List the invalid sentences: in an error, or in a warning if they are to be skipped."""
     listing = "".join(f"\n  {fault}" for fault in faults[:_FAULTS_LISTED])
     if len(faults) > _FAULTS_LISTED:
         listing += f"\n  and {len(faults) - _FAULTS_LISTED:,} more, which 'fewtrees check' lists."
@@ -163,6 +180,7 @@ def _report_faults(faults: list[str], skip_invalid: bool) -> None:
 
 
 def _report_guesses(counts: list[int]) -> None:
+    """Warn that drafts' guesses are not learned. `counts` has the number of guesses in each draft."""
     if counts:
         warn(
             f"{sum(counts):,} values in {len(counts):,} draft sentences are a model's unchecked guesses, and count "
@@ -172,8 +190,10 @@ def _report_guesses(counts: list[int]) -> None:
 
 
 def _skip_runaway_xpos(sentences: list[Sentence]) -> None:
+    """Drop the XPOS column if it has too many values to be a tag set, as when it holds sentence numbers."""
     words = [word for sentence in sentences for word in sentence.words]
-    if (count := len({word.xpos for word in words})) >= _MAX_XPOS:
+    count = len({word.xpos for word in words})
+    if count >= _MAX_XPOS:
         warn(f"XPOS holds {count:,} different values, too many for a tag set. The column is skipped.")
         for word in words:
             word.xpos = None

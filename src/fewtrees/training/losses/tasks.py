@@ -1,6 +1,6 @@
-"""Objectives: a network and a batch to a summed loss. A task mixes any of them.
+"""Tasks, each a weighted mix of losses, and the losses on labels and on the adversary.
 
-Sums, never means: a mean over words would silently change the sampler's temperature.
+Every loss is a sum, never a mean: a mean over words would silently change the sampler's temperature.
 """
 
 from collections.abc import Callable
@@ -43,6 +43,7 @@ class Task(Settings, frozen=True):
     bfloat16: bool = False
 
     def weight_at(self, epochs: float) -> float:
+        """Return what this task's steps are multiplied by, after so many epochs."""
         return self.weight * min(epochs / self.ramp, 1) if self.ramp else self.weight
 
     def __call__(self, network: JointNetwork, batch: Batch) -> Loss:
@@ -57,22 +58,25 @@ class Task(Settings, frozen=True):
 
 
 def softmax_loss(scores: Tensor, labels: Tensor) -> Tensor:
-    """[..., labels] and [...]. An unknown label costs nothing."""
+    """Return the summed cross-entropy of [..., labels] scores against [...] labels. An unknown label costs nothing."""
     return functional.cross_entropy(scores.flatten(0, -2), labels.flatten(), ignore_index=UNKNOWN, reduction="sum")
 
 
 def hinge_loss(scores: Tensor, labels: Tensor) -> Tensor:
-    """[M, labels] and [M]: how far the right label falls short of beating every other by 1."""
+    """Return how far each right label falls short of beating every other by 1, summed over [M, labels] scores."""
     scores, labels = scores[labels != UNKNOWN], labels[labels != UNKNOWN, None]
     costs = torch.ones_like(scores).scatter_(1, labels, 0)
     return (scores + costs).amax(1).sum() - scores.gather(1, labels).sum()
 
 
 def _on_arcs(loss: Callable[[Tensor, Tensor, Tensor], Tensor]) -> Callable[[ForwardPass, ForwardPass], Tensor]:
+    """Adapt a loss on arc scores, heads and lengths to the form that `_LOSSES` holds."""
     return lambda parsing, _: loss(parsing.arcs(), parsing.batch.heads, parsing.batch.lengths)
 
 
 def _on_relations(loss: Callable[[Tensor, Tensor], Tensor]) -> Callable[[ForwardPass, ForwardPass], Tensor | float]:
+    """Adapt a loss on labels to the form that `_LOSSES` holds. It is taken on the relations of the gold arcs."""
+
     def on_gold_arcs(parsing: ForwardPass, _: ForwardPass) -> Tensor | float:
         batch = parsing.batch
         arcs = torch.nonzero(batch.heads != UNKNOWN, as_tuple=True)
@@ -84,25 +88,29 @@ def _on_relations(loss: Callable[[Tensor, Tensor], Tensor]) -> Callable[[Forward
 
 
 def _tags(_: ForwardPass, tagging: ForwardPass) -> Tensor | float:
+    """Return the loss of every column that has a tagger."""
     columns = [column for column in tagging.network.columns if column in tagging.network.taggers]
     return sum(softmax_loss(tagging.tags(column), tagging.batch.labels[column]) for column in columns)
 
 
 def _auxiliary(_: ForwardPass, tagging: ForwardPass) -> Tensor | float:
-    spec, labels = tagging.network.spec.auxiliary, tagging.batch.labels
+    """Return the loss of the auxiliary tagger, or 0 if there is none or the batch lacks its column."""
+    spec = tagging.network.spec.auxiliary
+    labels = tagging.batch.labels
     if not (spec and spec.column in labels):
         return 0.0
     return softmax_loss(tagging.with_private_inputs().auxiliary_tags(), labels[spec.column])
 
 
 def _adversary(parsing: ForwardPass, tagging: ForwardPass) -> Tensor | float:
+    """Return the discriminator's loss at telling the parser's pass from the tagger's."""
     is_word = parsing.batch.is_word()
     guesses = _task_guesses(parsing.network, parsing.batch, hide_tags=tagging is not parsing)
     return sum(softmax_loss(scores, torch.where(is_word, task, UNKNOWN)) for task, scores in enumerate(guesses))
 
 
 def discriminator_accuracy(adversary: Task, batches: list[Batch], network: JointNetwork) -> float:
-    """A half means that the shared layer's states do not give the task away."""
+    """Return how often the discriminator names the right task. At a half, the shared layer gives nothing away."""
     hits = [
         scores.argmax(-1)[batch.is_word()] == task
         for batch in batches
@@ -112,10 +120,12 @@ def discriminator_accuracy(adversary: Task, batches: list[Batch], network: Joint
 
 
 def _task_guesses(network: JointNetwork, batch: Batch, hide_tags: bool) -> list[Tensor]:
-    """The discriminator's [B, N, 2] scores on the parser's pass, and on the tagger's."""
-    spec, own = network.spec.discriminator, network(batch)
+    """Return the discriminator's [B, N, 2] scores on the parser's pass, and on the tagger's."""
+    spec = network.spec.discriminator
     assert spec
-    passes = own, (own.without_tags() if hide_tags else own).with_private_inputs()
+    parsing = network(batch)
+    tagging = parsing.without_tags() if hide_tags else parsing
+    passes = parsing, tagging.with_private_inputs()
     # The adversary trains the layers that it reads, and nothing below them: embeddings serve private layers too.
     with torch.no_grad():
         for forward_pass, name in product(passes, spec.reads):

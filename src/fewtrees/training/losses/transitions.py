@@ -16,9 +16,11 @@ from fewtrees.utils.arrays import Floats, Ints
 
 
 def transition_loss(forward_pass: ForwardPass) -> Tensor | float:
-    """An action whose label or tag is unknown is right with any."""
-    batch, actions = forward_pass.batch, cast(TransitionParser, forward_pass.network.parser).actions
-    heads, blank = batch.heads.cpu().numpy(), torch.full_like(batch.heads, UNKNOWN)
+    """Return the summed loss of a batch's gold actions. Where a label or tag is unknown, any counts as right."""
+    batch = forward_pass.batch
+    actions = cast(TransitionParser, forward_pass.network.parser).actions
+    heads = batch.heads.cpu().numpy()
+    blank = torch.full_like(batch.heads, UNKNOWN)
     columns = "deprel", forward_pass.network.spec.shift_column or ""
     labels, tags = (batch.labels.get(column, blank).cpu().numpy() for column in columns)
     steps = [
@@ -39,8 +41,12 @@ def transition_loss(forward_pass: ForwardPass) -> Tensor | float:
 
 
 def _gold_steps(row: int, heads: Ints, labels: Ints, tags: Ints, may_swap: bool) -> list[Ints | Floats]:
-    """A partial tree is completed with short arcs, and teaches only where the top two words have known heads."""
-    n, tree = len(heads), heads
+    """Return the steps of one sentence's gold derivation, as its row and their features, biases, moves and values.
+
+    A partial tree is completed with short arcs, and gives only the steps whose top two words have known heads.
+    """
+    n = len(heads)
+    tree = heads
     if UNKNOWN in heads:
         tree = best_tree(-np.abs(np.arange(1.0, n + 1)[:, None] - np.arange(n + 1)), "eisner", heads)
     moves = oracle(tree if may_swap else projectivised(tree))

@@ -15,17 +15,17 @@ from fewtrees.utils.arrays import Floats, Ints
 
 
 def tree_crf_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
-    """The tree's negative log-likelihood. That of a partial tree sums over its completions."""
+    """Return the trees' summed negative log-likelihood. That of a partial tree sums over its completions."""
     return _summed(_crf, scores, heads, lengths)
 
 
 def tree_hinge_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
-    """How far the gold tree falls short of beating each projective tree by its number of wrong heads."""
+    """Return how far each gold tree falls short of beating every projective tree by its count of wrong heads."""
     return _summed(_hinge, scores, heads, lengths)
 
 
 def head_softmax_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
-    """Each word picks its head on its own."""
+    """Return the summed cross-entropy of each word's choice of a head, with no regard for whether they form a tree."""
     positions = torch.arange(scores.shape[2], device=scores.device)
     impossible = (positions > lengths[:, None, None]) | (positions == positions[1:, None])
     possible = scores.masked_fill(impossible, -torch.inf).flatten(0, 1)
@@ -33,6 +33,7 @@ def head_softmax_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
 
 
 def _crf(scores: Floats, heads: Ints) -> tuple[float, Floats]:
+    """Return one sentence's negative log-likelihood, and its gradient with respect to the arc scores."""
     log_all, expected = tree_marginals(scores)
     if UNKNOWN not in heads:
         arcs = np.arange(len(heads)), heads
@@ -43,23 +44,31 @@ def _crf(scores: Floats, heads: Ints) -> tuple[float, Floats]:
 
 
 def _hinge(scores: Floats, heads: Ints) -> tuple[float, Floats]:
+    """Return one sentence's hinge loss, and its gradient with respect to the arc scores."""
     choices = np.eye(len(heads) + 1)
     gold = choices[best_tree(scores, "eisner", heads) if UNKNOWN in heads else heads]
     costs = (1 - gold) * (heads != UNKNOWN)[:, None]
     rival = choices[eisner(scores + costs)]
     # A gold tree with crossing arcs can beat every projective one.
-    loss = max(float(((scores + costs) * rival - scores * gold).sum()), 0.0)
-    return loss, (rival - gold) * (loss > 0)
+    loss = float(((scores + costs) * rival - scores * gold).sum())
+    if loss <= 0:
+        return 0.0, np.zeros_like(gold)
+    return loss, rival - gold
 
 
 def _summed(
     sentence_loss: Callable[[Floats, Ints], tuple[float, Floats]], scores: Tensor, heads: Tensor, lengths: Tensor
 ) -> Tensor:
-    """`sentence_loss` gives a value and its gradient, so autograd gets a linear function that has both."""
-    tables, known_heads = scores.detach().cpu().double().numpy(), heads.cpu().numpy()
+    """Sum over a batch a loss that is worked out in numpy, and return it as a tensor that autograd can go back through.
+
+    `sentence_loss` gives a value and its gradient, so autograd is given a linear function that has both.
+    """
+    tables = scores.detach().cpu().double().numpy()
+    known_heads = heads.cpu().numpy()
     if not np.isfinite(tables).all():
         return scores.sum() * torch.nan
-    total, gradient = 0.0, np.zeros_like(tables)
+    total = 0.0
+    gradient = np.zeros_like(tables)
     for row, n in enumerate(lengths.tolist()):
         loss, gradient[row, :n, : n + 1] = sentence_loss(tables[row, :n, : n + 1].copy(), known_heads[row, :n])
         total += loss

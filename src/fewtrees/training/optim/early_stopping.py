@@ -19,7 +19,7 @@ EarlyStoppingMetric = Literal["loss", "errors"]
 def dev_loss(
     watch: EarlyStoppingMetric, tasks: Mapping[str, Task], batches: list[Batch], network: JointNetwork
 ) -> float:
-    """For each word: the loss of the tasks that follow the regime, or the chance of a wrong arc."""
+    """Return the dev loss per word of the tasks that follow the regime, or the share of wrong arcs."""
     words = sum(int(batch.lengths.sum()) for batch in batches)
     if watch == "errors":
         return sum(_wrong_arcs(network, batch) for batch in batches) / words
@@ -27,6 +27,7 @@ def dev_loss(
 
 
 def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
+    """Parse a batch, and count the words whose known head or relation the network gets wrong."""
     if isinstance(network.spec.parser, TransitionSpec):
         return _wrong_transitions(network, batch)
     forward_pass = network(batch)
@@ -42,6 +43,7 @@ def _wrong_arcs(network: JointNetwork, batch: Batch) -> int:
 
 
 def _wrong_transitions(network: JointNetwork, batch: Batch) -> int:
+    """Count the wrong arcs of a transition parser, which must not see the gold ones while it parses."""
     bare = replace(batch, heads=torch.full_like(batch.heads, UNKNOWN), labels={})
     heads, labels = batch.heads.cpu().numpy(), batch.labels.get("deprel", bare.heads).cpu().numpy()
     count = 0

@@ -1,20 +1,27 @@
-"""Step-size schedules: the share of a cycle that has passed, and the step's number, to a multiple of the rate."""
+"""Step-size schedules. Each turns the share of a cycle that has passed, and the step's number, into a multiplier."""
 
 from fewtrees.utils.settings import NonNegative, Positive, Settings
 
 
 class Constant(Settings, frozen=True, tag=True):
+    """The rate stays as it is."""
+
     def __call__(self, progress: float, step: int) -> float:
         return 1.0
 
 
 class WarmUp(Settings, frozen=True, tag=True):
+    """The rate rises from a twentieth to its full value over about the first 3% of the steps."""
+
     def __call__(self, progress: float, step: int) -> float:
         return min(1.0, 0.05 + progress / 0.03)
 
 
 class Cycle(Settings, frozen=True, tag=True):
-    """Large steps explore, and small ones settle before each sample (Zhang et al. 2020)."""
+    """The rate falls evenly to `final` times itself in each cycle.
+
+    Large steps explore, and small ones settle before each sample (Zhang et al. 2020).
+    """
 
     final: float
 
@@ -33,7 +40,7 @@ class Stepwise(Settings, frozen=True):
 
 
 class Decay(Settings, frozen=True):
-    """η = a (b + t)^−γ, with a set by the first step's rate, down to a floor (Shareghi et al., section 3.1)."""
+    """The rate falls as η = a (b + t)^−γ, down to a floor (Shareghi et al., section 3.1). The first rate sets a."""
 
     b: Positive
     gamma: NonNegative

@@ -1,4 +1,8 @@
-"""Regimes: how weights are found, and which are kept. Each ends in a list of weight sets."""
+"""Regimes: how weights are found, and which are kept.
+
+Each has `phases`, which lays out a chain for so many epochs and training words, and `choose`, which picks the model's
+samples from those that a chain drew.
+"""
 
 from typing import ClassVar, Literal, TypeVar
 
@@ -18,6 +22,8 @@ ALL_TREES, WITHOUT_HELD_OUT = "all trees", "without held-out"
 
 
 class _Regime(Settings, frozen=True, tag_field="kind"):
+    """The settings that every regime has."""
+
     chains: Count
     prior_precision: NonNegative
 
@@ -38,7 +44,9 @@ class Cyclical(_Regime, frozen=True, tag="cyclical"):
     def phases(self, epochs: int, words: int, holds_out: bool) -> list[Phase]:
         stages = {TRIAL: WITHOUT_HELD_OUT, FINAL: ALL_TREES} if holds_out else {FINAL: ALL_TREES}
         each = max(round(epochs * (1 - self.burn_in_share) / len(stages)), 1)
-        length, prior, cycle = max(epochs - each * len(stages), 0), self.prior_precision, Cycle(self.final_step)
+        length = max(epochs - each * len(stages), 0)
+        prior = self.prior_precision
+        cycle = Cycle(self.final_step)
         return [
             Phase(BURN_IN, WITHOUT_HELD_OUT, length, self.burn_in, prior, WarmUp()),
             *(Phase(name, data, each, self.sampler, prior, cycle, self.samples) for name, data in stages.items()),
@@ -49,8 +57,10 @@ class Cyclical(_Regime, frozen=True, tag="cyclical"):
 
 
 class Sampling(Settings, frozen=True):
+    """How a chain goes on by sampling after it has stopped early."""
+
     rule: RuleSpec
-    # The regime's own prior is for the burn-in.
+    # The prior while sampling. The regime's `prior_precision` is for the burn-in.
     prior_precision: NonNegative
     decay: Decay
     # Divide the rule's rate by the number of training words, which makes it a rate on the mean gradient.
@@ -79,12 +89,15 @@ class EarlyStopping(_Regime, frozen=True, tag="early-stopping"):
             raise ValueError("a regime needs burn_in, sampling or both")
 
     def phases(self, epochs: int, words: int, holds_out: bool) -> list[Phase]:
-        phases, data = [], WITHOUT_HELD_OUT
+        phases = []
+        data = WITHOUT_HELD_OUT
         if self.burn_in:
             phases.append(Phase(BURN_IN, data, epochs, self.burn_in, self.prior_precision, patience=self.patience))
-        if sampling := self.sampling:
+        sampling = self.sampling
+        if sampling:
             rule = _per_word(sampling.rule, words) if sampling.rate_per_word else sampling.rule
-            length, patience = (max(round(epochs * sampling.share), 1), None) if phases else (epochs, self.patience)
+            length = max(round(epochs * sampling.share), 1) if self.burn_in else epochs
+            patience = None if self.burn_in else self.patience
             prior = sampling.prior_precision
             phases.append(Phase(FINAL, data, length, rule, prior, sampling.decay, sampling.draws, patience))
         return phases
@@ -120,10 +133,11 @@ Regime = Cyclical | EarlyStopping | Averaged
 
 
 def _per_word(rule: RuleSpec, words: int) -> RuleSpec:
+    """Return the rule with its rate divided among the training words, which makes it a rate on the mean gradient."""
     return msgspec.structs.replace(rule, rate=rule.rate / words)
 
 
 def interleave(chains: list[list[T]]) -> list[T]:
-    """The chains take turns, latest samples first."""
+    """Merge the chains' samples into one list, in which the chains take turns and their latest samples come first."""
     depth = max(map(len, chains))
     return [chain[-back] for back in range(1, depth + 1) for chain in chains if back <= len(chain)]

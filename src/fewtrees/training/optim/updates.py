@@ -17,15 +17,21 @@ from fewtrees.utils.settings import NonNegative, Positive, Settings, Share
 
 
 class _Clipping(Settings, frozen=True, kw_only=True):
+    """The setting that every update rule shares."""
+
     # If not zero, the likelihood's gradient is scaled down to this norm.
     clip: NonNegative = 0.0
 
 
 class _RuleSpec(_Clipping, frozen=True, tag_field="kind"):
+    """An update rule as a recipe describes it. Its `build` makes the optimizer, given the prior's precision."""
+
     rate: Positive
 
 
 class AdamSpec(_RuleSpec, frozen=True, tag="adam"):
+    """Adam, or AdamW if `weight_decay` is set."""
+
     momentum: Share = 0.9
     decay: Share = 0.99
     # If not zero, this decoupled decay (AdamW) takes the prior's place.
@@ -39,6 +45,8 @@ class AdamSpec(_RuleSpec, frozen=True, tag="adam"):
 
 
 class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
+    """Gradient descent with momentum."""
+
     momentum: Share = 0.9
 
     def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
@@ -46,6 +54,8 @@ class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
 
 
 class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
+    """Stochastic gradient Langevin dynamics, which samples weights where other rules optimise them."""
+
     temperature: NonNegative = 1.0
     # Drawing a normal number for each weight takes longer than the rest of a step. A random slice of a table does not.
     noise_table: bool = False
@@ -55,6 +65,8 @@ class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
 
 
 class PreconditionedSGLDSpec(SGLDSpec, frozen=True, tag="psgld"):
+    """SGLD with RMSprop's step size for each weight."""
+
     # Alpha and lambda in Shareghi et al., section 3.2. Lambda bounds the noise where gradients vanish.
     decay: Share = 0.99
     damping: Positive = 1e-5
@@ -69,6 +81,7 @@ RuleSpec = AdamSpec | MomentumSpec | SGLDSpec | PreconditionedSGLDSpec
 
 
 def _from_table(theta: Tensor) -> Tensor:
+    """Return standard normal noise in the shape of `theta`, as a random slice of a fixed table."""
     table = _normals(max(1 << 21, 1 << (2 * theta.numel()).bit_length()), theta.device)
     start = int(torch.randint(len(table) - theta.numel(), ()))
     return table[start : start + theta.numel()].view_as(theta)
@@ -76,13 +89,16 @@ def _from_table(theta: Tensor) -> Tensor:
 
 @cache
 def _normals(count: int, device: torch.device) -> Tensor:
-    """Each stands with its negative, so that they do not push the weights one way."""
+    """Return a fixed table of normal numbers. Each stands with its negative, so that they sum to zero."""
     half = torch.randn(count // 2, generator=torch.Generator().manual_seed(0))
     return torch.cat([half, -half]).to(device)
 
 
 class SGLD(torch.optim.Optimizer):
-    """θ ← θ − (η / 2) G ∇L + N(0, η T G), with G = I (Welling and Teh 2011). It samples p(θ | D)^(1/T)."""
+    """The Langevin sampler of Welling and Teh (2011), which samples p(θ | D)^(1/T).
+
+    A step is θ ← θ − (η / 2) G ∇L + N(0, η T G), with G = I.
+    """
 
     def __init__(self, weights: Iterable[Tensor], spec: SGLDSpec, precision: float):
         super().__init__(weights, {"lr": spec.rate})
@@ -98,21 +114,24 @@ class SGLD(torch.optim.Optimizer):
                 self._move(theta, theta.grad, noise, group["lr"] / 2, math.sqrt(group["lr"] * self.temperature))
 
     def _move(self, theta: Tensor, gradient: Tensor, noise: Tensor, drift: float, spread: float) -> None:
+        """Take one step, in place. `drift` is η / 2, and `spread` is √(η T)."""
         theta.sub_(gradient.add_(theta, alpha=self.precision), alpha=drift).add_(noise, alpha=spread)
 
 
 class PreconditionedSGLD(SGLD):
-    """G = 1 / (λ + √V), where V ← α V + (1 − α) ∇L² (Li et al. 2016)."""
+    """SGLD with the preconditioner G = 1 / (λ + √V), where V ← α V + (1 − α) ∇L² (Li et al. 2016)."""
 
     def __init__(self, weights: Iterable[Tensor], spec: PreconditionedSGLDSpec, precision: float):
         super().__init__(weights, spec, precision)
         self.spec = spec
 
     def _move(self, theta: Tensor, gradient: Tensor, noise: Tensor, drift: float, spread: float) -> None:
-        state, news = self.state[theta], 0.0
+        state = self.state[theta]
         if not state:
             state.update(step=torch.zeros(()), square=torch.zeros_like(theta))
-        if (steps := state["step"].item()) < self.spec.freeze_after:
+        steps = state["step"].item()
+        news = 0.0
+        if steps < self.spec.freeze_after:
             state["step"].fill_(steps + 1)
             # A plain mean at first: V must not start near zero, where the noise would be huge.
             news = max(1 - self.spec.decay, 1 / (steps + 1))
@@ -136,6 +155,7 @@ def move_on_any_device(
     drift: float,
     spread: float,
 ) -> None:
+    """Take one step of preconditioned SGLD, in place. `square` is V, and `news` is 1 − α."""
     gradient = gradient + precision * theta
     preconditioner = 1 / (damping + square.lerp_(gradient**2, news).sqrt())
     theta += spread * preconditioner.sqrt() * noise - drift * preconditioner * gradient
@@ -153,7 +173,7 @@ def move_in_one_pass(
     drift: np.float32,
     spread: np.float32,
 ) -> None:
-    """On a processor, the passes over memory cost more than the arithmetic."""
+    """Take the step of `move_on_any_device` in one loop, since on a CPU the passes over memory cost the most."""
     for i in range(len(theta)):
         slope = gradient[i] + precision * theta[i]
         square[i] += news * (slope * slope - square[i])

@@ -35,7 +35,10 @@ Scorer = Callable[[Ints, Ints], Floats]
 
 @dataclass(frozen=True)
 class Actions:
-    """An action is a move with a value: a SHIFT for each tag, one SWAP, and two arcs for each label."""
+    """The choices that a transition parser's classifier scores.
+
+    An action is a move with a value: there is a SHIFT for each tag, one SWAP, and two arcs for each label.
+    """
 
     tags: int
     labels: int
@@ -43,10 +46,12 @@ class Actions:
 
     @cached_property
     def moves(self) -> Ints:
+        """The move that each action makes."""
         return np.repeat(MOVES, (self.tags, 1, self.labels, self.labels))
 
     @cached_property
     def values(self) -> Ints:
+        """The tag or the label that each action gives."""
         return np.arange(len(self.moves)) - np.searchsorted(self.moves, self.moves)
 
 
@@ -61,18 +66,21 @@ class Derivation:
     probabilities: Floats
 
     def tags(self) -> Floats:
-        """[n, tags]: the distribution that each word had when it was last next in the buffer."""
+        """Return each word's [n, tags] distribution over tags, from the last step at which it headed the buffer."""
         table = np.zeros((len(self.heads) + 1, self.actions.tags))
         table[self.features[:, NEXT]] = self.probabilities[:, self.actions.moves == SHIFT] + 1e-300
         shares: Floats = table[1:] / table[1:].sum(1, keepdims=True)
         return shares
 
     def votes(self) -> Votes:
-        """Each state offers its top two words an arc. A word takes it by chance, if it took no earlier one.
+        """Turn the probabilities of the steps into votes on labelled arcs.
 
-        What a word has left after its real arc stands for paths not followed, and is spread over all heads.
+        Each state offers each of its top two words an arc, which the word takes with the action's probability if it
+        took no earlier one. The weight that a word has left after its real arc stands for paths that were not
+        followed, and is spread over all heads.
         """
-        n, paired = len(self.heads), self.features[:, SECOND] > 0
+        n = len(self.heads)
+        paired = self.features[:, SECOND] > 0
         pairs = self.features[paired][:, [SECOND, TOP]]
         words, heads = pairs.ravel() - 1, pairs[:, ::-1].ravel()
         offers = self.probabilities[paired][:, np.isin(self.actions.moves, (LEFT_ARC, RIGHT_ARC))]
@@ -90,8 +98,13 @@ class Derivation:
 
 
 def search(scorer: Scorer, actions: Actions, given: Ints, lengths: Ints, beam: int) -> list[Derivation]:
-    """Beam search over B sentences, steered by their [B, N] given heads. A beam of 1 is greedy."""
-    count, owners = len(lengths), np.repeat(np.arange(len(lengths)), beam)
+    """Return the likeliest derivation of each of B sentences, by beam search. A beam of 1 is greedy.
+
+    The search keeps to the [B, N] given heads, which are -1 where unknown, wherever it can.
+    """
+    count = len(lengths)
+    # Each sentence has `beam` rows of hypotheses, of which only the first is alive at the start.
+    owners = np.repeat(np.arange(count), beam)
     states = np.stack([start(n, given.shape[1]) for n in lengths[owners].tolist()])
     totals = np.where(np.arange(len(owners)) % beam, -np.inf, 0.0)
     history: list[tuple[Ints, Floats, Ints]] = []
@@ -112,31 +125,38 @@ def search(scorer: Scorer, actions: Actions, given: Ints, lengths: Ints, beam: i
         totals = np.take_along_axis(candidates, best, 1).ravel()
         parents, chosen = np.divmod(best.ravel(), len(actions.moves))
         parents += owners * beam
-        states = states if beam == 1 else states[parents]
+        if beam > 1:
+            states = states[parents]
         _advance(states, actions.moves[chosen], actions.values[chosen], np.isfinite(totals))
-        history.append((features * going[:, None], log_probabilities, parents))
+        history.append((np.where(going[:, None], features, 0), log_probabilities, parents))
     return _trace(history, states[::beam], lengths, actions, beam)
 
 
 def _trace(
     history: list[tuple[Ints, Floats, Ints]], states: Ints, lengths: Ints, actions: Actions, beam: int
 ) -> list[Derivation]:
-    rows, steps = np.arange(len(lengths)) * beam, []
+    """Follow each sentence's best hypothesis back through the beam's history, and return its derivation."""
+    rows = np.arange(len(lengths)) * beam
+    steps = []
     for features, log_probabilities, parents in reversed(history):
         rows = parents[rows]
         steps.append((features[rows], np.exp(log_probabilities[rows])))
     features, probabilities = (np.stack(part[::-1], 1) for part in zip(*steps, strict=True))
-    return [
-        Derivation(actions, state[HEAD, 1 : n + 1], (state[LABEL, 1 : n + 1] - 1).clip(0), seen[real], offered[real])
-        for state, n, seen, offered, real in zip(
-            states, lengths, features, probabilities, features.max(2) > 0, strict=True
-        )
-    ]
+    # The steps after a sentence was finished have no features.
+    are_real = features.max(2) > 0
+    derivations = []
+    for state, n, seen, offered, real in zip(states, lengths, features, probabilities, are_real, strict=True):
+        heads = state[HEAD, 1 : n + 1]
+        labels = (state[LABEL, 1 : n + 1] - 1).clip(0)
+        derivations.append(Derivation(actions, heads, labels, seen[real], offered[real]))
+    return derivations
 
 
 @compiled
 def _observe(states: Ints, may_swap: Flags, given: Ints) -> tuple[Ints, Floats]:
-    features, biases = np.zeros((len(states), FEATURE_COUNT), np.int64), np.zeros((len(states), len(MOVES)))
+    """Return each state's features, and the biases of its moves."""
+    features = np.zeros((len(states), FEATURE_COUNT), np.int64)
+    biases = np.zeros((len(states), len(MOVES)))
     for row, state in enumerate(states):
         describe(state, features[row])
         biases[row] = move_biases(state, may_swap[row], given[row])
@@ -145,6 +165,7 @@ def _observe(states: Ints, may_swap: Flags, given: Ints) -> tuple[Ints, Floats]:
 
 @compiled
 def _advance(states: Ints, moves: Ints, values: Ints, are_possible: Flags) -> None:
+    """Make one move in each state that is possible and not yet final, in place."""
     for row, state in enumerate(states):
         if are_possible[row] and not is_final(state):
             apply(state, moves[row], values[row])
@@ -152,8 +173,9 @@ def _advance(states: Ints, moves: Ints, values: Ints, are_possible: Flags) -> No
 
 @compiled
 def _survival(words: Ints, chances: Floats, n: int) -> tuple[Floats, Floats]:
-    """The probability that its word is still free: at each offer, and for each word after the last."""
-    waiting, left = np.zeros(len(words)), np.ones(n)
+    """Return the probability that a word has no head yet: for the word of each offer, and for every word at the end."""
+    waiting = np.zeros(len(words))
+    left = np.ones(n)
     for offer, word in enumerate(words):
         waiting[offer] = left[word]
         left[word] *= max(1 - chances[offer], 0.0)

@@ -28,7 +28,7 @@ from fewtrees.utils.arrays import Floats, Ints, compiled
 
 @compiled
 def projectivised(heads: Ints) -> Ints:
-    """Lift the shortest crossing arc to the grandparent, until none is left (Nivre and Nilsson 2005)."""
+    """Return a projective tree, by lifting the shortest crossing arc until none is left (Nivre and Nilsson 2005)."""
     heads = heads.copy()
     while True:
         shortest, length = 0, len(heads)
@@ -42,7 +42,7 @@ def projectivised(heads: Ints) -> Ints:
 
 @compiled
 def oracle(heads: Ints) -> Ints:
-    """The moves for a whole tree. It swaps only where arcs cross, and as late as it can (Nivre et al. 2009)."""
+    """Return the moves that build a tree. They swap only where arcs cross, and lazily (Nivre et al. 2009)."""
     n = len(heads)
     # A first pass without SWAP finds the largest projective pieces.
     state = start(n, n)
@@ -53,7 +53,9 @@ def oracle(heads: Ints) -> Ints:
         while state[HEAD, pieces[word]]:
             pieces[word] = state[HEAD, pieces[word]]
 
-    order, state, moves = _projective_order(heads), start(n, n), []
+    order = _projective_order(heads)
+    state = start(n, n)
+    moves = []
     while not is_final(state):
         move = _next_move(state, heads)
         top, second = peek(state, STACK, 0), peek(state, STACK, 1)
@@ -66,13 +68,18 @@ def oracle(heads: Ints) -> Ints:
 
 @compiled
 def replay(moves: Ints, labels: Ints, tags: Ints, may_swap: bool) -> tuple[Ints, Floats, Ints]:
-    """Before each of T moves: the [T, FEATURE_COUNT] features, [T, moves] biases, and [T] label or tag to give."""
-    state, nothing = start(len(labels), len(labels)), np.zeros(0, np.int64)
+    """Make a gold derivation's T moves, and return what a classifier learns from at each.
+
+    That is the [T, FEATURE_COUNT] features, the [T, moves] biases, and the [T] labels or tags that the moves give.
+    """
+    state = start(len(labels), len(labels))
+    no_given_heads = np.zeros(0, np.int64)
     features = np.zeros((len(moves), FEATURE_COUNT), np.int64)
-    biases, values = np.zeros((len(moves), len(MOVES))), np.zeros(len(moves), np.int64)
+    biases = np.zeros((len(moves), len(MOVES)))
+    values = np.zeros(len(moves), np.int64)
     for step, move in enumerate(moves):
         describe(state, features[step])
-        biases[step] = move_biases(state, may_swap, nothing)
+        biases[step] = move_biases(state, may_swap, no_given_heads)
         if move == SHIFT:
             values[step] = tags[features[step, NEXT] - 1]
         elif move != SWAP:
@@ -83,7 +90,7 @@ def replay(moves: Ints, labels: Ints, tags: Ints, may_swap: bool) -> tuple[Ints,
 
 @compiled
 def _next_move(state: Ints, heads: Ints) -> int:
-    """An arc, if one of the top two words depends on the other and has all its own dependents."""
+    """Return an arc if one of the top two words depends on the other and has all its dependents, and else SHIFT."""
     top, second = peek(state, STACK, 0), peek(state, STACK, 1)
     for move, dependent, head in ((LEFT_ARC, second, top), (RIGHT_ARC, top, second)):
         if second and heads[dependent - 1] == head and not ((heads == dependent) & (state[HEAD, 1:] == 0)).any():
@@ -93,8 +100,9 @@ def _next_move(state: Ints, heads: Ints) -> int:
 
 @compiled
 def _projective_order(heads: Ints) -> Ints:
-    """Each word's place in an in-order walk of the tree, from 1."""
-    order, place = np.zeros(len(heads) + 1, np.int64), 0
+    """Return each word's place in an in-order walk of the tree, counted from 1."""
+    order = np.zeros(len(heads) + 1, np.int64)
+    place = 0
     # A negative number is a word whose dependents are already laid out around it.
     waiting = [int(np.argmin(heads)) + 1]
     while waiting:

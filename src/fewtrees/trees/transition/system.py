@@ -24,6 +24,7 @@ _STRAYING = -1e4
 
 @compiled
 def start(words: int, width: int) -> Ints:
+    """Return the state in which all of a sentence's words are in the buffer. The table has room for `width` words."""
     state = np.zeros((_ROWS, width + 1), np.int64)
     state[BUFFER, 0] = words
     state[BUFFER, 1 : words + 1] = np.arange(words, 0, -1)
@@ -32,11 +33,13 @@ def start(words: int, width: int) -> Ints:
 
 @compiled
 def peek(state: Ints, pile: int, depth: int) -> int:
+    """Return the word at this depth of the STACK or the BUFFER, or 0 if there is none."""
     return int(state[pile, state[pile, 0] - depth]) if depth < state[pile, 0] else 0
 
 
 @compiled
 def is_final(state: Ints) -> bool:
+    """Return whether the tree is finished: the buffer is empty, and only the root word is on the stack."""
     return bool(state[BUFFER, 0] == 0 and state[STACK, 0] == 1)
 
 
@@ -54,7 +57,7 @@ def _push(state: Ints, pile: int, word: int) -> None:
 
 @compiled
 def apply(state: Ints, move: int, value: int) -> None:
-    """`value` is the label of a new arc, or the tag of a shifted word."""
+    """Make a move, in place. `value` is the label of a new arc, or the tag of a shifted word."""
     if move == SHIFT:
         _push(state, STACK, _pop(state, BUFFER))
         state[_TAG, peek(state, STACK, 0)] = value + 1
@@ -64,19 +67,32 @@ def apply(state: Ints, move: int, value: int) -> None:
         _push(state, BUFFER, second)
         _push(state, STACK, top)
         return
-    head, dependent, side = (top, second, _LEFTMOST) if move == LEFT_ARC else (second, top, _RIGHTMOST)
+    if move == LEFT_ARC:
+        head, dependent = top, second
+        outermost, next_outermost = _LEFTMOST, _NEXT_LEFT
+    else:
+        head, dependent = second, top
+        outermost, next_outermost = _RIGHTMOST, _NEXT_RIGHT
     _push(state, STACK, head)
-    state[HEAD, dependent], state[LABEL, dependent] = head, value + 1
-    state[side + 1, head], state[side, head] = state[side, head], dependent
+    state[HEAD, dependent] = head
+    state[LABEL, dependent] = value + 1
+    state[next_outermost, head] = state[outermost, head]
+    state[outermost, head] = dependent
 
 
 @compiled
 def describe(state: Ints, features: Ints) -> None:
-    """Fill in the [FEATURE_COUNT] features."""
+    """Write what a classifier sees of a state into the [FEATURE_COUNT] array `features`.
+
+    The 20 positions are the top four words of the stack and of the buffer, and for each of the stack's top two, its
+    two outermost dependents on each side and its outermost grandchild on each side.
+    """
     for depth in range(4):
-        features[depth], features[NEXT + depth] = peek(state, STACK, depth), peek(state, BUFFER, depth)
+        features[depth] = peek(state, STACK, depth)
+        features[NEXT + depth] = peek(state, BUFFER, depth)
     for depth in range(2):
-        word, first = features[depth], 8 + 6 * depth
+        word = features[depth]
+        first = 8 + 6 * depth
         features[first : first + 4] = state[_LEFTMOST : _NEXT_RIGHT + 1, word]
         features[first + 4] = state[_LEFTMOST, state[_LEFTMOST, word]]
         features[first + 5] = state[_RIGHTMOST, state[_RIGHTMOST, word]]
@@ -88,7 +104,10 @@ def describe(state: Ints, features: Ints) -> None:
 
 @compiled
 def move_biases(state: Ints, may_swap: bool, given: Ints) -> Floats:
-    """For each move: 0, minus infinity if it is illegal, or a penalty if it loses a given head (-1 is none)."""
+    """Return what to add to each move's score: 0, minus infinity if it is illegal, or a penalty.
+
+    The penalty is for an arc that loses one of the `given` heads, which are -1 where unknown.
+    """
     biases = np.full(len(MOVES), -np.inf)
     top, second = peek(state, STACK, 0), peek(state, STACK, 1)
     if state[BUFFER, 0]:
@@ -101,5 +120,5 @@ def move_biases(state: Ints, may_swap: bool, given: Ints) -> Floats:
             strays = len(given) > 0 and given[dependent - 1] >= 0 and given[dependent - 1] != head
             for word in range(len(given)):
                 strays |= given[word] == dependent and state[HEAD, word + 1] == 0
-            biases[move] = _STRAYING * strays
+            biases[move] = _STRAYING if strays else 0.0
     return biases
