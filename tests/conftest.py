@@ -15,9 +15,8 @@ from playwright.sync_api import sync_playwright
 import fewtrees
 from fewtrees.cli import main
 from fewtrees.training import trainer
-from fewtrees.training.chains import run_chains
+from fewtrees.training.chains import run_chain, run_chains
 from fewtrees.training.checkpoint import Checkpoint
-from fewtrees.training.worker import run_chain
 from fewtrees.utils.threads import use_threads
 
 # The tests' tensors are too small to gain from more.
