@@ -3,6 +3,7 @@
 import json
 import math
 import multiprocessing
+import re
 import shutil
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -16,11 +17,10 @@ import pytest
 from helpers import STORED, as_text, real_data, sample, written
 
 from fewtrees import InputError
-from fewtrees.experiments import results, runner, trial
+from fewtrees.experiments import provenance, results, runner, trial
 from fewtrees.experiments.grid import plan_runs, read_experiment
 from fewtrees.experiments.tables import Cell, compare, format_tables
-from fewtrees.training import job
-from fewtrees.training.code_digest import code_digest
+from fewtrees.training import loop
 from fewtrees.training.recipes.recipe import Recipe, load_recipe
 from fewtrees.utils.settings import Settings, digest
 from fewtrees.utils.workers import Workers
@@ -63,6 +63,12 @@ def grid(tmp_path):
     return written(tmp_path / "grid.toml", GRID)
 
 
+@pytest.fixture(autouse=True)
+def no_probes(monkeypatch):
+    """A probe takes as long as one of these runs. The test of probes puts them back."""
+    monkeypatch.setattr(trial, "probe_run", lambda run: [])
+
+
 @pytest.fixture
 def runs_in_this_process(monkeypatch):
     """Starting an interpreter takes longer than these runs."""
@@ -90,7 +96,7 @@ def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid, forked_worker
     assert first.status == 0 and first.out == (folder / "tables.md").read_text("utf-8")
     stored = {path.parent.name + path.stem[-2:]: json.loads(path.read_text()) for path in folder.glob("results/*/*")}
     assert stored["ensemble-0"]["dev_losses"] == stored["single-0"]["dev_losses"] + stored["single-1"]["dev_losses"]
-    assert len(list(folder.glob("chains/*.safetensors"))) == 2
+    assert len(list(folder.glob("chains/*/*.safetensors"))) == 2
     assert 300 <= stored["single-0"]["training_words"] < 330
     mean = sum(stored[f"single-{seed}"]["tests"]["toy"]["scores"]["LAS"] for seed in (0, 1)) * 50
     assert f"| single | {mean:.2f} ± " in first.out and "[12.34]" in first.out and "paired bootstrap" in first.out
@@ -102,36 +108,43 @@ def test_a_grid_runs_once_shares_its_chains_and_reports(cli, grid, forked_worker
     assert "2 of 3 runs are finished" in changed.err and "| ensemble | - |" in changed.out
 
 
-def test_results_and_chains_go_stale_with_the_code(cli, grid, runs_in_this_process, monkeypatch):
+def test_results_go_stale_when_training_changes_and_not_with_any_edit(cli, grid, runs_in_this_process, monkeypatch):
+    monkeypatch.setattr(trial, "probe_run", provenance.probe_run)
     one_run = GRID.replace("[0, 1]", "[0]").replace("[rows.ensemble]", "[rows.ensemble]\ntreebanks = []")
     cli("experiment", written(grid, one_run))
     [path] = grid.parent.glob("grid/results/*/*")
     stored = path.read_bytes()
-    for module in (results, trial, job):
-        monkeypatch.setattr(module, "code_digest", lambda: "edited")
+    assert re.fullmatch(r"[0-9a-f]{12}(-dirty)?|[\d.]+", json.loads(stored)["commit"])
 
+    monkeypatch.setattr(trial, "source_digest", lambda: "edited")
+    monkeypatch.setattr(trial, "current_commit", lambda: "later")
+    monkeypatch.setattr(provenance, "_probe", provenance._probe.__wrapped__)
+    assert "stale" not in cli("experiment", grid).out and path.read_bytes() == stored
+
+    update = loop.Chain._update
+    monkeypatch.setattr(loop.Chain, "_update", lambda *given: update(*given[:3], given[3] * 1.1, given[4]))
     reported = cli("experiment", grid, "--workers", 0)
-    assert "1 of them were made by another version" in reported.err and "another version" in reported.out
+    assert "1 of them would be run again" in reported.err and "1 of these runs are stale" in reported.out
     assert path.read_bytes() == stored
-    assert "another version" not in cli("experiment", grid).out
-    assert json.loads(path.read_bytes())["code"] == "edited"
-    assert len(list(grid.parent.glob("grid/chains/*.safetensors"))) == 2
+    repeated = cli("experiment", grid).out
+    assert "stale" not in repeated and "Made by later." in repeated
+    assert len(list(grid.parent.glob("grid/chains/*/*.safetensors"))) == 2
 
 
-def test_the_digest_follows_the_training_code_but_not_line_ends_or_the_web_pages(tmp_path):
-    def digest_of(name, loop, page):
-        for file, text in (("training/optim/loop.py", loop), ("web/page.py", page)):
-            (tmp_path / name / file).parent.mkdir(parents=True)
-            (tmp_path / name / file).write_bytes(text)
-        return code_digest(tmp_path / name)
-
-    assert digest_of("a", b"x = 1\n", b"") == digest_of("b", b"x = 1\r\n", b"y") != digest_of("c", b"x = 2\n", b"")
+def test_rounding_a_tipped_decision_and_other_random_numbers_do_not_make_a_result_stale():
+    weights, heads = [0.1] * 20, [2.0] * 20
+    stored = provenance.Probe(weights, heads, "mask")
+    assert not stored.differs_from(provenance.Probe([0.10001] * 20, [5.0, *heads[1:]], "mask"))
+    assert not stored.differs_from(provenance.Probe([0.2] * 20, heads, "other mask"))
+    assert stored.differs_from(provenance.Probe([0.101] * 20, heads, "mask"))
+    assert stored.differs_from(provenance.Probe(weights, [2.5] * 20, "mask"))
+    assert stored.differs_from(provenance.Probe(weights[1:], heads, "mask"))
 
 
 def test_a_chains_own_process_leaves_it_for_other_runs(cli, grid, runs_in_this_process, chain_processes):
     one_run = GRID.replace("[0, 1]", "[0]").replace("[rows.ensemble]", "[rows.ensemble]\ntreebanks = []")
     assert cli("experiment", written(grid, one_run), "--workers", 1).status == 0
-    assert len(list(grid.parent.glob("grid/chains/*.safetensors"))) == 1
+    assert len(list(grid.parent.glob("grid/chains/*/*.safetensors"))) == 1
 
 
 def test_an_experiment_trains_with_every_kind_of_source(cli, tmp_path, monkeypatch, runs_in_this_process):
@@ -182,7 +195,7 @@ def test_rows_vote_together_and_are_scored_on_mistagged_words(cli, grid, runs_in
     own, given = (json.loads(next(grid.parent.glob(f"*/results/{row}/*")).read_text()) for row in ("own", "given"))
     words = sum(own["tests"]["toy"]["counts"][1])
     assert f" of {round(words * (1 - own['tests']['toy']['scores']['UPOS']))} |" in result.out
-    assert given["tests"]["toy"]["scores"]["UPOS"] == 1 and len(list(grid.parent.glob("*/chains/*.safetensors"))) == 1
+    assert given["tests"]["toy"]["scores"]["UPOS"] == 1 and len(list(grid.parent.glob("*/chains/*/*.safetensors"))) == 1
 
 
 def test_a_failed_run_is_named(cli, grid):

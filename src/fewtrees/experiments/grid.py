@@ -29,8 +29,9 @@ Seeds = Annotated[tuple[Annotated[int, msgspec.Meta(ge=0, lt=2**31)], ...], msgs
 
 
 class Row(Settings, frozen=True):
-    """`seeds` and `treebanks` are the experiment's unless given. `published` is LAS by column.
+    """One system to compare: a recipe and its settings.
 
+    `seeds` and `treebanks` are the experiment's unless given. `published` is LAS by column.
     `keep` adds to what each test keeps. `voters` are rows whose models vote with this one's.
     `sources` replace the treebank's.
     """
@@ -46,7 +47,10 @@ class Row(Settings, frozen=True):
 
 
 class Treebank(Sources, frozen=True):
-    """`words` cuts the training data to that size, in equal parts from each source. `seeds` overrides the rows'."""
+    """The data that every row trains on, and the names of the tests that follow.
+
+    `words` cuts the training data to that size, in equal parts from each source. `seeds` overrides the rows'.
+    """
 
     train: Annotated[list[str], msgspec.Meta(min_length=1)]
     tests: list[Name]
@@ -58,7 +62,7 @@ class Treebank(Sources, frozen=True):
 
 
 class Test(Settings, frozen=True):
-    """`input` is text or CoNLL-U to parse, and by default the gold file's words."""
+    """A gold file to score on. `input` is text or CoNLL-U to parse, and by default the gold file's words."""
 
     gold: str
     input: str | None = None
@@ -67,6 +71,8 @@ class Test(Settings, frozen=True):
 
 
 class Experiment(Settings, frozen=True):
+    """The content of an experiment's TOML file."""
+
     rows: Annotated[dict[Name, Row], msgspec.Meta(min_length=1)]
     treebanks: Annotated[dict[Name, Treebank], msgspec.Meta(min_length=1)]
     tests: dict[Name, Test]
@@ -117,7 +123,7 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
-    """In the file's order. Paths may hold environment variables, and are relative to `base`."""
+    """Yield the experiment's runs in the file's order. Paths may hold variables, and are relative to `base`."""
     missed: set[str] = set()
 
     def found(path: str) -> str:
@@ -133,7 +139,8 @@ def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
         return name if key in NAMES and not (base / os.path.expandvars(name)).exists() else found(name)
 
     def resolved(test: Test, row: Row) -> Test:
-        keep, source = sorted(columns_to_keep([*test.keep, *row.keep])), test.input or test.gold
+        keep = sorted(columns_to_keep([*test.keep, *row.keep]))
+        source = test.input or test.gold
         if not os.environ.get("FEWTREES_DATA") and source.startswith(_SHARED_TASK):
             if source not in missed:
                 warn("cannot be downloaded, so the gold words stand in for it. Set FEWTREES_DATA to use it.", source)

@@ -16,6 +16,7 @@ _PANELS_ACROSS = 4
 
 
 def plot_scores(experiment: Experiment, cells: Cells, path: Path) -> None:
+    """Draw each row's LAS for every seed, with the mean and the published figure."""
     figure, panels = _panels(cells, 1.2 + 0.25 * len(experiment.rows))
     for panel, (column, rows) in zip(panels, cells.items(), strict=True):
         for y, (name, cell) in enumerate(rows.items()):
@@ -31,6 +32,7 @@ def plot_scores(experiment: Experiment, cells: Cells, path: Path) -> None:
 
 
 def plot_curves(cells: Cells, path: Path) -> None:
+    """Draw each row's dev loss by epoch, for its first seed and chain."""
     figure, panels = _panels(cells, 4)
     for panel, rows in zip(panels, cells.values(), strict=True):
         for name, cell in rows.items():

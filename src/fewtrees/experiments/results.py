@@ -7,19 +7,19 @@ import msgspec
 import numpy as np
 
 from fewtrees.experiments.grid import Run
+from fewtrees.experiments.provenance import Probe, probe_run
 from fewtrees.metrics.significance import Tally
-from fewtrees.training.code_digest import code_digest
 from fewtrees.utils.files import write_bytes
 from fewtrees.utils.settings import Settings, digest
 from fewtrees.utils.versioned import read_versioned
 
-FORMAT = 1
+FORMAT = 2
 # Runs have converged unless their dev loss fell, on average, by more than this share from the fourth fifth to the last.
 _STILL_FALLING = 0.02
 
 
 class TestResult(Settings, frozen=True):
-    """F1 by metric, and the counts of right, gold and system arcs in each sentence, for the bootstrap.
+    """A run's scores on one test: F1 by metric, and the counts of right, gold and system arcs in each sentence.
 
     Where the words were given, `right_arcs` and `wrong_tags` hold a bit for each. Speed is by one thread's CPU time.
     """
@@ -37,27 +37,37 @@ class TestResult(Settings, frozen=True):
 
 
 class Result(Settings, frozen=True, kw_only=True):
+    """The scores of one finished run, and what is needed to tell whether it must be repeated."""
+
     format: int = FORMAT
-    # Of the recipe and the data, and of the code, so that a run is repeated when either changes.
+    # A digest of the recipe and the data.
     fingerprint: str
+    commit: str | None = None
+    probes: list[Probe] = []
+    # Format 1 has this digest of the source code in place of a commit and probes.
     code: str | None = None
     training_words: int
     dev_losses: list[list[float]]
     # LAS on the dev or held-out trees, which is what settings may be chosen by.
     dev_las: float | None
     tests: dict[str, TestResult]
-    # Of one network.
+    # The number of weights in one network.
     parameters: int | None = None
     # What the first chain measured after each epoch.
     logs: dict[str, list[float]] = {}
 
-    @property
-    def is_stale(self) -> bool:
-        return self.code != code_digest()
+    def is_stale(self, run: Run) -> bool:
+        """Tell whether the run's recipes train differently today. A result with no probes is taken at its word."""
+        if not self.probes:
+            return False
+        return any(stored.differs_from(fresh) for stored, fresh in zip(self.probes, probe_run(run), strict=True))
 
 
 def have_converged(results: list[Result]) -> bool:
-    """Only early stopping leaves curves to judge by. They are pooled, for among many, one falls by chance."""
+    """Tell whether the runs' dev loss had stopped falling.
+
+    Only early stopping leaves curves to judge by. They are pooled, because one of many curves may fall by chance.
+    """
     curves = [(curve, max(len(curve) // 5, 1)) for result in results for curve in result.dev_losses if curve]
     if any(len(curve) <= fifth for curve, fifth in curves):
         return False
@@ -67,7 +77,7 @@ def have_converged(results: list[Result]) -> bool:
 
 
 def fingerprint(run: Run) -> str:
-    """Files count by name and size, so that results stay valid on another machine."""
+    """Return a digest of the run's recipes and data. Files count by name and size, to hold on another machine too."""
 
     def described(path: str | None) -> object:
         if path is None:
@@ -91,7 +101,7 @@ def fingerprint(run: Run) -> str:
 
 
 def read_result(run: Run, folder: Path) -> Result | None:
-    """None if there is none for this recipe and these data. It may be stale."""
+    """Return the run's stored result, or None if there is none for this recipe and these data. It may be stale."""
     path = _path(run, folder)
     if not path.exists():
         return None

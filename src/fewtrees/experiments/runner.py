@@ -16,15 +16,20 @@ from fewtrees.utils.workers import finished, open_workers
 def run_experiment(
     path: Path, folder: Path, work: Path, workers: int, device: str, scheduler: str | None = None
 ) -> str:
-    """Returns the tables. With no workers, it only reports. A run that fails does not stop the others."""
-    experiment, reporter = read_experiment(path), Reporter()
+    """Carry out the runs that are missing or stale, and return the tables.
+
+    With no workers, it only reports. A run that fails does not stop the others.
+    """
+    experiment = read_experiment(path)
+    reporter = Reporter()
     runs = list(plan_runs(experiment, path.parent.absolute()))
-    results = [read_result(run, folder) for run in runs]
-    waiting = [run for run, result in zip(runs, results, strict=True) if result is None or result.is_stale]
-    reporter.say(f"{len(runs) - results.count(None)} of {len(runs)} runs are finished.")
-    if stale := len(waiting) - results.count(None):
+    results = {run.name: result for run in runs if (result := read_result(run, folder))}
+    reporter.say(f"{len(results)} of {len(runs)} runs are finished.")
+    stale = {run.name for run in runs if run.name in results and results[run.name].is_stale(run)}
+    if stale:
         fate = "are run again" if workers else "would be run again"
-        reporter.say(f"{stale} of them were made by another version of the code, and {fate}.")
+        reporter.say(f"{len(stale)} of them {fate}, because their recipes train differently today.")
+    waiting = [run for run in runs if run.name not in results or run.name in stale]
     folder.mkdir(parents=True, exist_ok=True)
     failures = []
     if waiting and workers:
@@ -39,19 +44,21 @@ def run_experiment(
             for done, future in enumerate(finished(futures), 1):
                 try:
                     future.result()
+                    stale.discard(futures[future].name)
                 except expected as error:
                     failures.append(f"\n  {futures[future].name}: {error}")
                 reporter.say(f"[{done}/{len(waiting)}] {futures[future].name}")
-                _report(experiment, runs, folder)
-    tables = _report(experiment, runs, folder)
+                _report(experiment, runs, stale, folder)
+    tables = _report(experiment, runs, stale, folder)
     if failures:
         raise InputError(f"these runs failed, and are missing from {folder / 'tables.md'}:{''.join(failures)}")
     return tables
 
 
-def _report(experiment: Experiment, runs: list[Run], folder: Path) -> str:
+def _report(experiment: Experiment, runs: list[Run], stale: set[str], folder: Path) -> str:
+    """Write the tables and plots of the finished runs, and return the tables. `stale` holds names of runs."""
     cells = collect_cells(runs, folder)
-    tables = format_tables(experiment, cells)
+    tables = format_tables(experiment, cells, len(stale))
     write_text(folder / "tables.md", [tables])
     if cells:
         plot_scores(experiment, cells, folder / "scores.svg")

@@ -59,7 +59,7 @@ def collect_cells(runs: list[Run], folder: Path) -> Cells:
     return dict(cells)
 
 
-def format_tables(experiment: Experiment, cells: Cells) -> str:
+def format_tables(experiment: Experiment, cells: Cells, stale_runs: int = 0) -> str:
     scores = [
         [name, *(_summary(rows.get(name), row.published.get(column)) for column, rows in cells.items())]
         for name, row in experiment.rows.items()
@@ -92,15 +92,23 @@ def format_tables(experiment: Experiment, cells: Cells) -> str:
     if any(result.parameters for result in results):
         text += "\nWeights in one network, words parsed in a second of one thread's time, and the error of ArcProb.\n\n"
         text += _by_row(experiment, cells, lambda cell, _: _costs(cell))
-    if stale := sum(result.is_stale for result in results):
-        text += f"\n{stale} of these {len(results)} scores were made by another version of the code.\n"
+    if commits := sorted({result.commit for result in results if result.commit}):
+        text += f"\nMade by {', '.join(commits)}.\n"
+    if unprobed := sum(not result.probes for result in results):
+        text += (
+            f"\n{unprobed} of these {len(results)} scores are from fewtrees 0.2.0 or earlier, and cannot be checked.\n"
+        )
+    if stale_runs:
+        text += f"\n{stale_runs} of these runs are stale: their recipes train differently today.\n"
     return text
 
 
 def _intervals(experiment: Experiment, cells: Cells) -> Iterator[list[str]]:
+    """Yield a table row for each comparison whose two sides share enough seeds."""
     for (first, second), (column, rows) in product(experiment.comparisons, cells.items()):
         if first in rows and second in rows:
-            test, ours, theirs = rows[first].test, rows[first].by_seed, rows[second].by_seed
+            test = rows[first].test
+            ours, theirs = rows[first].by_seed, rows[second].by_seed
             pairs = [(ours[seed], theirs[seed]) for seed in ours if seed in theirs]
             on_test = [a.tests[test].scores["LAS"] - b.tests[test].scores["LAS"] for a, b in pairs]
             held_out = [a.dev_las - b.dev_las for a, b in pairs if a.dev_las is not None and b.dev_las is not None]
@@ -109,7 +117,7 @@ def _intervals(experiment: Experiment, cells: Cells) -> Iterator[list[str]]:
 
 
 def interval(differences: list[float]) -> str:
-    """Shares, as points."""
+    """Return the mean of the differences and its 95% interval, in percentage points."""
     if len(differences) < _INTERVAL_SEEDS:
         return "-"
     mean, margin = 100 * np.mean(differences), 100 * sem(differences) * t.ppf(0.975, len(differences) - 1)
@@ -117,12 +125,14 @@ def interval(differences: list[float]) -> str:
 
 
 def _logged(name: str, cell: Cell, _: dict[str, Cell]) -> str:
+    """Return the named log's mean over the first fifth of the epochs, and over the last."""
     fifths = [(log, max(len(log) // 5, 1)) for result in cell.results if (log := result.logs.get(name))]
     ends = [(np.mean(log[:fifth]), np.mean(log[-fifth:])) for log, fifth in fifths]
     return "{:.2f}, {:.2f}".format(*np.mean(ends, axis=0)) if ends else "-"
 
 
 def _by_row(experiment: Experiment, cells: Cells, describe: Callable[[Cell, dict[str, Cell]], str]) -> str:
+    """Return a table of what `describe` says of each cell, given the other cells of its column."""
     lines = [
         [name, *(describe(rows[name], rows) if name in rows else "-" for rows in cells.values())]
         for name in experiment.rows
@@ -131,15 +141,19 @@ def _by_row(experiment: Experiment, cells: Cells, describe: Callable[[Cell, dict
 
 
 def _on_mistagged(cell: Cell, tagger: Cell | None) -> str:
-    own = cell.results[0].tests[cell.test]
-    if not (tagger and own.right_arcs and (wrong_tags := tagger.results[0].tests[cell.test].wrong_tags)):
+    """Return the cell's LAS on the words whose UPOS the tagger's row gets wrong."""
+    right_arcs = cell.results[0].tests[cell.test].right_arcs
+    wrong_tags = tagger.results[0].tests[cell.test].wrong_tags if tagger else None
+    if not (right_arcs and wrong_tags):
         return "-"
-    arcs, tags = (np.unpackbits(np.frombuffer(bits, np.uint8)) for bits in (own.right_arcs, wrong_tags))
+    arcs, tags = (np.unpackbits(np.frombuffer(bits, np.uint8)) for bits in (right_arcs, wrong_tags))
     return f"{100 * arcs[tags == 1].mean():.1f} of {tags.sum():,}" if tags.any() else "-"
 
 
 def _costs(cell: Cell) -> str:
-    parameters, test = cell.results[0].parameters, cell.results[0].tests[cell.test]
+    """Return the first seed's size, speed and calibration error."""
+    parameters = cell.results[0].parameters
+    test = cell.results[0].tests[cell.test]
     if not (parameters and test.words_per_second):
         return "-"
     error = "" if test.calibration_error is None else f", {test.calibration_error:.1%}"
@@ -147,8 +161,10 @@ def _costs(cell: Cell) -> str:
 
 
 def compare(first: Cell, second: Cell) -> tuple[str, str, str]:
-    """The difference in LAS, its p-value, and the test that gave it."""
-    difference = f"{np.mean(first.las) - np.mean(second.las):+.2f}" + "*" * (not (first.converged and second.converged))
+    """Return the difference in LAS, its p-value, and the name of the test that gave it."""
+    difference = f"{np.mean(first.las) - np.mean(second.las):+.2f}"
+    if not (first.converged and second.converged):
+        difference += "*"
     if min(len(first.results), len(second.results)) >= _KS_SEEDS:
         return difference, f"{ks_2samp(first.las, second.las).pvalue:.4f}", "Kolmogorov-Smirnov"
     return difference, f"{paired_bootstrap(first.tally, second.tally).p_value:.4f}", "paired bootstrap"
@@ -158,7 +174,9 @@ def _summary(cell: Cell | None, published: float | None) -> str:
     text = "-"
     if cell:
         spread = f" ± {np.std(cell.las, ddof=1):.2f} ({len(cell.las)})" if len(cell.las) > 1 else ""
-        text = f"{np.mean(cell.las):.2f}{spread}" + "*" * (not cell.converged)
+        text = f"{np.mean(cell.las):.2f}{spread}"
+        if not cell.converged:
+            text += "*"
     return text if published is None else f"{text} [{published:.2f}]"
 
 

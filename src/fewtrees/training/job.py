@@ -17,7 +17,6 @@ from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.networks.spec import GlossEncoderSpec
-from fewtrees.training.code_digest import code_digest
 from fewtrees.training.data.mixing import Kind
 from fewtrees.training.loop import Phase
 from fewtrees.training.optim.early_stopping import EarlyStoppingMetric
@@ -110,4 +109,4 @@ class Job(Settings, frozen=True, kw_only=True):
         outside = self.borrowed, self.lexicon, self.encoder, self.origin, recipe.related, recipe.raw, recipe.tuning
         pace = self.epochs if self.borrowed else None
         own = self.chain_seed(number), self.phases()[:phases]
-        return digest(code_digest(), own, learning, data, outside, pace)[:24]
+        return digest(own, learning, data, outside, pace)[:24]
