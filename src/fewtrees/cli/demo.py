@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import ThreadsOption, emit
+from fewtrees.cli.output import OverwriteOption
 from fewtrees.model.storage.card import held_out_text
 from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.render.terminal import format_trees
@@ -23,6 +24,7 @@ _NEW_TEXT = """
 
 def demo(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Keep the model here.")] = None,
+    overwrite: OverwriteOption = False,
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Fewer are quicker, and worse.")] = None,
     threads: ThreadsOption = None,
 ) -> None:
@@ -36,6 +38,6 @@ def demo(
     emit([title, *format_trees(drafts)])
     with TemporaryDirectory() as scratch:
         folder = output or Path(scratch) / "english"
-        sentences = train(SAMPLE, folder, epochs=epochs, threads=threads).parse(_NEW_TEXT)
+        sentences = train(SAMPLE, folder, epochs=epochs, threads=threads, overwrite=overwrite).parse(_NEW_TEXT)
         typer.echo(f"\n{held_out_text(read_manifest(folder).held_out)}", nl=False, err=True)
     emit(["\nNew sentences, by a model of 200 English trees:\n\n", *format_trees(sentences)])

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import Device, DeviceOption, EncodingOption, ModelArgument
+from fewtrees.cli.output import OverwriteOption
 from fewtrees.cli.train import ResumeOption, reporting
 from fewtrees.cli.trainer import ChangesOption, EpochsOption, SeedOption, read_settings
 
@@ -19,20 +20,18 @@ def distill(
     epochs: EpochsOption = None,
     seed: SeedOption = 0,
     resume: ResumeOption = False,
+    overwrite: OverwriteOption = False,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
 ) -> None:
     """Teach a model's probabilities to one small, fast network."""
     settings = read_settings(changes)
 
-    from fewtrees.networks.devices import resolve_device
-    from fewtrees.training.data.sources import Sources
-    from fewtrees.training.options import RunOptions
-    from fewtrees.training.trainer import Trainer
+    from fewtrees.training.api import make_trainer
     from fewtrees.training.transfer import distillation
-    from fewtrees.utils.progress import Reporter
 
-    where = resolve_device(device)
-    options = RunOptions(epochs=epochs, seed=seed, device=where, resume=resume, encoding=encoding, reporter=Reporter())
+    trainer = make_trainer(
+        recipe=recipe, settings=settings, epochs=epochs, seed=seed, resume=resume, device=device, encoding=encoding
+    )
     with reporting(output):
-        distillation.distill(model, raw or [], output, Trainer.named(recipe, settings, Sources(), options))
+        distillation.distill(model, raw or [], output, trainer, overwrite)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewtrees.cli.common import emit
+from fewtrees.cli.output import OverwriteOption
 from fewtrees.cli.trainer import with_trainer
 from fewtrees.errors import InputError
 from fewtrees.utils.terminal import table
@@ -29,6 +30,7 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model's folder.")],
     dev: Annotated[Path | None, typer.Option(metavar="FILE", help="Trees for scores and calibration.")] = None,
     resume: ResumeOption = False,
+    overwrite: OverwriteOption = False,
     trainer: "Trainer",
 ) -> None:
     """Train a model on a treebank. With no trees, make one from the starter and a --lexicon."""
@@ -37,8 +39,9 @@ def train(
 
     from fewtrees.training.api import train_model
 
+    trainer = replace(trainer, options=replace(trainer.options, resume=resume))
     with reporting(output):
-        train_model(replace(trainer, options=replace(trainer.options, resume=resume)), treebanks or (), dev, output)
+        train_model(trainer, treebanks or (), dev, output, overwrite)
 
 
 @contextmanager

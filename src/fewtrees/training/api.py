@@ -9,9 +9,10 @@ from fewtrees.corpus.sentence import count_words
 from fewtrees.errors import warn
 from fewtrees.metrics.folds import CrossValidation
 from fewtrees.model.model import Model, load
-from fewtrees.model.storage.manifest import CHECKPOINT, check_destination
+from fewtrees.model.storage.manifest import CHECKPOINT
 from fewtrees.networks.devices import resolve_device
 from fewtrees.networks.spec import EncoderSpec
+from fewtrees.training.checkpoint import check_model_folder
 from fewtrees.training.cross_validation import cross_validated_scores
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.options import RunOptions
@@ -27,72 +28,62 @@ Paths = StrPath | Sequence[StrPath]
 
 
 def train(
-    treebank: Paths,
-    output: StrPath,
-    *,
-    dev: StrPath | None = None,
-    recipe: StrPath | None = None,
-    settings: Mapping[str, object] | None = None,
-    epochs: int | None = None,
-    seed: int = 0,
-    encoder: StrPath | None = None,
-    vectors: StrPath | None = None,
-    lexicon: StrPath | None = None,
-    related: Paths = (),
-    raw: Paths = (),
-    from_model: StrPath | None = None,
-    resume: bool = False,
-    skip_invalid: bool = False,
-    trust_drafts: bool = False,
-    threads: int | None = None,
-    device: str = "cpu",
-    encoding: str | None = None,
-    progress: bool = True,
+    treebank: Paths, output: StrPath, *, dev: StrPath | None = None, overwrite: bool = False, **options: Any
 ) -> Model:
     """Train on files or folders, save the model in the folder `output`, and return it.
 
-    The arguments are those of `fewtrees train`. `settings` maps a recipe's dotted keys to values.
+    The `options` are those of the command `fewtrees train`, as `fewtrees.training.api.make_trainer` lists them.
     """
-    sources = _sources(encoder, vectors, lexicon, related, raw, from_model)
-    options = _options(
-        threads,
-        device,
-        progress,
-        epochs=epochs,
-        seed=seed,
-        resume=resume,
-        encoding=encoding,
-        skip_invalid=skip_invalid,
-        trust_drafts=trust_drafts,
-    )
-    train_model(Trainer.named(recipe, settings, sources, options), _names(treebank), dev, Path(output))
-    return load(output, device=device)
+    trainer = make_trainer(**options)
+    train_model(trainer, _names(treebank), dev, Path(output), overwrite)
+    return load(output, device=trainer.options.device)
 
 
-def crossval(
-    treebank: Paths,
+def crossval(treebank: Paths, *, folds: int = 10, **options: Any) -> CrossValidation:
+    """Score each fold of the trees by a model that trained on the others. The `options` are those of `train`."""
+    return cross_validated_scores(make_trainer(**options), _names(treebank), folds)
+
+
+def make_trainer(
     *,
-    folds: int = 10,
     recipe: StrPath | None = None,
     settings: Mapping[str, object] | None = None,
     encoder: StrPath | None = None,
     vectors: StrPath | None = None,
     lexicon: StrPath | None = None,
-    related: Paths = (),
-    raw: Paths = (),
+    related: Paths | None = None,
+    raw: Paths | None = None,
     from_model: StrPath | None = None,
-    **options: Any,
-) -> CrossValidation:
-    """Score each fold of the trees by a model that trained on the others. The other arguments are those of `train`."""
-    sources = _sources(encoder, vectors, lexicon, related, raw, from_model)
-    trainer = Trainer.named(recipe, settings, sources, _options(**options))
-    return cross_validated_scores(trainer, _names(treebank), folds)
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: bool = True,
+    **run_options: Any,
+) -> Trainer:
+    """Build a trainer from the options that every training command and function takes.
+
+    `settings` maps a recipe's dotted keys to values. `run_options` are the other fields of `RunOptions`, such as
+    `epochs`, `seed` and `resume`.
+    """
+    sources = Sources(
+        encoder=_name(encoder),
+        vectors=_name(vectors),
+        lexicon=_name(lexicon),
+        related=_names(related or ()),
+        raw=_names(raw or ()),
+        origin=_name(from_model),
+    )
+    threads = available_cores() if threads is None else threads
+    options = RunOptions(threads=threads, device=resolve_device(device), reporter=Reporter(progress), **run_options)
+    return Trainer.named(recipe, settings, sources, options)
 
 
-def train_model(trainer: Trainer, treebanks: Sequence[StrPath], dev: StrPath | None, folder: Path) -> None:
-    """With the checks and the advice that a person at the keyboard needs."""
-    check_destination(folder)
-    data, sources = trainer.read(treebanks, dev), trainer.sources
+def train_model(
+    trainer: Trainer, treebanks: Sequence[StrPath], dev: StrPath | None, folder: Path, overwrite: bool = False
+) -> None:
+    """Train a model into a folder that a user named, with the checks and the advice that the user needs."""
+    check_model_folder(folder, resume=trainer.options.resume, overwrite=overwrite)
+    data = trainer.read(treebanks, dev)
+    sources = trainer.sources
     if trainer.options.resume and not (folder / CHECKPOINT).exists():
         warn("there is no checkpoint to resume, so training starts from the beginning.", folder)
     if sources.related and not treebanks:
@@ -103,32 +94,12 @@ def train_model(trainer: Trainer, treebanks: Sequence[StrPath], dev: StrPath | N
     trainer.train(data, folder)
 
 
-def _options(threads: int | None = None, device: str = "cpu", progress: bool = True, **others: Any) -> RunOptions:
-    threads = available_cores() if threads is None else threads
-    return RunOptions(threads=threads, device=resolve_device(device), reporter=Reporter(progress), **others)
-
-
-def _sources(
-    encoder: StrPath | None,
-    vectors: StrPath | None,
-    lexicon: StrPath | None,
-    related: Paths,
-    raw: Paths,
-    origin: StrPath | None,
-) -> Sources:
-    return Sources(
-        encoder=_name(encoder),
-        vectors=_name(vectors),
-        lexicon=_name(lexicon),
-        related=_names(related),
-        raw=_names(raw),
-        origin=_name(origin),
-    )
-
-
 def _name(path: StrPath | None) -> str | None:
     return None if path is None else str(path)
 
 
 def _names(paths: Paths) -> tuple[str, ...]:
-    return tuple(map(str, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    """Return one path, or several, as a tuple of strings."""
+    if isinstance(paths, str | os.PathLike):
+        return (str(paths),)
+    return tuple(map(str, paths))

@@ -9,20 +9,41 @@ import filelock
 import msgspec
 
 from fewtrees.errors import InputError
-from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, read_manifest
+from fewtrees.model.storage.card import CARD
+from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, check_destination, read_manifest
 from fewtrees.training.job import FORMAT, Job
 from fewtrees.training.recipes.recipe import Recipe
-from fewtrees.utils.files import write_bytes
+from fewtrees.utils.files import check_can_create, write_bytes
+from fewtrees.utils.receipts import receipt_of
 from fewtrees.utils.versioned import read_versioned
 
-_START_AFRESH = "Train without --resume to start afresh."
+_START_AFRESH = "To start afresh, give --overwrite and not --resume."
+
+
+def check_model_folder(folder: Path, *, resume: bool, overwrite: bool) -> None:
+    """Refuse a folder in which a new training would destroy an unfinished one, or anything that a person made."""
+    check_destination(folder)
+    check_can_create(folder, is_folder=True)
+    if overwrite:
+        return
+    if not resume and Checkpoint(folder / CHECKPOINT).has_progress():
+        remedy = "Go on with --resume, or start afresh with --overwrite (from Python, resume=True or overwrite=True)."
+        raise InputError(f"holds an unfinished training. {remedy}", folder)
+    card = folder / CARD
+    receipt = receipt_of(card)
+    if receipt and card.exists() and not receipt.is_for(card):
+        remedy = "Choose another folder, or replace the model and its card with --overwrite."
+        raise InputError(f"has been changed since fewtrees wrote it. {remedy}", card)
 
 
 class Checkpoint:
+    """The files from which an interrupted training goes on."""
+
     def __init__(self, folder: Path):
         self.folder = folder
         self._job_path = folder / "job.json"
-        self.tuned_path, self.states_path = folder / "encoder.safetensors", folder / "states.float16"
+        self.tuned_path = folder / "encoder.safetensors"
+        self.states_path = folder / "states.float16"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -43,12 +64,18 @@ class Checkpoint:
     def has_job(self) -> bool:
         return self._job_path.exists()
 
+    def has_progress(self) -> bool:
+        """Whether any weights have been saved: a chain's, a tuned encoder's or a teacher's."""
+        return any(self.folder.rglob("*.safetensors"))
+
     def start(self, job: Job) -> None:
+        """Begin this job, and discard the state of any earlier one."""
         for path in (*self.folder.glob("chain-*.safetensors"), self.tuned_path, self.states_path):
             path.unlink(missing_ok=True)
         write_bytes(self._job_path, msgspec.json.encode(job))
 
     def check_resumes(self, job: Job) -> None:
+        """Refuse to go on if this job is not the one that the checkpoint was made for."""
         stored = self.job()
         # An earlier release split raw text in its own way, so what it made of that text cannot be compared.
         derived = ("borrowed", "vectors") if stored.format < FORMAT and "raw" in stored.borrowed else ()
@@ -72,12 +99,15 @@ class Checkpoint:
         return read_versioned(self._job_path, Job, FORMAT, "the checkpoint", _START_AFRESH)
 
     def earlier_recipe(self) -> Recipe | None:
-        """That of a training which an earlier release began. The named recipes may have changed since."""
+        """Return the stored recipe if an earlier release began the training, since named recipes change."""
         teacher = self.folder / TEACHER
         if self.has_job():
-            return job.recipe if (job := self.job()).format < FORMAT else None
-        if (teacher / MANIFEST).exists() and (manifest := read_manifest(teacher)).sources is None:
-            return msgspec.convert(manifest.recipe, Recipe)
+            job = self.job()
+            return job.recipe if job.format < FORMAT else None
+        if (teacher / MANIFEST).exists():
+            manifest = read_manifest(teacher)
+            if manifest.sources is None:
+                return msgspec.convert(manifest.recipe, Recipe)
         return Checkpoint(teacher / CHECKPOINT).earlier_recipe() if teacher.exists() else None
 
     def chain_path(self, number: int) -> Path:

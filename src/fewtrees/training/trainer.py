@@ -11,7 +11,6 @@ from typing import NamedTuple
 import msgspec
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.errors import warn
 from fewtrees.model.model import Model, load
 from fewtrees.model.storage.card import write_card
 from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, Manifest, read_manifest, write_model
@@ -132,8 +131,6 @@ class Trainer:
             checkpoint.check_resumes(job)
             job = checkpoint.job()
         else:
-            if checkpoint.has_job():
-                warn("an unfinished training is replaced. --resume would have continued it.", checkpoint.folder.parent)
             checkpoint.start(job)
         if resources.encoder:
             with one_thread():

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fewtrees.errors import InputError
-from fewtrees.utils.replacing import PARTIAL, UnwritableError, replacing
+from fewtrees.utils.replacing import PARTIAL, UnwritableError, partial_file_for, replacing
 
 StrPath = str | os.PathLike[str]
 
@@ -46,6 +46,19 @@ def cache_folder() -> Path:
 def check_exists(path: StrPath) -> None:
     if str(path) != STANDARD_STREAM and not Path(path).exists():
         raise InputError("cannot be read: there is no such file. Check the path.", path)
+
+
+def check_can_create(path: StrPath, *, is_folder: bool = False) -> None:
+    """Refuse, before any work, a file or folder that could not be written. A folder's parents are made with it."""
+    place = Path(path).resolve()
+    folder = place if is_folder else place.parent
+    with _write_faults_explained(path):
+        while is_folder and not folder.exists() and folder != folder.parent:
+            folder = folder.parent
+        # Only trying tells: on Windows `os.access` passes every folder, and `tempfile` retries a refusal endlessly.
+        probe = partial_file_for(folder / place.name)
+        probe.touch()
+        probe.unlink(missing_ok=True)
 
 
 def marked_encoding(start: bytes) -> str | None:
@@ -109,11 +122,17 @@ def atomic_writer(path: StrPath) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    try:
+    with _write_faults_explained(path):
         # Pipes and devices, such as /dev/null, must be written to and never replaced.
         is_special = Path(path).exists() and not Path(path).is_file()
         with Path(path).open("wb") if is_special else replacing(Path(path).resolve()) as stream:
             yield stream
+
+
+@contextmanager
+def _write_faults_explained(path: StrPath) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:
         raise
     except UnwritableError as error:

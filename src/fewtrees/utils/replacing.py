@@ -27,7 +27,7 @@ class UnwritableError(OSError):
 def replacing(target: Path) -> Iterator[IO[bytes]]:
     if target.exists():
         _check_writable(target)
-    partial = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:8]}{PARTIAL}")
+    partial = partial_file_for(target)
     with _removed_in_any_case(partial):
         with partial.open("wb") as stream:
             if target.exists():
@@ -36,6 +36,10 @@ def replacing(target: Path) -> Iterator[IO[bytes]]:
             stream.flush()
             os.fsync(stream.fileno())
         _when_free(lambda: partial.replace(target))
+
+
+def partial_file_for(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:8]}{PARTIAL}")
 
 
 def _check_writable(target: Path) -> None:

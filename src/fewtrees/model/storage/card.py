@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fewtrees.model.storage.manifest import HeldOutScores, Manifest
 from fewtrees.utils.files import write_text
+from fewtrees.utils.receipts import keep_receipt
 from fewtrees.utils.terminal import table
 
 CARD = "MODEL_CARD.md"
@@ -52,6 +53,7 @@ def write_card(folder: Path, manifest: Manifest) -> None:
     terms = (_STARTER_TERMS if manifest.is_starter else _TERMS) + _INHERITED_TERMS * manifest.has_starter()
     card = _TEMPLATE.format(facts=facts_text(manifest), terms=_paragraph(terms), scores=scores_text(manifest))
     write_text(folder / CARD, [card])
+    keep_receipt(folder / CARD, [])
 
 
 def facts_text(manifest: Manifest, *first_rows: list[str]) -> str:

@@ -13,8 +13,9 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.errors import InputError, warn
 from fewtrees.model.model import Model, load
-from fewtrees.model.storage.manifest import Manifest, check_destination
+from fewtrees.model.storage.manifest import Manifest
 from fewtrees.networks.devices import one_thread
+from fewtrees.training.checkpoint import check_model_folder
 from fewtrees.training.data.augmentation import Augmentation, Augmenter
 from fewtrees.training.data.held_out import choose_held_out
 from fewtrees.training.data.raw_text import read_raw, words_alone
@@ -32,10 +33,10 @@ _RECOMBINING = Augmentation(subtree_swap=1.0, word_swap=0.5)
 _STAND_IN_WORDS = 20_000
 
 
-def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Trainer) -> None:
+def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Trainer, overwrite: bool = False) -> None:
     if folder.resolve() == teacher.resolve():
         raise InputError("the student would replace its teacher. Give -o another folder.", folder)
-    check_destination(folder)
+    check_model_folder(folder, resume=trainer.options.resume, overwrite=overwrite)
     recipe, options = trainer.recipe, trainer.options
     model = load(teacher, device=options.device)
     data = _teachers_data(teacher, model.manifest, raw, options).thinned(recipe.held_out)
