@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from helpers import GRAPH, conllu, written
+from helpers import GRAPH, STORED, TINY, conllu, written
 
 import fewtrees
 from fewtrees.cli.demo import GLOSSED_SAMPLE
@@ -131,3 +131,22 @@ def test_a_program_runs_again_over_its_own_output():
         sentences[0].words[0].upos = name
         fewtrees.write(sentences, "retagged.conllu")
     assert next(fewtrees.read("retagged.conllu")).words[0].upos == "PRON"
+
+
+def test_keeping_what_is_checked_leaves_a_finished_tree_finished(cli, folder):
+    partial = conllu("Birds/NOUN/_/_ sing/VERB/0/root").replace("s1", "s3")
+    gold = written(folder / "gold.conllu", GOLD + partial)
+    assert cli("parse", GRAPH, gold, "--keep", "checked", "-o", gold).status == 0
+    assert [sentence.words[0].lemma is None for sentence in fewtrees.read(gold)] == [True, True, False]
+    assert "Left out 1 draft " in cli("split", gold, "-o", "release", "--name", "en_own").out
+
+
+def test_training_starts_afresh_only_when_asked_to(cli, folder):
+    train = "train", "a.conllu", "-o", "model", "--recipe", TINY, "--epochs", 1, "--set", "regime.chains=1"
+    shutil.copytree(STORED / "plain-unfinished", "model")
+    assert "holds an unfinished training" in cli(*train).err
+    assert "holds an unfinished training" in cli("distill", GRAPH, "story.txt", "-o", "model").err
+    assert cli(*train, "--overwrite").status == 0
+    assert cli(*train).status == 0
+    written(folder / "model" / "MODEL_CARD.md", "With thanks to the speakers.")
+    assert "MODEL_CARD.md: has been changed" in cli(*train).err

@@ -124,3 +124,14 @@ def test_training_takes_no_lemma_from_a_broken_word(trained):
     [sentence] = trained.parse("Sun flowers grow")
     assert sentence.words[0].upos == "NOUN"
     assert "flower" not in sentence.words[0].lemma
+
+
+@pytest.mark.parametrize("form", [".", "...", "«", "1990", "3,5", "-s"])
+@pytest.mark.parametrize("example", [("a", "ea"), ("making", "make"), ("cats", "cat")])
+def test_a_lemma_rule_does_not_apply_to_a_word_without_a_stem(example, form):
+    assert apply_lemma_rule(lemma_rule(*example), form) is None
+
+
+def test_a_lemma_rule_adds_letters_only_beside_a_part_of_the_word():
+    add_e = lemma_rule("mak", "make")
+    assert [apply_lemma_rule(add_e, form) for form in ("Dr.", "ma'", "ma\u0301")] == [None, "ma'e", "máe"]

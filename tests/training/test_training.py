@@ -91,6 +91,10 @@ def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path
         os.killpg(process.pid, signal.SIGKILL)
     assert stored(folder) == old
 
+    unfinished = stored(folder / "checkpoint")
+    with pytest.raises(InputError, match="holds an unfinished training"):
+        train(treebank, folder, epochs=12, seed=1)
+    assert stored(folder / "checkpoint") == unfinished
     with pytest.raises(InputError, match="differs from this training in its seed"):
         train(treebank, folder, epochs=12, seed=3, resume=True)
     train(treebank, folder, epochs=12, seed=1, resume=True)

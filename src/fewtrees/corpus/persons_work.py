@@ -6,12 +6,18 @@ from copy import copy
 from functools import lru_cache
 from pathlib import Path
 
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields
+from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, unchecked_values
 from fewtrees.corpus.sentence import Sentence, misc_value
 from fewtrees.utils.files import StrPath
 
 # A word's position, the name of a field or of an item in MISC, and its value.
 _Value = tuple[int, str, object]
+
+
+def is_finished(sentence: Sentence) -> bool:
+    """Whether every word has a UPOS, a head and a relation, and no value is still a guess."""
+    is_whole = all(word.head is not None and word.deprel and word.upos for word in sentence.words)
+    return is_whole and not any(unchecked_values(sentence))
 
 
 class PersonsWork:

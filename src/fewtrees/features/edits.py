@@ -1,5 +1,6 @@
 """Edit rules, which turn a form into its lemma and carry over to forms never seen."""
 
+import unicodedata
 from collections.abc import Callable
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -25,7 +26,10 @@ _DOTLESS_CASINGS = _CASINGS | {
 
 @lru_cache(maxsize=1 << 17)
 def lemma_rule(form: str, lemma: str) -> str:
-    """Five tab-separated fields: casing; how much to cut and what to add in front; the same behind."""
+    """Return the rule that turns this form into this lemma.
+
+    It has five tab-separated fields: the casing, how much to cut and what to add in front, and the same behind.
+    """
     form, lemma = visible(form), visible(lemma)
     candidates = [(name, common_stem(recase(form), lemma), len(recase(form))) for name, recase in _CASINGS.items()]
     casing, (in_form, in_lemma, size), length = max(candidates, key=lambda candidate: candidate[1][2])
@@ -35,21 +39,40 @@ def lemma_rule(form: str, lemma: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def apply_lemma_rule(rule: str, form: str, dotless_i: bool = False) -> str | None:
-    """The lemma, or None where the rule would leave nothing of the form or cut it at a space."""
+    """Return the lemma that the rule makes of the form, or None if the rule does not fit the form.
+
+    It does not fit if it leaves nothing of the form, cuts it at a space, or adds letters that cannot belong to it.
+    """
     casing, cut_front, front, cut_back, back = rule.split("\t")
     form = (_DOTLESS_CASINGS if dotless_i else _CASINGS)[casing](nfc(form))
     stem = form[int(cut_front) : max(len(form) - int(cut_back), 0)]
     lemma = nfc(front + stem + back)
-    return lemma if stem and lemma == " ".join(lemma.split()) else None
+    if not stem or lemma != " ".join(lemma.split()):
+        return None
+    if not any(map(str.isalpha, form)):
+        # Punctuation, symbols and figures are not inflected.
+        return form if lemma == form else None
+    fits_front = not front or _is_part_of_word(form[0])
+    fits_back = not back or _is_part_of_word(form[-1])
+    return lemma if fits_front and fits_back and any(map(str.isalnum, stem)) else None
+
+
+def _is_part_of_word(character: str) -> bool:
+    """Whether an affix can stand here. Many spellings write a glottal stop as an apostrophe, and a tone as a digit."""
+    return unicodedata.category(character)[0] in "LMN" or character in "'\u2019"
 
 
 def lemma_rule_parts(rule: str) -> list[str]:
+    """Name the steps of a rule, so that a network can share what it learns between rules with a step in common."""
     casing, cut_front, front, cut_back, back = rule.split("\t")
     return [casing, f"front {cut_front} {front}", f"cut {cut_back}", f"add {back}", f"back {cut_back} {back}"]
 
 
 def common_stem(first: str, second: str) -> tuple[int, int, int]:
-    """The longest shared substring: its start in each, and its length. Of very long strings, their shared start."""
+    """Return where the longest shared substring starts in each string, and its length.
+
+    For very long strings, only their shared beginning is looked at.
+    """
     if max(len(first), len(second)) > _LONGEST_WORD:
         return 0, 0, len(list(takewhile(bool, map(eq, first, second))))
     return SequenceMatcher(None, first, second, autojunk=False).find_longest_match()

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fewtrees.corpus.sentence import Sentence, stretches
+from fewtrees.corpus.persons_work import is_finished
+from fewtrees.corpus.sentence import COLUMNS, Sentence, stretches
 from fewtrees.errors import warn
 from fewtrees.features.hints import Hint, main_hint
 from fewtrees.features.numbering import group_by_length
@@ -83,7 +84,9 @@ class Parser:
             for index, (original, hint) in enumerate(zip(stretch, hints, strict=True)):
                 columns, choice = analyses.pop(index)
                 own = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
-                yield Posterior(Drafter(original, columns, own, untouched), choice, self.decoder)
+                # Filling a gap in a finished tree, such as its lemmas, would make it a draft again.
+                left_alone = COLUMNS if "checked" in keep and is_finished(original) else untouched
+                yield Posterior(Drafter(original, columns, own, left_alone), choice, self.decoder)
 
     def main_hint(self, given: Sentence) -> Hint | None:
         # Readers tag punctuation by themselves, and its shape says as much.

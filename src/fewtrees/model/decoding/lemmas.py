@@ -19,7 +19,7 @@ _KNOWN_LEMMA_ODDS = 30
 
 
 def forget_typos_lemmas(sentences: Iterable[Sentence]) -> None:
-    """UD gives a misspelled or broken word the lemma of the word that was meant, which is no lemma of its form."""
+    """Remove the lemmas of misspelled and broken words, since UD gives those the lemma of the word that was meant."""
     for sentence in sentences:
         pieces = {place for word in sentence.words if word.deprel == "goeswith" for place in (word.id, word.head)}
         for word in sentence.words:
@@ -29,7 +29,7 @@ def forget_typos_lemmas(sentences: Iterable[Sentence]) -> None:
 
 
 def collect_lemmas(sentences: Iterable[Sentence]) -> dict[str, str]:
-    """The commonest lemma of each form with each tag."""
+    """Return the commonest lemma of each form with each UPOS."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for sentence in sentences:
         for word in sentence.words:
@@ -39,6 +39,8 @@ def collect_lemmas(sentences: Iterable[Sentence]) -> dict[str, str]:
 
 
 class Lemmatizer:
+    """Gives a word its lemma. `listed` looks it up in the treebank, and `guesses` makes one where that fails."""
+
     def __init__(self, lemmas: dict[str, str], rules: list[str], lexicon: Lexicon, speller: Speller | None = None):
         self._speller = speller or Speller(Spelling(), ())
         self._dotless_i = self._speller.spelling.dotless_i
@@ -53,15 +55,20 @@ class Lemmatizer:
         return self._lemmas.get(_key(form, upos)) or self._lemmas.get(key) or self._lemmas.get(self._fold(key))
 
     def guesses(self, words: Iterable[tuple[str, str | None]], rule_probabilities: Singles) -> Iterator[str]:
-        """For forms with their UPOS. rule_probabilities: [words, rules]"""
+        """Guess a lemma for each pair of a form and its UPOS. `rule_probabilities` has the shape [words, rules]."""
         likeliest = _likeliest(rule_probabilities, min(_RULES_TRIED, len(self._rules)))
         return map(
             self._guess, words, likeliest.tolist(), np.take_along_axis(rule_probabilities, likeliest, 1).tolist()
         )
 
     def _guess(self, word: tuple[str, str | None], rules: list[int], probabilities: list[float]) -> str:
-        form, upos = self._speller.form(word[0]), word[1]
-        possible, untried = self._possible(form, upos) if self._lexicon else [], sum(probabilities)
+        """Return the lemma that the fitting rules give the most weight, among the lexicon's if it has any."""
+        written, upos = word
+        form = self._speller.form(written)
+        if not any(map(str.isalnum, form)):
+            return written
+        possible = self._possible(form, upos) if self._lexicon else []
+        untried = sum(probabilities)
         weights: dict[str, float] = defaultdict(float)
         for number, probability in zip(rules, probabilities, strict=True):
             untried -= probability
@@ -73,7 +80,7 @@ class Lemmatizer:
         return max(possible or weights, key=weights.__getitem__, default=form)
 
     def _possible(self, form: str, upos: str | None) -> list[str]:
-        """The lexicon's lemmas for this tag. Where it has only others, it may lack this word's."""
+        """Return the lexicon's lemmas for this form and UPOS. Those for another UPOS may belong to another word."""
         tags = "", (upos or "").upper()
         analyses = self._lexicon.get(self._fold(form)) or self._lexicon.get(fold(form), [])
         return [lemma for lemma, tag, _ in analyses if lemma and tag.upper() in tags]
@@ -84,17 +91,17 @@ class Lemmatizer:
 
 @compiled
 def _likeliest(shares: Singles, count: int) -> Ints:
-    """The columns of each row's largest values, the largest first. Few values get past the first comparison."""
+    """Return the columns of each row's `count` largest values, the largest first. It is faster than sorting."""
     columns = np.zeros((len(shares), count), np.int64)
-    for row, own in enumerate(columns):
+    for row, best in enumerate(columns):
         for column in range(shares.shape[1]):
             place = min(column, count)
-            while place and shares[row, column] > shares[row, own[place - 1]]:
+            while place and shares[row, column] > shares[row, best[place - 1]]:
                 if place < count:
-                    own[place] = own[place - 1]
+                    best[place] = best[place - 1]
                 place -= 1
             if place < count:
-                own[place] = column
+                best[place] = column
     return columns
 
 
