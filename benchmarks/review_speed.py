@@ -54,10 +54,14 @@ def started(path, model):
 
 
 def edit_times(client):
-    view, opening, editing = client.post("/command", json={"name": "show"}).json(), [], []
+    view, opening, editing = client.post("/command", json={"name": "show", "tab": "tab"}).json(), [], []
     for index in range(DRAFTS):
         command = {"tab": "tab", "width": 1000, "show": index, "version": view["version"]}
-        opening.append(timed(client.post, "/command", json=command | {"name": "open"})[1])
+        answer, taken = timed(client.post, "/command", json=command | {"name": "open"})
+        opening.append(taken)
+        opened = answer.json()
+        sentence = opened["sentence"]
+        command |= {"version": opened["version"], "key": sentence["summary"]["key"], "stamp": sentence["stamp"]}
         edit = {"action": "set", "sentence": index, "word": 2, "head": 1}
         answer, taken = timed(client.post, "/command", json=command | {"name": "edit", "edit": edit})
         view = answer.json()

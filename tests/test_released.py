@@ -112,7 +112,9 @@ def test_a_released_review_folder_opens_with_its_model_and_curve_and_is_retraine
 
     def look(app, *_):
         with TestClient(app, base_url="http://127.0.0.1") as page:
-            seen.update(page.post("/command", json={"name": "show"}).json(), **page.get("/training").json())
+            seen.update(
+                page.post("/command", json={"name": "show", "tab": "tab"}).json(), **page.get("/training").json()
+            )
 
     monkeypatch.setattr("fewtrees.utils.web.hosting.listen", look)
     assert cli("review", "review.conllu").status == 0

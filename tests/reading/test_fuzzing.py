@@ -14,12 +14,12 @@ from fewtrees.corpus.formats.conllu import format_sentences, parse_block, split_
 from fewtrees.corpus.formats.tokenized import read_horizontal, read_vertical
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.treebank import TreebankReader
+from fewtrees.corpus.treebank_file import TreebankFile
 from fewtrees.features.lexicon import collect_lexicon_items, read_lexicon
 from fewtrees.features.vectors import read_vectors
 from fewtrees.model.storage.card import facts_text, held_out_text
 from fewtrees.model.storage.manifest import read_manifest, read_stored
 from fewtrees.render.svg import draw
-from fewtrees.review.store.treebank_file import TreebankFile
 from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.utils.files import read_chunks, split_lines
 

@@ -10,10 +10,10 @@ import fewtrees
 from fewtrees import InputError
 from fewtrees.corpus.sentence import FIELDS
 from fewtrees.corpus.treebank import TreebankReader
+from fewtrees.corpus.treebank_file import ConflictError, TreebankFile
 from fewtrees.model.model import load
 from fewtrees.review.editing.edits import Edit, apply_edit
 from fewtrees.review.editing.glosses import QuestionError
-from fewtrees.review.store.treebank_file import ConflictError, TreebankFile
 
 GLOSSED = """\
 # sent_id = a
@@ -125,7 +125,7 @@ def test_tokens_split_and_join_with_their_glosses_and_every_reference(model, tmp
         "3:conj",
     ]
     sentence = edit(file, model, "multiword", 2, forms=["can", "not"])
-    sentence = edit(file, model, "split-token", 5, forms=["br", "ead"])
+    sentence = edit(file, model, "split-token", 5, forms=["br", "ead"], answers={"Gloss": "pain |"})
     assert [word.form for word in sentence.words] == ["We", "can", "not", "eat", "br", "ead", "."]
     assert sentence.text == "We can't eat bread." and "Gloss=pain" in sentence.words[4].misc
     assert learned(file) == {"We": (4, "nsubj"), "eat": (0, "root"), ".": (4, "punct")}

@@ -12,11 +12,11 @@ from helpers import GRAPH, STORED, as_text, conllu, sample, written
 from reviewing import STORY, review_app, with_cell
 
 import fewtrees
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields
+from fewtrees.corpus import treebank_file
+from fewtrees.corpus.drafts import confirmed_by_word
 from fewtrees.corpus.sentence import FIELDS
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
-from fewtrees.review.store import treebank_file
 from fewtrees.training.data.held_out import checksum
 
 DRAFTS = "We saw the man with a map.\nNobody who knew the river came back."
@@ -27,8 +27,14 @@ def started(file, model=GRAPH, **options):
 
 
 def send(client, name="show", **details):
-    answer = client.post("/command", json={"name": name, **details})
+    answer = client.post("/command", json={"name": name, "tab": "A", **details})
     return answer.json() if answer.status_code == 200 else answer.text
+
+
+def send_edit(client, edit):
+    """Make an edit to the sentence as it now stands."""
+    sentence = send(client, show=edit["sentence"])["sentence"]
+    return send(client, "edit", key=sentence["summary"]["key"], stamp=sentence["stamp"], edit=edit)
 
 
 def drafts(path):
@@ -39,8 +45,8 @@ def confirmed(path):
     return {
         (index, word.id, field): getattr(word, field)
         for index, sentence in enumerate(read_treebanks([path], None))
-        for word in sentence.words
-        for field in confirmed_fields(word, drafted_fields(sentence))
+        for word, fields in zip(sentence.words, confirmed_by_word(sentence), strict=True)
+        for field in fields
     }
 
 
@@ -151,8 +157,6 @@ def test_no_confirmed_value_is_ever_lost_or_invented(tmp_path, seed):
             turn,
             kind,
         )
-    with patch("fewtrees.review.retraining.Retrainer.start"):
-        send(client, "retrain")
     assert confirmed(path) == ledger.values and done >= {"edit", "undo", "outside", "kill"}
 
 
@@ -161,7 +165,7 @@ def test_a_correction_made_before_the_first_review_is_known_and_another_models_g
     with_cell(path, 0, 8, "head", 7)
     client = started(path)
     edit = {"action": "set", "sentence": 0, "values": {"lemma": "I"}}
-    send(client, "edit", version=send(client)["version"], edit=edit)
+    send_edit(client, edit)
     assert confirmed(path) == {(0, 1, "lemma"): "I", (0, 8, "head"): 7}
     before = path.read_text()
     written(path, as_text(fewtrees.load(STORED / "plain").parse(list(fewtrees.read(path)), keep=["checked"])))
@@ -204,7 +208,7 @@ def test_a_word_shows_how_it_was_annotated_elsewhere(searched):
 def test_starting_again_from_a_text_keeps_the_work_and_adds_only_what_is_new(tmp_path):
     story, bank = written(tmp_path / "story.txt", "We saw the man. He ran home."), tmp_path / "story.conllu"
     client = started(story)
-    send(client, "edit", version=send(client)["version"], edit={"action": "join-sentence", "sentence": 0})
+    send_edit(client, {"action": "join-sentence", "sentence": 0})
     joined = bank.read_text()
     view = send(started(written(story, "We saw the man. He ran home. It rained.")))
     assert [summary["text"] for summary in view["summaries"]] == ["We saw the man. He ran home.", "It rained."]
@@ -217,7 +221,7 @@ def test_the_starter_drafts_a_flex_file_and_a_corrected_tag_moves_its_arcs(tmp_p
     view = send(client)
     before = [word["deprel"] for word in view["sentence"]["words"]]
     edit = {"action": "set", "sentence": 0, "word": 4, "values": {"upos": "ADP"}}
-    after = send(client, "edit", version=view["version"], edit=edit)["sentence"]["words"]
+    after = send_edit(client, edit)["sentence"]["words"]
     assert view["model"] == "starter" and "root" in before and before[3] != after[3]["deprel"] == "case"
 
 
@@ -259,7 +263,7 @@ def test_drafts_that_were_accepted_untouched_are_left_out_of_the_curve(tmp_path)
     client = started(drafts(tmp_path / "bank.conllu"))
     for sentence, action in ((0, "accept"), (1, "set"), (1, "accept")):
         edit = {"action": action, "sentence": sentence, "values": {"deprel": "dep:odd"}}
-        send(client, "edit", version=send(client)["version"], edit=edit)
+        send_edit(client, edit)
     with patch("fewtrees.review.retraining.Retrainer.start") as start:
         send(client, "retrain")
     assert start.call_args.args[2] == {checksum(next(fewtrees.read(tmp_path / "bank.conllu")))}
@@ -272,11 +276,11 @@ def test_another_scheme_is_not_judged_by_ud(tmp_path):
     assert set(view["labels"]["deprel"]) == {"subj", "root", "comp:obj"}
 
 
-def test_a_stale_version_other_origins_and_other_files_are_refused(tmp_path):
+def test_a_stale_stamp_other_origins_and_other_files_are_refused(tmp_path):
     written(tmp_path / "private.txt", "private")
     text = "# sound_url = private.txt\n# sent_timecode = 0, 9\n" + conllu("Go/VERB/0/root")
     client = started(written(tmp_path / "bank.conllu", text))
-    assert "changed elsewhere" in send(client, "edit", version="old", edit={"action": "accept", "sentence": 0})
+    assert "changed elsewhere" in send(client, "edit", key="s1", stamp="old", edit={"action": "accept", "sentence": 0})
     assert client.get("/sound", params={"key": "s1"}).status_code == 400
     body, kind = json.dumps({"name": "show"}), {"content-type": "application/json"}
     for header in ({"origin": "http://other.invalid"}, {"origin": "null"}, {"host": "other.invalid"}):

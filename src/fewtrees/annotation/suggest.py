@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import regex
 
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlight
+from fewtrees.corpus.drafts import confirmed_by_word, highlight
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
@@ -94,8 +94,8 @@ def _whole_sentences(shortlist: list[Sentence], count: int, taken: NearDuplicate
 
 
 def _open_words(draft: Sentence) -> list[Word]:
-    guessed = drafted_fields(draft)
-    return [word for word in draft.words if "head" not in confirmed_fields(word, guessed)]
+    pairs = zip(draft.words, confirmed_by_word(draft), strict=True)
+    return [word for word, confirmed in pairs if "head" not in confirmed]
 
 
 def _doubt(word: Word) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, fields_of, mark_draft, strip_confidence
+from fewtrees.corpus import drafts
 from fewtrees.corpus.enhanced import joined_edges
 from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, has_arcs, is_bare
 from fewtrees.corpus.validity import tree_fault
@@ -14,27 +14,43 @@ from fewtrees.model.decoding.trees import ArcChoice
 
 
 def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
-    """With only the values that are to be kept. It is a copy, unless there are no values at all."""
+    """Return the sentence with only the values that are to be kept. It is a copy, unless it has no values at all."""
     check_length(sentence)
     if [word.id for word in sentence.words] != list(range(1, max(len(sentence.words), 1) + 1)):
         raise InputError(about(sentence, "a sentence needs words, with the IDs 1, 2, 3 and so on."))
     if all(map(is_bare, sentence.words)):
         return sentence
-    given, drafted, replaced = copied(sentence), drafted_fields(sentence), set(FIELDS) - fields_of(keep)
+    replaced = set(FIELDS) - drafts.fields_of(keep)
     # Only a conversion leaves such a draft, and its tags are the linguist's own.
-    if drafted == {"feats"} and not has_arcs(sentence):
+    if drafts.drafted_fields(sentence) == {"feats"} and not has_arcs(sentence):
         replaced -= {"lemma", "upos", "xpos"}
-    for word in given.words:
-        for field in replaced - confirmed_fields(word, drafted) if "checked" in keep else replaced:
+    spared = _work_of_people(sentence) if "checked" in keep else [set() for _ in sentence.words]
+    given = copied(sentence)
+    for word, fields in zip(given.words, spared, strict=True):
+        for field in replaced - fields:
             setattr(word, field, None)
     if keep and (fault := tree_fault([word.head for word in given.words])):
         raise InputError(about(sentence, f"no tree has the arcs to be kept: {fault.message}"))
     return given
 
 
+def _work_of_people(sentence: Sentence) -> list[set[str]]:
+    """Return each word's confirmed and kept fields. A kept arc that fits no tree with the others gives way."""
+    confirmed = drafts.confirmed_by_word(sentence)
+    kept = drafts.kept_by_word(sentence)
+    heads = [word.head if "head" in fields else None for word, fields in zip(sentence.words, confirmed, strict=True)]
+    for index, word in enumerate(sentence.words):
+        if "head" in kept[index]:
+            heads[index] = word.head
+            if tree_fault(heads):
+                heads[index] = None
+                kept[index] -= drafts.ARC
+    return [confirmed_fields | kept_fields for confirmed_fields, kept_fields in zip(confirmed, kept, strict=True)]
+
+
 @dataclass(frozen=True, slots=True)
 class Drafter:
-    """A sentence as it came, and the part of it that was kept, with its tags filled in."""
+    """Writes drafts of the `original` sentence. `columns` holds what was kept of it, and the predicted tags."""
 
     original: Sentence
     columns: Columns
@@ -42,42 +58,49 @@ class Drafter:
     untouched: Collection[str] = ()
 
     def draft(self, choice: ArcChoice) -> Sentence:
-        """With these arcs, the confidences, and the marks of a draft."""
-        words, given = self.columns.words(choice.heads.tolist(), choice.relations), self.columns.given
-        for field in fields_of(self.untouched):
+        """Return the sentence with these arcs, their confidences, and the marks of a draft."""
+        words = self.columns.words(choice.heads.tolist(), choice.relations)
+        given = self.columns.given
+        for field in drafts.fields_of(self.untouched):
             for word, before in zip(words, given, strict=True):
                 setattr(word, field, getattr(before, field))
         sentence = replace(self.original, words=words, comments=self.original.comments.copy())
-        _finish(sentence, self.original, given, choice, self.calibrator)
+        _refresh_deps(sentence, self.original)
+        drafts.strip_confidence(sentence)
+        confirmed = _still_given(drafts.confirmed_by_word(self.original), given)
+        kept = _still_given(drafts.kept_by_word(self.original), given)
+        drafts.mark_draft(sentence, _drafted_fields(words, given, self.original), confirmed, kept)
+        if self.calibrator:
+            self.calibrator.mark(sentence, choice, given, ["head" in fields for fields in confirmed])
         return sentence
 
 
-def _finish(
-    tagged: Sentence, original: Sentence, given: list[Word], choice: ArcChoice, calibrator: Calibrator | None
-) -> None:
-    _refresh_deps(tagged, original)
-    earlier = drafted_fields(original)
-    # A kept value that an earlier draft guessed is still a guess.
+def _still_given(fields_by_word: list[set[str]], given: list[Word]) -> list[set[str]]:
+    """Return those of each word's fields whose values were not replaced."""
+    if not any(fields_by_word):
+        return fields_by_word
+    return [fields & drafts.known_fields(word) for fields, word in zip(fields_by_word, given, strict=True)]
+
+
+def _drafted_fields(words: list[Word], given: list[Word], original: Sentence) -> set[str]:
+    """Return the fields that hold a guess. A given value that an earlier draft guessed is still a guess."""
+    earlier = drafts.drafted_fields(original)
     drafted = {
         field
         for field in FIELDS
         if any(
             getattr(after, field) is not None and (field in earlier or getattr(before, field) is None)
-            for before, after in zip(given, tagged.words, strict=True)
+            for before, after in zip(given, words, strict=True)
         )
     }
     # A model without features leaves them unknown, which beside a UPOS only the mark can say.
-    if "feats" in earlier and any(word.feats is None for word in tagged.words):
+    if "feats" in earlier and any(word.feats is None for word in words):
         drafted.add("feats")
-    confirmed = [confirmed_fields(word, earlier) for word in given]
-    strip_confidence(tagged)
-    mark_draft(tagged, drafted, confirmed)
-    if calibrator:
-        calibrator.mark(tagged, choice, given, ["head" in fields for fields in confirmed])
+    return drafted
 
 
 def _refresh_deps(sentence: Sentence, original: Sentence) -> None:
-    """New arcs make DEPS stale. Where it was filled, it becomes the new arc plus any arcs from empty nodes."""
+    """Bring DEPS up to date with new arcs. Where it was filled, it becomes the new arc and any from empty nodes."""
     if not any(word.deps for word in sentence.words):
         return
     is_stale = list(map(_arc, sentence.words)) != list(map(_arc, original.words))

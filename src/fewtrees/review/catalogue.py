@@ -4,10 +4,10 @@ import hashlib
 from collections import Counter
 from functools import cached_property
 
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlighted
+from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, highlighted
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.treebank_file import Entry
 from fewtrees.review.search import Searchable
-from fewtrees.review.store.treebank_file import Entry
 
 _PREVIEW = 70
 LABEL_COLUMNS = ("deprel", "upos", "xpos", "feats")
@@ -27,12 +27,12 @@ class Card:
     def __init__(self, sentence: Sentence):
         self.sentence, self.sent_id = sentence, sentence.sent_id
         self.name = self.sent_id or name_of(None, sentence.text)
-        drafted, marked = drafted_fields(sentence), highlighted(sentence)
-        self.unchecked = {
-            w.id for w in sentence.words if w.head is None or (drafted and "head" not in confirmed_fields(w, drafted))
-        }
-        self.arcs, self.todo = len(sentence.words) - len(self.unchecked), sorted(self.unchecked.intersection(marked))
-        self.is_draft = bool(drafted or self.unchecked)
+        marked = highlighted(sentence)
+        pairs = zip(sentence.words, confirmed_by_word(sentence), strict=True)
+        self.unchecked = {word.id for word, confirmed in pairs if "head" not in confirmed}
+        self.arcs = len(sentence.words) - len(self.unchecked)
+        self.todo = sorted(self.unchecked.intersection(marked))
+        self.is_draft = bool(self.unchecked or drafted_fields(sentence))
         self.is_queued = bool(self.todo) if marked else self.is_draft
         self.preview = (sentence.comment("text") or sentence.text)[:_PREVIEW]
 

@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from fewtrees.corpus.drafts import kept_by_word
 from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, Sentence, has_arcs
+from fewtrees.corpus.treebank_file import ConflictError, Entry, TreebankFile
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model, load
 from fewtrees.model.storage.manifest import Manifest
 from fewtrees.review.catalogue import Catalogue, fingerprint, name_of
 from fewtrees.review.editing.corrections import notes_of
-from fewtrees.review.editing.edits import Edit, apply_edit, take_back
+from fewtrees.review.editing.edits import Edit, apply_edit, redrafted, take_back
 from fewtrees.review.store.guesses import Guesses
 from fewtrees.review.store.history import Change, History
 from fewtrees.review.store.memory import Memory
-from fewtrees.review.store.treebank_file import ConflictError, Entry, TreebankFile
+from fewtrees.review.store.migration import migrate_guesses
 from fewtrees.review.suspect_queue import SuspectQueue
 
 
@@ -26,65 +28,81 @@ def load_drafting_model(folder: Path, device: str) -> Model:
 
 
 def identity_of(manifest: Manifest) -> str:
+    """Return a hash that tells this model from any other, wherever it is stored."""
     return fingerprint(manifest.files)
 
 
 def stamps(entry: Entry) -> list[str]:
-    """A hash of the sentence, and then one of each word, by which an edit says what its author saw."""
-    words, forms = entry.sentence.words, fingerprint([word.form for word in entry.sentence.words])
-    own = (fingerprint(forms, w.id, [getattr(w, field) for field in FIELDS], notes_of(w)) for w in words)
-    return [fingerprint(entry.lines), *own]
+    """Return a hash of the sentence, and then one of each word, by which an edit says what its author saw."""
+    forms = fingerprint([word.form for word in entry.sentence.words])
+    word_stamps = [
+        fingerprint(forms, word.id, [getattr(word, field) for field in FIELDS], notes_of(word))
+        for word in entry.sentence.words
+    ]
+    return [fingerprint(entry.lines), *word_stamps]
 
 
 class Editor:
+    """Makes the page's changes to the file, and keeps the catalogue, the history and the suspects in step with it."""
+
     def __init__(self, file: TreebankFile, memory: Memory, model: Model | None):
-        self.file, self.model = file, model
-        self.catalogue, self.guesses, self.history = Catalogue(), Guesses(memory), History()
+        self.file = file
+        self.model = model
+        self.catalogue = Catalogue()
+        self.guesses = Guesses(memory)
+        self.history = History()
         self.suspects = SuspectQueue(self.catalogue, memory)
-        self._compared: set[tuple[Entry, str]] = set()
+        # If the file cannot be written, its old drafts keep all their values, and the next start tries again.
+        with suppress(InputError):
+            migrate_guesses(file, memory)
         self.refresh()
 
+    @property
+    def drafter(self) -> str | None:
+        """A name for all that a new draft would depend on. A draft that was made under another name is stale."""
+        return identity_of(self.model.manifest) if self.model else None
+
     def refresh(self) -> None:
+        """Take in whatever other programs have done to the file."""
         self.file.refresh()
         self._follow()
 
     def sentence(self, index: int) -> Sentence:
-        """With what a person has corrected in another editor marked as checked."""
-        entry, model = self.file.entries[index], self.model
-        if (
-            model
-            and self._is_foreign_draft(entry.sentence)
-            and (entry, identity_of(model.manifest)) not in self._compared
-        ):
-            self._compared.add((entry, identity_of(model.manifest)))
-            # It may have been corrected before it was first seen here. If this model drafted it, that shows.
-            with suppress(InputError):
-                parsed = next(model.parser.parse([entry.sentence], ["checked"]))
-                self.guesses.recognise(entry.sentence, parsed, identity_of(model.manifest))
-        return self.guesses.with_corrections([entry.sentence])[0]
+        return self.file.entries[index].sentence
 
     def is_stale(self, index: int) -> bool:
-        """Whether the model at hand might fill or draft it otherwise."""
+        """Return whether the model at hand might draft this sentence's unconfirmed arcs otherwise."""
         card = self.catalogue.cards[index]
-        return bool(
-            self.model and card.unchecked and self.guesses.model_of(card.sentence) != identity_of(self.model.manifest)
-        )
+        if not (self.model and card.unchecked):
+            return False
+        return self.guesses.drafter_of(card.sentence) != self.drafter or any(kept_by_word(card.sentence))
 
     def freshen(self, index: int) -> None:
-        """Draft it again with the model at hand, where that can cost nobody's work."""
-        sentence = self.file.entries[index].sentence
-        if self.is_stale(index) and (not has_arcs(sentence) or self.guesses.model_of(sentence)):
+        """Redraft a stale sentence, unless its guesses come from a model outside the review, which may be better."""
+        card = self.catalogue.cards[index]
+        drafter = self.guesses.drafter_of(card.sentence)
+        has_guessed_arcs = any(word.head is not None and word.id in card.unchecked for word in card.sentence.words)
+        if card.unchecked and drafter != self.drafter and (drafter or not has_guessed_arcs):
             # A file that cannot be written can still be read.
             with suppress(InputError):
-                self._apply(Edit("redraft", index))
+                self.redraft(index)
+
+    def redraft(self, index: int) -> None:
+        """Guess this sentence's guesses and gaps again. Whatever is or may be a person's work stays."""
+        if self.model:
+            self._write(index, index + 1, [redrafted(self.sentence(index), self.model)])
 
     def check_seen(self, edit: Edit, stamp: str) -> None:
-        """A change to one word goes ahead if only other words have changed since the page showed it."""
-        whole, *words = stamps(self.file.entries[edit.sentence])
-        if stamp != whole and (edit.action not in ("set", "confirm") or [stamp] != words[edit.word - 1 : edit.word]):
+        """Refuse an edit whose author saw something else. For one to a single word, only that word must be the same."""
+        valid_stamps = stamps(self.file.entries[edit.sentence])
+        if stamp == valid_stamps[0]:
+            return
+        is_one_word = edit.action in ("set", "confirm") and 1 <= edit.word < len(valid_stamps)
+        if not (is_one_word and stamp == valid_stamps[edit.word]):
             raise ConflictError
 
     def edit(self, edit: Edit, tab: str) -> None:
+        """Make and save an edit, which this tab can undo. Confirming a suspect arc clears it."""
         if not 0 <= edit.sentence < len(self.file.entries):
             raise InputError("there is no such sentence. Reload the page.")
         doubted = self.suspects.in_sentence(edit.sentence).items() if edit.action == "confirm" else ()
@@ -102,45 +120,38 @@ class Editor:
             self.history.add(tab, change)
 
     def draft(self, start: int, counted: Callable[[Iterator[Sentence]], Iterator[Sentence]]) -> None:
-        """Each sentence from this one on that has no arcs."""
+        """Draft each sentence from this one on that has no arcs. `counted` shows the progress."""
         sentences = self.file.sentences[start:]
         places = [place for place, s in enumerate(sentences) if not has_arcs(s) and len(s.words) <= MAX_WORDS]
         if self.model and places:
             drafts = list(counted(self.model.parser.parse([sentences[place] for place in places], ["checked"])))
-            self.guesses.record(drafts, identity_of(self.model.manifest))
+            self._record(drafts)
             for place, draft in zip(places, drafts, strict=True):
                 sentences[place] = draft
             self._write(start, len(self.file.entries), sentences, is_parsed=False)
 
     def take_step(self, tab: str, step: str) -> Change:
+        """Undo or redo, as `step` says, this tab's latest change."""
         return self.history.take(tab, step, self._reverse)
-
-    def mark_corrections(self) -> None:
-        """Write into the file what has been corrected in other editors, so that training learns from it."""
-        sentences = self.file.sentences
-        for index, marked in enumerate(self.guesses.with_corrections(sentences)):
-            if marked is not sentences[index]:
-                self.file.replace(index, index + 1, [marked])
-        self._follow()
-
-    def _is_foreign_draft(self, sentence: Sentence) -> bool:
-        return sentence.confidence is not None and not self.guesses.model_of(sentence)
 
     def _apply(self, edit: Edit) -> Change:
         start = edit.sentence
-        stop = min(start + 1 + (edit.action == "join-sentence"), len(self.file.entries))
+        count = 2 if edit.action == "join-sentence" else 1
+        stop = min(start + count, len(self.file.entries))
         edited = list(map(self.sentence, range(start, stop)))
         results = apply_edit(edit, edited, self.file.sentences, self.model)
         return self._write(start, stop, results, edit.action != "comments")._replace(word=edit.word)
 
     def _write(self, start: int, stop: int, sentences: list[Sentence], is_parsed: bool = True) -> Change:
-        # First, so that a kill in between cannot make the new guesses pass for corrections.
-        if self.model and is_parsed:
-            self.guesses.record([s for s in sentences if s.confidence is not None], identity_of(self.model.manifest))
-        self.guesses.record([s for s in sentences if s.confidence is None], "")
+        if is_parsed:
+            self._record(sentences)
         change = Change(start, self.file.entries[start:stop], self.file.replace(start, stop, sentences))
         self._follow()
         return change
+
+    def _record(self, sentences: list[Sentence]) -> None:
+        if self.drafter:
+            self.guesses.record(sentences, self.drafter)
 
     def _reverse(self, change: Change) -> Change | None:
         reversal = self._restore(change) or self._take_back(change)
@@ -157,10 +168,10 @@ class Editor:
         return reversal
 
     def _take_back(self, change: Change) -> Change | None:
-        """For a sentence that has been changed again since."""
+        """Undo a change to a sentence that has been changed again since, if the two changes can be parted."""
         if not len(change.old) == len(change.new) == 1:
             return None
-        after, before = self.guesses.with_corrections([change.new[0].sentence, change.old[0].sentence])
+        before, after = change.old[0].sentence, change.new[0].sentence
         if not (copies := self.catalogue.copies.get(name_of(after.sent_id, after.text))):
             return None
         index = min(copies, key=lambda place: abs(place - change.start))
@@ -168,5 +179,6 @@ class Editor:
         return self._write(index, index + 1, [sentence]) if sentence else None
 
     def _follow(self) -> None:
-        if new := self.catalogue.follow(self.file.entries):
-            self.guesses.notice(new)
+        new_sentences = self.catalogue.follow(self.file.entries)
+        if new_sentences:
+            self.guesses.notice(new_sentences)

@@ -12,6 +12,7 @@ from fewtrees.corpus.formats.registry import format_of
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.interlinear.roles import Choices
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.treebank_file import TreebankFile
 from fewtrees.errors import InputError, InputWarning
 from fewtrees.model.model import Model
 from fewtrees.model.storage.manifest import MANIFEST, read_manifest
@@ -21,7 +22,6 @@ from fewtrees.review.editor import Editor, identity_of, load_drafting_model
 from fewtrees.review.scheme import Scheme
 from fewtrees.review.session import REPLACED_MODEL
 from fewtrees.review.store.memory import Memory
-from fewtrees.review.store.treebank_file import TreebankFile
 from fewtrees.review.suspect_queue import SuspectQueue
 from fewtrees.starter import STARTER
 from fewtrees.utils.progress import Reporter

@@ -12,6 +12,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 from starlette.concurrency import run_in_threadpool
 
+from fewtrees.corpus.treebank_file import ConflictError
 from fewtrees.errors import InputError, InputWarning
 from fewtrees.render.exports import files_of
 from fewtrees.review import views
@@ -20,25 +21,24 @@ from fewtrees.review.editing.glosses import QuestionError
 from fewtrees.review.recordings import clip_of
 from fewtrees.review.search import precedents, search
 from fewtrees.review.session import Review
-from fewtrees.review.store.treebank_file import ConflictError
 from fewtrees.utils.settings import JSON_FAULTS, Count, Settings
 from fewtrees.utils.web.hosting import new_app
 
 
 class _Command(Settings, frozen=True):
-    """The answer shows the sentence that has the `key`, or else the one numbered `show`, drawn `width` wide.
+    """A request from the page. The answer shows the sentence with this `key`, or else the one numbered `show`.
 
-    `version` is the file's, as the page last saw it. An edit needs that to be current, unless it has a `stamp`.
+    `version` is the file's, as the page last saw it. An edit's `stamp` says what its author saw.
     """
 
     name: Literal["show", "open", "edit", "undo", "redo", "suggest", "audit", "retrain"]
+    tab: str
     version: str = ""
     show: int = 0
     edit: Edit | None = None
     words: Count = 100
-    tab: str = ""
     key: str | None = None
-    stamp: str | None = None
+    stamp: str = ""
     width: Annotated[int, msgspec.Meta(ge=200)] | None = None
 
 
@@ -124,9 +124,6 @@ def _carry_out(command: _Command, review: Review) -> views.Json:
     editor.refresh()
     is_in_step, keys = command.version == editor.file.version, editor.catalogue.keys
     show = editor.catalogue.places.get(command.key or "", max(min(command.show, len(keys) - 1), 0))
-    # A client that names no tab relies on the file's version alone.
-    if command.name in ("undo", "suggest") and not (is_in_step or command.tab):
-        raise ConflictError
     match command.name:
         case "open" if keys:
             editor.freshen(show)
@@ -150,7 +147,6 @@ def _carry_out(command: _Command, review: Review) -> views.Json:
     is_local = is_in_step and command.name in ("show", "open", "edit") and keys is editor.catalogue.keys
     if not is_local:
         view["summaries"] = views.summaries(editor.catalogue)
-    if not (is_local and command.tab):
         view["suspects"] = views.suspects(review)
     return view
 
@@ -158,11 +154,8 @@ def _carry_out(command: _Command, review: Review) -> views.Json:
 def _located(command: _Command, edit: Edit, review: Review) -> Edit:
     """The edit, for the sentence that its author saw, wherever that now stands."""
     editor = review.editor
-    if command.stamp is None:
-        if command.version != editor.file.version:
-            raise ConflictError
-        return edit
     if (index := editor.catalogue.places.get(command.key or "")) is None:
         raise ConflictError
-    editor.check_seen(edit := msgspec.structs.replace(edit, sentence=index), command.stamp)
+    edit = msgspec.structs.replace(edit, sentence=index)
+    editor.check_seen(edit, command.stamp)
     return edit

@@ -78,7 +78,7 @@ class Review:
     def audit(self) -> str:
         """Add to the suspects, and say how it went. A tree is judged by a model that never saw it, if there is one."""
         model, queue, verdicts = self._needed_model(), self.editor.suspects, self.retrainer.verdicts
-        trees = list(map(copied, self.editor.guesses.with_corrections(self.editor.file.sentences)))
+        trees = list(map(copied, self.editor.file.sentences))
         for tree in trees:
             forget_unchecked(tree)
         trees = [s for s in trees if len(s.words) <= MAX_WORDS and not tree_fault([w.head for w in s.words])]
@@ -98,7 +98,6 @@ class Review:
 
     def retrain(self) -> None:
         editor = self.editor
-        editor.mark_corrections()
         arcs, replaced = (
             editor.catalogue.arcs,
             identity_of(editor.model.manifest) if editor.model and not self.is_retrained else None,

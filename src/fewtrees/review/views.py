@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, highlighted
+from fewtrees.corpus.drafts import confirmed_by_word, highlighted
 from fewtrees.corpus.translations import translations
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.render.json_format import sentence_object
@@ -84,9 +84,10 @@ def _summary(catalogue: Catalogue, index: int) -> Json:
 def _detail(review: Review, index: int, width: float) -> Json:
     editor = review.editor
     sentence, (whole, *own) = editor.sentence(index), stamps(editor.file.entries[index])
-    detail, drafted = sentence_object(sentence), drafted_fields(sentence)
+    detail = sentence_object(sentence)
+    confirmed = confirmed_by_word(sentence)
     for shown, word, stamp in zip(detail["words"], sentence.words, own, strict=True):
-        checked = sorted(confirmed_fields(word, drafted))
+        checked = sorted(confirmed[word.id - 1])
         shown |= {"feats": word.feats, "checked": checked, "notes": notes_of(word), "stamp": stamp}
     fault, clip = tree_fault([word.head for word in sentence.words]), clip_of(sentence, review.folders)
     return detail | {

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from fewtrees.corpus.drafts import CONFIDENCE_ITEMS, confirmed_fields, drafted_fields
+from fewtrees.corpus.drafts import CONFIDENCE_ITEMS, confirmed_by_word
 from fewtrees.corpus.formats.spreadsheet import format_row
+from fewtrees.corpus.guesses import without_record
 from fewtrees.corpus.sentence import FIELDS, Sentence, misc_value, misc_without
 from fewtrees.corpus.translations import translations
 
@@ -45,17 +46,17 @@ def _rows(sentences: Iterable[Sentence]) -> Iterator[tuple[str | float | None, .
     for sentence in sentences:
         if any(comment[1:].split()[:1] == ["newdoc"] for comment in sentence.comments):
             document = sentence.comment("newdoc id")
-        drafted, by_id = drafted_fields(sentence), {word.id: word for word in sentence.words}
+        by_id = {word.id: word for word in sentence.words}
         sent_id, confidence = sentence.sent_id, sentence.confidence
         translation = next(iter(translations(sentence).values()), None)
         context = document, sentence.comment("speaker_id"), sentence.comment("text") or sentence.text, translation
-        for word in sentence.words:
-            head, confirmed = by_id.get(word.head or 0), confirmed_fields(word, drafted)
+        for word, confirmed in zip(sentence.words, confirmed_by_word(sentence), strict=True):
+            head = by_id.get(word.head or 0)
             guessed = [name for name in FIELDS if getattr(word, name) not in (None, "") and name not in confirmed]
             yield (
                 *(sent_id, word.id, word.form, word.lemma, word.upos, word.xpos, word.feats or None),
                 *(misc_value(word.misc, name) for name in _GLOSS_ITEMS),
                 *(word.head, word.deprel, head.form if head else None, head.upos if head else None),
                 *(word.head_prob, word.arc_prob, confidence, " ".join(guessed) or None, *context),
-                "|".join(misc_without(word.misc, *_GLOSS_ITEMS, *CONFIDENCE_ITEMS[1:])) or None,
+                "|".join(misc_without(without_record(word.misc), *_GLOSS_ITEMS, *CONFIDENCE_ITEMS[1:])) or None,
             )

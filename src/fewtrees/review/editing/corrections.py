@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-from fewtrees.corpus.drafts import ARC, CONFIDENCE_ITEMS, without_checks
+from fewtrees.corpus.drafts import ARC, CONFIDENCE_ITEMS, without_marks
+from fewtrees.corpus.open_drafts import checked, confirm, release
 from fewtrees.corpus.sentence import Sentence, Word, misc_value, misc_without
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
-from fewtrees.review.editing.checks import checked, confirm, release
 
 GLOSS_ITEMS = ("Gloss", "MSeg", "MGloss")
 _OWN_COMMENT = re.compile(r"#\s*((?i:draft)\s*(=|$)|highlight (tokens|deprels)\s*=|confidence\s*=\s*[01]\.\d+$)")
@@ -69,7 +69,7 @@ def set_value(sentence: Sentence, word: Word, field: str, text: str, root_relati
 
 def notes_of(word: Word) -> list[str]:
     """MISC, less what fewtrees itself keeps there."""
-    return misc_without(without_checks(word.misc), *CONFIDENCE_ITEMS)
+    return misc_without(without_marks(word.misc), *CONFIDENCE_ITEMS)
 
 
 def set_notes(word: Word, text: str) -> None:

@@ -5,12 +5,12 @@ from typing import Literal
 from fewtrees.corpus import drafts
 from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.enhanced import follow_arcs
+from fewtrees.corpus.open_drafts import checked, close, confirm, kept, opened, release
 from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, TAG_COLUMNS, Sentence, Word, copied, root_relation
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model
 from fewtrees.review.editing import reshaping
-from fewtrees.review.editing.checks import checked, close, confirm, opened, release
 from fewtrees.review.editing.corrections import (
     GLOSS_ITEMS,
     comments_of,
@@ -53,7 +53,7 @@ class Edit(Settings, frozen=True):
     values: dict[Field, str] = {}
     forms: list[str] = []
     comments: list[str] = []
-    answers: Answers = None
+    answers: Answers = {}
     # Leave the guesses as they are, for they are about to be accepted.
     hold: bool = False
 
@@ -75,6 +75,10 @@ def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], mod
             _set(edit, sentence, word, _root_relation(treebank, model))
         case "confirm":
             confirm(word, [*ARC, "upos"])
+        case "redraft":
+            # The person asks for new guesses, so the values that are only kept go too.
+            for other in sentence.words:
+                release(other, kept(other))
         case "split-token":
             results = [reshaping.split_token(sentence, word, edit.forms, edit.answers)]
         case "multiword":
@@ -94,6 +98,13 @@ def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], mod
         finished.append(_completed(result, None if edit.hold else model, edit.action in _MAKING_WORDS))
         follow_arcs(before.words, finished[-1].words, is_enhanced)
     return finished
+
+
+def redrafted(sentence: Sentence, model: Model) -> Sentence:
+    """Return the sentence with its guesses and gaps guessed again. Its confirmed and its kept values stay."""
+    result = _completed(opened(sentence), model, has_new_words=False)
+    follow_arcs(sentence.words, result.words, _is_enhanced(sentence))
+    return result
 
 
 def take_back(current: Sentence, after: Sentence, before: Sentence, model: Model | None) -> Sentence | None:

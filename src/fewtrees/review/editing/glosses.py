@@ -9,9 +9,8 @@ from fewtrees.corpus.translations import keyed_comments, translations
 from fewtrees.errors import InputError
 from fewtrees.review.editing.corrections import GLOSS_ITEMS, typed
 
-# For each item or comment that was asked about: its text, with | between the parts. With None nothing is asked, and
-# what cannot be divided stays with the first part.
-Answers = dict[str, str] | None
+# For each item or comment that was asked about: its text, with | between the parts.
+Answers = dict[str, str]
 
 _BOUNDARY = re.compile(r"(?<=[^-=+ ])([-=+ ])(?=[^-=+ ])")
 _SENTENCE_END = re.compile(r"[.!?;…]+[\"'’”»)]*\s")
@@ -50,7 +49,7 @@ def divided_notes(notes: list[str], forms: list[str], answers: Answers) -> list[
             parts = value.split("+")
         else:
             proposal = pieces[::2] if len(pieces[::2]) == len(forms) else [value, *[""] * (len(forms) - 1)]
-            parts = _asked(name, value, proposal, " | ".join(forms), answers)
+            parts = _asked(name, proposal, " | ".join(forms), answers)
         for share, part in zip(shares, parts, strict=True):
             share += [f"{name}={part}"] * bool(part)
     return shares
@@ -91,7 +90,7 @@ def divide_comments(first: Sentence, second: Sentence, answers: Answers) -> None
             place = len(value) * len(first.text) / len(first.text + second.text)
             ends = [found.end() for found in _SENTENCE_END.finditer(value)]
             cut = min(ends, key=lambda end: abs(end - place), default=len(value))
-            own, rest = _asked(key, value, [value[:cut].strip(), value[cut:]], parts, answers)
+            own, rest = _asked(key, [value[:cut].strip(), value[cut:]], parts, answers)
             first.set_comment(key, own or None)
             second.set_comment(key, rest or None)
 
@@ -132,9 +131,7 @@ def _has_letters(form: str) -> bool:
     return bool(_letters(form))
 
 
-def _asked(name: str, value: str, proposal: list[str], words: str, answers: Answers) -> list[str]:
-    if answers is None:
-        return [value, *[""] * (len(proposal) - 1)]
+def _asked(name: str, proposal: list[str], words: str, answers: Answers) -> list[str]:
     parts = [part.strip() for part in typed(answers[name]).split("|")] if name in answers else None
     if parts is None or len(parts) > len(proposal):
         raise QuestionError(name, f"Divide {name} with | to match {words}", answers.get(name, " | ".join(proposal)))

@@ -7,11 +7,11 @@ from itertools import count
 
 from fewtrees.corpus.drafts import ARC, highlight, highlighted
 from fewtrees.corpus.enhanced import Node, joined_edges, moved_edges, node_name, other_edges
+from fewtrees.corpus.open_drafts import checked, confirm, release
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, has_space_after, misc_without
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 from fewtrees.review.editing import glosses
-from fewtrees.review.editing.checks import checked, confirm, release
 from fewtrees.review.editing.corrections import notes_of, typed
 from fewtrees.review.editing.glosses import Answers
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from fewtrees.corpus.treebank_file import Entry
 from fewtrees.errors import InputError
-from fewtrees.review.store.treebank_file import Entry
 
 
 class Change(NamedTuple):

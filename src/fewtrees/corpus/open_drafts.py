@@ -1,0 +1,70 @@
+"""Changing a sentence without confusing a person's values with a model's: open it, change it, and close it.
+
+In an opened sentence every word lists its confirmed and its kept fields, so they stay with it however it moves. It has
+no record of its values until it is closed, so no change to it passes for a person's correction.
+"""
+
+from collections.abc import Iterable
+
+from fewtrees.corpus import drafts
+from fewtrees.corpus.drafts import CHECKED, KEPT
+from fewtrees.corpus.guesses import has_records
+from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, copied
+
+
+def opened(sentence: Sentence) -> Sentence:
+    """Return a copy that can be changed. Every value of a draft that has no record may be a person's, and is kept."""
+    confirmed = drafts.confirmed_by_word(sentence)
+    if has_records(sentence):
+        kept = drafts.kept_by_word(sentence)
+    else:
+        kept = [drafts.filled_fields(word) - fields for word, fields in zip(sentence.words, confirmed, strict=True)]
+    sentence = copied(sentence)
+    drafts.set_draft_comment(sentence, COLUMNS)
+    for word, confirmed_fields, kept_fields in zip(sentence.words, confirmed, kept, strict=True):
+        word.misc = drafts.without_marks(word.misc)
+        drafts.set_mark(word, CHECKED, confirmed_fields)
+        drafts.set_mark(word, KEPT, kept_fields)
+    return sentence
+
+
+def close(sentence: Sentence) -> None:
+    """Make an opened sentence fit to be written. It stays a draft in the columns that hold an unconfirmed value."""
+    confirmed = [checked(word) for word in sentence.words]
+    drafted: set[str] = set()
+    for word, fields in zip(sentence.words, confirmed, strict=True):
+        drafted |= drafts.known_fields(word) - fields
+        # Once written, a tagged word without features is read as having none.
+        if word.upos and "feats" not in fields:
+            drafted.add("feats")
+    drafts.mark_draft(sentence, drafted, confirmed, [kept(word) for word in sentence.words])
+
+
+def checked(word: Word) -> set[str]:
+    """Return the confirmed fields of a word in an opened sentence."""
+    return drafts.marked_fields(word, CHECKED) & drafts.known_fields(word)
+
+
+def kept(word: Word) -> set[str]:
+    """Return the fields of a word in an opened sentence that are unconfirmed but may be a person's."""
+    return (drafts.marked_fields(word, KEPT) & drafts.filled_fields(word)) - checked(word)
+
+
+def confirm(word: Word, fields: Iterable[str]) -> None:
+    """Mark the values of these fields as a person's."""
+    drafts.set_mark(word, CHECKED, checked(word) | set(fields))
+
+
+def keep(word: Word, fields: Iterable[str]) -> None:
+    """Mark the values of these fields as unconfirmed, but not for a model to replace."""
+    fields = set(fields)
+    drafts.set_mark(word, CHECKED, checked(word) - fields)
+    drafts.set_mark(word, KEPT, kept(word) | fields)
+
+
+def release(word: Word, fields: Iterable[str] = FIELDS) -> None:
+    """Make these values unknown, for a model or a person to fill."""
+    for field in fields:
+        setattr(word, field, None)
+    drafts.set_mark(word, CHECKED, checked(word))
+    drafts.set_mark(word, KEPT, kept(word))
