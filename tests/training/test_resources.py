@@ -10,7 +10,7 @@ from helpers import SAMPLE, STORED, TINY, assert_valid, conllu, first_network, s
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words
-from fewtrees.features.counted_vectors import count_vectors
+from fewtrees.features.vectors import count_vectors
 from fewtrees.model.decoding.lemmas import Lemmatizer
 from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.model.storage.model_files import ModelFiles

@@ -16,30 +16,32 @@ _FIRST_CHARACTERS, _LAST_CHARACTERS = 6, 10
 
 
 def lower(text: str) -> str:
-    """Lower case of the same length, so that positions carry over. Only İ would grow."""
+    """Return the text in lower case and at the same length, so that positions carry over. Only İ would grow."""
     return text.replace("İ", "i").lower()
 
 
 @lru_cache(maxsize=1 << 15)
 def fold(form: str) -> str:
-    """The form without what typists vary: case, the style of quotes, and how accents are encoded."""
+    """Return a form without what typists vary: case, the style of quotes, and how accents are encoded."""
     return form.lower() if form.isascii() else lower(nfc(form)).translate(_PLAIN_QUOTES)
 
 
-# The tokenizer and the network both ask.
+# Cached, because the tokenizer and the network both ask for the shape of every word.
 @lru_cache(maxsize=1 << 15)
 def shape(form: str) -> str:
-    """The classes of the first runs of characters: "Lu Ll" for "Dublin", "Nd Po Nd" for "3.14"."""
+    """Return the Unicode classes of a form's first runs of characters: "Lu Ll" for "Dublin", "Nd Po Nd" for "3.14"."""
     categories = map(unicodedata.category, nfc(form).translate(_PLAIN_QUOTES))
     runs = [category for category, _ in groupby(c for c in categories if c[0] not in "MC")]
     return " ".join(runs[:3])
 
 
 def hash_text(text: str) -> int:
+    """Return a hash that, unlike Python's, is the same in every process."""
     return crc32(text.encode(errors="surrogatepass"))
 
 
 def _characters(form: str) -> list[str]:
+    """Return a form's characters between marks for its ends, without the middle of a very long form."""
     characters = list(form)
     del characters[_FIRST_CHARACTERS:-_LAST_CHARACTERS]
     return ["<w>", *characters, "</w>"]

@@ -13,12 +13,12 @@ from fewtrees.utils.files import StrPath, uncompressed_name
 
 # A lemma, a tag and features, each "" where it is not given.
 Analysis = tuple[str, str, str]
-# By folded form.
+# The analyses of each folded form.
 Lexicon = dict[str, list[Analysis]]
 
 
 def read_lexicon(path: StrPath, encoding: str | None = None, say: Callable[[str], None] = lambda _: None) -> Lexicon:
-    """A table, or a LIFT dictionary. `say` is told how it is read."""
+    """Read a lexicon from a table or a LIFT dictionary. `say` is told how the file was understood."""
     entries: dict[str, dict[Analysis, None]] = defaultdict(dict)
     for form, lemma, tag, feats in _entries(path, encoding, say):
         entries[fold(form)][nfc(lemma), nfc(tag), nfc(feats)] = None
@@ -26,14 +26,17 @@ def read_lexicon(path: StrPath, encoding: str | None = None, say: Callable[[str]
 
 
 def lexicon_items(lexicon: Lexicon, form: str) -> list[str]:
-    """What the network is told of a form: all that it could be. Tags need not be the treebank's."""
+    """Return what a network is told of a form: each tag, lemma rule and feature that the lexicon has for it.
+
+    The tags need not be the treebank's.
+    """
     analyses = lexicon.get(fold(form), [])
     tags = " ".join(sorted({tag for _, tag, _ in analyses}))
     return list(dict.fromkeys([f"tags {tags}", *_parts(fold(form), analyses)])) if analyses else []
 
 
 def collect_lexicon_items(lexicon: Lexicon, forms: Iterable[str]) -> list[str]:
-    """Those that these forms can teach: an item of one word alone would only name that word."""
+    """Return the items that more than one of these forms has. An item of one form alone would only name that form."""
     counts = Counter(item for form in dict.fromkeys(map(fold, forms)) for item in lexicon_items(lexicon, form))
     return [item for item, count in counts.most_common() if count > 1]
 
@@ -49,6 +52,8 @@ def _entries(path: StrPath, encoding: str | None, say: Callable[[str], None]) ->
 
 def _parts(form: str, analyses: list[Analysis]) -> Iterator[str]:
     for lemma, tag, feats in analyses:
-        yield from [f"tag {tag}"] * bool(tag)
-        yield from [f"rule {lemma_rule(form, fold(lemma))}"] if lemma else []
+        if tag:
+            yield f"tag {tag}"
+        if lemma:
+            yield f"rule {lemma_rule(form, fold(lemma))}"
         yield from (f"feature {feature}" for feature in feats.replace(";", "|").split("|") if feature)

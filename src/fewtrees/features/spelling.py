@@ -35,64 +35,71 @@ _ACCENT = regex.compile(f"(?i)(?<=[aeiouy])[{_ACCENTS}]")
 
 
 class Spelling(Settings, frozen=True):
-    """The defaults ignore only what is invisible."""
+    """A treebank's habits of spelling. With the defaults, only invisible characters are ignored."""
 
     # The optional marks that the treebank writes, or None to keep them all.
     marks: str | None = None
     unused_accents: str = ""
-    # The treebank's own apostrophe or stop, for each that it lacks.
+    # For each apostrophe or stop that the treebank lacks, the one that it writes in its place.
     stand_ins: dict[str, str] = {}
     # As in Turkish, where I is the capital of ı.
     dotless_i: bool = False
 
     @classmethod
     def of(cls, forms: Iterable[str]) -> "Spelling":
+        """Work out the habits of a treebank from all its forms."""
         words = Counter(map(nfc, forms))
         text = _nfd(" ".join(words.elements()))
         marks = Counter(_OPTIONAL_MARK.findall(text))
         return cls(
             marks="".join(sorted(mark for mark in marks if marks[mark] >= _USUAL_SHARE * words.total())),
             unused_accents="".join(sorted({*_ACCENTS} - {*_ACCENT.findall(text)})),
-            stand_ins=_own_apostrophes(words) | _own_stops(words),
+            stand_ins=_apostrophe_stand_ins(words) | _stop_stand_ins(words),
             dotless_i=text.count("ı") >= _USUAL_SHARE * max(text.count("i"), 1),
         )
 
     def unmarked(self, text: str) -> str:
-        """In NFC, without what is invisible, and without the optional marks that the treebank leaves out."""
-        if text.isascii() or (kept := self.marks) is None:
+        """Return the text in NFC, without invisible characters or the optional marks that the treebank leaves out."""
+        kept = self.marks
+        if text.isascii() or kept is None:
             return visible(text)
-        return nfc(_OPTIONAL_MARK.sub(lambda mark: mark[0] * (mark[0] in kept), _nfd(visible(text))))
+        return nfc(_OPTIONAL_MARK.sub(lambda mark: mark[0] if mark[0] in kept else "", _nfd(visible(text))))
 
 
 class Speller:
-    """`known` holds the folded words that a model has met, which keep their marks."""
+    """Respells words as the treebank would. The folded words in `known`, which a model has met, keep their marks."""
 
     def __init__(self, spelling: Spelling, known: Container[str]):
-        self.spelling, self._known = spelling, known
-        self._apostrophes = {ord(c): own for c, own in spelling.stand_ins.items() if c in APOSTROPHES}
+        self.spelling = spelling
+        self._known = known
+        self._apostrophes = {ord(typed): usual for typed, usual in spelling.stand_ins.items() if typed in APOSTROPHES}
         self.form: Callable[[str], str] = lru_cache(1 << 16)(self._form)
 
     def sentence(self, sentence: Sentence) -> Sentence:
-        """A copy, if any form changes."""
-        words = [w if (form := self.form(w.form)) == w.form else replace(w, form=form) for w in sentence.words]
+        """Return the sentence with its forms respelled. It is copied only if a form changes."""
+        words = []
+        for word in sentence.words:
+            form = self.form(word.form)
+            words.append(word if form == word.form else replace(word, form=form))
         return sentence if all(map(is_, words, sentence.words)) else replace(sentence, words=words)
 
     def _form(self, form: str) -> str:
+        """Return the first respelling of a form that the model knows, or else the form without its optional marks."""
         if form.isascii() and form.isalnum():
             return form
         text = visible(form)
         # Alone, these open a quotation.
         if text in ("‘", "`"):
             return text
-        own = self.spelling.stand_ins.get(text) or text.translate(self._apostrophes)
-        unmarked = self.spelling.unmarked(own)
-        bare = nfc(_ACCENT.sub(lambda mark: mark[0] * (mark[0] not in self.spelling.unused_accents), _nfd(unmarked)))
-        return next((guess for guess in (own, text, unmarked, bare) if fold(guess) in self._known), unmarked) or form
+        usual = self.spelling.stand_ins.get(text) or text.translate(self._apostrophes)
+        unmarked = self.spelling.unmarked(usual)
+        bare = nfc(_ACCENT.sub(lambda mark: "" if mark[0] in self.spelling.unused_accents else mark[0], _nfd(unmarked)))
+        return next((guess for guess in (usual, text, unmarked, bare) if fold(guess) in self._known), unmarked) or form
 
 
 @lru_cache(maxsize=1 << 16)
 def visible(text: str) -> str:
-    """In NFC, without what is invisible."""
+    """Return the text in NFC, without invisible characters such as soft hyphens."""
     return text if text.isascii() else nfc(_INVISIBLE.sub("", text))
 
 
@@ -100,7 +107,8 @@ def _nfd(text: str) -> str:
     return unicodedata.normalize("NFD", text)
 
 
-def _own_apostrophes(words: Counter[str]) -> dict[str, str]:
+def _apostrophe_stand_ins(words: Counter[str]) -> dict[str, str]:
+    """Map each apostrophe that the treebank's words lack, and the three that are never told apart, to its usual one."""
     used = Counter(c for form in words.elements() if any(map(str.isalpha, form)) for c in form if c in APOSTROPHES)
     if not used:
         return {}
@@ -109,6 +117,7 @@ def _own_apostrophes(words: Counter[str]) -> dict[str, str]:
     return {c: usual for c in APOSTROPHES if not used[c]} | dict.fromkeys(APOSTROPHES[:3], plain)
 
 
-def _own_stops(words: Counter[str]) -> dict[str, str]:
+def _stop_stand_ins(words: Counter[str]) -> dict[str, str]:
+    """Map each way of typing a stop that the treebank lacks to the way that it uses most."""
     groups = [(stop, *typed) for stop, typed in STOPS.items() if words[stop] or words[typed[0]]]
     return {stop: max(group, key=words.__getitem__) for group in groups for stop in group if not words[stop]}

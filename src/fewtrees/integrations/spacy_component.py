@@ -22,39 +22,44 @@ _EXTENSIONS = ("arc_prob", "head_prob")
 
 
 class Component:
-    """The model is loaded when it is first needed, since `spacy.load` names the saved copy only after making this."""
+    """Tags and parses spaCy's Docs with a fewtrees model.
+
+    The model is loaded when it is first needed, since `spacy.load` names the saved copy only after making this.
+    """
 
     def __init__(self, model: str, fast: bool, device: str):
         # A name that is no folder may be that of a model which comes with fewtrees.
         self._model = Path(model).resolve() if Path(model).exists() else Path(model)
-        self._fast, self._device = fast, device
+        self._fast = fast
+        self._device = device
         self._loaded: Model | None = None
         for name in _EXTENSIONS:
             if not Token.has_extension(name):
                 Token.set_extension(name, default=None)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A worker process loads the model again from its folder."""
+        """Pickle the component without its model, which a worker process loads again from the folder."""
         return Component, (str(self._model), self._fast, self._device)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
     def to_disk(self, path: Path, exclude: Iterable[str] = ()) -> None:
-        """A saved pipeline holds a copy of the model, so that it can be moved and packaged."""
+        """Save a copy of the model with the pipeline, so that the pipeline can be moved and packaged."""
         if self._model.is_dir() and self._model != Path(path).resolve():
             if (Path(path) / MANIFEST).exists():
                 shutil.rmtree(path)
             shutil.copytree(self._model, path, ignore=shutil.ignore_patterns(CHECKPOINT), dirs_exist_ok=True)
 
     def from_disk(self, path: Path, exclude: Iterable[str] = ()) -> "Component":
-        """One that release 0.1.0 saved holds no copy, and goes by the path in its config."""
+        """Use the saved copy of the model. A pipeline that 0.1.0 saved has none, and goes by the path in its config."""
         if (Path(path) / MANIFEST).exists():
-            self._model, self._loaded = Path(path).resolve(), None
+            self._model = Path(path).resolve()
+            self._loaded = None
         return self
 
     def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
-        """For `nlp.evaluate`, by the conventions of spaCy's own components: punctuation's arcs do not count."""
+        """Score examples for `nlp.evaluate`, as spaCy's components do: punctuation's arcs do not count."""
         examples = list(examples)
         scores = Scorer.score_spans(examples, "sents", has_annotation=lambda doc: doc.has_annotation("SENT_START"))
         scores |= Scorer.score_deps(
@@ -83,7 +88,7 @@ class Component:
                 yield doc
 
     def _sentences(self, doc: Doc) -> list[list[Token]]:
-        """Without white-space tokens."""
+        """Return a Doc's tokens other than white space, by sentence. The model finds boundaries if the Doc has none."""
         if len(doc) and doc.has_annotation("SENT_START") and any(token.is_sent_start is not None for token in doc[1:]):
             starts = {sentence.start_char for sentence in doc.sents}
         else:
@@ -92,7 +97,8 @@ class Component:
         sentences: list[list[Token]] = []
         is_new = True
         for token in doc:
-            is_new |= token.idx in starts
+            if token.idx in starts:
+                is_new = True
             if not token.is_space:
                 if is_new or len(sentences[-1]) == MAX_WORDS:
                     sentences.append([])
@@ -106,7 +112,7 @@ def _unparsed(tokens: list[Token]) -> Sentence:
 
 
 def _fill(doc: Doc, sentences: list[tuple[list[Token], Sentence]]) -> None:
-    """White space hangs from the token before it, or at the start from the first word."""
+    """Write the parses into the Doc. White space hangs from the token before it, or else from the first word."""
     if not len(doc):
         return
     first = sentences[0][0][0].i if sentences else 0
@@ -117,12 +123,15 @@ def _fill(doc: Doc, sentences: list[tuple[list[Token], Sentence]]) -> None:
     for tokens, sentence in sentences:
         for token, word in zip(tokens, sentence.words, strict=True):
             arcs[token.i] = (tokens[word.head - 1].i, word.deprel or "dep") if word.head else (token.i, "ROOT")
+            upos = word.upos or ""
             # spaCy refuses a coarse tag that is not UD's.
-            token.pos_ = word.upos if word.upos and word.upos in IDS else "X" * bool(word.upos)
-            token.tag_, token.lemma_ = word.xpos or word.upos or "", word.lemma or ""
+            token.pos_ = "X" if upos and upos not in IDS else upos
+            token.tag_ = word.xpos or upos
+            token.lemma_ = word.lemma or ""
             features = [feature for feature in (word.feats or "").split("|") if feature.count("=") == 1]
             token.set_morph("|".join(features))
             for name in _EXTENSIONS:
                 token._.set(name, getattr(word, name))
+    # spaCy stores a head as its distance from the token, in an unsigned integer.
     rows = [((head - token) % 2**64, doc.vocab.strings.add(relation)) for token, (head, relation) in enumerate(arcs)]
     doc.from_array(["HEAD", "DEP"], np.array(rows, np.uint64))

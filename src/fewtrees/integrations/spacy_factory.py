@@ -1,4 +1,4 @@
-"""spaCy imports this whenever any pipeline is made, so it must stay light."""
+"""The entry point that registers the component. spaCy imports it for every pipeline, so it must stay light."""
 
 from typing import Any
 

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Agreement:
-    """Of the `words` that both annotated, the share on which they agree, and Cohen's kappa where it is defined."""
+    """Two annotators' agreement on one column.
+
+    `words` counts the words that both annotated, and `agreement` is the share of them that got the same value.
+    `kappa` is Cohen's, or None where chance alone would give full agreement.
+    """
 
     words: int
     agreement: float
@@ -15,8 +19,11 @@ class Agreement:
 
 
 def measure_agreement(pairs: Sequence[tuple[Hashable, Hashable]]) -> Agreement:
-    count, same = len(pairs), sum(first == second for first, second in pairs)
-    firsts, seconds = Counter(first for first, _ in pairs), Counter(second for _, second in pairs)
+    """Measure the agreement in pairs that hold each annotator's value for one word."""
+    count = len(pairs)
+    same = sum(first == second for first, second in pairs)
+    firsts = Counter(first for first, _ in pairs)
+    seconds = Counter(second for _, second in pairs)
     by_chance = sum(firsts[label] * seconds[label] for label in firsts)
     kappa = (count * same - by_chance) / (count**2 - by_chance) if by_chance < count**2 else None
     return Agreement(count, same / count, kappa)

@@ -44,9 +44,10 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`evaluation["LAS"].f1` is the usual figure. `calibration` is keyed by "ArcProb" and "HeadProb".
+    """A system's scores against gold trees. `evaluation["LAS"].f1` is the usual figure.
 
-    `unconfirmed` counts the gold words that hold a model's guess which nobody has confirmed.
+    `calibration` is keyed by "ArcProb" and "HeadProb". `unconfirmed` counts the gold words that hold a model's guess
+    which nobody has confirmed.
     """
 
     metrics: dict[str, Score]
@@ -61,6 +62,7 @@ class Evaluation:
 
 
 def unconfirmed_notice(evaluation: Evaluation) -> str:
+    """Return the sentence that says how much of the gold file is only drafts."""
     count, words = evaluation.unconfirmed, evaluation["Words"].gold
     return f"{count:,} of the {words:,} gold words ({count / words:.0%}) are unconfirmed drafts"
 
@@ -82,7 +84,8 @@ def evaluate(
     def document(source: StrPath | Iterable[Sentence]) -> Document:
         return Document(read(source, encoding=encoding) if isinstance(source, str | os.PathLike) else source)
 
-    truth, name = document(gold), gold if isinstance(gold, str | os.PathLike) else None
+    truth = document(gold)
+    name = gold if isinstance(gold, str | os.PathLike) else None
     if not truth.words:
         raise InputError("there are no gold sentences to score against. Check the gold file.", name)
     scorer = _Scorer(AlignedPairs(truth, document(system)), punctuation)
@@ -102,10 +105,13 @@ def evaluate(
 
 
 def las_tally(gold: Iterable[Sentence], system: Iterable[Sentence], punctuation: bool = True) -> Tally:
+    """Return the counts behind LAS for each gold sentence, which the bootstrap resamples."""
     return _Scorer(AlignedPairs(Document(gold), Document(system)), punctuation).attachment_tallies()["LAS"]
 
 
 class _Scorer:
+    """Works out each kind of score from one alignment of gold and system words."""
+
     def __init__(self, aligned: AlignedPairs, punctuation: bool):
         self.aligned = aligned
         self.gold, self.system = aligned.gold, aligned.system
@@ -124,6 +130,7 @@ class _Scorer:
         self.arc_pairs = [(g, s) for g, s in aligned.pairs if g in self.gold_arcs]
 
     def word_scores(self) -> dict[str, Score]:
+        """Return the scores of segmentation, tags and lemmas."""
         same = self.aligned.same
         tests: dict[str, Test] = {
             "Words": lambda g, s: True,
@@ -143,6 +150,7 @@ class _Scorer:
         return scores
 
     def attachment_tallies(self) -> dict[str, Tally]:
+        """Return each attachment metric's counts for every gold sentence."""
         aligned = self.aligned
         return {
             "UAS": self._tally(aligned.head),
@@ -153,26 +161,26 @@ class _Scorer:
         }
 
     def by_relation(self) -> dict[str, Score]:
-        gold, system = (
-            Counter(map(relation, self.gold_arcs.values())),
-            Counter(map(relation, self.system_arcs.values())),
-        )
+        """Return the labelled attachment score of each universal relation, the commonest in gold first."""
+        gold = Counter(map(relation, self.gold_arcs.values()))
+        system = Counter(map(relation, self.system_arcs.values()))
         right = Counter(relation(self.gold_arcs[g]) for g, s in self.arc_pairs if self.aligned.arc(g, s))
         names = sorted(gold | system, key=lambda name: (-gold[name], name))
         return {name: Score(right[name], gold[name], system[name]) for name in names}
 
     def calibration(self) -> dict[str, Calibration]:
-        """Over the system's words. One that matches no gold word is wrong."""
+        """Measure the calibration of ArcProb and HeadProb on system words. One that is not in gold is wrong."""
         results = {}
         for name, test in (("ArcProb", self.aligned.whole_arc), ("HeadProb", self.aligned.head)):
             right = {s for g, s in self.arc_pairs if test(g, s)}
             stated = {s: w.arc_prob if name == "ArcProb" else w.head_prob for s, w in self.system_arcs.items()}
-            if claims := {s: probability for s, probability in stated.items() if probability is not None}:
+            claims = {s: probability for s, probability in stated.items() if probability is not None}
+            if claims:
                 results[name] = measure_calibration(list(claims.values()), [s in right for s in claims])
         return results
 
     def _tally(self, test: Test, counts: Callable[[Word], bool] = lambda _: True) -> Tally:
-        """Every word is counted under the gold sentence that it starts in."""
+        """Count the right, gold and system words that `counts` accepts, by the gold sentence that each starts in."""
         right = [self.gold.words[g] for g, s in self.arc_pairs if counts(self.gold_arcs[g]) and test(g, s)]
         gold = [self.gold.words[g] for g, word in self.gold_arcs.items() if counts(word)]
         system = [self.system.words[s] for s, word in self.system_arcs.items() if counts(word)]
@@ -186,7 +194,7 @@ def _span_score(gold: list[Span], system: list[Span]) -> Score:
 
 
 def _is_punctuation(word: Word) -> bool:
-    """By its tag or relation, or in a treebank that is not UD's, by its characters."""
+    """Return whether a word is punctuation: by its tag or relation or, as outside UD, by its characters."""
     if word.upos == "PUNCT" or relation(word) == "punct":
         return True
     return word.upos != "SYM" and all(unicodedata.category(c)[0] == "P" for c in word.form)

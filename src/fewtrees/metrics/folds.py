@@ -10,6 +10,8 @@ from fewtrees.metrics.evaluation import evaluate
 
 @dataclass(frozen=True)
 class Fold:
+    """One fold's size, and its F1 by metric."""
+
     sentences: int
     words: int
     scores: dict[str, float]
@@ -17,7 +19,10 @@ class Fold:
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """F1 between 0 and 1, by metric. `las` and its 95% interval are over all the folds' words together."""
+    """The scores of all folds, as F1 between 0 and 1 by metric.
+
+    `las` and its 95% interval are over all the folds' words together.
+    """
 
     folds: list[Fold]
     mean: dict[str, float]
@@ -27,7 +32,7 @@ class CrossValidation:
 
 
 def score_folds(pairs: Sequence[tuple[list[Sentence], list[Sentence]]], metrics: Sequence[str]) -> CrossValidation:
-    """Each pair is a fold's gold sentences and their parses."""
+    """Score a cross-validation, given as a pair of gold sentences and their parses for each fold."""
     folds = []
     for gold, parsed in pairs:
         scores = evaluate(gold, parsed)

@@ -20,7 +20,7 @@ class Comparison:
 
 
 def f1_interval(tally: Tally) -> tuple[float, float]:
-    """The 95% interval, widened as Student's t is: from few sentences the bootstrap alone is too narrow."""
+    """Return the 95% interval of F1. It is widened as Student's t is, since few sentences give too narrow a one."""
     freedom = len(tally) - 1
     if not freedom:
         return 0.0, 1.0
@@ -32,6 +32,7 @@ def f1_interval(tally: Tally) -> tuple[float, float]:
 
 
 def paired_bootstrap(first: Tally, second: Tally) -> Comparison:
+    """Test whether two systems' F1 differ, by resampling the same sentences for both."""
     difference = float(_f1(first.sum(0)) - _f1(second.sum(0)))
     differences = _resampled_f1(first) - _resampled_f1(second)
     # Centred, the resampled differences show what chance alone would give.
@@ -40,8 +41,10 @@ def paired_bootstrap(first: Tally, second: Tally) -> Comparison:
 
 
 def _resampled_f1(tally: Tally) -> NDArray[np.float64]:
+    """Return the F1 of each of many samples of the sentences, drawn with replacement."""
     # The fixed seed makes the results repeatable, and pairs the resamples of two tallies.
-    random, size = np.random.default_rng(0), len(tally)
+    random = np.random.default_rng(0)
+    size = len(tally)
     return _f1(
         np.array([np.bincount(random.integers(size, size=size), minlength=size) @ tally for _ in range(_RESAMPLES)])
     )
@@ -53,5 +56,6 @@ def _f1(counts: Tally) -> NDArray[np.float64]:
 
 
 def _interval(values: NDArray[np.float64]) -> tuple[float, float]:
+    """Return the bounds of the middle 95% of the values."""
     low, high = np.percentile(values, [2.5, 97.5])
     return float(low), float(high)

@@ -1,4 +1,10 @@
-"""Limits on what a parsing server takes on, each with a quick refusal."""
+"""Limits on what a parsing server takes on, each with a quick refusal that says what to do.
+
+The servers' limits do not serve here. uvicorn's `limit_concurrency` counts idle connections and covers every route, so
+a busy server would refuse /health too. Neither uvicorn nor Starlette limits the time that a body takes to arrive.
+Starlette's `max_body_size` answers "Content Too Large" without the limit or a remedy, and leaves the body unread, so
+that many clients would see only a broken connection.
+"""
 
 import asyncio
 from collections.abc import Collection
@@ -14,6 +20,8 @@ _DISCARD_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Limits:
+    """The largest request in bytes, the most requests to hold at once, and the longest time for one to arrive."""
+
     max_bytes: int
     queue: int
     # A slow sender would otherwise hold its place in the queue for ever.
@@ -21,15 +29,22 @@ class Limits:
 
 
 class _RefusalError(Exception):
+    """Carries the response with which a request is turned away."""
+
     def __init__(self, message: str, status: int):
         self.response = PlainTextResponse(message + "\n", status, {"Retry-After": "1"} if status == 503 else None)
 
 
 class Admission:
-    """A request to one of `routes` takes a place in the queue before its body is kept, which bounds the memory."""
+    """Middleware that holds requests to `routes` to the limits.
+
+    A request takes a place in the queue before its body is kept, which bounds the memory.
+    """
 
     def __init__(self, app: ASGIApp, limits: Limits, routes: Collection[str]):
-        self.app, self.limits, self.routes = app, limits, routes
+        self.app = app
+        self.limits = limits
+        self.routes = routes
         self._held = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,7 +68,9 @@ class Admission:
         return await response(scope, receive, send)
 
     async def _read(self, scope: Scope, receive: Receive) -> bytes:
-        room, body = self.limits.max_bytes - len(scope["query_string"]), bytearray()
+        """Return the request's whole body, or refuse it as soon as it is known to be too large or too slow."""
+        room = self.limits.max_bytes - len(scope["query_string"])
+        body = bytearray()
         declared = int(Headers(scope=scope).get("content-length", 0))
         try:
             async with asyncio.timeout(self.limits.upload_seconds):
@@ -71,7 +88,10 @@ class Admission:
         raise _RefusalError(f"The request is larger than {self.limits.max_bytes:,} bytes. Send it in parts.", 413)
 
     async def _discard(self, scope: Scope, receive: Receive) -> None:
-        """Many clients read no answer until they have sent everything, and would see only a broken connection."""
+        """Read and drop what is left of a refused body, for a moment.
+
+        Many clients read no answer until they have sent everything, and would see only a broken connection.
+        """
         if "expect" not in Headers(scope=scope):
             with suppress(TimeoutError):
                 async with asyncio.timeout(_DISCARD_SECONDS):

@@ -1,6 +1,6 @@
 """Requests take turns on one thread, so that a large one neither holds up the others nor outlives its client.
 
-Those that are waiting have their first sentences parsed in one batch, which is several times as fast for short ones.
+Waiting requests have their first sentences parsed in one batch, which is several times as fast for short requests.
 """
 
 import asyncio
@@ -37,13 +37,17 @@ class Annotation(NamedTuple):
 
 
 class Work(NamedTuple):
-    """`write` gives the pieces of a JSON text. Nothing is worked out before it is asked for."""
+    """What a request asks for: sentences to read, what to do to them, and how to write them as pieces of a JSON text.
+
+    Nothing is worked out before it is asked for.
+    """
 
     sentences: Iterator[Sentence]
     annotation: Annotation | None
     write: Callable[[Iterable[Sentence]], Iterator[str]]
 
     def pieces(self, done: Iterable[Sentence] = ()) -> Iterator[str]:
+        """Yield the pieces of the answer: for the sentences that are `done` already, and then for the rest."""
         annotate = self.annotation or iter
         rest = (sentence for stretch in stretches(self.sentences, _STRETCH_WORDS) for sentence in annotate(stretch))
         return self.write(chain(done, rest))
@@ -51,19 +55,24 @@ class Work(NamedTuple):
 
 @dataclass
 class _Answer:
+    """A request on its way. `start` plans its work, and `pieces` is the rest of its answer once that has begun."""
+
     start: Callable[[], Work]
     pieces: Iterator[str] | None = None
 
 
 class Turns:
-    """The thread is not the one that answers /health."""
+    """Answers requests in turns, on a thread apart from the one that answers /health."""
 
     def __init__(self, is_stopping: Callable[[], bool]):
-        self._thread, self._is_stopping = ThreadPoolExecutor(1), is_stopping
+        self._thread = ThreadPoolExecutor(1)
+        self._is_stopping = is_stopping
         self._waiting: deque[_Answer] = deque()
 
     async def answer(self, request: Request, start: Callable[[], Work]) -> Response:
-        answer, done = _Answer(start), list[bytes]()
+        """Take turns until the answer is whole, and give up if the client leaves or the server stops."""
+        answer = _Answer(start)
+        done: list[bytes] = []
         self._waiting.append(answer)
         while await asyncio.get_running_loop().run_in_executor(self._thread, self._turn, answer, done):
             if self._is_stopping() or await request.is_disconnected():
@@ -71,7 +80,7 @@ class Turns:
         return Response(b"".join(done), media_type="application/json")
 
     def _turn(self, answer: _Answer, done: list[bytes]) -> bool:
-        """Returns whether there may be more."""
+        """Add pieces of one answer to `done` for the length of a turn, and return whether there may be more."""
         if self._is_stopping():
             return True
         end = time.monotonic() + _TURN_SECONDS
@@ -85,12 +94,17 @@ class Turns:
         return False
 
     def _start_waiting(self) -> None:
-        """After an error, each request of the batch starts again alone, so that only the faulty one is refused."""
-        batches, words = defaultdict[Annotation, list[tuple[_Answer, Work, list[Sentence]]]](list), 0
+        """Parse the first sentences of the waiting requests together.
+
+        After an error, each request of the batch starts again alone, so that only the faulty one is refused.
+        """
+        batches: dict[Annotation, list[tuple[_Answer, Work, list[Sentence]]]] = defaultdict(list)
+        words = 0
         while self._waiting and words < _STRETCH_WORDS:
             answer = self._waiting.popleft()
             with suppress(InputError):
-                if (work := answer.start()).annotation:
+                work = answer.start()
+                if work.annotation:
                     first = next(stretches(work.sentences, _STRETCH_WORDS), [])
                     batches[work.annotation].append((answer, work, first))
                     words += count_words(first)

@@ -19,12 +19,16 @@ _STAGES = {"tagger": TAG_COLUMNS, "parser": ("arc",)}
 
 
 def process(model: Model, parameters: Mapping[str, str]) -> Work:
-    """A stage runs if its parameter is there, and not "none". The columns of one that does not stay as they came."""
+    """Plan the work that a request to `/process` asks for.
+
+    A stage runs if its parameter is there and is not "none". Otherwise its columns stay as they came.
+    """
     if "data" not in parameters:
         raise InputError("the parameter 'data' is missing. Put the text in it.")
     known = {name: output.options for name, output in OUTPUT_FORMATS.items()}
     output, options = _format(parameters.get("output"), known, "output")
-    columns = [column for stage, own in _STAGES.items() if parameters.get(stage, "none") != "none" for column in own]
+    stages = [stage for stage in _STAGES if parameters.get(stage, "none") != "none"]
+    columns = [column for stage in stages for column in _STAGES[stage]]
     keep = frozenset(COLUMNS) - {*columns}
     sentences = identified(_read(model, parameters, keep if columns else ()))
     annotation = Annotation(model, keep, keep) if columns else None
@@ -32,6 +36,7 @@ def process(model: Model, parameters: Mapping[str, str]) -> Work:
 
 
 def _read(model: Model, parameters: Mapping[str, str], keep: Collection[str]) -> Iterator[Sentence]:
+    """Read the request's data as its `tokenizer` or `input` parameter says."""
     data = nfc(parameters["data"])
     if "tokenizer" in parameters:
         options = _options(parameters["tokenizer"], _TOKENIZER_OPTIONS, "tokenizer")
@@ -45,6 +50,7 @@ def _read(model: Model, parameters: Mapping[str, str], keep: Collection[str]) ->
 
 
 def _tokenized(reader: Reader, data: str, options: Collection[str]) -> Iterator[Sentence]:
+    """Split running text into sentences, and record its spacing as UDPipe does."""
     reader = replace(reader, ranges="ranges" in options)
     for sentence in reader.text(data, "lines" if "presegmented" in options else "text"):
         for token in sentence.tokens():
@@ -54,16 +60,18 @@ def _tokenized(reader: Reader, data: str, options: Collection[str]) -> Iterator[
 
 
 def _in_paragraphs(sentences: Iterable[Sentence], is_vertical: bool) -> Iterator[Sentence]:
-    """A blank line more than the format needs starts a paragraph."""
-    due = 1
+    """Mark a new paragraph wherever the input has one more blank line than its format needs."""
+    expected_line = 1
     for sentence in sentences:
-        line = sentence.line or due
-        sentence.comments += ["# newpar"] * (line > due)
-        due = line + 1 + len(sentence.words) * is_vertical
+        line = sentence.line or expected_line
+        if line > expected_line:
+            sentence.comments.append("# newpar")
+        expected_line = line + len(sentence.words) + 1 if is_vertical else line + 1
         yield sentence
 
 
 def _as_document(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    """Mark the first sentence as the start of a document and of a paragraph, as UDPipe does."""
     for number, sentence in enumerate(sentences):
         if not number:
             sentence.comments = list(dict.fromkeys(["# newdoc", "# newpar", *sentence.comments]))
@@ -71,12 +79,13 @@ def _as_document(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
 
 
 def _format(value: str | None, known: Mapping[str, Collection[str]], kind: str) -> tuple[str, set[str]]:
-    """From `NAME` or `NAME=OPTIONS`."""
+    """Split `NAME` or `NAME=OPTIONS` into a known format's name and its options. The default is CoNLL-U."""
     name, _, options = (value or "conllu").partition("=")
     return name, _options(options, known[_one_of(known, name, f"{kind} format")], name)
 
 
 def _options(text: str, known: Collection[str], owner: str) -> set[str]:
+    """Return the names in a list of options that are joined by semicolons, and refuse an unknown one."""
     names = (option.partition("=")[0].strip() for option in text.split(";"))
     return {_one_of(known, name, f"{owner} option") for name in names if name}
 

@@ -14,6 +14,8 @@ Options = Collection[str]
 
 
 class OutputFormat(NamedTuple):
+    """How to write one format, and the options that it takes."""
+
     write: Callable[[Sentences, Options], Iterable[str]]
     options: Options = ()
 
@@ -23,7 +25,7 @@ def _conllu(sentences: Sentences, options: Options) -> Iterable[str]:
 
 
 def _version_1(sentence: Sentence) -> str:
-    """It had no empty nodes, and no spaces in words."""
+    """Write a sentence in version 1 of CoNLL-U, which has no empty nodes and no spaces in words."""
     words = [
         replace(word, form=word.form.replace(" ", "_"), lemma=word.lemma and word.lemma.replace(" ", "_"))
         for word in sentence.words
@@ -47,14 +49,17 @@ def _plain_text(sentences: Sentences, options: Options) -> Iterator[str]:
         return
     for token in (token for sentence in sentences for token in sentence.tokens()):
         after, before, inside = (unescape(misc_value(token.misc, name) or "") for name in SPACING_ITEMS)
-        yield before + (inside or token.form) + (after or " " * has_space_after(token))
+        if not after and has_space_after(token):
+            after = " "
+        yield before + (inside or token.form) + after
 
 
 def _with_gaps(sentences: Sentences, wanted: bool) -> Iterator[tuple[str, Sentence]]:
-    """With the blank line that goes before a new paragraph or document."""
+    """Yield each sentence with what goes before it: a blank line if it starts a paragraph and that is `wanted`."""
     for number, sentence in enumerate(sentences):
         is_new = any(line.split()[1:2] in (["newpar"], ["newdoc"]) for line in sentence.comments)
-        yield "\n" * (wanted and number > 0 and is_new), sentence
+        gap = "\n" if wanted and number > 0 and is_new else ""
+        yield gap, sentence
 
 
 def _matxin(sentences: Sentences, _: Options) -> Iterator[str]:
@@ -65,10 +70,11 @@ def _matxin(sentences: Sentences, _: Options) -> Iterator[str]:
 
 
 def _matxin_nodes(sentence: Sentence) -> Iterator[str]:
-    """With a stack of words to open and of tags that close them, since a tree may be too deep to recurse."""
+    """Yield a tree's nested NODE elements. It keeps a stack, since a tree may be too deep for recursion."""
     # The indents grow with the square of the depth.
     check_length(sentence)
     dependents = _dependents(sentence)
+    # An entry is an indent with a word to open, or with None for a tag to close.
     stack: list[tuple[str, Word | None]] = [(" ", word) for word in dependents.get(0, [])]
     while stack:
         indent, word = stack.pop()

@@ -60,7 +60,10 @@ _UNDER_POSSESSIVE = _set("acl appos nmod")
 
 
 class Rule(NamedTuple):
-    """`relations` are those that it is about. The texts are templates for a violation's `word` and `other`."""
+    """One of UD's rules: the relations that it is about, and what to tell someone whose tree breaks it.
+
+    `message` and `remedy` are templates, to be filled with a violation's `word` and `other`.
+    """
 
     relations: frozenset[str]
     message: str
@@ -68,6 +71,7 @@ class Rule(NamedTuple):
 
 
 def _rules() -> Iterator[tuple[str, Rule]]:
+    """Yield the rules that follow from the tables above, each with its name."""
     for kind in sorted(_RIGHTWARD):
         remedy = "Make the first word the head, and attach the later ones to it."
         message = "{word} is {word.deprel} of {other}, which comes after it"
@@ -76,7 +80,7 @@ def _rules() -> Iterator[tuple[str, Rule]]:
         remedy = f"Change the relation, or the tag to one of {', '.join(sorted(tags))}."
         yield f"rel-upos-{kind}", Rule(_set(kind), "{word} is {word.deprel}, but is tagged {word.upos}", remedy)
     for name in dict.fromkeys(name for name, _ in _LEAVES.values()):
-        kinds = frozenset(kind for kind, (its, _) in _LEAVES.items() if its == name)
+        kinds = frozenset(kind for kind, (rule_name, _) in _LEAVES.items() if rule_name == name)
         message = "{word} is {word.deprel} of {other}, but a word that is {other.deprel} takes no such dependent"
         yield name, Rule(kinds, message, "Attach it to the head of {other}, or give that word another relation.")
 
@@ -115,7 +119,7 @@ RULES = dict(_rules()) | {
 
 
 class Arcs(NamedTuple):
-    """A word's arcs to any of these heads, with a relation of any of these kinds."""
+    """A cause of a violation: that a word has any of these heads, with a relation of any of these kinds."""
 
     word: int
     heads: slice | list[int]
@@ -123,12 +127,17 @@ class Arcs(NamedTuple):
 
 
 class Tags(NamedTuple):
+    """A cause of a violation: that a word has any of these UPOS tags."""
+
     word: int
     tags: frozenset[str]
 
 
 class Violation(NamedTuple):
-    """`other` is the second word concerned. Avoiding any one of the `causes` would end the violation."""
+    """A place where a tree breaks a rule.
+
+    `word` and `other` are the IDs of the two words concerned. Avoiding any one of the `causes` would end it.
+    """
 
     rule: str
     word: int
@@ -141,9 +150,9 @@ _ANY_WORD = slice(1, None)
 _UD_SHARE = 0.9
 # A rule is off if it is broken in more than this share of its cases, beyond a slip that any treebank may have.
 _OFTEN, _SLIPS = 0.1, 1
-# With more violations than so many plus this share of its words, a treebank follows older guidelines, or its own.
+# With more violations than so many plus this share of its words, a treebank follows other guidelines.
 _MANY, _MANY_A_WORD = 50, 0.01
-# What it does is then no slip, so a rule must be kept almost always.
+# Its violations are then meant, so a rule is off if it is broken in more than this share of its cases.
 _SELDOM = 0.005
 
 
@@ -154,11 +163,15 @@ class Constraints(Settings, frozen=True):
     features: dict[str, list[str]]
 
     def allows(self, upos: str | None, feats: str | None) -> bool:
+        """Return whether the treebank has each of these features with this UPOS. Unknown values are allowed."""
         return not (upos and feats) or set(feats.split("|")).issubset(self.features.get(upos, ()))
 
 
 def learn_constraints(sentences: list[Sentence], earlier: Constraints | None = None) -> Constraints | None:
-    """None if the sentences are not UD's. `earlier` is that of a model whose features can still be predicted."""
+    """Return the rules and the features that a treebank keeps to, or None if it does not follow UD.
+
+    `earlier` are the constraints of a model that training goes on from, whose features can still be predicted.
+    """
     words = [word for sentence in sentences for word in sentence.words]
     kinds = Counter(kind_of(word.deprel) for word in words if word.deprel)
     tags = Counter(word.upos in UPOS_TAGS for word in words if word.upos)
@@ -179,19 +192,20 @@ def learn_constraints(sentences: list[Sentence], earlier: Constraints | None = N
 
 @lru_cache(maxsize=4096)
 def kind_of(relation: str | None) -> str:
-    """The relation without any subtype but `outer`. Empty if it is unknown, or not UD's."""
+    """Return a relation without any subtype but `outer`, or "" if it is unknown or not UD's."""
     kind = relation if relation in _OUTER_SUBJECTS else universal(relation or "")
     return kind if kind in _KINDS else ""
 
 
 def violations(words: Sequence[Word]) -> Iterator[Violation]:
-    """The known heads must fit one tree."""
+    """Yield every place where a sentence's words break a rule. Their known heads must fit one tree."""
     kinds = [kind_of(word.deprel) for word in words]
     for rule in (_misfit_tags, _leftward_arcs, _misplaced_dependents, _repeated_arguments, _crossing_punctuation):
         yield from rule(words, kinds)
 
 
 def _misfit_tags(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    """Yield the violations in which a word's tag does not suit its relation."""
     for word, kind in zip(words, kinds, strict=True):
         tag = _tag(word) if word.feats and "ExtPos" in word.feats else word.upos
         if tag == "PUNCT" and kind not in ("punct", "root", ""):
@@ -207,17 +221,19 @@ def _misfit_tags(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]
 
 
 def _misfit(rule: str, arcs: Arcs, tagged: Word, misfits: frozenset[str]) -> Violation:
-    """Where ExtPos stands in for the tag, another tag would not help."""
+    """Make a violation that either the arcs or the tag may end. If ExtPos stands in for the tag, only the arcs can."""
     causes = (arcs,) if _feature(tagged, "ExtPos") else (arcs, Tags(tagged.id, misfits))
     return Violation(rule, arcs.word, tagged.id, causes)
 
 
 @lru_cache
 def _misfit_kinds(tag: str) -> frozenset[str]:
+    """Return the relations that a word with this tag may not have."""
     return frozenset(kind for kind, tags in _TAGS_OF.items() if tag not in tags)
 
 
 def _leftward_arcs(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    """Yield the violations in which a relation that must point rightward, such as conj, points leftward."""
     for word, kind in zip(words, kinds, strict=True):
         if kind in _RIGHTWARD and word.head and word.head > word.id:
             cause = Arcs(word.id, slice(word.id, None), _set(kind))
@@ -225,8 +241,12 @@ def _leftward_arcs(words: Sequence[Word], kinds: list[str]) -> Iterator[Violatio
 
 
 def _misplaced_dependents(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    """Yield the violations in which a function word has a dependent that it may not, or a nominal has an obl."""
     for word, kind in zip(words, kinds, strict=True):
-        if not (word.head and kind) or ((head_kind := kinds[word.head - 1]) not in _LEAVES and kind != "obl"):
+        if not (word.head and kind):
+            continue
+        head_kind = kinds[word.head - 1]
+        if head_kind not in _LEAVES and kind != "obl":
             continue
         head = words[word.head - 1]
         if head_kind in _LEAVES:
@@ -244,27 +264,29 @@ def _misplaced_dependents(words: Sequence[Word], kinds: list[str]) -> Iterator[V
 
 
 def _repeated_arguments(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    """Yield the violations in which a word has a second subject or a second object."""
     earlier: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
     for word, kind in zip(words, kinds, strict=True):
         if kind in _AT_MOST_ONE and word.head and "Subject=Outer" not in word.misc:
             rule = _AT_MOST_ONE[kind]
             for other in earlier[rule, word.head]:
-                causes = tuple(Arcs(its, [word.head], RULES[rule].relations) for its in (word.id, other))
+                causes = tuple(Arcs(argument, [word.head], RULES[rule].relations) for argument in (word.id, other))
                 yield Violation(rule, word.id, other, causes)
             earlier[rule, word.head].append(word.id)
 
 
 def _crossing_punctuation(words: Sequence[Word], kinds: list[str]) -> Iterator[Violation]:
+    """Yield the violations in which a punctuation mark's arc crosses another."""
     arcs = [(word.id, word.head) for word in words if word.head is not None]
-    for mark, its_head in arcs:
-        if kinds[mark - 1] != "punct" or not its_head or abs(mark - its_head) == 1:
+    for mark, mark_head in arcs:
+        if kinds[mark - 1] != "punct" or not mark_head or abs(mark - mark_head) == 1:
             continue
-        left, right = sorted((mark, its_head))
+        left, right = sorted((mark, mark_head))
         for word, head in arcs:
             if left < word < right:
                 if left <= head <= right:
                     continue
-                if _is_outside_subtree(words, word, its_head):
+                if _is_outside_subtree(words, word, mark_head):
                     yield _crossing("punct-is-nonproj", mark, word, head, len(words))
             elif not left < head < right or word in (left, right):
                 continue
@@ -273,20 +295,21 @@ def _crossing_punctuation(words: Sequence[Word], kinds: list[str]) -> Iterator[V
 
 
 def _crossing(rule: str, mark: int, word: int, head: int, n: int) -> Violation:
-    """The mark's cause is every arc of it that would cross this word's."""
+    """Make the violation of a mark whose arc crosses this word's. Either of the two arcs may be changed to end it."""
     low, high = sorted((word, head))
     far_side = [*range(1, low), *range(high + 1, n + 1)] if low < mark < high else [*range(low + 1, high)]
     return Violation(rule, mark, word, (Arcs(mark, far_side, _KINDS), Arcs(word, [head], _KINDS)))
 
 
 def _is_outside_subtree(words: Sequence[Word], word: int | None, top: int) -> bool:
-    """False where an unknown head leaves it open."""
+    """Return whether a word is known not to lie under `top`. It is not known if a head on its way up is missing."""
     while word and word != top:
         word = words[word - 1].head
     return word == 0
 
 
 def _is_plain_nominal(word: Word, words: Sequence[Word]) -> bool:
+    """Return whether a word is a noun or pronoun with no copula or subject that would make it a predicate."""
     return word.upos in _NOMINAL_TAGS and not _kinds_under(word, words) & {"cop", "csubj", "nsubj", *_OUTER_SUBJECTS}
 
 
@@ -295,7 +318,7 @@ def _kinds_under(head: Word, words: Sequence[Word]) -> set[str]:
 
 
 def _tag(word: Word) -> str | None:
-    """ExtPos is the part of speech of the whole expression that the word begins."""
+    """Return the tag that the rules go by: ExtPos, for the expression that the word begins, or else UPOS."""
     return _feature(word, "ExtPos") or word.upos
 
 

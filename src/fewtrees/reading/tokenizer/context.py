@@ -35,14 +35,21 @@ _EDGE = PreToken("", "", 0, " ")
 
 
 def in_context(paragraph: Iterable[PreToken], conventions: Conventions) -> Iterator[PreToken]:
-    """The pre-tokens, with `text` as the segmenter is to read it, and `kind` where the text would mislead."""
+    """Yield a paragraph's pre-tokens as the segmenter is to read them.
+
+    An ambiguous one gets the `text` that it stands for, or a `kind` where its text would mislead.
+    """
     return _Reader(conventions).read(paragraph)
 
 
 class _Reader:
+    """Reads one paragraph, keeping track of what lies just behind and ahead of the present pre-token."""
+
     def __init__(self, conventions: Conventions):
         self._conventions = conventions
-        self._previous, self._word, self._count = _EDGE, "", 0
+        self._previous = _EDGE
+        self._last_word = ""
+        self._count = 0
         self._ahead: deque[PreToken] = deque()
         # The quotes that are open, each with its place.
         self._open: deque[tuple[str, int]] = deque(maxlen=3)
@@ -53,17 +60,19 @@ class _Reader:
         pretokens = chain(map(self._plain, paragraph), [_EDGE] * _QUOTATION)
         self._ahead.extend(islice(pretokens, _QUOTATION))
         self._count_case(next((p.text for p in self._ahead if p.text[:1].isalpha()), ""))
-        for self._count, following in enumerate(pretokens):
+        for count, following in enumerate(pretokens):
+            self._count = count
             pretoken = self._ahead.popleft()
             self._ahead.append(following)
             if pretoken.text in _AMBIGUOUS:
                 pretoken = self._resolved(pretoken)
             elif pretoken.text[:1].isalpha():
-                self._word = pretoken.text
+                self._last_word = pretoken.text
             self._previous = pretoken
             yield pretoken
 
     def _plain(self, pretoken: PreToken) -> PreToken:
+        """Return the pre-token without what typists vary."""
         if pretoken.raw.isascii() and pretoken.raw not in APOSTROPHES:
             return pretoken
         text = self._conventions.plain(pretoken.text) or pretoken.text
@@ -72,6 +81,7 @@ class _Reader:
         return pretoken._replace(text=text, kind=kind) if kind or text != pretoken.text else pretoken
 
     def _resolved(self, pretoken: PreToken) -> PreToken:
+        """Return an ambiguous pre-token as what it means here."""
         following = self._ahead[0]
         if pretoken.text in _PAIRS:
             return self._quote(pretoken, _PAIRS)
@@ -82,7 +92,7 @@ class _Reader:
         if pretoken.text in _STAND_INS:
             stop, script = _STAND_INS[pretoken.text]
             in_number = not following.space and following.text.isdigit() and self._previous.text.isdigit()
-            return pretoken._replace(text=stop) if script.match(self._word) and not in_number else pretoken
+            return pretoken._replace(text=stop) if script.match(self._last_word) and not in_number else pretoken
         # Only a treebank can show that sentences start in lower case even after an ellipsis.
         if not following.space or (self._previous.text == "." and not self._conventions.uncased):
             return pretoken
@@ -92,9 +102,14 @@ class _Reader:
         return pretoken._replace(kind="Z") if is_final else pretoken
 
     def _count_case(self, word: str) -> None:
-        self._uncased += word[:1].islower() - word[:1].isupper()
+        """Note whether a sentence's first word starts in lower case or with a capital."""
+        if word[:1].islower():
+            self._uncased += 1
+        elif word[:1].isupper():
+            self._uncased -= 1
 
     def _apostrophe(self, pretoken: PreToken) -> PreToken:
+        """Mark an apostrophe as a letter where it belongs to a word, in a language that spells with it."""
         if self._conventions.apostrophe != "letter":
             return pretoken
         following = self._ahead[0]
@@ -103,14 +118,14 @@ class _Reader:
         return pretoken._replace(kind="L") if ends_word or (starts_word and not self._is_closed()) else pretoken
 
     def _is_closed(self) -> bool:
-        """Whether a quotation ends ahead, as in 'Go!', before another word starts with an apostrophe."""
+        """Return whether a quotation ends ahead, as in 'Go!', before another word starts with an apostrophe."""
         for before, pretoken in zip(self._ahead, islice(self._ahead, 1, None), strict=False):
             if pretoken.text == "'" and (pretoken.space or _kind(before) in ".!,"):
                 return not pretoken.space
         return False
 
     def _quote(self, quote: PreToken, pairs: dict[str, str]) -> PreToken:
-        """Its spacing tells whether it opens or closes, or else the quotes that are open, or else its shape."""
+        """Read a quote as opening or closing. Its spacing decides, or else the open quotes, or else its shape."""
         following = self._ahead[0]
         leans_back = not quote.space and self._previous is not _EDGE and _kind(self._previous) != "("
         leans_on = not following.space and _kind(following) not in ".!Z,;)"

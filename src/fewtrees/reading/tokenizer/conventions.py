@@ -15,16 +15,16 @@ _ONE_APOSTROPHE = str.maketrans(dict.fromkeys(APOSTROPHES, "'"))
 _DOUBLED_STOPS = tuple(text for typed in STOPS.values() for text in typed if len(text) > 1)
 _AT_EDGE = regex.compile(r"\p{L}\p{M}*'$|^'\p{L}")
 _OFTEN = 0.1
-# More tokens start or end with a glottal stop than this, and fewer with an elision.
+# The share of tokens that start or end with an apostrophe is above this for a glottal stop, and below for an elision.
 _EDGE_SHARE = 0.025
 
 Apostrophe = Literal["letter", "punctuation", "unseen"]
 
 
 class Conventions(Settings, frozen=True):
-    """The defaults are for a language of which nothing is known."""
+    """A treebank's habits of writing. The defaults are for a language of which nothing is known."""
 
-    # What it is at the edge of a word. A treebank that has none leaves that to Unicode, for which only ʼ is a letter.
+    # What an apostrophe is at the edge of a word. If it is unseen, Unicode decides, for which only ʼ is a letter.
     apostrophe: Apostrophe = "letter"
     spelling: Spelling = Spelling()
     # Whether sentences often start in lower case.
@@ -34,17 +34,18 @@ class Conventions(Settings, frozen=True):
 
     @classmethod
     def of(cls, sentences: list[Sentence]) -> "Conventions":
+        """Work out a treebank's conventions from its sentences, all but `overruled`."""
         forms = [token.form for sentence in sentences for token in sentence.tokens()]
         lower_starts = sum(sentence.words[0].form[:1].islower() for sentence in sentences)
         uncased = lower_starts >= max(2, _OFTEN * len(sentences))
         return cls(_apostrophe(sentences, forms), Spelling(marks=Spelling.of(forms).marks), uncased)
 
     def apart(self) -> tuple[str, ...]:
-        """What is a pre-token of its own, though Unicode makes it a letter, or two characters."""
+        """Return the texts that are always one pre-token, though Unicode makes them a letter or two characters."""
         return _DOUBLED_STOPS if self.apostrophe == "unseen" else (*_DOUBLED_STOPS, *APOSTROPHES)
 
     def plain(self, text: str) -> str:
-        """The text without what typists vary, but for case."""
+        """Return the text without the marks and the styles of apostrophe that typists vary. Its case stays."""
         return text if text.isascii() and text.isalnum() else _plain(text, self.spelling.marks, self.apostrophe)
 
 
@@ -55,6 +56,7 @@ def _plain(text: str, marks: str | None, apostrophe: Apostrophe) -> str:
 
 
 def _apostrophe(sentences: list[Sentence], forms: list[str]) -> Apostrophe:
+    """Decide whether a treebank uses the apostrophe as a letter or as punctuation, or not at all."""
     used = Counter(c for form in forms for c in form if c in APOSTROPHES)
     if not used:
         return "unseen"
@@ -66,7 +68,7 @@ def _apostrophe(sentences: list[Sentence], forms: list[str]) -> Apostrophe:
 
 
 def _partings(sentence: Sentence) -> int:
-    """How often tokens meet between an apostrophe and a letter, as in l'homme and in 'so'."""
+    """Count the places where two tokens meet between an apostrophe and a letter, as in l'homme and in 'so'."""
     pairs = pairwise(sentence.tokens())
     joints = (first.form[-1:] + second.form[:1] for first, second in pairs if not has_space_after(first))
     return sum(bool(_AT_EDGE.search(joint.translate(_ONE_APOSTROPHE))) for joint in joints)

@@ -16,7 +16,10 @@ from fewtrees.reading.tokenizer.splits import SplitRule
 
 @dataclass(frozen=True)
 class Unit:
-    """A token, or several that meet inside a pre-token, with the rules that give its words back, if it has several."""
+    """One token of a treebank, or several that meet inside a pre-token.
+
+    If it holds several words, `rules` are the ways to split it into them.
+    """
 
     pretokens: list[PreToken]
     form: str
@@ -31,6 +34,7 @@ _BLANK_LINE = "\n\n"
 
 
 def paragraphs_of(sentences: list[Sentence], conventions: Conventions) -> list[Paragraph]:
+    """Group a treebank's sentences into paragraphs of units, read as running text would be."""
     size = min(_PARAGRAPH_SENTENCES, max(2, len(sentences) // 5))
     paragraphs: list[Paragraph] = []
     for sentence, (space, tokens) in zip(sentences, _spaced(sentences), strict=True):
@@ -41,11 +45,12 @@ def paragraphs_of(sentences: list[Sentence], conventions: Conventions) -> list[P
 
 
 def running_text(sentences: list[Sentence]) -> Iterator[str]:
-    """A sentence at a time, with no more hint of where it ends than a reader of real text would have."""
+    """Yield a treebank's text, a sentence at a time, with no more hint of where each ends than real text has."""
     return (space + "".join(tokens) for space, tokens in _spaced(sentences))
 
 
 def gold_gaps(paragraph: Paragraph) -> tuple[list[PreToken], list[Boundary]]:
+    """Return a paragraph's pre-tokens, and the true boundary before each."""
     pretokens: list[PreToken] = []
     gaps: list[Boundary] = []
     for units in paragraph:
@@ -72,25 +77,30 @@ def _in_context(paragraph: Paragraph, conventions: Conventions) -> Paragraph:
 
 
 def _spaced(sentences: list[Sentence]) -> Iterator[tuple[str, list[str]]]:
-    """The white space before each sentence, and its tokens, each with any space that parts it from the next."""
+    """Yield the white space before each sentence, and its tokens, each with any space that parts it from the next."""
     records_spacing = not all(has_space_after(token) for s in sentences for token in s.tokens())
     is_new = [any(comment.startswith(("# newpar", "# newdoc")) for comment in s.comments) for s in sentences]
     # Where most sentences start a paragraph, the marks would leave few ends to learn from, or to be scored on.
     has_paragraphs = 2 * sum(is_new[1:]) < len(sentences)
-    has_space, last = True, ""
+    has_space = True
+    last = ""
     for sentence, starts_paragraph in zip(sentences, is_new, strict=True):
         tokens = list(sentence.tokens())
         spaces = [has_space_after(token) for token in tokens] if records_spacing else _usual_spaces(tokens)
         if starts_paragraph:
             has_space = kind_of(last) != "Z"
         forms = [nfc(token.form.strip()) for token in tokens]
-        spaced = [form + " " * space for form, space in zip(forms, [*spaces[:-1], False], strict=True)]
-        yield _BLANK_LINE if starts_paragraph and has_paragraphs else " " * has_space, spaced
-        has_space, last = spaces[-1], forms[-1]
+        spaced = [f"{form} " if space else form for form, space in zip(forms, [*spaces[:-1], False], strict=True)]
+        if starts_paragraph and has_paragraphs:
+            yield _BLANK_LINE, spaced
+        else:
+            yield " " if has_space else "", spaced
+        has_space = spaces[-1]
+        last = forms[-1]
 
 
 def _usual_spaces(tokens: list[Token]) -> list[bool]:
-    """Spacing for a treebank that records none: punctuation leans on the word that it belongs to."""
+    """Guess which tokens a space follows, for a treebank that does not say: punctuation leans on its word."""
     spaces = [True] * len(tokens)
     in_quotes = False
     for index, token in enumerate(tokens):
@@ -106,6 +116,7 @@ def _usual_spaces(tokens: list[Token]) -> list[bool]:
 
 
 def _units(sentence: Sentence, space: str, forms: list[str], conventions: Conventions) -> list[Unit]:
+    """Cut one sentence's text into pre-tokens, and group them by the tokens that start in them."""
     token_at = dict(zip(accumulate(map(len, forms), initial=len(space)), sentence.tokens(), strict=False))
     groups: list[tuple[list[PreToken], list[Token]]] = []
     for pretoken in pretokens_of(space + "".join(forms), conventions.apart()):

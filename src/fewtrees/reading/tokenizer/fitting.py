@@ -24,11 +24,13 @@ from fewtrees.utils.settings import Count, NonNegative, Positive, Settings
 
 _FOLDS = 10
 _NEGLIGIBLE_WEIGHT = 0.002
-# Like `scale` for the hashed features.
+# The solver sees the weights of an encoder's states at this scale, as `_fit` scales those of the hashed features.
 _STATE_SCALE = 0.005
 
 
 class SegmenterSettings(Settings, frozen=True):
+    """How a recipe trains the segmenter."""
+
     prior_precision: Positive = 0.3
     iterations: Count = 60
     # A splitting rule is tried on new forms once it has been seen with this many different ones.
@@ -41,6 +43,7 @@ class SegmenterSettings(Settings, frozen=True):
 def train_segmenter(
     sentences: list[Sentence], settings: SegmenterSettings, encoder: Encoder | None = None
 ) -> Segmenter:
+    """Learn from a treebank where its tokens and sentences end, and which tokens hold several words."""
     conventions = Conventions.of(sentences)
     paragraphs = paragraphs_of(sentences, conventions)
     conventions = replace(conventions, overruled=_overruled(paragraphs))
@@ -50,40 +53,45 @@ def train_segmenter(
     gap_examples, split_examples, texts = [], [], []
     for fold_number in range(_FOLDS):
         # A token must not vouch for itself, or the lexicon would look far better than it is on new text.
-        own = paragraphs[fold_number::_FOLDS]
-        others = lexicon - _lexicon(own)
-        shown = own + [in_capitals(paragraph) for paragraph in own if fold_number == 0]
+        in_fold = paragraphs[fold_number::_FOLDS]
+        others = lexicon - _lexicon(in_fold)
+        shown = in_fold + [in_capitals(paragraph) for paragraph in in_fold if fold_number == 0]
         gap_examples += [_gap_examples(paragraph, others, conventions) for paragraph in shown]
         texts += [gold_gaps(paragraph)[0] for paragraph in shown]
-        split_examples += [example for paragraph in own for example in _split_examples(paragraph, rules, others)]
+        split_examples += [example for paragraph in in_fold for example in _split_examples(paragraph, rules, others)]
     features, prior, answers = map(np.concatenate, zip(*gap_examples, strict=True))
     if (prior.argmax(1) != answers).sum() <= settings.encoder_from * len(answers):
         encoder = None
     states = np.concatenate([gap_states(pretokens, encoder)[1:] for pretokens in texts]) if encoder else None
     gaps, on_states = _fit(features, prior, answers, settings, states)
-    features, answers = np.array([row for row, _ in split_examples]), np.array([y for _, y in split_examples])
+    features = np.array([row for row, _ in split_examples])
+    answers = np.array([answer for _, answer in split_examples])
     splits, _ = _fit(features, np.zeros((len(answers), 2), np.float32), answers, settings)
     context = Context(encoder, on_states) if encoder else None
     return Segmenter(SegmenterTables(dict(lexicon), by_form, productive, conventions), gaps, splits, context)
 
 
 def untrained_segmenter() -> Segmenter:
-    """One that a model can store, which decides as `RuleSegmenter` does."""
+    """Return a segmenter that decides as `RuleSegmenter` does, but that a model can store."""
     gaps, splits = (LogLinear(np.zeros(0, np.int64), np.zeros((0, classes), np.float32)) for classes in (3, 2))
     return Segmenter(SegmenterTables({}, {}, [], Conventions()), gaps, splits)
 
 
 def _overruled(paragraphs: list[Paragraph]) -> tuple[int, ...]:
-    """The special cases that are wrong more often than right, and more than once."""
+    """Return the numbers of the rules' special cases that are wrong more often than right, and more than once."""
     right, wrong = Counter[int](), Counter[int]()
     for paragraph in paragraphs:
         pretokens, gold = gold_gaps(paragraph)
         for gap, case, answer in zip(*Ruling.of(pretokens, {}), gold, strict=True):
-            (right if gap == answer else wrong)[case] += 1
+            if gap == answer:
+                right[case] += 1
+            else:
+                wrong[case] += 1
     return tuple(sorted(case for case in wrong if case and wrong[case] > max(right[case], 1)))
 
 
 def _lexicon(paragraphs: list[Paragraph]) -> Counter[str]:
+    """Count the short tokens that are one word, by their `entry_key`."""
     units = (unit for paragraph in paragraphs for units in paragraph for unit in units)
     return Counter(
         entry_key(unit.pretokens) for unit in units if len(unit.pretokens) <= LONGEST_ENTRY and not unit.rules
@@ -91,6 +99,7 @@ def _lexicon(paragraphs: list[Paragraph]) -> Counter[str]:
 
 
 def _split_rules(paragraphs: list[Paragraph], min_forms: int) -> tuple[dict[str, list[SplitRule]], list[SplitRule]]:
+    """Return the splitting rules of each form, and the productive ones, which at least `min_forms` forms have."""
     units = (unit for paragraph in paragraphs for units in paragraph for unit in units if unit.rules)
     analyses = dict.fromkeys((fold(unit.form), tuple(unit.rules)) for unit in units)
     fits = Counter(rule for _, rules in analyses for rule in rules)
@@ -105,12 +114,14 @@ def _split_rules(paragraphs: list[Paragraph], min_forms: int) -> tuple[dict[str,
 def _gap_examples(
     paragraph: Paragraph, lexicon: Counter[str], conventions: Conventions
 ) -> tuple[Ints, NDArray[np.float32], Ints]:
+    """Return the features, the prior scores and the true boundary of each gap inside a paragraph."""
     pretokens, gold = gold_gaps(paragraph)
     ruling = Ruling.of(pretokens, lexicon, conventions.overruled)
     return gap_features(pretokens, ruling, lexicon)[1:], gap_prior(pretokens, ruling)[1:], np.array(gold)[1:]
 
 
 def _split_examples(paragraph: Paragraph, rules: SplitRules, lexicon: Counter[str]) -> Iterator[tuple[list[int], int]]:
+    """Yield the features of each rule that could split a token, with 1 if it is right and 0 if not."""
     for units in paragraph:
         forms = [unit.form for unit in units]
         for index, unit in enumerate(units):
@@ -125,14 +136,19 @@ def _fit(
     settings: SegmenterSettings,
     states: NDArray[np.float32] | None = None,
 ) -> tuple[LogLinear, NDArray[np.float32]]:
-    """Multinomial logistic regression on top of fixed prior scores: the weights of features, and of any states."""
+    """Fit a multinomial logistic regression on top of fixed prior scores.
+
+    Returns the classifier over the hashed features, and the weights of any encoder `states`.
+    """
     if not len(answers):
         nothing = np.zeros((0, prior.shape[1]), np.float32)
         return LogLinear(np.zeros(0, np.int64), nothing), nothing
     keys, inverse, counts = np.unique(features, return_inverse=True, return_counts=True)
     rows = torch.from_numpy(inverse.reshape(features.shape))
     dense = torch.zeros(len(answers), 0) if states is None else torch.from_numpy(states)
-    offsets, targets, sizes = torch.from_numpy(prior), torch.from_numpy(answers), [len(keys), dense.shape[1]]
+    offsets = torch.from_numpy(prior)
+    targets = torch.from_numpy(answers)
+    sizes = [len(keys), dense.shape[1]]
     # Frequent features have steep gradients. Scaling them down lets L-BFGS converge in few iterations.
     scale = torch.cat([torch.from_numpy(counts + 5.0).float() ** -0.35, torch.full(sizes[1:], _STATE_SCALE)])[:, None]
     precisions = torch.tensor([[settings.prior_precision], [settings.encoder_precision]])

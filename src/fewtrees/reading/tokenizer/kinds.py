@@ -32,21 +32,21 @@ _KINDS = {
 
 _CONSONANT = "[b-df-hj-np-tvxzбвгджзклмнпрстфхцчшщβγδζθκλμνξπρστφχψ]"
 _NO_HUM = "(?!(?i:[hmхм]{2,})$)"
-# Those with a vowel that many languages put before a name.
+# Abbreviated titles that have a vowel, and that many languages put before a name.
 _TITLES = "prof|проф|dra|dott|doc|doç|ing|mme|mlle|sra|srta|sig|mons|rev|gen|col|capt|sen|hon|av|ave|co"
 # Finer kinds, which only the rules for special cases see.
 _FINE_KINDS = {
     # An abbreviation, which may have a prefix in lower case.
     "B": rf"\p{{Ll}}{{0,3}}(?=\p{{Lu}})(?:{_NO_HUM}(?i:{_CONSONANT}){_CONSONANT}{{1,3}}|(?i:{_TITLES}))$",
     "b": rf"(?:{_NO_HUM}{_CONSONANT}{{2,3}}|(?=\p{{Cyrillic}}){_CONSONANT}|prof|проф|ул)$",
-    # A word short enough to be one.
+    # A word that is short enough to be an abbreviation.
     "S": r"\p{Lu}\p{Ll}{1,3}$",
     "s": r"\p{Ll}{1,4}$",
     "l": r"[\p{Arabic}\u0900-\u0d7f&&\p{L}]\p{M}*$",
     # Scripts without spaces, in which a letter is seldom a word.
     "T": r"[\p{Line_Break=SA}\p{Javanese}\p{Balinese}&&[\p{L}\p{M}]]",
     "K": r"[\p{Katakana}ー]",
-    # A stop that is nothing else, unlike the point.
+    # A stop that only ever ends a sentence, as the point does not.
     "z": r"[\p{Sentence_Terminal}--[.!?。！？｡．․]]",
     "?": r"[!?]",
     # Tone letters, raised digits, and Tibetan's syllable mark.
@@ -58,7 +58,7 @@ _FINE_KINDS = {
 
 
 def _classifier(kinds: dict[str, str]) -> Callable[[str], str]:
-    """A text's kind is the first whose pattern matches its start."""
+    """Return a function that gives a text's kind: the first of `kinds` whose pattern matches the text's start."""
     pattern = regex.compile("|".join(f"({pattern})" for pattern in kinds.values()), regex.VERSION1)
 
     @lru_cache(maxsize=1 << 16)
@@ -75,5 +75,5 @@ fine_kind_of = _classifier(_FINE_KINDS | _KINDS)
 
 
 def stands_alone(text: str) -> bool:
-    """Addresses and emoji are tokens of their own, whatever a treebank that has none may suggest."""
+    """Return whether a pre-token is an address or an emoji. Those are whole tokens, whatever a treebank suggests."""
     return kind_of(text) == "@"

@@ -30,9 +30,10 @@ _LOOKAHEAD = 1100
 
 
 class PreToken(NamedTuple):
-    """`raw` is as it was written, at offset `start`, after the white space `space`. `text` is what the segmenter reads.
+    """One piece of text, which the segmenter never cuts.
 
-    `kind` is given only where the context overrules the text's own.
+    `raw` is the piece as it was written, at offset `start`, after the white space `space`. `text` is what the
+    segmenter reads. `kind` is given only where the context overrules the kind that the text has.
     """
 
     text: str
@@ -43,35 +44,45 @@ class PreToken(NamedTuple):
 
 
 def read_pretokens(chunks: Iterable[str], apart: tuple[str, ...] = ()) -> Iterator[PreToken]:
-    """The pre-tokens of a stream of text, and then an empty one that holds the final white space.
+    """Yield the pre-tokens of a stream of text, and then an empty one that holds the final white space.
 
     Each of `apart` is a pre-token wherever it stands.
     """
-    pattern, buffer, offset = _pattern(apart), "", 0
+    pattern = _pattern(apart)
+    buffer = ""
+    offset = 0
     for chunk in chain(chunks, [None]):
         buffer += chunk or ""
-        limit, position = len(buffer) - (0 if chunk is None else _LOOKAHEAD), 0
-        while (match := pattern.match(buffer, position)) and match.start(2) < limit:
+        limit = len(buffer) if chunk is None else len(buffer) - _LOOKAHEAD
+        position = 0
+        while True:
+            match = pattern.match(buffer, position)
+            if not match or match.start(2) >= limit:
+                break
             space, raw = match.groups()
             yield PreToken(visible(raw), raw, offset + position + len(space), space)
             position = match.end()
-        buffer, offset = buffer[position:], offset + position
+        buffer = buffer[position:]
+        offset += position
     yield PreToken("", "", offset + len(buffer), buffer)
 
 
 def pretokens_of(text: str, apart: tuple[str, ...] = ()) -> list[PreToken]:
+    """Return the pre-tokens of a string, without the empty one at the end."""
     return list(read_pretokens([text], apart))[:-1]
 
 
 def spell(pretokens: list[PreToken]) -> str:
-    """The form of a token made of these pre-tokens, in NFC. Any white space inside it becomes one space."""
+    """Return the form of a token made of these pre-tokens, in NFC. Any white space inside it becomes one space."""
     if len(pretokens) == 1:
         return nfc(pretokens[0].raw)
-    return nfc(pretokens[0].raw + "".join([" " * bool(pretoken.space) + pretoken.raw for pretoken in pretokens[1:]]))
+    rest = [f" {pretoken.raw}" if pretoken.space else pretoken.raw for pretoken in pretokens[1:]]
+    return nfc(pretokens[0].raw + "".join(rest))
 
 
 @cache
 def _pattern(apart: tuple[str, ...]) -> regex.Pattern[str]:
+    """Return the pattern whose two groups match the white space before a pre-token, and the pre-token."""
     letter = rf"[\p{{L}}--[{UNSPACED_SCRIPTS}{''.join(filter(str.isalpha, apart))}]]"
     pieces = [
         ADDRESS,

@@ -25,7 +25,7 @@ class Split(NamedTuple):
 
 
 class RuleSegmenter:
-    """`Segmenter` adds what a treebank teaches."""
+    """Finds tokens and sentences by the rules alone. Its subclass `Segmenter` adds what a treebank teaches."""
 
     # None in a model of format 1, whose weights were fitted to the general rules alone, on the text as it was typed.
     conventions: Conventions | None = Conventions()
@@ -34,21 +34,31 @@ class RuleSegmenter:
         return read_pretokens(chunks, self.conventions.apart() if self.conventions else ())
 
     def plain(self, form: str) -> str:
-        """A token as `choose_splits` reads it."""
+        """Return a token's form as `choose_splits` reads it, without what typists vary."""
         return self.conventions.plain(form) if self.conventions else visible(form)
 
     def decide_gaps(self, paragraph: Iterable[PreToken]) -> Iterator[Decision]:
-        """Windows overlap, so their size changes no decision but through an encoder, which sees further."""
+        """Yield the decision on the gap before each of a paragraph's pre-tokens.
+
+        A long paragraph is decided in windows. They overlap, so their size changes no decision, except through an
+        encoder, which sees further.
+        """
         pretokens = in_context(paragraph, self.conventions) if self.conventions else iter(paragraph)
-        window, done = list(islice(pretokens, _WINDOW)), 0
-        while done < len(window):
+        window = list(islice(pretokens, _WINDOW))
+        done = 0
+        while window:
             following = list(islice(pretokens, _WINDOW))
-            end = len(window) - REACH * bool(following)
+            if not following:
+                yield from self._decide(window)[done:]
+                return
+            # The last few gaps wait for the next window, which shows what comes after them.
+            end = len(window) - REACH
             yield from self._decide(window)[done:end]
-            window, done = (window[end - REACH :] + following, REACH) if following else ([], 0)
+            window = window[end - REACH :] + following
+            done = REACH
 
     def choose_splits(self, forms: list[str]) -> list[Split]:
-        """One for each of a sentence's tokens."""
+        """Decide for each of a sentence's tokens whether it holds several words. By the rules alone, none does."""
         return [Split()] * len(forms)
 
     def _decide(self, pretokens: list[PreToken]) -> list[Decision]:

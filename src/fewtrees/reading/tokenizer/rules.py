@@ -16,6 +16,8 @@ REACH = 8
 
 
 class Boundary(IntEnum):
+    """What a gap between two pre-tokens is."""
+
     INSIDE_TOKEN = 0
     BETWEEN_TOKENS = 1
     BETWEEN_SENTENCES = 2
@@ -77,7 +79,7 @@ _SPECIAL_CASES = {
     15: (Boundary.INSIDE_TOKEN, r"(?<=T)\|(?=[Tt]) | (?<=K)\|(?=K)"),
     # An ellipsis stays whole where its last point is known to be final.
     16: (Boundary.INSIDE_TOKEN, r"(?<=\.)\|(?=Z[ ])"),
-    # One with inner points stands before a name in some languages, and ends sentences in others.
+    # An abbreviation with inner points stands before a name in some languages, and ends sentences in others.
     17: (Boundary.BETWEEN_TOKENS, r"(?<={}\|\.)[ ](?={})".format(*_ABBREVIATIONS[-1])),
 }
 _SPECIAL_RULES = [(case, gap, regex.compile(text, regex.VERBOSE)) for case, (gap, text) in _SPECIAL_CASES.items()]
@@ -94,6 +96,7 @@ class Ruling(NamedTuple):
 
     @classmethod
     def general(cls, pretokens: list[PreToken]) -> "Ruling":
+        """Decide each gap by the general rules, without the special cases."""
         kinds = "".join([(" " if p.space else "|") + (p.kind or kind_of(p.text)) for p in pretokens])
         gaps = [Boundary.BETWEEN_TOKENS] * len(pretokens)
         for gap, pattern in _RULES.items():
@@ -103,18 +106,25 @@ class Ruling(NamedTuple):
 
     @classmethod
     def of(cls, pretokens: list[PreToken], lexicon: Mapping[str, int], overruled: Container[int] = ()) -> "Ruling":
-        """With the special cases. `lexicon` counts the treebank's tokens."""
+        """Decide each gap by the general rules and the special cases. `lexicon` counts the treebank's tokens."""
         kinds = "".join([(" " if p.space else "|") + (p.kind or fine_kind_of(p.text)) for p in pretokens])
         kinds = _BEFORE_POINT.sub(lambda kind: _before_point(pretokens[kind.start() // 2], kind[0], lexicon), kinds)
         ruling = cls.general(pretokens)
         for case, gap, pattern in _SPECIAL_RULES:
-            for match in () if case in overruled else pattern.finditer(kinds):
-                ruling.gaps[match.start() // 2], ruling.cases[match.start() // 2] = gap, case
+            if case in overruled:
+                continue
+            for match in pattern.finditer(kinds):
+                place = match.start() // 2
+                ruling.gaps[place] = gap
+                ruling.cases[place] = case
         return ruling
 
 
 def _before_point(pretoken: PreToken, kind: str, lexicon: Mapping[str, int]) -> str:
-    """The kind, once the treebank has told abbreviations from words. A number that starts a line is an item's."""
+    """Return the kind of a pre-token that a point follows, using the treebank to tell abbreviations from words.
+
+    A number that starts a line is taken for that of an item in a list.
+    """
     if kind == "9":
         return "N" if line_ends(pretoken.space) else kind
     name = _CAPITALISED.search(pretoken.text)

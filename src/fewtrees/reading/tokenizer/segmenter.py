@@ -25,7 +25,7 @@ _RULE_STRENGTH = 4.0
 
 
 class SegmenterTables(Settings, frozen=True):
-    """`lexicon` counts the training tokens."""
+    """What a model stores of its segmenter besides the weights. `lexicon` counts the training tokens."""
 
     lexicon: dict[str, int]
     rules_by_form: dict[str, list[SplitRule]]
@@ -41,6 +41,8 @@ class Context(NamedTuple):
 
 
 class Segmenter(RuleSegmenter):
+    """A segmenter that has learned from a treebank, with one classifier for gaps and one for splitting tokens."""
+
     def __init__(self, tables: SegmenterTables, gaps: LogLinear, splits: LogLinear, context: Context | None = None):
         self.context = context
         self.tables = tables
@@ -50,35 +52,39 @@ class Segmenter(RuleSegmenter):
         self._rules = SplitRules(tables.rules_by_form, tables.productive_rules)
 
     def choose_splits(self, forms: list[str]) -> list[Split]:
+        """Decide for each of a sentence's tokens whether it holds several words, and by which rule."""
         options = [(index, rule) for index, form in enumerate(forms) for rule in self._rules.candidates(form)]
-        splits, odds = [Split()] * len(forms), defaultdict[int, dict[SplitRule | None, float]](lambda: {None: 1.0})
+        splits = [Split()] * len(forms)
+        # For each token, the odds of each rule against None, which leaves it whole.
+        odds: dict[int, dict[SplitRule | None, float]] = defaultdict(lambda: {None: 1.0})
         if options:
             features = np.array([split_features(forms, *option, self.tables.lexicon) for option in options])
             for (index, rule), (keep, split) in zip(options, self.splits.scores(features).tolist(), strict=True):
                 odds[index][rule] = math.exp(min(split - keep, 50))
-        for index, own in odds.items():
-            splits[index] = Split(max(own, key=own.__getitem__), max(own.values()) / sum(own.values()))
+        for index, by_rule in odds.items():
+            best = max(by_rule, key=by_rule.__getitem__)
+            splits[index] = Split(best, by_rule[best] / sum(by_rule.values()))
         return splits
 
     def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
-        ruling = (
-            Ruling.general(pretokens)
-            if not self.conventions
-            else Ruling.of(pretokens, self.tables.lexicon, self.conventions.overruled)
-        )
+        if self.conventions:
+            ruling = Ruling.of(pretokens, self.tables.lexicon, self.conventions.overruled)
+        else:
+            ruling = Ruling.general(pretokens)
         scores = gap_prior(pretokens, ruling) + self.gaps.scores(gap_features(pretokens, ruling, self.tables.lexicon))
         if self.context:
             scores += gap_states(pretokens, self.context.encoder) @ self.context.weights
         alone = np.array([stands_alone(pretoken.text) for pretoken in pretokens])
         scores[alone | np.r_[False, alone[:-1]], Boundary.INSIDE_TOKEN] = -np.inf
-        gaps, odds = scores.argmax(1), np.exp(scores - scores.max(1, keepdims=True))
+        gaps = scores.argmax(1)
+        odds = np.exp(scores - scores.max(1, keepdims=True))
         inside = odds[:, Boundary.INSIDE_TOKEN] / odds.sum(1)
         probabilities = np.where(gaps == Boundary.INSIDE_TOKEN, inside, 1 - inside)
         return list(zip(pretokens, gaps.tolist(), probabilities.tolist(), strict=True))
 
 
 def gap_prior(pretokens: list[PreToken], ruling: Ruling) -> NDArray[np.float32]:
-    """[pre-tokens, 3] scores before any learning. A space inside a token is unlikelier than the other errors."""
+    """Return the [pre-tokens, 3] scores that the rules alone give. A space inside a token is the least likely error."""
     prior = _RULE_STRENGTH * np.eye(len(Boundary), dtype=np.float32)[ruling.gaps]
     prior[[bool(pretoken.space) for pretoken in pretokens], Boundary.INSIDE_TOKEN] -= _RULE_STRENGTH
     return prior

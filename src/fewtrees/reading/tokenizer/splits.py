@@ -10,9 +10,9 @@ from fewtrees.features.forms import fold, hash_text, shape
 
 
 class SplitRule(NamedTuple):
-    """`prefix + stem + suffix` becomes `before + stem + after`, where a tab separates two words.
+    """A way to split a token: `prefix + stem + suffix` becomes `before + stem + after`, where tabs part the words.
 
-    The words form a multiword token, or else are tokens of their own, as "do" and "n't" once were in UD.
+    The words form a multiword token, or else are separate tokens, as "do" and "n't" once were in UD.
     """
 
     prefix: str
@@ -23,8 +23,10 @@ class SplitRule(NamedTuple):
 
     @classmethod
     def between(cls, form: str, words: list[str], multiword: bool) -> list["SplitRule"]:
-        """The rules that give these words, one with its stem in each of them, the longest stem first."""
-        source, target, offset = fold(form), "\t".join(map(fold, words)), 0
+        """Return the rules that split this form into these words: one with its stem in each word, the longest first."""
+        source = fold(form)
+        target = "\t".join(map(fold, words))
+        offset = 0
         rules = []
         for word in target.split("\t"):
             in_source, in_word, size = common_stem(source, word)
@@ -34,7 +36,7 @@ class SplitRule(NamedTuple):
         return sorted(rules, key=lambda rule: len(rule.prefix + rule.suffix))
 
     def apply(self, form: str) -> list[str]:
-        """The words, with the form's own case and quotes."""
+        """Split a form into its words, which keep its case and its style of quotes."""
         stem = form[len(self.prefix) : len(form) - len(self.suffix)]
         words = (self.before + stem + self.after).split("\t")
         if fold("".join(words)) == fold(form):
@@ -58,6 +60,7 @@ class SplitRules:
         self._edge_sizes = sorted({(len(prefix), len(suffix)) for prefix, suffix in self._by_edges})
 
     def candidates(self, form: str) -> list[SplitRule]:
+        """Return the rules that could split this form."""
         if not self._by_form:
             return []
         folded = fold(form)
@@ -72,7 +75,7 @@ class SplitRules:
 
 
 def split_features(forms: list[str], index: int, rule: SplitRule, lexicon: Mapping[str, int]) -> list[int]:
-    """Features of applying this rule to the token at `index`."""
+    """Return the hashed features of applying this rule to the token at `index`."""
     before, word, after, later = (
         fold(forms[place]) if 0 <= place < len(forms) else "" for place in range(index - 1, index + 3)
     )
@@ -97,7 +100,7 @@ def split_features(forms: list[str], index: int, rule: SplitRule, lexicon: Mappi
         before[-2:],
         after[-2:],
     ]
-    own = [word, f"{word} {before}", f"{word} {after}", f"{word} {before[-2:]}", f"{word} {after} {later}"]
+    rule_only = [word, f"{word} {before}", f"{word} {after}", f"{word} {before[-2:]}", f"{word} {after} {later}"]
     name = " ".join(map(str, rule))
-    features = [*shared, *(f"{name} {feature}" for feature in shared + own)]
+    features = [*shared, *(f"{name} {feature}" for feature in shared + rule_only)]
     return [number << 32 | hash_text(str(feature)) for number, feature in enumerate(features)]

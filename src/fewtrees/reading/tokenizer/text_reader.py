@@ -17,10 +17,12 @@ from fewtrees.reading.tokenizer.splits import SplitRule
 
 @dataclass(slots=True)
 class _Token:
+    """A token that has been found in the text, before it is split into words."""
+
     pretokens: list[PreToken]
     line: int
     starts_sentence: bool
-    # That it starts and ends where it does, and nowhere between.
+    # The probability that it starts and ends where it does, and nowhere between.
     probability: float
     space_after: str = " "
 
@@ -31,7 +33,7 @@ class _Token:
 
 @dataclass(frozen=True)
 class TextReader:
-    """With `one_per_line`, lines are the sentences, and only their tokens are left to find."""
+    """Reads running text into sentences. With `one_per_line`, each line is one, and only its tokens are found."""
 
     segmenter: RuleSegmenter
     source: str | None = None
@@ -47,7 +49,9 @@ class TextReader:
         yield from self._within_limit(tokens, True)
 
     def _tokens(self, pretokens: Iterable[PreToken]) -> Iterator[_Token]:
-        token, line = None, 1
+        """Join pre-tokens into tokens, and yield each once the space after it is known."""
+        token = None
+        line = 1
         for paragraph in self._paragraphs(pretokens):
             for number, (pretoken, gap, probability) in enumerate(paragraph):
                 line += line_ends(pretoken.space)
@@ -59,24 +63,29 @@ class TextReader:
                     continue
                 if token:
                     # The end of a file separates tokens as a space does.
-                    token.space_after = pretoken.space or " " * (not pretoken.text)
+                    token.space_after = pretoken.space if pretoken.space or pretoken.text else " "
                     yield token
                 starts_sentence = not number or (gap == Boundary.BETWEEN_SENTENCES and not self.one_per_line)
                 token = _Token([pretoken], line, starts_sentence, probability)
 
     def _paragraphs(self, pretokens: Iterable[PreToken]) -> Iterator[Iterable[Decision]]:
+        """Yield the segmenter's decisions for each paragraph, or for each line if lines are sentences."""
         count = 0
 
         def paragraph_number(pretoken: PreToken) -> int:
             nonlocal count
-            count += line_ends(pretoken.space) >= (1 if self.one_per_line else 2)
+            if line_ends(pretoken.space) >= (1 if self.one_per_line else 2):
+                count += 1
             return count if pretoken.text else -1
 
         # The empty pre-token at the end is a paragraph of its own.
         return (self.segmenter.decide_gaps(paragraph) for _, paragraph in groupby(pretokens, paragraph_number))
 
     def _within_limit(self, tokens: list[_Token], complete: bool) -> Iterator[Sentence]:
-        """Take sentences off the front of the list: all of it if it is complete, or else one."""
+        """Take sentences off the front of the list of tokens: all if it is complete, and otherwise one.
+
+        A sentence that has too many words is cut at the limit.
+        """
         while tokens:
             size = len(tokens)
             sentence = self._sentence(tokens)
@@ -84,7 +93,8 @@ class TextReader:
             if len(sentence.words) > MAX_WORDS and not self.one_per_line:
                 message = f"a sentence runs past the limit of {MAX_WORDS:,} words, and is split there."
                 warn(message, self.source, tokens[0].line)
-                while (excess := len(sentence.words) - MAX_WORDS) > 0:
+                while len(sentence.words) > MAX_WORDS:
+                    excess = len(sentence.words) - MAX_WORDS
                     size -= max(1, excess * size // len(sentence.words))
                     sentence = self._sentence(tokens[:size])
             del tokens[:size]
@@ -93,6 +103,7 @@ class TextReader:
                 return
 
     def _sentence(self, tokens: list[_Token]) -> Sentence:
+        """Make a sentence of these tokens, splitting those that hold several words."""
         sentence = Sentence([], source=self.source, line=tokens[0].line)
         forms = [spell(token.pretokens) for token in tokens]
         splits = self.segmenter.choose_splits(list(map(self.segmenter.plain, forms)))
@@ -110,7 +121,7 @@ class TextReader:
     def _parts(
         self, sentence: Sentence, token: _Token, form: str, rule: SplitRule | None
     ) -> list[tuple[str, list[str]]]:
-        """The form and MISC of each of a token's words. A multiword token is added to the sentence."""
+        """Return the form and MISC of each of a token's words. A multiword token is also added to the sentence."""
         if rule is None:
             return [(form, self._misc(token, form))]
         words = self._split(form, rule)
@@ -122,7 +133,7 @@ class TextReader:
         return [(word, self._misc(token, form, *span)) for word, span in zip(words, spans, strict=True)]
 
     def _split(self, form: str, rule: SplitRule) -> list[str]:
-        """The rule knows the plain form, but the words are as they were typed, so far as the form shows them."""
+        """Split a form by a rule that was learned on plain forms, keeping its marks and apostrophes as typed."""
         plain = self.segmenter.plain(form)
         words = rule.apply(plain)
         if plain == form:
@@ -133,10 +144,10 @@ class TextReader:
         return [word.replace("'", apostrophe) for word in words]
 
     def _misc(self, token: _Token, form: str, start: int = 0, end: int | None = None) -> list[str]:
-        """For the token, or for a part of its raw text."""
+        """Return the MISC items for the spacing and the range of a token, or of its part from `start` to `end`."""
         items = space_after_items(token.space_after if end is None else "")
-        if " " in form and (written := nfc(token.raw)) != form:
-            items.append(f"SpacesInToken={escape(written)}")
+        if " " in form and nfc(token.raw) != form:
+            items.append(f"SpacesInToken={escape(nfc(token.raw))}")
         if self.ranges:
             offset = token.pretokens[0].start
             items.append(range_item(offset + start, offset + (end or len(token.raw))))
@@ -144,7 +155,7 @@ class TextReader:
 
 
 def _spans(text: str, pieces: list[str], normalised: Callable[[str], str]) -> Iterator[tuple[int, int | None]]:
-    """Where the pieces of the normalised text lie in the text itself, as slices."""
+    """Return the start and the end in `text` of each piece into which its normalised form was cut."""
     sizes = accumulate(map(len, pieces[:-1]))
     cuts = [bisect_right(range(len(text)), size, key=lambda end: len(normalised(text[:end]))) - 1 for size in sizes]
     return zip([0, *cuts], [*cuts, None], strict=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from fewtrees.corpus.sentence import Sentence, count_words, has_arcs
-from fewtrees.features.counted_vectors import count_vectors
+from fewtrees.features.vectors import count_vectors
 from fewtrees.model.model import Model
 from fewtrees.networks.devices import one_thread
 from fewtrees.networks.spec import VectorsSpec
