@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from fewtrees.metrics.significance import Comparison
     from fewtrees.model.decoding.posterior import Posterior
     from fewtrees.model.model import Model, load
+    from fewtrees.patterns.rewriting import rewrite
+    from fewtrees.patterns.searching import search
     from fewtrees.reading.conversion import convert
     from fewtrees.training.api import crossval, train
     from fewtrees.ud.check import check
@@ -42,6 +44,8 @@ __all__ = [
     "evaluate",
     "load",
     "read",
+    "rewrite",
+    "search",
     "split",
     "to_dataframe",
     "train",
@@ -56,6 +60,8 @@ _LAZY = {
     "Evaluation": "metrics.evaluation",
     "Score": "metrics.evaluation",
     "evaluate": "metrics.evaluation",
+    "rewrite": "patterns.rewriting",
+    "search": "patterns.searching",
     "convert": "reading.conversion",
     "Model": "model.model",
     "load": "model.model",

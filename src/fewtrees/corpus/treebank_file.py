@@ -3,6 +3,7 @@
 import os
 import re
 import zlib
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -41,14 +42,18 @@ class Entry:
 class TreebankFile:
     """A change is on the disk when it returns. It is refused if the file has changed since `refresh`."""
 
-    def __init__(self, path: Path, encoding: str | None, lock: Path):
+    def __init__(self, path: Path, encoding: str | None, lock: Path | None = None):
         if uncompressed_name(path).name != path.name.lower():
             raise InputError(
                 "is compressed, and cannot be edited in place. Unpack it, or name a new file with -o.", path
             )
         self.path, self.version = path, ""
         self.entries: list[Entry] = []
-        self._given_encoding, self._lock = encoding, filelock.FileLock(lock)
+        self._given_encoding = encoding
+        # Without a lock of its own, a command takes turns with any review of this file.
+        review_folder = path.resolve().with_name(f"{path.resolve().name}.review")
+        lock = lock or (review_folder / "lock" if review_folder.is_dir() else None)
+        self._lock = filelock.FileLock(lock) if lock else nullcontext()
         self._content: bytes | None = None
         self._columns, self._status = STANDARD, ""
         self.refresh()
@@ -102,6 +107,28 @@ class TreebankFile:
     def replace(self, start: int, stop: int, sentences: list[Sentence]) -> list[Entry]:
         """Put these in the place of the sentences from `start` up to `stop`, and return their entries."""
         old = self.entries[start:stop]
+        new = self._entries_for(sentences, old)
+        if [entry.lines for entry in new] == [entry.lines for entry in old]:
+            return old
+        self._save([*self.entries[:start], *new, *self.entries[stop:]])
+        return new
+
+    def replace_each(self, sentences: dict[int, Sentence]) -> None:
+        """Put each sentence in the place of the one with that index, all in one save."""
+        entries = self.entries.copy()
+        for index, sentence in sentences.items():
+            [entries[index]] = self._entries_for([sentence], [entries[index]])
+        if sentences:
+            self._save(entries)
+
+    def restore(self, start: int, stop: int, entries: list[Entry]) -> list[Entry]:
+        """As `replace`, with entries that the file once had."""
+        new = [self._entry(entry.sentence, entry.lines, entry.gap) for entry in entries]
+        self._save([*self.entries[:start], *new, *self.entries[stop:]])
+        return new
+
+    def _entries_for(self, sentences: list[Sentence], old: list[Entry]) -> list[Entry]:
+        """Return the entries of sentences that are to take the place of these."""
         # A line that says what it said before is written as it was, with any oddities of the program that saved it.
         as_written = {
             said: line
@@ -113,15 +140,6 @@ class TreebankFile:
             lines = tuple(as_written.get(said, said + self._line_end) for said in _lines_of(sentence, self._columns))
             gap = old[-1].gap if old and number == len(sentences) else self._line_end
             new.append(self._entry(_read_back(sentence, self._columns), lines, gap))
-        if [entry.lines for entry in new] == [entry.lines for entry in old]:
-            return old
-        self._save([*self.entries[:start], *new, *self.entries[stop:]])
-        return new
-
-    def restore(self, start: int, stop: int, entries: list[Entry]) -> list[Entry]:
-        """As `replace`, with entries that the file once had."""
-        new = [self._entry(entry.sentence, entry.lines, entry.gap) for entry in entries]
-        self._save([*self.entries[:start], *new, *self.entries[stop:]])
         return new
 
     def _entry(self, sentence: Sentence, lines: tuple[str, ...], gap: str) -> Entry:

@@ -2,12 +2,11 @@
 
 import hashlib
 from collections import Counter
-from functools import cached_property
 
-from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, highlighted
+from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import Entry
-from fewtrees.review.search import Searchable
+from fewtrees.patterns.graph import Graph
 
 _PREVIEW = 70
 LABEL_COLUMNS = ("deprel", "upos", "xpos", "feats")
@@ -27,19 +26,13 @@ class Card:
     def __init__(self, sentence: Sentence):
         self.sentence, self.sent_id = sentence, sentence.sent_id
         self.name = self.sent_id or name_of(None, sentence.text)
-        marked = highlighted(sentence)
-        pairs = zip(sentence.words, confirmed_by_word(sentence), strict=True)
-        self.unchecked = {word.id for word, confirmed in pairs if "head" not in confirmed}
+        self.graph = Graph(sentence)
+        self.unchecked = self.graph.guessed_arcs
         self.arcs = len(sentence.words) - len(self.unchecked)
-        self.todo = sorted(self.unchecked.intersection(marked))
-        self.is_draft = bool(self.unchecked or drafted_fields(sentence))
-        self.is_queued = bool(self.todo) if marked else self.is_draft
+        self.todo = sorted(self.unchecked.intersection(highlighted(sentence)))
+        self.is_draft = self.graph.is_draft
+        self.is_queued = self.graph.is_todo
         self.preview = (sentence.comment("text") or sentence.text)[:_PREVIEW]
-
-    @cached_property
-    def searchable(self) -> Searchable:
-        statuses = ["draft" if self.is_draft else "confirmed", *["todo"] * self.is_queued]
-        return Searchable(self.sentence, self.unchecked, statuses)
 
 
 class Catalogue:

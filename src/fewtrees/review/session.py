@@ -12,10 +12,11 @@ from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model
+from fewtrees.patterns.graph import Graph
 from fewtrees.review.editor import Editor, identity_of, load_drafting_model
 from fewtrees.review.retraining import Retrainer, tree_of
 from fewtrees.review.scheme import Scheme
-from fewtrees.review.search import Searchable
+from fewtrees.review.search import prepare
 from fewtrees.review.store.memory import Memory
 from fewtrees.training.data.held_out import checksum
 
@@ -54,13 +55,13 @@ class Review:
         model = self.editor.model
         return Scheme(self.editor.catalogue, model.parser.ensemble.vocabularies.items if model else {})
 
-    def searchables(self) -> list[Searchable]:
-        return [card.searchable for card in self.editor.catalogue.cards]
+    def searchables(self) -> list[Graph]:
+        return [card.graph for card in self.editor.catalogue.cards]
 
     def prepare_search(self) -> None:
         """Work that the first search would otherwise wait for."""
-        for searchable in self.searchables():
-            _ = searchable.faulty_words
+        for graph in self.searchables():
+            prepare(graph)
         # The collector would walk the whole treebank in the middle of a search.
         gc.freeze()
 

@@ -1,0 +1,1 @@
+"""Requests over trees: reading them, matching them, counting their hits, and rewriting what they find."""

@@ -1,0 +1,99 @@
+"""Correcting a treebank in bulk: `fewtrees.rewrite`, and the report that it gives."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from fewtrees.corpus.collection import Sentences
+from fewtrees.corpus.outputs import Output
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.treebank_file import ConflictError, TreebankFile
+from fewtrees.errors import InputError
+from fewtrees.patterns.changes import Proposal, apply_rule
+from fewtrees.patterns.graph import Graph
+from fewtrees.patterns.matching import find
+from fewtrees.patterns.rules import Rule, parse_rules
+from fewtrees.patterns.searching import read_text, sentences_of, warn_of_unknown_names
+from fewtrees.utils.files import STANDARD_STREAM, StrPath
+
+# How often the rules are applied afresh to a file that another program saves meanwhile.
+_ATTEMPTS = 5
+
+
+@dataclass(repr=False)
+class RewriteResult:
+    """What rules did. `proposals` has every match of every rule, and `sentences` the whole treebank afterwards."""
+
+    rules: list[str]
+    proposals: list[Proposal]
+    sentences: Sentences
+
+    def __repr__(self) -> str:
+        return f"<RewriteResult: {len(self.applied):,} matches changed, {len(self.skipped):,} skipped>"
+
+    @property
+    def applied(self) -> list[Proposal]:
+        return [proposal for proposal in self.proposals if proposal.changes]
+
+    @property
+    def skipped(self) -> list[Proposal]:
+        return [proposal for proposal in self.proposals if proposal.obstacle]
+
+
+def rewrite(
+    treebank: StrPath | Iterable[Sentence],
+    rules: StrPath,
+    output: StrPath | None = None,
+    *,
+    dry_run: bool = False,
+    overwrite: bool = False,
+    encoding: str | None = None,
+) -> RewriteResult:
+    """Apply rules in Grew's syntax, given as text or as a file, to every sentence of a treebank.
+
+    A file is changed in place, unless there is an `output` or this is a `dry_run`. Sentences that are given are not
+    changed: the result has new ones.
+    """
+    is_text = isinstance(rules, str) and "{" in rules
+    parsed = parse_rules(str(rules)) if is_text else parse_rules(read_text(rules), str(rules))
+    path = Path(treebank) if isinstance(treebank, str | PathLike) else None
+    if path and path.is_dir():
+        raise InputError("is a folder. Rewrite its files one at a time.", path)
+    if path and str(path) == STANDARD_STREAM:
+        output = output or STANDARD_STREAM
+    elif path and not dry_run and (output is None or Path(output).resolve() == path.resolve()):
+        return _rewrite_in_place(path, parsed, encoding)
+    sources = [path] if path else []
+    target = None if dry_run or output is None else Output(output, sources, overwrite=overwrite, may_keep=True)
+    result = apply_rules(parsed, sentences_of(treebank, encoding))
+    if target:
+        target.write_sentences(result.sentences)
+    return result
+
+
+def apply_rules(rules: Sequence[Rule], sentences: Sequence[Sentence]) -> RewriteResult:
+    """Apply each rule once, to what the rule before it left. A sentence that no rule changes stays the same object."""
+    graphs = list(map(Graph, sentences))
+    proposals = []
+    for rule in rules:
+        warn_of_unknown_names(rule.request.value_names, graphs)
+        outcome = apply_rule(rule, find(rule.request, graphs), (graph.sentence for graph in graphs))
+        proposals += outcome.proposals
+        for index, sentence in outcome.sentences.items():
+            graphs[index] = Graph(sentence)
+    return RewriteResult([rule.name for rule in rules], proposals, Sentences(graph.sentence for graph in graphs))
+
+
+def _rewrite_in_place(path: Path, rules: Sequence[Rule], encoding: str | None) -> RewriteResult:
+    """Change only the lines that the rules change, and keep whatever a review or an editor saves meanwhile."""
+    file = TreebankFile(path, encoding)
+    for _ in range(_ATTEMPTS):
+        result = apply_rules(rules, file.sentences)
+        try:
+            file.replace_each({done.hit.index: result.sentences[done.hit.index] for done in result.applied})
+        except ConflictError:
+            file.refresh()
+        else:
+            return result
+    raise InputError("is being saved by another program all the time, so nothing was changed. Try again.", path)
