@@ -162,3 +162,9 @@ def test_the_demo_trains_the_default_recipe_and_shows_trees(cli):
 
 def test_every_public_name_exists():
     assert all(getattr(fewtrees, name).__name__ == name for name in fewtrees.__all__)
+
+
+def test_help_lists_every_command_under_its_task(cli):
+    shown = cli("--help").out
+    places = [shown.index(part) for part in ("Build a treebank:", "\n  review ", "models:", "\n  parse ", "research:")]
+    assert places == sorted(places)

@@ -115,7 +115,7 @@ def test_an_underscore_is_unknown_except_in_the_features_of_a_tagged_word(tmp_pa
         ("# global.columns = ID LEMMA\n1\ta\n", "line 1: the columns must include FORM"),
         ("# global.columns = ID FORM A\n1\ta\n", "line 2: .*2 tab-separated columns where the file names 3"),
         (b"# ok\r# caf\xe9\r", "line 2: byte 0xE9"),
-        (b"# ok\n# caf\xe9\n", "line 2: byte 0xE9 at offset 10 .*--encoding"),
+        (b"# ok\n# caf\xe9\n", "line 2: byte 0xE9, the . in '# caf.', .*--encoding"),
         (conllu("a/X/0/root").encode("utf-16-le"), "0x00.*--encoding"),
     ],
 )
@@ -126,7 +126,7 @@ def test_faults_are_named_with_their_line(content, message, tmp_path):
 
 def test_a_bad_byte_is_located_beyond_the_first_chunk(tmp_path):
     good = SAMPLE_TEXT.encode()
-    with pytest.raises(InputError, match=f"line {good.count(10) + 1}: byte 0xFF at offset {len(good)} "):
+    with pytest.raises(InputError, match=f"line {good.count(10) + 1}: byte 0xFF,"):
         list(fewtrees.read(written(tmp_path / "a", good + b"\xff")))
 
 

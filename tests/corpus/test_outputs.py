@@ -150,3 +150,30 @@ def test_training_starts_afresh_only_when_asked_to(cli, folder):
     assert cli(*train).status == 0
     written(folder / "model" / "MODEL_CARD.md", "With thanks to the speakers.")
     assert "MODEL_CARD.md: has been changed" in cli(*train).err
+
+
+def test_a_correction_made_in_an_editor_is_seen_in_the_file_alone(cli, folder):
+    assert cli("parse", GRAPH, "story.txt", "-o", "first.conllu").status == 0
+    # A copy has no receipt, like a file that came from another computer.
+    rows = [line.split("\t") for line in (folder / "first.conllu").read_text().split("\n")]
+    next(row for row in rows if row[0] == "1")[3] = "SYM"
+    draft = written(folder / "copy.conllu", "\n".join(map("\t".join, rows)))
+    for source in ("story.txt", draft):
+        assert "in the sentence at line 1" in cli("parse", GRAPH, source, "-o", draft).err
+    assert cli("parse", GRAPH, draft, "--keep", "checked", "-o", draft).status == 0
+    assert next(fewtrees.read(draft)).words[0].upos == "SYM"
+
+
+def test_a_draft_without_records_may_hold_corrections(cli, folder):
+    draft = written(folder / "old.conllu", "# draft = upos arc\n" + conllu("Dogs/NOUN/2/nsubj bark/VERB/0/root"))
+    assert "drafts of an earlier version" in cli("parse", GRAPH, "story.txt", "-o", draft).err
+    assert cli("parse", GRAPH, draft, "--keep", "checked", "-o", draft).status == 0
+
+
+def test_a_treebank_in_an_older_encoding_is_made_utf8_in_place(cli, folder):
+    text = conllu("Café/NOUN/0/root")
+    path = written(folder / "old.conllu", text.encode("cp1252"))
+    fewtrees.write(fewtrees.read(path, encoding="cp1252"), path)
+    assert path.read_text("utf-8") == text
+    assert cli("convert", written(path, text.encode("cp1252")), "--encoding", "cp1252", "-o", path).status == 0
+    assert "\tCafé\t" in path.read_text("utf-8")

@@ -72,7 +72,7 @@ def test_a_treebank_is_fetched_once_and_serves_every_command(asked, cli, tmp_pat
     assert [path.name for path in find_files(["ud:Toy-X@2.9"]).train] == ["xx-ud-train.conllu"]
     assert list(fewtrees.read("ud:UD_Toy-X@2.9/train")) == sample()[:5]
     assert asked == ["/UD_Toy-X/archive/refs/tags/r2.9.tar.gz"]
-    assert sorted(p.name for p in (tmp_path / "cache").rglob("*") if p.is_file()) == [
+    assert sorted(p.name for p in (tmp_path / "cache").glob("ud-*/**/*") if p.is_file()) == [
         "README.md",
         "xx-ud-test.conllu",
         "xx-ud-train.conllu",

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 from statistics import fmean, stdev
+from types import SimpleNamespace
 
 import pytest
 from helpers import TINY, as_text, blocks, conllu, real_data, sample, written
@@ -132,7 +133,7 @@ def split(tmp_path, monkeypatch):
     monkeypatch.setattr(sides, "_LEAST_WORDS", 100)
 
     def run(sentences):
-        fewtrees.write(identified(sentences), tmp_path / "all.conllu")
+        fewtrees.write(identified(sentences), tmp_path / "all.conllu", overwrite=True)
         release = fewtrees.split(tmp_path / "all.conllu", output=tmp_path / "release", name="xx_own")
         return {side: list(fewtrees.read(own.path)) for side, own in release.sides.items()}
 
@@ -175,6 +176,87 @@ def test_no_sentence_changes_sides_as_the_treebank_grows_and_is_reordered_and_re
     assert set(known.values()) == {"train", "dev", "test"}
 
 
+@pytest.mark.filterwarnings("ignore:UD takes")
+@pytest.mark.parametrize("size", [1, 2])
+def test_a_treebank_that_passes_uds_first_size_is_split_anew_and_then_keeps_its_sides(split, size):
+    releases = [split(documents(*[size] * (sentences // size))) for sentences in (18, 22, 30, 30)]
+    assert [{side: count_words(trees) for side, trees in release.items()} for release in releases] == [
+        {"test": 180},
+        {"train": 120, "test": 100},
+        {"train": 120, "dev": 80, "test": 100},
+        {"train": 120, "dev": 80, "test": 100},
+    ]
+    assert releases[3]["test"] == releases[1]["test"] == releases[0]["test"][:10]
+    assert releases[3]["train"] == releases[1]["train"]
+
+
+def test_a_release_with_too_little_for_training_is_mended(cli, split, tmp_path):
+    sentences = list(identified(documents(*[1] * 30)))
+    (tmp_path / "release").mkdir()
+    fewtrees.write(sentences[:19], tmp_path / "release" / "xx_own-ud-test.conllu")
+    fewtrees.write(sentences[19:21], tmp_path / "release" / "xx_own-ud-train.conllu")
+    fewtrees.write(sentences, tmp_path / "all.conllu")
+    assert (
+        "Moved 9 sentences" in cli("split", tmp_path / "all.conllu", "-o", tmp_path / "release", "--name", "xx_own").out
+    )
+    release = split(sentences)
+    assert [len(trees) for trees in release.values()] == [10, 10, 10]
+    assert {"d19-0", "d20-0"} <= {sentence.sent_id for sentence in release["train"]}
+
+
+def test_split_loses_no_released_sentence_and_no_correction_unless_told_to(cli, tmp_path):
+    treebank, released = tmp_path / "own.conllu", tmp_path / "out" / "en_own-ud-test.conllu"
+    trees = sample()[:25]
+
+    def run(text, *flags):
+        return cli("split", written(treebank, text), "-o", released.parent, "--name", "en_own", *flags)
+
+    whole = as_text(trees)
+    assert run(whole).status == 0
+    another = conllu("Zzz/INTJ/0/root").replace("s1", trees[0].sent_id)
+    for text in (as_text(trees[1:]), "# draft = arc\n" + whole, another + as_text(trees[1:])):
+        assert f"sentence {trees[0].sent_id} would be lost" in run(text).err
+    assert released.read_text() == whole
+
+    corrected = whole.replace("\tnsubj\t", "\tcsubj\t", 1)
+    written(released, corrected)
+    assert "has been changed since it was released" in run(whole).err
+    assert run(corrected).status == 0 and run(whole).status == 0
+    assert run(as_text(trees[1:]), "--overwrite").status == 0 and released.read_text() == as_text(trees[1:])
+
+
+@pytest.mark.filterwarnings("ignore:UD takes")
+@pytest.mark.parametrize(
+    ("comment", "public"),
+    [
+        ("sound_url = file:///C:/Users/Ann Lee/tale.wav", "sound_url = tale.wav"),
+        ("video_url = ../../ann/tale.mp4", "video_url = tale.mp4"),
+        (r"note = listen to C:\Users\Ann Lee\tale.wav again", "note = listen to tale.wav again"),
+        ("source = /Users/ann/tale.eaf", "source = tale.eaf"),
+        ("sound_url = https://example.org/home/tale.wav", "sound_url = https://example.org/home/tale.wav"),
+        ("note = he/she says /a/ or /e/", "note = he/she says /a/ or /e/"),
+    ],
+)
+def test_a_release_names_no_folder_of_the_annotators_computer(split, comment, public):
+    [sentence] = documents(1)
+    sentence.comments.append(f"# {comment}")
+    assert f"# {public}" in split([sentence])["test"][0].comments
+
+
+def test_accept_asks_in_a_terminal_and_keeps_every_way_back(cli, draft, monkeypatch):
+    before = draft.read_bytes()
+    monkeypatch.setattr(
+        sys.modules["fewtrees.cli.accept"], "sys", SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True))
+    )
+    refused = cli("accept", draft, stdin=b"\n")
+    assert refused.status == 1 and "holds 7 guesses" in refused.err
+    assert (list(draft.parent.iterdir()), draft.read_bytes()) == ([draft], before)
+    assert "rename draft.conllu.before-accept-1.bak" in cli("accept", draft, stdin=b"y\n").err
+    assert "# draft" not in draft.read_text()
+    assert cli("accept", written(draft, b"# later\n" + before), "--yes").status == 0
+    assert [path.read_bytes() for path in sorted(draft.parent.glob("*.bak"))] == [before, b"# later\n" + before]
+
+
 def test_split_leaves_out_what_is_not_finished_and_keeps_a_persons_readme(cli, draft, tmp_path):
     opening, unfinished = "# newdoc id = tale\n" + draft.read_text(), conllu("a/X/_/_").replace("s1", "s2")
     stated = as_text(sample()[1:26]).replace("\troot\t_\t_\n", "\troot\t_\tArcProb=0.90\n").replace("\n", "\r\n")
@@ -184,7 +266,7 @@ def test_split_leaves_out_what_is_not_finished_and_keeps_a_persons_readme(cli, d
     assert released.read_text() == "# newdoc id = tale\n" + as_text(sample()[1:26]) and not official_rules(released)
     first = readme.read_text()
     assert "| test | 25 | " in first and f" | {count_words(sample()[1:26])} |" in first
-    assert "Lemmas: manual native" in first
+    assert "Lemmas: TODO (manual native, " in first and "XPOS: " in first and ": manual native" not in first
     written(readme, first.replace("License: TODO", "License: CC0"))
     written(draft, as_text(sample()[:30]))
     assert cli(*arguments).status == 0 and "| test | 30 | " in readme.read_text() and "CC0" in readme.read_text()

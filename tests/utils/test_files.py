@@ -1,5 +1,6 @@
 """Lines of any ending, and files that appear whole or not at all."""
 
+import errno
 import gzip
 import os
 import random
@@ -9,14 +10,15 @@ import subprocess
 import sys
 from itertools import chain, repeat
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from helpers import written
+from helpers import GRAPH, SAMPLE, written
 
 from fewtrees import InputError, InputWarning
 from fewtrees.corpus.formats.tokenized import read_horizontal, read_vertical
 from fewtrees.utils import replacing
-from fewtrees.utils.files import lines_with_ends, split_lines, write_text
+from fewtrees.utils.files import lines_with_ends, read_chunks, split_lines, write_text
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows has no such signals, links or permissions")
 
@@ -96,6 +98,8 @@ def test_a_file_that_another_program_holds_as_on_windows(tmp_path, monkeypatch):
     monkeypatch.setattr(replacing, "_PAUSES", [0] * 3)
     write_text(path, ["new"])
     refusals += [1] * 3
+    write_text(path, ["new"])
+    refusals += [1] * 4
     with pytest.raises(InputError, match=r"another program holds it. Close"):
         write_text(path, ["newer"])
     assert (path.read_text(), list(tmp_path.iterdir())) == ("new", [path])
@@ -111,3 +115,65 @@ def test_a_signal_to_end_leaves_no_partial_file(name, tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", program, path]).returncode == -getattr(signal, name)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@posix_only
+def test_a_killed_commands_partial_file_goes_at_the_next_write_and_a_living_ones_stays(tmp_path):
+    path = tmp_path / "a[1].conllu"
+    program = (
+        "import sys, signal; from fewtrees.utils.files import write_text;"
+        "write_text(sys.argv[1], map(signal.raise_signal, [signal.SIGKILL]))"
+    )
+    subprocess.run([sys.executable, "-c", program, path], check=False)
+    assert [left.suffix for left in tmp_path.iterdir()] == [".partial"]
+
+    def written_meanwhile():
+        yield "first"
+        write_text(path, ["second"])
+
+    write_text(path, written_meanwhile())
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("first", [path])
+
+
+def test_a_pipe_that_is_closed_as_on_windows_is_no_fault(cli, monkeypatch):
+    def closed(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", SimpleNamespace(buffer=SimpleNamespace(write=closed), flush=lambda: None))
+        result = cli("convert", SAMPLE)
+    assert (result.status, result.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("convert", SAMPLE),
+        ("parse", GRAPH, SAMPLE),
+        ("suggest", GRAPH, SAMPLE, "--words", 1),
+        ("compare", SAMPLE, SAMPLE),
+        ("split", SAMPLE, "--name", "en_own"),
+        ("train", SAMPLE),
+        ("distill", GRAPH),
+    ],
+    ids=lambda command: command[0],
+)
+def test_a_place_that_cannot_be_written_gets_one_plain_message(cli, tmp_path, command):
+    output = written(tmp_path / "a file", "") / "out"
+    result = cli(*command, "-o", output)
+    assert result.status == 1
+    assert re.fullmatch(f"Error: {re.escape(str(output))}: cannot be written: [^[\n]*\n", result.err)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [
+        (None, r"line 2: byte 0xFC, the \? in 'in Z\?rich', is not valid utf-8, though .* retype that one"),
+        ("cp1252", r"line 1: byte 0x81, .* is not valid cp1252. Leave out --encoding"),
+    ],
+)
+def test_a_stray_byte_is_shown_with_a_remedy_that_works(tmp_path, encoding, message):
+    path = written(tmp_path / "a.txt", "Пёс лаял\r\n".encode() + "in Zürich\r\n".encode("cp1252"))
+    with pytest.raises(InputError, match=message) as refusal:
+        list(read_chunks(path, encoding))
+    assert "--encoding cp1252" not in str(refusal.value)

@@ -61,6 +61,7 @@ def convert(
         emit(describe_files(inputs, input_format, encoding, chosen))
     else:
         output_format = chosen_format(context, output_format, output)
-        target = Output(output, inputs, overwrite=overwrite, may_keep=output_format == OutputFormat.CONLLU)
+        is_conllu = output_format == OutputFormat.CONLLU
+        target = Output(output, inputs, overwrite=overwrite, may_keep=is_conllu, encoding=encoding)
         sentences = Reader(output=output, is_conversion=True).files(inputs, input_format, encoding, chosen)
         write_sentences(identified(sentences), output_format, target)

@@ -81,7 +81,8 @@ def parse(
     chosen, output_format = choices(maps, tags, writing_system), chosen_format(context, output_format, output)
     model, voters = model_folder(model), list(map(model_folder, voters or ()))
     inputs = files or [STANDARD_STREAM]
-    target = Output(output, inputs, overwrite=overwrite, may_keep=output_format == OutputFormat.CONLLU)
+    is_conllu = output_format == OutputFormat.CONLLU
+    target = Output(output, inputs, overwrite=overwrite, may_keep=is_conllu, encoding=encoding)
 
     from fewtrees.utils.workers import open_workers
 

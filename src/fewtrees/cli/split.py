@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, emit
+from fewtrees.cli.output import OverwriteOption
 from fewtrees.errors import warn
 from fewtrees.utils.files import read_chunks
 from fewtrees.utils.terminal import printable, table
@@ -15,21 +16,28 @@ def split(
     treebanks: Annotated[list[Path], typer.Argument(metavar="TREEBANK...", help="CoNLL-U files, or folders of them.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The release's folder.")],
     name: Annotated[str, typer.Option(metavar="LANG_NAME", help="The language's code and a short name: wo_wtb.")],
+    overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
 ) -> None:
     """Lay out a release for UD: the confirmed trees in train, dev and test files, and a README.
 
-    Give the same folder for each later release, so that no sentence changes sides.
+    Give the same folder for each later release, so that sentences keep their sides.
     """
     from fewtrees.cli.reports.findings import counted
     from fewtrees.ud import release
     from fewtrees.ud.check import check
     from fewtrees.ud.readme import TO_FILL_IN, readme_path
 
-    result = release.split(*treebanks, output=output, name=name, encoding=encoding)
+    result = release.split(*treebanks, output=output, name=name, encoding=encoding, overwrite=overwrite)
     rows = [[str(side.path), f"{side.sentences:,}", f"{side.words:,}"] for side in result.sides.values()]
     lines = [f"Left out {counted(result.drafts, 'draft')} and {counted(result.unfinished, 'unfinished sentence')}."]
-    if TO_FILL_IN in "".join(read_chunks(readme := readme_path(output))):
+    if result.moved:
+        moved = counted(result.moved, "sentence")
+        lines.append(
+            f"Moved {moved} out of the test file, to make room for training. Say so in the README's changelog."
+        )
+    readme = readme_path(output)
+    if TO_FILL_IN in "".join(read_chunks(readme)):
         lines.append(f"Fill in each {TO_FILL_IN} in {readme}.")
     if not (output / "LICENSE.txt").exists():
         lines.append(f"Put the text of your licence in {output / 'LICENSE.txt'}.")

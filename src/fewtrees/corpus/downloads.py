@@ -1,4 +1,7 @@
-"""Treebanks named `ud:Irish-IDT@2.15`: fetched once from their own UD repository, at that release's tag."""
+"""Treebanks named `ud:Irish-IDT@2.15`: fetched once from their own UD repository, at that release's tag.
+
+This lies in `corpus`, and not in `ud`, because every reader of CoNLL-U takes such a name in the place of a path.
+"""
 
 import re
 from pathlib import Path
@@ -15,7 +18,7 @@ _TEST_TAGS = {"2.0": "r2.0-test"}
 
 
 def located(name: StrPath) -> StrPath:
-    """A path is left as it is. `ud:NAME` gives a folder, and `ud:NAME/test` one of its files."""
+    """Return the folder for `ud:NAME`, or the file for `ud:NAME/test`, fetching it if need be. A path stays as is."""
     if not str(name).startswith("ud:") or Path(name).exists():
         return name
     if not (parts := _NAME.fullmatch(str(name))):
@@ -23,7 +26,8 @@ def located(name: StrPath) -> StrPath:
     # Few runs need it, and it would add a tenth of a second to every start.
     from fewtrees.corpus.ud_archives import fetch
 
-    treebank, release, part = parts[1], parts[2] or DEFAULT_RELEASE, parts[3]
+    treebank, release, part = parts.groups()
+    release = release or DEFAULT_RELEASE
     folder = cache_folder() / f"ud-{release}" / f"UD_{treebank}"
     if not folder.is_dir():
         fetch(treebank, release, f"r{release}", folder)
@@ -37,7 +41,9 @@ def located(name: StrPath) -> StrPath:
 
 
 def located_file(name: StrPath) -> StrPath:
-    if (path := located(name)) != name and Path(path).is_dir():
+    """Like `located`, but refuse the name of a whole treebank."""
+    path = located(name)
+    if path != name and Path(path).is_dir():
         raise InputError(f"is a whole treebank, and one file is needed. Write {name}/train, /dev or /test.", name)
     return path
 
@@ -47,7 +53,7 @@ def _files_of(part: str, folder: Path) -> list[Path]:
 
 
 def _joined(files: list[Path], target: Path) -> Path:
-    """The largest treebanks have their training data in several files."""
+    """Join the files into one. The largest treebanks have their training data in several."""
     if not target.exists():
         target.parent.mkdir(exist_ok=True)
         write_text(target, (chunk for path in files for chunk in read_chunks(path)))

@@ -14,9 +14,12 @@ from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.formats.conllu import format_sentences, parse_block, read_blocks
 from fewtrees.corpus.persons_work import PersonsWork
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.treebank import is_treebank_file
 from fewtrees.errors import InputError
-from fewtrees.utils.files import STANDARD_STREAM, StrPath, write_text
+from fewtrees.utils.files import STANDARD_STREAM, NotTextError, StrPath, check_can_create, write_text
 from fewtrees.utils.receipts import keep_receipt, receipt_of
+
+HOW_TO_OVERWRITE = "give --overwrite (from Python, overwrite=True)"
 
 # Stands among the sources of what a program wrote, since a program may have added corrections of its own.
 _A_PROGRAM = "<python>"
@@ -27,18 +30,28 @@ class Output:
 
     `sources` are the files that the output is made from. With `may_keep`, the output is CoNLL-U that carries on the
     annotation of its sources, so whether a treebank loses anything is decided once the sentences are known.
+    `encoding` is that of the sources, which matters if the output is one of them.
     """
 
     def __init__(
-        self, path: StrPath, sources: Iterable[StrPath] = (), *, overwrite: bool = False, may_keep: bool = False
+        self,
+        path: StrPath,
+        sources: Iterable[StrPath] = (),
+        *,
+        overwrite: bool = False,
+        may_keep: bool = False,
+        encoding: str | None = None,
     ):
         self.path = path
         self.is_stream = str(path) == STANDARD_STREAM
         self._sources = sorted({_full_name(source) for source in sources})
         self._is_in_place = _full_name(path) in self._sources
         self._at_stake: PersonsWork | None = None
-        if not overwrite and not self.is_stream and Path(path).is_file() and Path(path).stat().st_size:
-            self._at_stake = self._work_at_stake()
+        if self.is_stream:
+            return
+        check_can_create(path)
+        if not overwrite and Path(path).is_file() and Path(path).stat().st_size:
+            self._at_stake = self._work_at_stake(encoding if self._is_in_place else None)
         if self._at_stake and not may_keep:
             self.check([])
 
@@ -68,22 +81,30 @@ class Output:
         if not self.is_stream and not self._is_in_place:
             keep_receipt(Path(self.path), self._sources)
 
-    def _work_at_stake(self) -> PersonsWork | None:
+    def _work_at_stake(self, encoding: str | None) -> PersonsWork | None:
         """Return what the new output has to keep, or refuse if no output could keep it."""
         receipt = receipt_of(Path(self.path))
         is_untouched = receipt is not None and receipt.is_for(Path(self.path))
         if receipt and is_untouched and receipt.has_sources(self._sources):
             return None
         try:
-            work = PersonsWork(_sentences_in(self.path), self.path)
+            work = PersonsWork(_sentences_in(self.path, encoding), self.path)
         except InputError:
+            if self._is_in_place and is_treebank_file(self.path):
+                raise
             if is_untouched and not self._is_in_place:
                 return None
-            self._refuse("has been changed since fewtrees wrote it" if receipt else "exists, and is no output of ours")
+            self._refuse(
+                "has been changed since fewtrees wrote it"
+                if receipt
+                else "exists, and is not known to be an output of fewtrees"
+            )
         if self._is_in_place:
             return work
         if receipt and not is_untouched:
             self._refuse("has been changed since fewtrees wrote it")
+        if not receipt and work.may_hide_corrections:
+            self._refuse("holds drafts of an earlier version, which cannot show whether someone has corrected them")
         # The tags of an untouched conversion are still in its source. Its trees may be a treebank's last copy.
         return work if not is_untouched or work.has_any(ARC) else None
 
@@ -100,7 +121,7 @@ class Output:
             self._refuse(f"holds a person's work that the new output would not keep, {missing.description()}")
 
     def _refuse(self, cause: str) -> NoReturn:
-        remedy = "Choose another name, or replace it with --overwrite (from Python, overwrite=True)."
+        remedy = f"Choose another name, or {HOW_TO_OVERWRITE} to replace it."
         raise InputError(f"{cause}, so it was left as it is. {remedy}", self.path) from None
 
 
@@ -113,12 +134,17 @@ def write(sentences: Iterable[Sentence], path: StrPath, *, overwrite: bool = Fal
     rest = iter(sentences)
     first = list(islice(rest, 1))
     sources = [_A_PROGRAM, *(sentence.source for sentence in first if sentence.source)]
-    Output(path, sources, overwrite=overwrite, may_keep=True).write_sentences(chain(first, rest))
+    try:
+        output = Output(path, sources, overwrite=overwrite, may_keep=True)
+    except NotTextError:
+        # The program read this file in an older encoding. Any such encoding shows which values are confirmed.
+        output = Output(path, sources, may_keep=True, encoding="latin-1")
+    output.write_sentences(chain(first, rest))
 
 
 def _full_name(path: StrPath) -> str:
     return str(path) if str(path) in (STANDARD_STREAM, _A_PROGRAM) else str(Path(path).resolve())
 
 
-def _sentences_in(path: StrPath) -> Iterator[Sentence]:
-    return (parse_block(block, arcs=False) for block in read_blocks(path))
+def _sentences_in(path: StrPath, encoding: str | None) -> Iterator[Sentence]:
+    return (parse_block(block, arcs=False) for block in read_blocks(path, encoding))

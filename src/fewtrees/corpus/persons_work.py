@@ -6,8 +6,9 @@ from copy import copy
 from functools import lru_cache
 from pathlib import Path
 
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields, unchecked_values
-from fewtrees.corpus.sentence import Sentence, misc_value
+from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, kept_by_word, unchecked_values
+from fewtrees.corpus.guesses import has_records
+from fewtrees.corpus.sentence import Sentence, has_arcs, misc_value
 from fewtrees.utils.files import StrPath
 
 # A word's position, the name of a field or of an item in MISC, and its value.
@@ -25,11 +26,15 @@ class PersonsWork:
 
     def __init__(self, sentences: Iterable[Sentence], path: StrPath):
         self._path = Path(path).resolve()
-        self._sentences = {
-            number: sentence
-            for number, sentence in enumerate(sentences)
-            if not drafted_fields(sentence) or _confirmed_values(sentence) or _glosses(sentence)
-        }
+        self._sentences: dict[int, Sentence] = {}
+        # In a draft without records, a correction that was made in an editor cannot be told from a guess.
+        self.may_hide_corrections = False
+        for number, sentence in enumerate(sentences):
+            drafted = drafted_fields(sentence)
+            if drafted and has_arcs(sentence) and not has_records(sentence):
+                self.may_hide_corrections = True
+            if not drafted or _persons_values(sentence) or _glosses(sentence):
+                self._sentences[number] = sentence
         self._numbers: dict[object, list[int]] = defaultdict(list)
         for number, sentence in self._sentences.items():
             for key in (_forms(sentence), sentence.sent_id, sentence.line):
@@ -46,9 +51,7 @@ class PersonsWork:
 
     def has_any(self, fields: Set[str]) -> bool:
         """Whether some word has a confirmed value in one of these fields."""
-        return any(
-            name in fields for sentence in self._sentences.values() for _, name, _ in _confirmed_values(sentence)
-        )
+        return any(name in fields for sentence in self._sentences.values() for _, name, _ in _persons_values(sentence))
 
     def tick_off(self, new: Sentence) -> None:
         """Forget the one sentence, if any, whose work `new` keeps."""
@@ -70,7 +73,7 @@ class PersonsWork:
 
 
 def _is_kept_by(old: Sentence, new: Sentence) -> bool:
-    return _confirmed_values(old) <= _confirmed_values(new) and _glosses(old) <= _glosses(new)
+    return _persons_values(old) <= _persons_values(new) and _glosses(old) <= _glosses(new)
 
 
 def _is_edited_as(old: Sentence, new: Sentence) -> bool:
@@ -78,20 +81,20 @@ def _is_edited_as(old: Sentence, new: Sentence) -> bool:
     drafted = drafted_fields(new)
     if len(old.words) != len(new.words):
         return drafted <= drafted_fields(old)
-    confirmed = {(place, name) for place, name, _ in _confirmed_values(new)}
+    confirmed = {(place, name) for place, name, _ in _persons_values(new)}
     return all(
         (place, name) in confirmed or getattr(new.words[place], name) in (None, "")
-        for place, name, _ in _confirmed_values(old)
+        for place, name, _ in _persons_values(old)
     )
 
 
-def _confirmed_values(sentence: Sentence) -> set[_Value]:
-    """An empty FEATS is left out, because it may only mean that nobody has annotated features."""
-    drafted = drafted_fields(sentence)
+def _persons_values(sentence: Sentence) -> set[_Value]:
+    """Return the values that are, or may be, a person's. An empty FEATS may only mean that nobody has given any."""
+    rows = zip(sentence.words, confirmed_by_word(sentence), kept_by_word(sentence), strict=True)
     return {
         (place, name, getattr(word, name))
-        for place, word in enumerate(sentence.words)
-        for name in confirmed_fields(word, drafted)
+        for place, (word, confirmed, kept) in enumerate(rows)
+        for name in confirmed | kept
         if getattr(word, name) != ""
     }
 

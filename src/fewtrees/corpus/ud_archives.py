@@ -1,4 +1,9 @@
-"""Fetching and unpacking one release of a UD treebank."""
+"""Fetching and unpacking one release of a UD treebank.
+
+`urllib` and `tarfile` do the work. pooch would add `requests` and `tqdm` to every install for this one download, and
+its main service, checking a known hash, is of no use for archives that GitHub makes on request. It also ignores
+`Retry-After` and unpacks a whole archive in place, so most of this module would remain.
+"""
 
 import http.client
 import os
@@ -16,6 +21,7 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress
 
 from fewtrees.errors import InputError
+from fewtrees.utils.files import check_can_create
 
 _SERVER = "https://github.com/UniversalDependencies"
 _WANTED = re.compile(r"[\w.-]+\.conllu|(README|LICENSE)(\.\w+)?", re.ASCII)
@@ -27,15 +33,18 @@ _LONGEST_WAIT_SECONDS = 120
 
 
 def fetch(treebank: str, release: str, tag: str, folder: Path) -> None:
-    """The folder appears whole or not at all. One that is there gains the files that it lacks."""
-    name, console = f"ud:{treebank}@{release}", Console(stderr=True, markup=False, highlight=False, emoji=False)
+    """Download a release into a folder, which appears whole or not at all. An existing one gains what it lacks."""
+    name = f"ud:{treebank}@{release}"
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     server = os.environ.get("FEWTREES_UD_URL", _SERVER).rstrip("/")
     url = f"{server}/UD_{treebank}/archive/refs/tags/{tag}.tar.gz"
     console.print(f"Downloading {url}", soft_wrap=True)
+    check_can_create(folder.parent, is_folder=True)
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-            archive, unpacked = Path(scratch, "archive"), Path(scratch, "files")
+            archive = Path(scratch, "archive")
+            unpacked = Path(scratch, "files")
             _download(url, archive, console)
             _unpack(archive, unpacked)
             if not any(unpacked.glob("*.conllu")):
@@ -69,13 +78,15 @@ def _download(url: str, target: Path, console: Console) -> None:
 
 
 def _open(url: str, console: Console) -> http.client.HTTPResponse:
+    """Request the address, and wait for a busy server as long as it asks, within limits."""
     pauses = iter(_RETRY_SECONDS)
     while True:
         try:
             response: http.client.HTTPResponse = urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS)
             return response
         except urllib.error.HTTPError as error:
-            usual, asked = next(pauses, None), error.headers.get("Retry-After", "")
+            usual = next(pauses, None)
+            asked = error.headers.get("Retry-After", "")
             seconds = int(asked) if re.fullmatch("[0-9]{1,9}", asked) else usual or 0
             if error.code not in _PASSING_FAULTS or usual is None or seconds > _LONGEST_WAIT_SECONDS:
                 raise
@@ -84,7 +95,7 @@ def _open(url: str, console: Console) -> http.client.HTTPResponse:
 
 
 def _unpack(archive: Path, folder: Path) -> None:
-    """Only the plain files at the top, under names that cannot lead out of the folder."""
+    """Unpack only the plain files at the top of the archive, under names that cannot lead out of the folder."""
     folder.mkdir()
     with tarfile.open(archive, "r:gz") as members:
         for member in members:

@@ -14,7 +14,7 @@ from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, check
 from fewtrees.training.job import FORMAT, Job
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.utils.files import check_can_create, write_bytes
-from fewtrees.utils.receipts import receipt_of
+from fewtrees.utils.receipts import is_changed_output
 from fewtrees.utils.versioned import read_versioned
 
 _START_AFRESH = "To start afresh, give --overwrite and not --resume."
@@ -30,8 +30,7 @@ def check_model_folder(folder: Path, *, resume: bool, overwrite: bool) -> None:
         remedy = "Go on with --resume, or start afresh with --overwrite (from Python, resume=True or overwrite=True)."
         raise InputError(f"holds an unfinished training. {remedy}", folder)
     card = folder / CARD
-    receipt = receipt_of(card)
-    if receipt and card.exists() and not receipt.is_for(card):
+    if is_changed_output(card):
         remedy = "Choose another folder, or replace the model and its card with --overwrite."
         raise InputError(f"has been changed since fewtrees wrote it. {remedy}", card)
 

@@ -1,7 +1,7 @@
 """Laying out a treebank's finished trees as a release of Universal Dependencies."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -9,22 +9,36 @@ from pathlib import Path
 from fewtrees.corpus import drafts
 from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.outputs import HOW_TO_OVERWRITE
+from fewtrees.corpus.persons_work import PersonsWork, is_finished
 from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.corpus.spacing import nfc
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.errors import InputError, warn
 from fewtrees.ud.readme import write_readme
-from fewtrees.ud.sides import SIDES, Document, choose_sides
-from fewtrees.utils.files import StrPath, write_text
+from fewtrees.ud.sides import SIDES, Document, Sides, choose_sides, match_earlier
+from fewtrees.utils.files import StrPath, check_can_create, write_text
+from fewtrees.utils.receipts import is_changed_output, keep_receipt
 
 _NAME = re.compile("[a-z]{2,3}_[a-z0-9]+")
 _SIDE_IN_NAME = re.compile(r"-ud-(train|dev|test)\b[^/\\]*$")
 _OPENING = re.compile(r"#\s*new(doc|par)\b")
-_LEAST_SENTENCES, _LEAST_WORDS = 20, 100
+_LEAST_SENTENCES = 20
+_LEAST_WORDS = 100
+
+# What `update` remembers of a sentence's source, which is of no use to anyone else.
+_WORKING_COMMENTS = ("source_base", "source_clash")
+_WEB_ADDRESS = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+# A file: address, or a path from a drive, a network share or a home folder. It runs to its last slash.
+_LOCAL_FOLDER = re.compile(
+    r"(?<![^\s=(\"'])(?:file:/|[A-Z]:[/\\]|\\\\\w|~/|/(?:Users|home|Volumes)/)[^|]*[/\\]|file:/+"
+)
 
 
 @dataclass(frozen=True)
 class Side:
+    """One file of a release, and its size."""
+
     path: Path
     sentences: int
     words: int
@@ -32,46 +46,61 @@ class Side:
 
 @dataclass(frozen=True)
 class Release:
-    """`sides` has those of "train", "dev" and "test" that hold anything. The counts are of sentences left out."""
+    """An account of a release. `sides` has those of "train", "dev" and "test" that hold anything.
+
+    `drafts` and `unfinished` count the sentences that were left out, and `moved` those that left the test side.
+    """
 
     sides: dict[str, Side]
     drafts: int
     unfinished: int
+    moved: int = 0
 
 
-def split(*treebanks: StrPath, output: StrPath, name: str, encoding: str | None = None) -> Release:
+def split(
+    *treebanks: StrPath, output: StrPath, name: str, encoding: str | None = None, overwrite: bool = False
+) -> Release:
     """Write the confirmed trees into the folder `output`, in UD's files and sizes, with a README.
 
-    `name` is as in "wo_wtb". Sentences that the folder holds already keep their sides.
+    `name` is as in "wo_wtb". Sentences that the folder holds already keep their sides. Unless `overwrite` is set, none
+    of them may be lost, and neither may a correction that was made in the folder's files.
     """
-    if not _NAME.fullmatch(name := name.lower()):
+    name = name.lower()
+    if not _NAME.fullmatch(name):
         remedy = "Join the language's ISO 639 code and a short name for the treebank, as in wo_wtb."
         raise InputError(f"'{name}' is not a name that UD gives files. {remedy}")
-    paths = {side: Path(output, f"{name}-ud-{side}.conllu") for side in SIDES}
+    folder = Path(output)
+    paths = {side: folder / f"{name}-ud-{side}.conllu" for side in SIDES}
     sentences = list(identified(read_treebanks(treebanks, encoding)))
-    _check_destination(Path(output), list(paths.values()), sentences)
+    _check_destination(folder, list(paths.values()), sentences)
     unconfirmed = sum(any(drafts.unchecked_values(sentence)) for sentence in sentences)
-    if not (documents := list(_finished_documents(sentences))):
+    documents = list(_finished_documents(sentences))
+    if not documents:
         cause = f"no sentence is a whole, confirmed tree (sentences: {len(sentences):,}; drafts: {unconfirmed:,})"
         raise InputError(f"{cause}. Correct and accept some with 'fewtrees review'.")
+    released = [sentence for document in documents for sentence in document]
     earlier = {side: read_treebanks([path], None) for side, path in paths.items() if path.exists()}
-    sides = choose_sides(documents, earlier or _named_sides(sentences))
-    released = [sentence for own in sides.values() for sentence in own]
-    _report_losses(released, earlier, output)
-    Path(output).mkdir(parents=True, exist_ok=True)
-    for side, own in sides.items():
-        if own:
-            write_text(paths[side], (nfc(format_sentence(sentence)) for sentence in own))
-        else:
-            paths[side].unlink(missing_ok=True)
-    write_readme(Path(output), name, sides := {side: own for side, own in sides.items() if own})
-    sizes = {side: Side(paths[side], len(own), count_words(own)) for side, own in sides.items()}
-    return Release(sizes, unconfirmed, len(sentences) - len(released) - unconfirmed)
+    if not overwrite:
+        _check_nothing_is_lost(released, earlier, paths)
+    if len(released) < _LEAST_SENTENCES or count_words(released) < _LEAST_WORDS:
+        warn(f"UD takes a treebank only from {_LEAST_SENTENCES} sentences and {_LEAST_WORDS} words on.")
+
+    earlier = earlier or _named_sides(sentences)
+    sides = {side: trees for side, trees in choose_sides(documents, earlier).items() if trees}
+    _write_sides(sides, paths)
+    write_readme(folder, name, sides)
+    sizes = {side: Side(paths[side], len(trees), count_words(trees)) for side, trees in sides.items()}
+    earlier_side = match_earlier(released, earlier).side_of
+    moved = sum(earlier_side.get(id(tree), side) != side for side, trees in sides.items() for tree in trees)
+    return Release(sizes, unconfirmed, len(sentences) - len(released) - unconfirmed, moved)
 
 
 def _check_destination(folder: Path, paths: list[Path], sentences: list[Sentence]) -> None:
     if folder.is_file():
         raise InputError("is a file, and a release is a folder. Give it another name.", folder)
+    check_can_create(folder, is_folder=True)
+    for path in filter(Path.exists, paths):
+        check_can_create(path)
     inputs = {Path(source).resolve() for source in {sentence.source for sentence in sentences} if source}
     if shared := inputs.intersection(path.resolve() for path in paths):
         remedy = "Keep the treebank that you work on outside the release's folder."
@@ -81,53 +110,90 @@ def _check_destination(folder: Path, paths: list[Path], sentences: list[Sentence
         raise InputError(f"belongs to a release of another name. {remedy}", others[0])
 
 
+def _check_nothing_is_lost(released: list[Sentence], earlier: Sides, paths: dict[str, Path]) -> None:
+    """Refuse to drop a sentence of the earlier release, or a correction that was made in one of its files."""
+    if lost := match_earlier(released, earlier).lost:
+        first = lost[0]
+        cause = f"sentence {first.sent_id} would be lost, being a draft or missing now ({len(lost):,} in all)"
+        remedy = f"Name all the treebank's files, and accept those drafts. To drop them, {HOW_TO_OVERWRITE}."
+        raise InputError(f"{cause}. {remedy}", first.source, first.line)
+    for side, trees in earlier.items():
+        if not is_changed_output(paths[side]):
+            continue
+        missing = PersonsWork(trees, paths[side])
+        for sentence in released:
+            missing.tick_off(sentence)
+        if missing:
+            cause = f"has been changed since it was released, and differs from the treebank {missing.description()}"
+            raise InputError(f"{cause}. Make the change in the treebank too, or {HOW_TO_OVERWRITE}.", paths[side])
+
+
+def _write_sides(sides: Sides, paths: dict[str, Path]) -> None:
+    """The test file goes last, so that a sentence which leaves it is in some file at every moment."""
+    for side, path in paths.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if side in sides:
+            write_text(path, (nfc(format_sentence(sentence)) for sentence in sides[side]))
+            keep_receipt(path, [])
+        else:
+            path.unlink(missing_ok=True)
+
+
 def _finished_documents(sentences: list[Sentence]) -> Iterator[Document]:
-    """Where a file marks no document, each sentence stands alone. One that is left out hands on what it opened."""
-    for _, own in groupby(sentences, lambda sentence: sentence.source):
-        document: Document = []
-        openings: dict[str, str] = {}
-        is_marked = False
-        for sentence in own:
-            opened = {found[1]: line for line in sentence.comments if (found := _OPENING.match(line))}
-            is_marked |= "doc" in opened
-            openings = opened if "doc" in opened else openings | opened
-            if document and ("doc" in opened or not is_marked):
-                yield document
-                document = []
-            if _is_finished(sentence):
-                drafts.accept(sentence)
-                drafts.strip_confidence(sentence)
-                if openings != opened:
-                    others = [line for line in sentence.comments if not _OPENING.match(line)]
-                    sentence.comments = [*openings.values(), *others]
-                document.append(sentence)
-                openings = {}
-        if document:
+    """Group the finished trees by document, ready to publish. Where a file marks none, each sentence stands alone."""
+    for _, in_file in groupby(sentences, lambda sentence: sentence.source):
+        yield from filter(None, _documents_of_file(in_file))
+
+
+def _documents_of_file(sentences: Iterable[Sentence]) -> Iterator[Document]:
+    """A sentence that is left out hands its `newdoc` and `newpar` comments on to the next finished one."""
+    document: Document = []
+    waiting: dict[str, str] = {}
+    marks_documents = False
+    for sentence in sentences:
+        opened = {found[1]: line for line in sentence.comments if (found := _OPENING.match(line))}
+        if "doc" in opened:
+            marks_documents = True
+            waiting = {}
+        waiting |= opened
+        if "doc" in opened or not marks_documents:
             yield document
+            document = []
+        if is_finished(sentence):
+            _make_public(sentence)
+            if waiting != opened:
+                others = [line for line in sentence.comments if not _OPENING.match(line)]
+                sentence.comments = [*waiting.values(), *others]
+            document.append(sentence)
+            waiting = {}
+    yield document
 
 
-def _is_finished(sentence: Sentence) -> bool:
-    is_whole = all(word.head is not None and word.deprel and word.upos for word in sentence.words)
-    return is_whole and not any(drafts.unchecked_values(sentence))
+def _make_public(sentence: Sentence) -> None:
+    """Remove the traces of work in progress, and the folders of the annotator's own computer."""
+    drafts.accept(sentence)
+    drafts.strip_confidence(sentence)
+    for key in _WORKING_COMMENTS:
+        sentence.set_comment(key, None)
+    sentence.comments = list(map(_without_local_folders, sentence.comments))
+
+
+def _without_local_folders(comment: str) -> str:
+    """Shorten a path to its file's name, which still says what recording the times refer to."""
+    key, _, value = comment.partition("=")
+    name = key.lstrip("# ").strip()
+    if name in ("text", "sent_id") or name.startswith("text_") or _WEB_ADDRESS.match(value.strip()):
+        return comment
+    if name.endswith("_url"):
+        file_name = re.split(r"[/\\]", value)[-1].strip()
+        return f"{key}= {file_name}"
+    return _LOCAL_FOLDER.sub("", comment)
 
 
 def _named_sides(sentences: list[Sentence]) -> dict[str, list[Sentence]]:
-    """Those of a release that is itself the input. One of its files alone is just a treebank."""
+    """Return the sides of a release that is itself the input. One of its files alone is just a treebank."""
     sides: dict[str, list[Sentence]] = {}
     for sentence in sentences:
         if found := _SIDE_IN_NAME.search(sentence.source or ""):
             sides.setdefault(found[1], []).append(sentence)
     return sides if len(sides) > 1 else {}
-
-
-def _report_losses(released: list[Sentence], earlier: dict[str, list[Sentence]], folder: StrPath) -> None:
-    if len(released) < _LEAST_SENTENCES or count_words(released) < _LEAST_WORDS:
-        warn(f"UD takes a treebank only from {_LEAST_SENTENCES} sentences and {_LEAST_WORDS} words on.")
-    names, texts = {s.sent_id for s in released}, {nfc(s.text) for s in released}
-    before = [sentence for own in earlier.values() for sentence in own]
-    lost = sum(sentence.sent_id not in names and sentence.text not in texts for sentence in before)
-    if 2 * lost > len(before):
-        cause = f"{lost:,} of the {len(before):,} sentences that it holds would be lost"
-        raise InputError(f"{cause}. Name all the treebank's files, and not only new ones, or another folder.", folder)
-    if lost:
-        warn(f"{lost:,} sentences that it held are now drafts, or are gone, and so leave the release.", folder)

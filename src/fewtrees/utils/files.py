@@ -1,19 +1,21 @@
-"""Bytes to text, and files that appear whole or not at all."""
+"""Reading files as text, and writing files that appear whole or not at all."""
 
 import codecs
+import errno
 import gzip
+import io
 import lzma
 import os
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from fewtrees.errors import InputError
-from fewtrees.utils.replacing import PARTIAL, UnwritableError, partial_file_for, replacing
+from fewtrees.utils.replacing import PARTIAL, UnwritableError, check_writable, partial_file_for, replacing
 
 StrPath = str | os.PathLike[str]
 
@@ -21,10 +23,15 @@ STANDARD_STREAM = "-"
 MAX_LINE_CHARACTERS = 1_000_000
 # Converting a Windows file for Windows again doubles its carriage returns.
 _LINE = re.compile(r"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
-_CHUNK_BYTES = 1 << 16
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_CHUNK_CHARACTERS = 1 << 16
 _COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
 _MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+
+
+class NotTextError(InputError):
+    """A file holds a byte that is not text in the encoding that it was read in."""
 
 
 def display_name(path: StrPath) -> str:
@@ -32,7 +39,7 @@ def display_name(path: StrPath) -> str:
 
 
 def uncompressed_name(path: StrPath) -> Path:
-    """The name that says what a file holds: `a.conllu` for `A.conllu.gz`."""
+    """Return the name that says what a file holds: `a.conllu` for `A.conllu.gz`."""
     name = Path(Path(path).name.lower())
     return name.with_suffix("") if name.suffix in _COMPRESSORS else name
 
@@ -53,6 +60,13 @@ def check_can_create(path: StrPath, *, is_folder: bool = False) -> None:
     place = Path(path).resolve()
     folder = place if is_folder else place.parent
     with _write_faults_explained(path):
+        if not is_folder and place.is_dir():
+            raise UnwritableError(errno.EISDIR, "it is a folder. Name a file.")
+        if place.is_file():
+            check_writable(place)
+        elif not is_folder and Path(path).exists():
+            # A pipe or a device is written to directly.
+            return
         while is_folder and not folder.exists() and folder != folder.parent:
             folder = folder.parent
         # Only trying tells: on Windows `os.access` passes every folder, and `tempfile` retries a refusal endlessly.
@@ -62,16 +76,16 @@ def check_can_create(path: StrPath, *, is_folder: bool = False) -> None:
 
 
 def marked_encoding(start: bytes) -> str | None:
-    """The encoding that a byte-order mark names. It decodes the mark too."""
+    """Return the encoding that a byte-order mark at the start names, if there is one."""
     return next((name for name in _MARKED_ENCODINGS if start.startswith("\ufeff".encode(name))), None)
 
 
 def read_chunks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
-    """The file's text in pieces of bounded size, without its byte-order mark, line ends untouched."""
+    """Yield the file's text in pieces of bounded size, without its byte-order mark and with its own line ends."""
     name = display_name(path)
     try:
-        with _open_bytes(path) as stream:
-            yield from _decode(stream, encoding, name)
+        with _open_text(path, encoding) as stream:
+            yield from _checked_chunks(stream, name)
     except (gzip.BadGzipFile, lzma.LZMAError, zlib.error, EOFError) as error:
         raise InputError(f"cannot be unpacked ({error}). Fetch or compress it again.", name) from None
     except OSError as error:
@@ -79,26 +93,38 @@ def read_chunks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
 
 
 def lines_with_ends(chunks: Iterable[str], source: StrPath | None = None) -> Iterator[str]:
-    """Line feeds and carriage returns end a line. Unicode's other separators may stand inside a field."""
-    count, rest = 0, ""
+    """Split pieces of text into lines, which keep their ends. Only line feeds and carriage returns end a line.
+
+    A file object's own lines would not do: they take CR CR LF for two ends, and set no limit to a line's length.
+    """
+    count = 0
+    rest = ""
     for chunk in chunks:
-        lines = _LINE.findall(text := rest + chunk)
+        text = rest + chunk
+        lines = _LINE.findall(text)
         # The next chunk may complete the last line, or its end.
-        unsure = 2 if text.endswith("\r\r") else int(not text.endswith("\n"))
+        if text.endswith("\n"):
+            unsure = 0
+        elif text.endswith("\r\r"):
+            unsure = 2
+        else:
+            unsure = 1
         if len(text) > MAX_LINE_CHARACTERS:
             _check_lengths(lines, count + 1, source)
         whole = lines[: len(lines) - unsure]
-        count, rest = count + len(whole), "".join(lines[len(whole) :])
+        count += len(whole)
+        rest = "".join(lines[len(whole) :])
         yield from whole
     yield from _LINE.findall(rest)
 
 
 def split_lines(chunks: Iterable[str], source: StrPath | None = None) -> Iterator[str]:
+    """Split pieces of text into lines, without their ends."""
     return (line.rstrip("\r\n") for line in lines_with_ends(chunks, source))
 
 
 def numbered_rows(path: StrPath, encoding: str | None) -> Iterator[tuple[int, str]]:
-    """The file's lines, counted from 1."""
+    """Yield the file's lines with their numbers, counted from 1."""
     return enumerate(split_lines(read_chunks(path, encoding), display_name(path)), 1)
 
 
@@ -117,10 +143,16 @@ def write_bytes(path: StrPath, content: bytes) -> None:
 
 @contextmanager
 def atomic_writer(path: StrPath) -> Iterator[IO[bytes]]:
-    """A stream whose content takes the file's place only once it is complete and on the disk."""
+    """Yield a stream whose content takes the file's place only once it is complete and on the disk."""
     if str(path) == STANDARD_STREAM:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        try:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            # This is how Windows reports a pipe that its reader has closed.
+            if error.errno == errno.EINVAL:
+                raise BrokenPipeError from error
+            raise
         return
     with _write_faults_explained(path):
         # Pipes and devices, such as /dev/null, must be written to and never replaced.
@@ -154,43 +186,63 @@ def _check_lengths(lines: list[str], first: int, source: StrPath | None) -> None
             raise InputError(f"{cause}. Check the file's format, or split the line.", source, number)
 
 
-def _open_bytes(path: StrPath) -> AbstractContextManager[IO[bytes]]:
-    if str(path) == STANDARD_STREAM:
-        return nullcontext(sys.stdin.buffer)
-    stream: IO[bytes] = _COMPRESSORS.get(Path(path).suffix.lower(), open)(path, "rb")
-    return stream
-
-
-def _decode(stream: IO[bytes], encoding: str | None, name: str) -> Iterator[str]:
-    data = stream.read(_CHUNK_BYTES)
-    encoding = marked_encoding(data) or encoding or "utf-8"
-    try:
-        "".encode(encoding)  # Refuses codecs that are not for text, such as zip.
-        decoder = codecs.getincrementaldecoder(encoding)()
-    except LookupError:
-        raise InputError(f"unknown encoding '{encoding}'. Try a name such as cp1252 or utf-16-le.") from None
-    remedy = "Name the file's encoding, as in --encoding cp1252, or save it as UTF-8."
-    offset, line = 0, 1
-    while True:
+@contextmanager
+def _open_text(path: StrPath, encoding: str | None) -> Iterator[io.TextIOWrapper]:
+    """Open a file, or standard input, as text. A byte that is not valid comes through as a lone surrogate."""
+    is_standard = str(path) == STANDARD_STREAM
+    open_bytes = _COMPRESSORS.get(Path(path).suffix.lower(), open)
+    with nullcontext(sys.stdin.buffer) if is_standard else open_bytes(path, "rb") as source:
+        buffered = io.BufferedReader(cast(io.RawIOBase, source))
         try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
-            position = offset + len(data) - len(error.object) + error.start
-            line += _count_line_ends(error.object[: error.start].decode("latin-1"))
-            cause = f"byte 0x{error.object[error.start]:02X} at offset {position} is not valid {encoding}"
-            raise InputError(f"{cause}. {remedy}", name, line) from None
-        except UnicodeError as error:
-            raise InputError(f"{error}. {remedy}", name, line) from None
-        if "\0" in text:
-            cause = "holds the byte 0x00, so it is not text, or is UTF-16 without a byte-order mark"
-            line += _count_line_ends(text.partition("\0")[0])
-            raise InputError(f"{cause}. For the latter, pass --encoding utf-16-le.", name, line)
-        yield text if offset else text.removeprefix("\ufeff")
-        if not data:
-            return
-        offset += len(data)
-        line += _count_line_ends(text)
-        data = stream.read(_CHUNK_BYTES)
+            encoding = marked_encoding(buffered.peek(4)) or encoding or "utf-8"
+            try:
+                text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape", newline="")
+            except LookupError:
+                raise InputError(f"unknown encoding '{encoding}'. Try a name such as cp1252 or utf-16-le.") from None
+            try:
+                yield text
+            finally:
+                text.detach()
+        finally:
+            # The wrappers would otherwise close standard input.
+            buffered.detach()
+
+
+def _checked_chunks(stream: io.TextIOWrapper, name: str) -> Iterator[str]:
+    """Read the stream in pieces, of which there is at least one, and refuse the first byte that is not text."""
+    line = 1
+    is_ascii = True
+    try:
+        chunk = stream.read(_CHUNK_CHARACTERS).removeprefix("\ufeff")
+        while True:
+            if fault := _NOT_TEXT.search(chunk):
+                is_ascii = is_ascii and _NOT_TEXT.sub("", chunk).isascii()
+                line += _count_line_ends(chunk[: fault.start()])
+                raise NotTextError(_explain_bad_byte(fault, stream.encoding, is_ascii), name, line)
+            yield chunk
+            line += _count_line_ends(chunk)
+            is_ascii = is_ascii and chunk.isascii()
+            chunk = stream.read(_CHUNK_CHARACTERS)
+            if not chunk:
+                return
+    except UnicodeError:
+        raise InputError(f"is not valid {stream.encoding}. Save it as UTF-8, or name its --encoding.", name) from None
+
+
+def _explain_bad_byte(fault: re.Match[str], encoding: str, is_otherwise_ascii: bool) -> str:
+    """Show where the byte stands, and give the remedy that suits the rest of the file."""
+    if fault[0] == "\0":
+        cause = "holds the byte 0x00, so it is not text, or is UTF-16 without a byte-order mark"
+        return f"{cause}. For the latter, pass --encoding utf-16-le."
+    before = re.split("[\r\n]", fault.string[: fault.start()][-20:])[-1]
+    after = re.split("[\r\n]", fault.string[fault.start() :][:20])[0]
+    place = _NOT_TEXT.sub("?", before + after)
+    cause = f"byte 0x{ord(fault[0]) & 0xFF:02X}, the ? in '{place}', is not valid {encoding}"
+    if codecs.lookup(encoding).name != "utf-8":
+        return f"{cause}. Leave out --encoding if the file is UTF-8, or else name the encoding that it was saved in."
+    if is_otherwise_ascii:
+        return f"{cause}. Name the file's encoding, as in --encoding cp1252, or save it as UTF-8."
+    return f"{cause}, though other letters are. Open the file as UTF-8 in a text editor, retype that one, and save it."
 
 
 def _count_line_ends(text: str) -> int:

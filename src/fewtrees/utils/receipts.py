@@ -50,6 +50,12 @@ def receipt_of(path: Path) -> Receipt | None:
     return receipt if receipt.format == FORMAT else None
 
 
+def is_changed_output(path: Path) -> bool:
+    """Whether fewtrees wrote this file and someone has changed it since."""
+    receipt = receipt_of(path)
+    return receipt is not None and path.is_file() and not receipt.is_for(path)
+
+
 def _hashed_name(name: str) -> str:
     return hashlib.sha256(os.fsencode(os.path.normcase(name))).hexdigest()[:32]
 

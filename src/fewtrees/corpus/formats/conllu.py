@@ -13,7 +13,7 @@ from fewtrees.corpus.formats.spreadsheet import unquoted_word
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, about
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
-from fewtrees.utils.files import StrPath, display_name, read_chunks, split_lines, write_text
+from fewtrees.utils.files import StrPath, display_name, read_chunks, split_lines
 
 MAX_SENTENCE_CHARACTERS = 5_000_000
 
@@ -40,11 +40,6 @@ class _RowError(Exception):
 def read(path: StrPath, *, encoding: str | None = None) -> Iterator[Sentence]:
     """The sentences of a CoNLL-U or CoNLL-X file. Heads may be missing, but must fit one tree."""
     return map(parse_block, read_blocks(path, encoding))
-
-
-def write(sentences: Iterable[Sentence], path: StrPath) -> None:
-    """Write CoNLL-U. The file appears whole or not at all."""
-    write_text(path, format_sentences(sentences))
 
 
 def read_blocks(path: StrPath, encoding: str | None = None) -> Iterator[Block]:
