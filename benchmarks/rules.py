@@ -24,7 +24,7 @@ RUNS = 9
 
 def errors(sentences: list[fewtrees.Sentence], language: str, level: int) -> Counter[str]:
     with TemporaryDirectory() as scratch:
-        fewtrees.write(sentences, path := Path(scratch, "parsed.conllu"))
+        fewtrees.write(sentences, path := Path(scratch, "parsed.conllu"), overwrite=True)
         state = Validator(lang=language, level=level, output=None, max_store=0).validate_files([str(path)])
     return Counter(incident.testid for incident in state.error_tracker if incident.get_type().name == "ERROR")
 

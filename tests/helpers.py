@@ -76,7 +76,7 @@ def token_forms(sentences):
 def assert_valid(sentences, folder):
     """By the official validator at level 2, and by the rule on roots that it leaves out."""
     path = folder / "to-validate.conllu"
-    fewtrees.write(sentences, path)
+    fewtrees.write(sentences, path, overwrite=True)
     state = Validator(lang="ud", level=2, output=None, max_store=5).validate_files([str(path)])
     assert state.passed(), [str(incident) for incident in state.error_tracker]
     for sentence in sentences:

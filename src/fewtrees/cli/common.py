@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewtrees.errors import InputError
-from fewtrees.utils.files import STANDARD_STREAM, StrPath, write_text
+from fewtrees.utils.files import STANDARD_STREAM, write_text
 
 if TYPE_CHECKING:
     from fewtrees.corpus.interlinear.roles import Choices
@@ -69,14 +69,14 @@ SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Us
 PortOption = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")]
 
 
-def emit(pieces: Iterable[str], path: StrPath = STANDARD_STREAM) -> None:
-    """A reader that has seen enough, such as `head`, is no fault."""
+def emit(pieces: Iterable[str]) -> None:
+    """Print to standard output. A reader that has seen enough, such as `head`, is no fault."""
     with suppress(BrokenPipeError):
-        write_text(path, pieces)
+        write_text(STANDARD_STREAM, pieces)
 
 
 def choices(maps: list[str] | None, tags: Path | None, writing_system: str | None) -> "Choices":
-    """From --map, --tags and --writing-system."""
+    """Return how glossed text is to be read, from the options --map, --tags and --writing-system."""
     from fewtrees.corpus.interlinear.roles import Choices
     from fewtrees.corpus.interlinear.tags import TagTable, read_tags
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import Device, DeviceOption, SchedulerOption, emit
+from fewtrees.cli.output import OverwriteOption
 from fewtrees.errors import require_extra
 
 
@@ -20,6 +21,7 @@ def experiment(
     work: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For checkpoints, which experiments can share. By default, -o.")
     ] = None,
+    overwrite: OverwriteOption = False,
     scheduler: SchedulerOption = None,
     device: DeviceOption = Device.CPU,
 ) -> None:
@@ -31,4 +33,4 @@ def experiment(
 
     folder = output or file.with_suffix("")
     count = available_cores() if workers is None else workers
-    emit([run_experiment(file, folder, work or folder, count, device.value, scheduler)])
+    emit([run_experiment(file, folder, work or folder, count, device.value, scheduler, overwrite)])

@@ -22,7 +22,7 @@ def info(model: ModelArgument, as_json: JsonOption = False) -> None:
 
 
 def _check_loads(model: Path, manifest: Manifest) -> None:
-    """As `parse` would load it, but with no download: an encoder that is not in a folder is taken on trust."""
+    """Load the model as `parse` would, but download nothing: an encoder that is not in a folder is taken on trust."""
     from fewtrees.model.storage.model_files import ModelFiles
     from fewtrees.networks.devices import resolve_device
 

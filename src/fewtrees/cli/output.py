@@ -56,10 +56,12 @@ _NOT_WRITTEN = (".csv", ".xls", ".xlsx", ".ods", ".doc", ".docx", ".pdf", ".png"
 
 
 def chosen_format(context: typer.Context, option: OutputFormat, output: str) -> OutputFormat:
-    """The option, if it was given, wins over the name."""
-    if (source := context.get_parameter_source("output_format")) and source.name != "DEFAULT":
+    """Return the format that --output-format names or, without that option, the one that the output's name implies."""
+    source = context.get_parameter_source("output_format")
+    if source and source.name != "DEFAULT":
         return option
-    if (suffix := uncompressed_name(output).suffix) in _NOT_WRITTEN:
+    suffix = uncompressed_name(output).suffix
+    if suffix in _NOT_WRITTEN:
         warn(f"will hold CoNLL-U, since {suffix} is not written. For a table use .tsv, and for drawings .html.", output)
     return _BY_SUFFIX.get(suffix, option)
 

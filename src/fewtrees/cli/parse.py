@@ -78,8 +78,10 @@ def parse(
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
-    chosen, output_format = choices(maps, tags, writing_system), chosen_format(context, output_format, output)
-    model, voters = model_folder(model), list(map(model_folder, voters or ()))
+    chosen = choices(maps, tags, writing_system)
+    output_format = chosen_format(context, output_format, output)
+    model = model_folder(model)
+    voters = [model_folder(voter) for voter in voters or ()]
     inputs = files or [STANDARD_STREAM]
     is_conllu = output_format == OutputFormat.CONLLU
     target = Output(output, inputs, overwrite=overwrite, may_keep=is_conllu, encoding=encoding)
@@ -102,6 +104,7 @@ def parse(
         text = Reader(segmenter, kept, ranges, output).files(inputs, input_format, encoding, chosen)
         sentences: Iterable[Sentence] = identified(text, id_prefix)
         if target.has_work_at_stake:
+            # What parsing will keep is known beforehand, so a refusal need not wait for it.
             sentences = list(sentences)
             target.check(given_part(sentence, kept) for sentence in sentences)
         if loaded:

@@ -10,6 +10,8 @@ from fewtrees.cli.common import Device, DeviceOption, PortOption, ThreadsOption
 from fewtrees.errors import InputError
 from fewtrees.utils.threads import use_threads
 
+_MAX_BYTES = 4 * 1024 * 1024
+
 
 def serve(
     models: Annotated[
@@ -20,8 +22,9 @@ def serve(
     ] = "127.0.0.1",
     port: PortOption = 8001,
     fast: Annotated[bool, typer.Option("--fast", help="Use one averaged network of each model.")] = False,
-    max_bytes: Annotated[int, typer.Option(min=1, metavar="N", help="The size of the largest request, in bytes.")] = 4
-    << 20,
+    max_bytes: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The size of the largest request, in bytes.")
+    ] = _MAX_BYTES,
     queue: Annotated[int, typer.Option(min=1, metavar="N", help="Requests held at once; more get 'busy'.")] = 32,
     cors: Annotated[
         list[str] | None,
@@ -44,7 +47,8 @@ def serve(
     use_threads(threads)
     loaded = {}
     for folder in models:
-        if (name := folder.resolve().name) in loaded:
+        name = folder.resolve().name
+        if name in loaded:
             raise InputError(f"two models are named '{name}'. Rename one of their folders.", folder)
         loaded[name] = load(folder, fast=fast, device=device)
         loaded[name].warm_up()

@@ -62,11 +62,9 @@ def suggest(
     from fewtrees.utils.progress import Reporter
 
     use_threads(threads)
-    drafter, reporter, annotated = (
-        load(model, device=device),
-        Reporter(),
-        read_treebanks(exclude or (), encoding),
-    )
+    drafter = load(model, device=device)
+    annotated = read_treebanks(exclude or (), encoding)
+    reporter = Reporter()
     sentences = Reader(drafter.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
     if as_word_list:
         rows = word_list(drafter, reporter.counted(sentences, False), words, annotated)
@@ -76,5 +74,7 @@ def suggest(
     chosen = suggest_words(drafter, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
     write_sentences(chosen, OutputFormat.CONLLU, target)
     count = sum(len(highlighted(sentence)) for sentence in chosen)
-    short = " The pool holds no more that are new and unannotated." * (count < words)
-    reporter.say(f"Chose {count:,} words in {len(chosen):,} sentences.{short}")
+    message = f"Chose {count:,} words in {len(chosen):,} sentences."
+    if count < words:
+        message += " The pool holds no more that are new and unannotated."
+    reporter.say(message)

@@ -8,19 +8,31 @@ from fewtrees.experiments.plots import plot_curves, plot_scores
 from fewtrees.experiments.results import read_result
 from fewtrees.experiments.tables import collect_cells, format_tables
 from fewtrees.experiments.trial import carry_out
-from fewtrees.utils.files import write_text
+from fewtrees.utils.files import check_can_create, write_text
 from fewtrees.utils.progress import Reporter
+from fewtrees.utils.receipts import is_changed_output, keep_receipt, receipt_of
 from fewtrees.utils.workers import finished, open_workers
+
+_REPORTS = ("tables.md", "scores.svg", "curves.svg")
 
 
 def run_experiment(
-    path: Path, folder: Path, work: Path, workers: int, device: str, scheduler: str | None = None
+    path: Path,
+    folder: Path,
+    work: Path,
+    workers: int,
+    device: str,
+    scheduler: str | None = None,
+    overwrite: bool = False,
 ) -> str:
     """Carry out the runs that are missing or stale, and return the tables.
 
     With no workers, it only reports. A run that fails does not stop the others.
     """
     experiment = read_experiment(path)
+    check_can_create(folder, is_folder=True)
+    if not overwrite:
+        _check_reports(folder)
     reporter = Reporter()
     runs = list(plan_runs(experiment, path.parent.absolute()))
     results = {run.name: result for run in runs if (result := read_result(run, folder))}
@@ -55,6 +67,14 @@ def run_experiment(
     return tables
 
 
+def _check_reports(folder: Path) -> None:
+    """Refuse to replace a table or plot that someone has changed, or one that stands beside no results."""
+    for path in (folder / name for name in _REPORTS):
+        is_foreign = path.exists() and not receipt_of(path) and not (folder / "results").is_dir()
+        if is_foreign or is_changed_output(path):
+            raise InputError("is not as fewtrees wrote it. Choose another folder, or give --overwrite.", path)
+
+
 def _report(experiment: Experiment, runs: list[Run], stale: set[str], folder: Path) -> str:
     """Write the tables and plots of the finished runs, and return the tables. `stale` holds names of runs."""
     cells = collect_cells(runs, folder)
@@ -63,4 +83,6 @@ def _report(experiment: Experiment, runs: list[Run], stale: set[str], folder: Pa
     if cells:
         plot_scores(experiment, cells, folder / "scores.svg")
         plot_curves(cells, folder / "curves.svg")
+    for name in _REPORTS:
+        keep_receipt(folder / name, [])
     return tables

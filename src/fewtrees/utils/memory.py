@@ -4,15 +4,17 @@ import ctypes
 import gc
 import platform
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+# The numbers by which glibc's `mallopt` knows these two settings.
+_TRIM_THRESHOLD = -1
+_MMAP_THRESHOLD = -3
 
 
 def keep_memory() -> None:
-    """Give memory back less eagerly. Called before torch is imported, it also shortens that."""
+    """Make the process give memory back less eagerly. Calling this before torch is imported also speeds that import."""
     # The collector would go through all of torch's objects again and again, and words make no cycles.
     gc.set_threshold(100_000)
     if platform.libc_ver()[0] == "glibc":
-        # It would return each batch's tensors to the kernel, and fault them in again.
+        # glibc would return each batch's tensors to the kernel, and fault them in again.
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_TRIM_THRESHOLD, 1 << 27)
         mallopt(_MMAP_THRESHOLD, 1 << 25)

@@ -1,7 +1,9 @@
 """A pool of fresh interpreters, which take their tasks through a pipe and end when it closes.
 
-Unlike multiprocessing's, they never import the caller's script, which so needs no `__main__` guard. Unlike loky's, they
-report progress, end with a parent that is killed, and share no semaphores that a kill would leak.
+No library's pool does what users need here. The workers of `concurrent.futures` and of pebble come from
+`multiprocessing`, and on Windows and macOS they import the caller's script, so a script that calls `fewtrees.train`
+without a `__main__` guard would fail. The workers of loky do not, but they cannot report progress, they outlive a
+parent that is killed, and they share semaphores that a kill leaks.
 """
 
 import os
@@ -32,7 +34,10 @@ _OWN_GROUP = "CREATE_NEW_PROCESS_GROUP"
 
 
 class ProcessPool(ThreadPoolExecutor):
-    """A thread here waits on each worker, which imports `modules` at once. Leaving the pool's block kills them all."""
+    """An executor whose tasks run in `count` worker processes, each of which imports `modules` as it starts.
+
+    One thread of this process waits on each worker. Leaving the pool's `with` block kills all the workers.
+    """
 
     def __init__(self, count: int, *modules: str):
         super().__init__(count)
@@ -45,7 +50,7 @@ class ProcessPool(ThreadPoolExecutor):
         return super().submit(self._run, partial(function, *args, **kwargs), None)
 
     def submit_reporting(self, task: Callable[[Report], R], report: Report) -> Future[R]:
-        """The task is given a function, and what it tells that in the worker is told to `report` here."""
+        """Submit a task that takes a function for its progress. Each call of it in the worker calls `report` here."""
         return super().submit(self._run, task, report)
 
     def __exit__(self, *_: object) -> None:
@@ -67,6 +72,8 @@ class ProcessPool(ThreadPoolExecutor):
 
 
 class _Worker:
+    """One worker process, and the pipes to it."""
+
     def __init__(self, modules: tuple[str, ...]):
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, *modules],
@@ -86,6 +93,7 @@ class _Worker:
         return content
 
     def _exchange(self, task: bytes | None) -> Any:
+        """Send the task, if there is one, and return the worker's next message."""
         assert self.process.stdin and self.process.stdout
         try:
             if task:
@@ -97,9 +105,10 @@ class _Worker:
 
 
 def work() -> NoReturn:
-    """All that a worker process does."""
+    """Run tasks from standard input until it closes. This is a worker's main function."""
     # The pipes move off the standard streams, so that no library reads or prints into them.
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    incoming = os.fdopen(os.dup(0), "rb")
+    outgoing = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     tasks: SimpleQueue[bytes] = SimpleQueue()

@@ -24,6 +24,8 @@ S = TypeVar("S", bound=_HasWords)
 
 
 class Reporter:
+    """Shows notes and progress on standard error. One that is not `enabled` shows nothing."""
+
     def __init__(self, enabled: bool = True):
         self._console = Console(stderr=True, quiet=not enabled, markup=False, highlight=False, emoji=False)
 
@@ -32,7 +34,7 @@ class Reporter:
 
     @contextmanager
     def bar(self, title: str) -> Iterator[Callable[[float], None]]:
-        """Yields a function to call with the share of the work that is done."""
+        """Show a bar during the block, and yield a function to call with the share of the work that is done."""
         if not (self._console.is_terminal or self._console.is_jupyter):
             self.say(f"{title}.")
             yield self._logger()
@@ -43,10 +45,11 @@ class Reporter:
             yield lambda share: progress.update(task, completed=share)
 
     def counted(self, sentences: Iterable[S], to_terminal: bool) -> Iterator[S]:
-        """Count a stream of unknown length, unless it is itself being printed to the terminal."""
+        """Pass sentences on while showing a count of their words, unless they are being printed to the terminal."""
         hidden = not self._console.is_terminal or (to_terminal and sys.stdout.isatty())
         columns = SpinnerColumn(), "Parsed {task.completed:,.0f} words"
-        logged_at, words = time.monotonic(), 0
+        logged_at = time.monotonic()
+        words = 0
         with Progress(
             *columns, console=self._console, transient=True, disable=hidden, redirect_stdout=False
         ) as progress:
@@ -60,14 +63,19 @@ class Reporter:
                 yield sentence
 
     def _logger(self) -> Callable[[float], None]:
+        """Return a function that takes the share done, and now and then prints it with the time that is left."""
         # Speed counts from the last line or the first report, so start-up and resumed work do not skew it.
-        last: list[float] = []
+        last: tuple[float, float] | None = None
 
         def log(share: float) -> None:
-            last[:] = last or (time.monotonic(), share)
-            seconds, gained = time.monotonic() - last[0], share - last[1]
+            nonlocal last
+            now = time.monotonic()
+            last = last or (now, share)
+            last_time, last_share = last
+            seconds = now - last_time
+            gained = share - last_share
             if seconds > _LOG_SECONDS and gained > 0:
-                last[:] = time.monotonic(), share
+                last = now, share
                 self.say(f"  {share:4.0%}, about {timedelta(seconds=round((1 - share) * seconds / gained))} left")
 
         return log

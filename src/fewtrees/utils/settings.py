@@ -18,14 +18,14 @@ JSON_FAULTS = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    pass
+    """A table of settings that cannot be changed, and that refuses a key it does not know."""
 
 
 S = TypeVar("S", bound=Settings)
 
 
 def converted(table: object, kind: type[S], source: str | PathLike[str], remedy: str) -> S:
-    """Check a table that a user wrote."""
+    """Turn a table that a user wrote into settings of this kind, or refuse it with the remedy."""
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
@@ -34,7 +34,7 @@ def converted(table: object, kind: type[S], source: str | PathLike[str], remedy:
 
 
 def digest(*parts: object) -> str:
-    """A hash that leaves out keys at their defaults, so that it survives a release that adds a key."""
+    """Return a hash that leaves out keys at their defaults, so that it survives a release that adds a key."""
     return hashlib.sha256(msgspec.json.encode(_without_defaults(parts))).hexdigest()
 
 

@@ -20,6 +20,7 @@ _VARIABLE = "OMP_NUM_THREADS"
 
 
 def use_threads(count: int | None) -> None:
+    """Limit this process to so many threads. With None, the limit stays as it is."""
     if count:
         os.environ[_VARIABLE] = str(count)
         if torch := sys.modules.get("torch"):
@@ -27,16 +28,21 @@ def use_threads(count: int | None) -> None:
 
 
 def in_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """For work that releases the interpreter's lock. No thread outlives the call, so the process may be forked."""
+    """Map a function that releases the interpreter's lock over the items, in threads.
+
+    No thread outlives the call, so the process may be forked afterwards.
+    """
     wanted = os.environ.get(_VARIABLE, "")
-    if (count := min(int(wanted) if wanted.isdecimal() else available_cores(), len(items))) < 2:
+    allowed = int(wanted) if wanted.isdecimal() else available_cores()
+    count = min(allowed, len(items))
+    if count < 2:
         return list(map(function, items))
     with ThreadPoolExecutor(count) as pool:
         return list(pool.map(function, items))
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """numpy's own threads gain little on small products, and would make the sums depend on the machine."""
+    """Keep numpy on one thread during a block. More gain little here, and make sums depend on the machine."""
     limit: AbstractContextManager[object] = _blas().limit(limits=1)
     return limit
 

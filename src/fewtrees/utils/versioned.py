@@ -10,13 +10,18 @@ from fewtrees.utils.settings import JSON_FAULTS, S
 
 
 def check_format(content: Mapping[str, object], newest: int, name: str, path: Path) -> None:
-    if isinstance(found := content.get("format"), int) and found > newest:
+    """Refuse a stored file whose format is newer than this version can read."""
+    found = content.get("format")
+    if isinstance(found, int) and found > newest:
         cause = f"{name} has format {found}, from a newer fewtrees, and this one reads up to {newest}"
         raise InputError(f"{cause}. Upgrade fewtrees.", path)
 
 
 def read_versioned(path: Path, kind: type[S], newest: int, name: str, remedy: str) -> S:
-    """Older formats are read too, so a field that a later one adds needs a default. `remedy` is for damage."""
+    """Read a JSON file of any format up to `newest`, and give the `remedy` if it is damaged.
+
+    A field that a later format adds needs a default, so that older files can still be read.
+    """
     try:
         content = msgspec.json.decode(path.read_bytes().decode("utf-8-sig"), type=dict)
         check_format(content, newest, name, path)

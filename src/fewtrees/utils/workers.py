@@ -20,14 +20,17 @@ _WAKE_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Workers:
-    """`count` says how many there are now. `losses` are what a task raises when its workers or its cluster die."""
+    """Processes that take tasks, on this machine or on a cluster.
+
+    `count` says how many there are now. `losses` are what a task raises when its workers or its cluster die.
+    """
 
     executor: Executor
     count: Callable[[], int]
     losses: tuple[type[BaseException], ...]
 
     def in_order(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
-        """Only a few tasks are under way at once, so memory stays flat."""
+        """Yield the tasks' results in order. Only a few are under way at once, so memory stays flat."""
         pending: deque[Future[R]] = deque()
         try:
             for task in tasks:
@@ -43,7 +46,10 @@ class Workers:
 
 @contextmanager
 def open_workers(count: int, scheduler: str | None, module: str | None = None) -> Iterator[Workers]:
-    """Given the `module` of their tasks, local workers start now and import it, while the caller gets ready."""
+    """Start `count` local workers, or connect to a scheduler's.
+
+    Local workers import `module` at once, while the caller gets their tasks ready.
+    """
     if scheduler:
         with _cluster(scheduler) as workers:
             yield workers
@@ -53,7 +59,7 @@ def open_workers(count: int, scheduler: str | None, module: str | None = None) -
 
 
 def finished(futures: Iterable[Future[R]]) -> Iterator[Future[R]]:
-    """Like `as_completed`, but it wakes often, since on Windows Ctrl-C cannot break into a wait."""
+    """Yield futures as they finish. It wakes often, because on Windows Ctrl-C cannot break into a wait."""
     pending = set(futures)
     while pending:
         done, pending = wait(pending, _WAKE_SECONDS, FIRST_COMPLETED)
@@ -66,7 +72,7 @@ def available_cores() -> int:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Workers]:
-    """Dask gives a dead worker's tasks to another."""
+    """Connect to a Dask cluster, which itself gives a dead worker's tasks to another."""
     require_extra("cluster", "distributed")
     from distributed import Client, KilledWorker
 

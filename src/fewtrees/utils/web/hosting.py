@@ -67,7 +67,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def listen(app: FastAPI, host: str, port: int, say: Callable[[str], None]) -> None:
-    """Until Ctrl-C or SIGTERM, after which `app.state.is_stopping()` is true. `say` is given the address."""
+    """Serve the app until Ctrl-C or SIGTERM, which make `app.state.is_stopping()` true. `say` gets the address."""
     try:
         server = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -85,10 +85,12 @@ def _page(path: Path) -> Callable[[], Response]:
 
 
 class _Guard:
-    """A local server answers only to its own name and its own pages, so no web site can reach it through a browser."""
+    """Middleware that adds the security headers, and keeps other web sites from reaching a local server."""
 
     def __init__(self, app: ASGIApp, local: bool, origins: Collection[str]):
-        self.app, self.local, self.origins = app, local, origins
+        self.app = app
+        self.local = local
+        self.origins = origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -102,6 +104,7 @@ class _Guard:
 
 
 def _is_foreign(headers: Headers, origins: Collection[str]) -> bool:
+    """Whether a request names another host, or comes from a page of a site that is not among the `origins`."""
     host = headers.get("host", "")
     try:
         is_own_host = is_loopback(urlsplit(f"//{host}").hostname)
