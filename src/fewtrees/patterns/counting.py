@@ -61,7 +61,7 @@ def count(hits: Iterable[Hit], keys: Sequence[Key]) -> dict[Values, int]:
 
 
 def values_of(hit: Hit, keys: Sequence[Key]) -> Values:
-    return tuple(key.value(hit) for key in keys)
+    return tuple([key.value(hit) for key in keys])
 
 
 def _node(name: re.Match[str], request: Request) -> str:

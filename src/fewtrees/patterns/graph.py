@@ -1,9 +1,9 @@
 """A sentence as a request sees it: numbered nodes with named values, and the edges between them."""
 
 import re
-import sys
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, highlighted
 from fewtrees.corpus.sentence import Sentence, Word, misc_value
@@ -68,6 +68,12 @@ def value_of(word: Word, name: str) -> str | None:
     return misc_value(word.misc, name) if word.misc else None
 
 
+@lru_cache(maxsize=1 << 16)
+def _shared(value: str | None) -> str | None:
+    """Return the value in NFC. Equal values become one object, which saves memory and is quick to look up."""
+    return nfc(value) if value else None
+
+
 class Graph:
     """A sentence, with what requests ask of it worked out once. The sentence must not change afterwards."""
 
@@ -79,8 +85,7 @@ class Graph:
     def column(self, name: str) -> list[str | None]:
         """Return each node's value, in NFC. The list is empty if no node has one."""
         if name not in self._columns:
-            # Equal values become one object, which saves memory and makes them quick to look up.
-            values = [value and sys.intern(nfc(value)) for value in self._values(name)]
+            values = list(map(_shared, self._values(name)))
             self._columns[name] = values if any(values) else []
         return self._columns[name]
 
@@ -91,8 +96,8 @@ class Graph:
     @cached_property
     def heads(self) -> list[int | None]:
         """Each node's head. One that is unknown, or is no other node of the sentence, is None."""
-        words = self.sentence.words
-        return [None, *(word.head if word.head in self.nodes and word.head != word.id else None for word in words)]
+        words, nodes = self.sentence.words, self.nodes
+        return [None, *[word.head if word.head in nodes and word.head != word.id else None for word in words]]
 
     @cached_property
     def dependents(self) -> list[tuple[int, ...]]:
@@ -144,7 +149,7 @@ class Graph:
     @cached_property
     def is_draft(self) -> bool:
         """Whether the sentence holds a guess, or its tree is unfinished."""
-        return bool(drafted_fields(self.sentence)) or any(word.head is None for word in self.sentence.words)
+        return bool(drafted_fields(self.sentence)) or None in map(attrgetter("head"), self.sentence.words)
 
     @cached_property
     def is_todo(self) -> bool:
@@ -183,4 +188,6 @@ class Graph:
             return [None, *(shown[word.id].form if word.id in shown else "_" for word in words)]
         if name == "wordform":
             return [None, *(value_of(word, name) or word.form for word in words)]
-        return [ANCHOR_FORM if name == "form" else None, *(value_of(word, name) for word in words)]
+        if name in COLUMNS and name not in ("id", "head"):
+            return [ANCHOR_FORM if name == "form" else None, *map(attrgetter(name), words)]
+        return [None, *[value_of(word, name) for word in words]]

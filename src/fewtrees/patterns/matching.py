@@ -5,12 +5,11 @@ the nodes before it. Links that leave few choices are followed first.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
 
 from fewtrees.corpus.sentence import Sentence, about
 from fewtrees.errors import InputError
-from fewtrees.patterns.graph import ANCHOR, Graph
+from fewtrees.patterns.graph import Graph
 from fewtrees.patterns.request import Block, Condition, Relation, Request, all_of
 
 # Each limit is a number to start with, and so many more for each word that has been searched. A request that explodes
@@ -34,19 +33,21 @@ _NARROWNESS = {Relation.HEAD: 3, Relation.JUST_BEFORE: 3, Relation.ANCESTOR: 2, 
 
 @dataclass(slots=True)
 class Hit:
-    """One match. `index` is its sentence's place among those searched, and `nodes` gives each node's word ID.
-
-    `word_ids` are the words to show for it, in their order.
-    """
+    """One match. `index` is its sentence's place among those searched, and `nodes` gives each node's word ID."""
 
     index: int
-    graph: Graph
+    graph: Graph = field(repr=False)
     nodes: dict[str, int]
-    word_ids: list[int]
+    request: Request = field(repr=False, compare=False)
 
     @property
     def sentence(self) -> Sentence:
         return self.graph.sentence
+
+    @property
+    def word_ids(self) -> list[int]:
+        """The words to show for this match, in their order."""
+        return self.request.shown_words(self.graph, self.nodes.values())
 
 
 def find(request: Request, graphs: Iterable[Graph]) -> list[Hit]:
@@ -140,21 +141,19 @@ class Matcher:
     def __init__(self, request: Request):
         self._request = request
         self._pattern = _Plan(request.pattern)
+        # Where in a match each of the pattern's nodes stands.
+        self._places = [self._pattern.order.index(name) for name in request.pattern.nodes]
         self._filters = [(_Plan(block, self._pattern.order), True) for block in request.required]
         self._filters += [(_Plan(block, self._pattern.order), False) for block in request.forbidden]
         self._tries_left, self._matches_left = TRIES, MATCHES
 
     def hits(self, index: int, graph: Graph) -> list[Hit]:
         """Return the matches in one sentence, ordered by their nodes' words, as the request names the nodes."""
-        places = {name: self._pattern.order.index(name) for name in self._request.pattern.nodes}
-        found = [{name: match[place] for name, place in places.items()} for match in self.matches(graph)]
-        found.sort(key=lambda nodes: tuple(nodes.values()))
-        return [Hit(index, graph, nodes, self.shown_words(graph, [nodes.values()])) for nodes in found]
-
-    def shown_words(self, graph: Graph, matches: Iterable[Iterable[int]]) -> list[int]:
-        """Return the words to show for some matches in a sentence, in their order."""
-        pointer = self._request.pointer
-        return sorted(set(pointer(graph) if pointer else chain.from_iterable(matches)) - {ANCHOR})
+        matches = self.matches(graph)
+        if self._places != sorted(self._places):
+            matches = [tuple(map(match.__getitem__, self._places)) for match in matches]
+        names = self._request.pattern.nodes
+        return [Hit(index, graph, dict(zip(names, match, strict=True)), self._request) for match in sorted(matches)]
 
     def matches(self, graph: Graph) -> list[Match]:
         """Return the words of each match in one sentence, in no set order. This is quicker than `hits`."""

@@ -17,6 +17,7 @@ from fewtrees.patterns.request import (
     all_of,
     any_of,
     has,
+    has_any,
     head_meets,
     negated,
 )
@@ -37,7 +38,7 @@ class _Field(NamedTuple):
     """Where a field of a query looks. `parts` gives the pieces of a value that may be asked for besides the whole."""
 
     columns: tuple[str, ...]
-    parts: Callable[[str], list[str]] = lambda _: []
+    parts: Callable[[str], list[str]] | None = None
     ignores_accents: bool = False
 
 
@@ -253,9 +254,9 @@ def _field_has(field: _Field, wanted: _Value) -> Condition:
         if value is None:
             return False
         whole = simplify(value)
-        return bool(fits(whole)) or any(map(fits, field.parts(whole)))
+        return bool(fits(whole) or (field.parts and any(map(fits, field.parts(whole)))))
 
-    return any_of([has(column, test) for column in field.columns])
+    return has_any(field.columns, test)
 
 
 def _wildcard(text: str) -> Callable[[str], object]:

@@ -80,6 +80,10 @@ class Request:
     value_names: set[str] = field(default_factory=set)
     pointer: Callable[[Graph], list[int]] | None = None
 
+    def shown_words(self, graph: Graph, matched: Iterable[int]) -> list[int]:
+        """Return the words to show in a sentence where these nodes were matched, in their order."""
+        return sorted(set(self.pointer(graph) if self.pointer else matched) - {ANCHOR})
+
 
 class _Verdicts(dict[str | None, bool]):
     """The results of a test. A treebank has far fewer values than words, so each value is tested once."""
@@ -100,6 +104,19 @@ def has(name: str, test: ValueTest) -> Condition:
         if column := graph.column(name):
             return set(compress(graph.nodes, map(passes, column)))
         return set(graph.nodes) if passes(None) else set()
+
+    return nodes
+
+
+def has_any(names: Sequence[str], test: ValueTest) -> Condition:
+    """Return the condition that a node has a value by one of these names, and that it passes the test."""
+    passes = _Verdicts(test).__getitem__
+
+    def nodes(graph: Graph) -> set[int]:
+        found: set[int] = set()
+        for name in names:
+            found.update(compress(graph.nodes, map(passes, graph.column(name))))
+        return found
 
     return nodes
 

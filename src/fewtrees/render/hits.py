@@ -20,11 +20,12 @@ _MARKED = "fill: #b3261e; font-weight: bold; text-decoration: underline"
 def marked_text(hit: Hit) -> str:
     """Return the sentence with each word that was found in brackets, and named if the request has several nodes."""
     names = {word_id: f"{name} " for name, word_id in hit.nodes.items()} if len(hit.nodes) > 1 else {}
+    found = hit.word_ids
     pieces = []
     for token in hit.sentence.tokens():
         words = words_of(token, hit.sentence)
-        if any(word.id in hit.word_ids for word in words):
-            marked = (f"[{names.get(w.id, '')}{w.form}]" if w.id in hit.word_ids else w.form for w in words)
+        if any(word.id in found for word in words):
+            marked = (f"[{names.get(w.id, '')}{w.form}]" if w.id in found else w.form for w in words)
             pieces.append("".join(marked))
         else:
             pieces.append(token.form)

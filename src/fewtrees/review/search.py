@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.errors import InputError
@@ -50,11 +51,12 @@ def search(query: str, graphs: Sequence[Graph]) -> list[Found]:
     whole = folded(query.strip())
     if whole and (named := [(index, [0]) for index, graph in enumerate(graphs) if graph.folded_id == whole]):
         return named
-    matcher = Matcher(request_of(query, graphs))
+    request = request_of(query, graphs)
+    matcher = Matcher(request)
     found = []
     for index, graph in enumerate(graphs):
         if matches := matcher.matches(graph):
-            found.append((index, matcher.shown_words(graph, matches) or [0]))
+            found.append((index, request.shown_words(graph, chain.from_iterable(matches)) or [0]))
     return found
 
 
