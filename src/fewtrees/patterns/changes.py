@@ -109,6 +109,10 @@ class _Revision:
         if sentence.text != original.text and original.comment("text") == original.text:
             sentence.set_comment("text", sentence.text)
         close(sentence)
+        for old, new in zip(original.words, sentence.words, strict=True):
+            # Closing moves the marks to the end of MISC, which would alter lines that the rule has left alone.
+            if sorted(old.misc) == sorted(new.misc):
+                new.misc = old.misc.copy()
         return sentence
 
     def _check(self, word_id: int, name: str, assignment: Assignment) -> None:

@@ -6,19 +6,23 @@ from os import PathLike
 from pathlib import Path
 
 from fewtrees.corpus.collection import Sentences
+from fewtrees.corpus.drafts import forget_unchecked
 from fewtrees.corpus.outputs import Output
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.corpus.treebank_file import ConflictError, TreebankFile
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, warn
 from fewtrees.patterns.changes import Proposal, apply_rule
 from fewtrees.patterns.graph import Graph
 from fewtrees.patterns.matching import find
 from fewtrees.patterns.rules import Rule, parse_rules
 from fewtrees.patterns.searching import read_text, sentences_of, warn_of_unknown_names
+from fewtrees.ud.validation import check_sentence
 from fewtrees.utils.files import STANDARD_STREAM, StrPath
 
 # How often the rules are applied afresh to a file that another program saves meanwhile.
 _ATTEMPTS = 5
+# How many sentences a warning names.
+_NAMED = 5
 
 
 @dataclass(repr=False)
@@ -82,7 +86,28 @@ def apply_rules(rules: Sequence[Rule], sentences: Sequence[Sentence]) -> Rewrite
         proposals += outcome.proposals
         for index, sentence in outcome.sentences.items():
             graphs[index] = Graph(sentence)
-    return RewriteResult([rule.name for rule in rules], proposals, Sentences(graph.sentence for graph in graphs))
+    result = RewriteResult([rule.name for rule in rules], proposals, Sentences(graph.sentence for graph in graphs))
+    _warn_of_new_faults(sentences, result.sentences)
+    return result
+
+
+def _warn_of_new_faults(before: Sequence[Sentence], after: Sequence[Sentence]) -> None:
+    """Warn where the confirmed values have come to break one of UD's rules, as when a verb gets two objects."""
+    broken: dict[str, list[str]] = {}
+    for number, (old, new) in enumerate(zip(before, after, strict=True), 1):
+        if old is not new and (faults := _broken_rules(new)):
+            for rule in sorted(faults - _broken_rules(old)):
+                broken.setdefault(rule, []).append(new.sent_id or f"sentence {number}")
+    for rule, names in broken.items():
+        others = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+        places = ", ".join(names[:_NAMED]) + others
+        warn(f"the changes break UD's rule {rule} in {places}. 'fewtrees check' explains it.")
+
+
+def _broken_rules(sentence: Sentence) -> set[str]:
+    confirmed = copied(sentence)
+    forget_unchecked(confirmed)
+    return {finding.rule for finding in check_sentence(confirmed)}
 
 
 def _rewrite_in_place(path: Path, rules: Sequence[Rule], encoding: str | None) -> RewriteResult:

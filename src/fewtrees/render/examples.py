@@ -17,6 +17,8 @@ _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     | {character: f"\\text{name}{{}}" for character, name in _NAMED.items()}
 )
+# expex would take a cell that is only one of these for a command.
+_EXPEX_COMMANDS = ("+", "@", "[", "]")
 # A grammatical label, such as PST, 3SG or the SG of 3SG.A, as against a capital that starts a name.
 _LABEL = regex.compile(r"(?<![\p{L}\p{M}])(\p{Lu}[\p{Lu}0-9]*)(?![\p{L}\p{M}])")
 _NEEDS = (
@@ -49,7 +51,8 @@ class _Example:
 
     def tier(self, name: str) -> str:
         """Return one aligned line. Braces keep a cell with spaces, or an empty one, in its column."""
-        return " ".join(f"{{{getattr(column, name)}}}" for column in self.columns)
+        cells = (getattr(column, name) for column in self.columns)
+        return " ".join(f"{{{cell}{{}}}}" if cell in _EXPEX_COMMANDS else f"{{{cell}}}" for cell in cells)
 
 
 def format_gb4e(hits: Iterable[Hit]) -> Iterator[str]:
@@ -92,6 +95,8 @@ def _last_line(hit: Hit) -> str:
     translation = texts.get("text_en") or next(iter(texts.values()), "")
     # Some translations come with their quotation marks.
     translation = re.sub(r"^[`'‘](.*)['’]$", r"\1", translation)
+    # TeX prints every straight quotation mark as a closing one.
+    translation = re.sub(r'(?<![^\s(])"(?=\S)', "“", translation)
     notes = [hit.sentence.sent_id or f"sentence {hit.index + 1}"]
     if hit.graph.is_draft:
         notes.append("draft")
@@ -110,11 +115,10 @@ def _columns(sentence: Sentence, bold: set[int]) -> list[_Column]:
             columns.append(_Column(opening + column.source, column.gloss))
             opening = ""
         elif not columns or opening or (follows_space and not has_space_after(token)):
-            opening += _escaped(token.form)
+            opening += _escaped(token.form.replace('"', "“"))
         else:
-            columns[-1].source += (" " if follows_space and token.form[0] not in ".,;:?!" else "") + _escaped(
-                token.form
-            )
+            space = " " if follows_space and token.form[0] not in ".,;:?!" else ""
+            columns[-1].source += space + _escaped(token.form)
         follows_space = has_space_after(token)
     if opening:
         columns.append(_Column(opening, ""))
@@ -129,8 +133,7 @@ def _column(token: Token, words: list[Word], bold: set[int]) -> _Column:
     """Return a token's morphemes and glosses. The words of a multiword token are joined as clitics are."""
     glosses = [_gloss(word) for word in words]
     if not any(glosses):
-        # expex would take a cell that is only + or @ for a command.
-        form = _escaped(token.form) + ("{}" if token.form in "+@[]" else "")
+        form = _escaped(token.form)
         return _Column(_bold(form) if bold.intersection(word.id for word in words) else form, "")
     source, gloss, previous = "", "", ""
     for word, word_gloss in zip(words, glosses, strict=True):
@@ -165,4 +168,5 @@ def _bold(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return printable(text).translate(_ESCAPES)
+    """Return text that TeX prints as it stands. It would make a dash of two hyphens, which are two boundaries."""
+    return re.sub("-(?=-)", "-{}", printable(text).translate(_ESCAPES))

@@ -36,6 +36,8 @@ def search_summary(result: SearchResult) -> str:
 
 
 def _found(hits: list[Hit], sentences: int, noun: str) -> str:
+    if not sentences:
+        return f"There are no {noun}s."
     return f"{counted(len(hits), 'hit')} in {len({hit.index for hit in hits}):,} of {counted(sentences, noun)}."
 
 
