@@ -77,6 +77,28 @@ def test_the_page_on_annotation(cli, readers_files, monkeypatch):
     assert len(opened) == 4 and batch and not any(s.comment("draft") or s.confidence for s in batch)
 
 
+def test_the_page_on_search(cli, readers_files, monkeypatch, capsys):
+    shutil.copy(ROOT / "tests" / "field" / "story.flextext", "texts.flextext")
+    monkeypatch.setattr("fewtrees.utils.web.hosting.listen", lambda *_: None)
+    Path("treebank.conllu").unlink()
+    drafting, *others = blocks("search.md", "sh")
+    follow(drafting, cli)
+    assert fewtrees.search("treebank.conllu", "gloss:PST", drafts=True).draft_hits
+    written(Path("treebank.conllu"), as_text(sample()))
+    for name, text in zip(("objects.req", "time.grs"), blocks("search.md", "grew"), strict=True):
+        written(Path(name), text)
+    printed = []
+    for commands in others:
+        follow(commands, cli)
+        printed.append(Path("output").read_text("utf-8"))
+    assert all(shown in printed for shown in blocks("search.md", "text"))
+    assert "\\textbf" in Path("examples.tex").read_text("utf-8") and "obl:tmod" in Path("treebank.conllu").read_text(
+        "utf-8"
+    )
+    exec("".join(blocks("search.md", "python")), {})
+    assert capsys.readouterr().out.startswith("sample-")
+
+
 def test_the_page_of_commands_is_current():
     current = runpy.run_path(str(DOCS / "generate_commands.py"))["page"]()
     assert (DOCS / "commands.md").read_text("utf-8") == current, "Run: python docs/generate_commands.py"

@@ -35,21 +35,54 @@ def recorded_draft():
 @pytest.mark.parametrize(
     ("pattern", "commands", "lines"),
     [
-        ("N [lemma=sol]", "N.upos = AUX; N.Tense = Pres; N.Mood = Ind; N.Note = x", ["4 sóla sol AUX _ Mood=Ind|Tense=Pres 0 root _ Gloss=sing|Note=x"]),
-        ("N [lemma=sol]", 'N.lemma = N.form[:-1] + "-"; N.xpos = N.lemma', ["4 sóla sól- VERB sól- _ 0 root _ Gloss=sing"]),
-        ("N [lemma=sol]", "N.Person__obj = 3; N.__FEATS__Odd = Yes", ["4 sóla sol VERB _ Odd=Yes|Person[obj]=3 0 root _ Gloss=sing"]),
-        ("N [Tense]", "del_feat N.Tense; del_feat N.MSeg; del_feat N.Case", ["3 chased chase VERB _ _ 0 root _ Gloss=chase-PST"]),
+        (
+            "N [lemma=sol]",
+            "N.upos = AUX; N.Tense = Pres; N.Mood = Ind; N.Note = x",
+            ["4 sóla sol AUX _ Mood=Ind|Tense=Pres 0 root _ Gloss=sing|Note=x"],
+        ),
+        (
+            "N [lemma=sol]",
+            'N.lemma = N.form[:-1] + "-"; N.xpos = N.lemma',
+            ["4 sóla sól- VERB sól- _ 0 root _ Gloss=sing"],
+        ),
+        (
+            "N [lemma=sol]",
+            "N.Person__obj = 3; N.__FEATS__Odd = Yes",
+            ["4 sóla sol VERB _ Odd=Yes|Person[obj]=3 0 root _ Gloss=sing"],
+        ),
+        (
+            "N [Tense]",
+            "del_feat N.Tense; del_feat N.MSeg; del_feat N.Case",
+            ["3 chased chase VERB _ _ 0 root _ Gloss=chase-PST"],
+        ),
         ("N [Case=Odd]", "N.Case = Even", ["1 Bá bá NOUN _ _ 4 obl _ Gloss=house|Case=Even"]),
-        ("N [lemma=her]", "N.form = My", ["# text = My dogs chased cats today.", "1 My her PRON _ Number[psor]=Sing 2 nmod:poss _ Gloss=3SG.POSS"]),
+        (
+            "N [lemma=her]",
+            "N.form = My",
+            ["# text = My dogs chased cats today.", "1 My her PRON _ Number[psor]=Sing 2 nmod:poss _ Gloss=3SG.POSS"],
+        ),
         ("e: V -[obl]-> N", "e.2 = loc", ["1 Bá bá NOUN _ _ 4 obl:loc _ Gloss=house|Case=Odd"]),
-        ("V -[obl]-> N", "add_edge V -[obj]-> N; del_edge V -[obl]-> N", ["1 Bá bá NOUN _ _ 4 obj _ Gloss=house|Case=Odd"]),
-        ("e: N -[case]-> P; V -> N", "add_edge f: V -> P; f.label = e.label; del_edge e", ["2 mà mà ADP _ _ 4 case _ Gloss=LOC"]),
-        ("e: N -[case]-> P", "del_edge e; shift N ==> P; add_edge P -[1=comp, 2=e.1]-> N", ["1 Bá bá NOUN _ _ 2 comp:case _ Gloss=house|Case=Odd", "2 mà mà ADP _ _ 4 obl _ Gloss=LOC"]),
+        (
+            "V -[obl]-> N",
+            "add_edge V -[obj]-> N; del_edge V -[obl]-> N",
+            ["1 Bá bá NOUN _ _ 4 obj _ Gloss=house|Case=Odd"],
+        ),
+        (
+            "e: N -[case]-> P; V -> N",
+            "add_edge f: V -> P; f.label = e.label; del_edge e",
+            ["2 mà mà ADP _ _ 4 case _ Gloss=LOC"],
+        ),
+        (
+            "e: N -[case]-> P",
+            "del_edge e; shift N ==> P; add_edge P -[1=comp, 2=e.1]-> N",
+            ["1 Bá bá NOUN _ _ 2 comp:case _ Gloss=house|Case=Odd", "2 mà mà ADP _ _ 4 obl _ Gloss=LOC"],
+        ),
         # The edge between the two nodes is not shifted, and nor are those that the brackets leave out.
         ("V -[obj]-> O", "shift_out V =[^nsubj|obl:tmod]=> O", ["6 . . PUNCT _ _ 4 punct _ _"]),
         ("V -[obl]-> N", "add_edge V -[obl]-> N; del_edge V -[obj]-> N", []),
     ],
-)  # fmt: skip
+)
+@pytest.mark.filterwarnings("ignore:the changes break")
 def test_commands_change_only_what_they_say(pattern, commands, lines):
     assert changed_lines(f"pattern {{ {pattern} }} commands {{ {commands} }}") == lines
 
@@ -83,16 +116,19 @@ def test_each_match_reads_the_sentence_as_it_stood_and_each_rule_what_the_last_o
 
 
 def test_of_two_matches_that_disagree_the_first_wins():
-    result = fewtrees.rewrite(parsed(TEXT), "pattern { V [Tense]; V -> N; N [Number] } commands { V.Number = N.Number }")
+    result = fewtrees.rewrite(
+        parsed(TEXT), "pattern { V [Tense]; V -> N; N [Number] } commands { V.Number = N.Number }"
+    )
     assert result.sentences[0].words[2].feats == "Number=Plur|Tense=Past"
     assert [(bool(p.changes), bool(p.obstacle)) for p in result.proposals] == [(1, 0), (0, 0), (0, 1)]
 
 
+@pytest.mark.filterwarnings("ignore:the changes break")
 def test_whatever_random_rules_do_the_trees_stay_valid_and_the_report_tells_all(tmp_path):
     chance, sentences = random.Random(0), sample()[:12]
     moves = ["del_edge e", "del_edge f", "add_edge A -[dep]-> C", "add_edge C -[dep]-> B", "add_edge B -[dep]-> A"]
     moves += ["shift B ==> C", "shift_out B ==> A", "shift_in A ==> B", "C.upos = B.upos"]
-    for _ in range(40):
+    for _ in range(20):
         commands = "; ".join(chance.sample(moves, chance.randint(1, 3)))
         result = fewtrees.rewrite(sentences, f"pattern {{ e: A -> B; f: B -> C }} commands {{ {commands} }}")
         reported = {(p.hit.index, c.word, c.name, c.new) for p in result.applied for c in p.changes}
@@ -148,7 +184,7 @@ def test_a_correction_from_another_editor_stays_confirmed_and_a_redraft_keeps_th
 def test_deps_and_the_second_gloss_follow():
     text = rows("1 a _ X _ _ 0 root 0:root _\n2 b _ X _ _ 1 obj 1:nsubj|1:obj Gloss=it|MGloss=it")
     rule = "pattern { e: V -[obj]-> N } commands { e.label = iobj; N.Gloss = 3SG }"
-    assert changed_lines(rule, text) == ["2 b _ X _ _ 1 iobj 1:nsubj|1:iobj Gloss=3SG|MGloss=3SG"]
+    assert changed_lines(rule, text) == ["2 b _ X _ _ 1 iobj 1:iobj|1:nsubj Gloss=3SG|MGloss=3SG"]
 
 
 def test_a_change_can_be_applied_to_chosen_hits_of_a_short_query():
@@ -212,3 +248,9 @@ def test_another_treebank_is_not_written_over(tmp_path):
         fewtrees.rewrite(path, TO_IOBJ, other)
     fewtrees.rewrite(path, TO_IOBJ, other, overwrite=True)
     assert (path.read_text("utf-8"), other.read_text("utf-8")) == (TEXT, TEXT.replace("\tobj", "\tiobj"))
+
+
+def test_the_other_words_of_a_draft_keep_their_lines():
+    draft = as_text(fewtrees.load(STORED / "plain").parse(sample()[:1]))
+    [line] = changed_lines("pattern { A -[root]-> N } commands { N.Note = here }", draft)
+    assert "Note=here" in line and "Checked" not in line

@@ -25,6 +25,8 @@ from fewtrees.cli.experiment import experiment
 from fewtrees.cli.info import info
 from fewtrees.cli.parse import parse
 from fewtrees.cli.review import review
+from fewtrees.cli.rewrite import rewrite
+from fewtrees.cli.search import search
 from fewtrees.cli.serve import serve
 from fewtrees.cli.split import split
 from fewtrees.cli.suggest import suggest
@@ -35,7 +37,7 @@ from fewtrees.utils.terminal import printable
 
 # The commands, under the headings and in the order that `--help` shows.
 TASKS: dict[str, list[Callable[..., None]]] = {
-    "Build a treebank": [demo, convert, review, suggest, accept, check, audit, compare, split],
+    "Build a treebank": [demo, convert, review, suggest, accept, search, rewrite, check, audit, compare, split],
     "Train and use models": [train, parse, evaluate, crossval, info, distill, serve],
     "Do research": [recipes, experiment],
 }

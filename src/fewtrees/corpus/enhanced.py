@@ -12,7 +12,7 @@ Node = tuple[int, int]
 
 
 def joined_edges(edges: Iterable[str]) -> str | None:
-    return "|".join(sorted(dict.fromkeys(edges), key=lambda edge: _source(edge) or (0, 0))) or None
+    return "|".join(sorted(dict.fromkeys(edges), key=lambda edge: (_source(edge) or (0, 0), edge))) or None
 
 
 def other_edges(word: Word) -> list[str]:

@@ -9,7 +9,6 @@ from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, highlighte
 from fewtrees.corpus.sentence import Sentence, Word, misc_value
 from fewtrees.corpus.spacing import nfc
 from fewtrees.corpus.translations import keyed_comments, translations
-from fewtrees.ud.validation import check_sentence
 
 # As in Grew, a node before the first word is the head of the root. It has a form and nothing else.
 ANCHOR, ANCHOR_FORM = 0, "__0__"
@@ -160,6 +159,9 @@ class Graph:
     @cached_property
     def faulty_nodes(self) -> list[int]:
         """The words that break one of UD's rules. The anchor stands for a fault of the whole sentence."""
+        # It loads numba, which takes longer than a search.
+        from fewtrees.ud.validation import check_sentence
+
         return sorted({finding.word or ANCHOR for finding in check_sentence(self.sentence)})
 
     @cached_property

@@ -16,7 +16,6 @@ from fewtrees.patterns.graph import Graph
 from fewtrees.patterns.matching import find
 from fewtrees.patterns.rules import Rule, parse_rules
 from fewtrees.patterns.searching import read_text, sentences_of, warn_of_unknown_names
-from fewtrees.ud.validation import check_sentence
 from fewtrees.utils.files import STANDARD_STREAM, StrPath
 
 # How often the rules are applied afresh to a file that another program saves meanwhile.
@@ -105,6 +104,9 @@ def _warn_of_new_faults(before: Sequence[Sentence], after: Sequence[Sentence]) -
 
 
 def _broken_rules(sentence: Sentence) -> set[str]:
+    # It loads numba, which `search` would otherwise wait for, since the two commands share their reports.
+    from fewtrees.ud.validation import check_sentence
+
     confirmed = copied(sentence)
     forget_unchecked(confirmed)
     return {finding.rule for finding in check_sentence(confirmed)}

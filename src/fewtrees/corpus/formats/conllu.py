@@ -137,8 +137,12 @@ def _add_line(sentence: Sentence, line: str, columns: Columns, arcs: bool) -> No
             raise _RowError("a comment stands among the words. Put a blank line before it, or move it up.")
         sentence.comments.append(unquoted_word(line.rstrip("\t")).lstrip('"'))
         return
-    # Quotes that the sentence's text shows too are the word's own.
-    cells = [unquoted_word(cell, unless_in=sentence.comments) or "_" for cell in _cells(line, columns)]
+    cells = line.split("\t")
+    # Nearly every row needs no cleaning, which would take half of the time of reading it.
+    is_regular = columns == STANDARD and len(cells) == len(STANDARD) and all(cells) and not cells[1].isspace()
+    if not is_regular or " " in line or '"' in line:
+        # Quotes that the sentence's text shows too are the word's own.
+        cells = [unquoted_word(cell, unless_in=sentence.comments) or "_" for cell in _cells(line, columns)]
     next_id = len(sentence.words) + 1
     if columns != STANDARD:
         cells = conllu_plus.standard_cells(cells, columns, next_id)
@@ -192,7 +196,7 @@ def _wrong_width(line: str, count: int, columns: Columns) -> str:
 
 
 def _word(word_id: int, cells: list[str], arcs: bool) -> Word:
-    lemma, upos, xpos, feats, head, deprel, deps = (None if cell == "_" else cell for cell in cells[2:9])
+    lemma, upos, xpos, feats, head, deprel, deps = [None if cell == "_" else cell for cell in cells[2:9]]
     head_id = int(head) if head and _HEAD.fullmatch(head) else None
     if arcs and head and head_id is None:
         raise _RowError(f"HEAD is '{head[:20]}'. Write a word's ID, 0 for the root, or _ if it is unknown.")
