@@ -7,7 +7,7 @@ from fewtrees.render.svg import format_svg
 
 
 def files_of(sentence: Sentence) -> dict[str, str]:
-    """By their suffixes."""
+    """Return the text of each file that a sentence can be saved as, keyed by the file's suffix."""
     return {
         "conllu": format_sentence(sentence),
         "svg": "".join(format_svg([sentence])),

@@ -10,6 +10,7 @@ from fewtrees.corpus.sentence import Sentence, Word, misc_without
 
 
 def format_json(sentences: Iterable[Sentence]) -> Iterator[str]:
+    """Yield the pieces of a JSON array of the sentences."""
     lead = "[\n"
     for sentence in sentences:
         yield lead + json.dumps(sentence_object(sentence), ensure_ascii=False)
@@ -18,6 +19,7 @@ def format_json(sentences: Iterable[Sentence]) -> Iterator[str]:
 
 
 def sentence_object(sentence: Sentence) -> dict[str, Any]:
+    """Return a sentence as the JSON object that docs/reference.md describes."""
     return {
         "sent_id": sentence.sent_id,
         "text": sentence.comment("text") or sentence.text,
@@ -52,4 +54,5 @@ def _word_object(word: Word) -> dict[str, Any]:
 
 
 def _pairs(items: list[str]) -> dict[str, str]:
+    """Turn `Name=Value` items, as in FEATS and MISC, into a dict."""
     return {name: value for name, _, value in (item.partition("=") for item in items) if name}

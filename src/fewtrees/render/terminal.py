@@ -1,4 +1,4 @@
-"""Trees and tables as plain lines of text."""
+"""Trees as indented lines of text, for a terminal."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ _METER_CELLS = 5
 
 
 def format_trees(sentences: Iterable[Sentence]) -> Iterator[str]:
+    """Yield each sentence as a table, with a row for each word under that of its head."""
     for sentence in sentences:
         confidence = "" if sentence.confidence is None else f"  (confidence {sentence.confidence:.2f})"
         title = printable(f"[{sentence.sent_id}] {sentence.text}{confidence}")
@@ -18,7 +19,7 @@ def format_trees(sentences: Iterable[Sentence]) -> Iterator[str]:
 
 
 def _branches(sentence: Sentence) -> Iterator[tuple[Word, str]]:
-    """Each word below its head, with the lines that lead to it."""
+    """Yield the words from the root down, each with the drawn branch that leads to it from its head."""
     dependents = defaultdict(list)
     for word in sentence.words:
         dependents[word.head or 0].append(word)
@@ -32,6 +33,7 @@ def _branches(sentence: Sentence) -> Iterator[tuple[Word, str]]:
 
 
 def _row(word: Word, branch: str, sentence: Sentence) -> list[str]:
+    """Return a word's cells: its ID, branch and form, relation, tag, a meter of its confidence, and any rival arc."""
     meter = rival = ""
     if word.arc_prob is not None:
         meter = f"{'█' * round(word.arc_prob * _METER_CELLS):·<{_METER_CELLS}} {word.arc_prob:.2f}"

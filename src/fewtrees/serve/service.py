@@ -1,6 +1,7 @@
 """The routes of `fewtrees serve`."""
 
 import json
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,8 @@ from fewtrees.errors import InputError
 from fewtrees.model.model import Model
 from fewtrees.render.exports import files_of
 from fewtrees.render.json_format import sentence_object
-from fewtrees.render.svg import draw, is_right_to_left
+from fewtrees.render.layout import is_right_to_left
+from fewtrees.render.svg import draw_lines
 from fewtrees.serve import udpipe
 from fewtrees.serve.admission import Admission, Limits
 from fewtrees.serve.turns import Annotation, Turns, Work
@@ -41,6 +43,8 @@ _PARAMETERS = {
 
 
 class ParseRequest(BaseModel):
+    """The JSON that /parse takes."""
+
     model_config = ConfigDict(extra="forbid")
 
     text: str = Field(description="The input.")
@@ -53,10 +57,13 @@ class ParseRequest(BaseModel):
     drawings: bool = Field(
         False, description="Add to each sentence its tree as 'svg', whether it is 'rtl', and 'files' to save."
     )
+    width: int | None = Field(
+        None, ge=1, le=100_000, description="Wrap each drawing at about this many pixels, with an <svg> for each line."
+    )
 
 
 def service_app(models: Mapping[str, Model], limits: Limits, local: bool, origins: Collection[str] = ()) -> FastAPI:
-    """Web pages from `origins` may use it."""
+    """Return the app that serves these models by their names. Web pages from `origins` may call it."""
     pages = {"/": "serve.html", "/docs": "routes.html"}
     app = new_app("fewtrees", Path(__file__).parent / "static", pages, local=local, described=True, origins=origins)
     app.add_middleware(Admission, limits=limits, routes=("/process", "/parse"))
@@ -108,6 +115,7 @@ def service_app(models: Mapping[str, Model], limits: Limits, local: bool, origin
 
 
 def _processed(name: str, model: Model, parameters: Mapping[str, str]) -> Work:
+    """Plan the work of a request to /process, with its result wrapped in UDPipe's JSON."""
     work = udpipe.process(model, parameters)
 
     def write(sentences: Iterable[Sentence]) -> Iterator[str]:
@@ -119,11 +127,14 @@ def _processed(name: str, model: Model, parameters: Mapping[str, str]) -> Work:
 
 
 def _parsed(name: str, model: Model, body: ParseRequest) -> Work:
+    """Plan the work of a request to /parse."""
+
     def write(sentences: Iterable[Sentence]) -> Iterator[str]:
         yield f'{{"model": {json.dumps(name)}, "sentences": ['
         for number, sentence in enumerate(sentences):
-            drawing = _drawing(sentence) if body.drawings else {}
-            yield ", " * (number > 0) + json.dumps(sentence_object(sentence) | drawing)
+            drawing = _drawing(sentence, body.width or math.inf) if body.drawings else {}
+            separator = ", " if number else ""
+            yield separator + json.dumps(sentence_object(sentence) | drawing)
         yield "]}"
 
     keep = columns_to_keep(body.keep)
@@ -132,12 +143,13 @@ def _parsed(name: str, model: Model, body: ParseRequest) -> Work:
     return Work(sentences, Annotation(model, frozenset(keep)), write)
 
 
-def _drawing(sentence: Sentence) -> dict[str, object]:
-    return {"svg": draw(sentence), "rtl": is_right_to_left(sentence), "files": files_of(sentence)}
+def _drawing(sentence: Sentence, width: float) -> dict[str, object]:
+    """Return what the page needs to show a sentence and to save it."""
+    return {"svg": "".join(draw_lines(sentence, width)), "rtl": is_right_to_left(sentence), "files": files_of(sentence)}
 
 
 def _model_name(wanted: str, names: Iterable[str]) -> str:
-    """Only the names of loaded models are looked up, so no request can name a file."""
+    """Return the model that a request names, whole or up to a hyphen. Only loaded models count, so never a file."""
     matches = sorted((n for n in names if not wanted or f"{n}-".startswith(f"{wanted}-")), key=lambda n: n != wanted)
     if not matches:
         raise InputError(f"there is no model '{wanted[:50]}'. Use one of: {', '.join(names)}.")
@@ -145,7 +157,9 @@ def _model_name(wanted: str, names: Iterable[str]) -> str:
 
 
 async def _parameters(request: Request, max_bytes: int) -> dict[str, str]:
-    kind, queries = request.headers.get("content-type", "").lower(), [request.scope["query_string"]]
+    """Return the parameters of a request to /process, from its query string and its body."""
+    kind = request.headers.get("content-type", "").lower()
+    queries = [request.scope["query_string"]]
     parameters = {}
     if kind.startswith("multipart/form-data"):
         try:
@@ -164,11 +178,13 @@ async def _parameters(request: Request, max_bytes: int) -> dict[str, str]:
 
 
 def _unquoted(query: bytes) -> dict[str, str]:
+    """Decode a query string. Latin-1 keeps each value's bytes as they are, so that they can be checked as UTF-8."""
     pairs = parse_qsl(query.decode("latin-1"), keep_blank_values=True, encoding="latin-1")
     return {name: _checked_text(value.encode("latin-1")) for name, value in pairs}
 
 
 def _checked_text(content: bytes) -> str:
+    """Decode UTF-8, and refuse anything that is not text."""
     try:
         text = content.decode()
     except UnicodeDecodeError as error:

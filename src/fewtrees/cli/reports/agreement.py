@@ -12,10 +12,14 @@ _LISTED = 20
 
 
 def compared_text(result: Compared) -> Iterator[str]:
+    """Yield what `compare` prints: what was compared, the agreement on each column, and the kinds of disagreement."""
     only = f"{result.only_first:,} only in the first, {result.only_second:,} only in the second"
     yield f"Compared {counted(result.shared, 'sentence')} that both files have ({only}).\n"
-    if names := [str(name) for name in result.other_words]:
-        listed = ", ".join(names[:_LISTED]) + ", ..." * (len(names) > _LISTED)
+    names = [str(name) for name in result.other_words]
+    if names:
+        listed = ", ".join(names[:_LISTED])
+        if len(names) > _LISTED:
+            listed += ", ..."
         yield printable(f"Not compared, since the words differ: {counted(len(names), 'sentence')} ({listed}).") + "\n"
     rows = [
         [
@@ -31,4 +35,5 @@ def compared_text(result: Compared) -> Iterator[str]:
         examples = {d.kind: f"sentence {d.sent_id}, word {d.word} {d.form}" for d in reversed(result.disagreements)}
         rows = [[kind, f"{count:,}", examples[kind]] for kind, count in result.kinds.items()]
         yield "\n" + table([["Disagreement", "Words", "For example"], *rows[:_LISTED]], "<><")
-        yield f"There are {len(rows) - _LISTED:,} rarer kinds. --json lists all.\n" * (len(rows) > _LISTED)
+        if len(rows) > _LISTED:
+            yield f"There are {len(rows) - _LISTED:,} rarer kinds. --json lists all.\n"

@@ -4,8 +4,14 @@ import { byId, element, fetchJson, fill, saveFile } from "./dom.js";
 
 /** @typedef {{text: string, confidence: number, svg: string, rtl: boolean, files: Record<string, string>}} Parsed */
 
-const [text, model] = [byId("text", HTMLTextAreaElement), byId("model", HTMLSelectElement)];
-const parse = byId("parse", HTMLButtonElement);
+const text = byId("text", HTMLTextAreaElement);
+const model = byId("model", HTMLSelectElement);
+const parseButton = byId("parse", HTMLButtonElement);
+
+// The padding of a tree's card, on both sides together.
+const CARD_PADDING = 36;
+// Counts the requests. Only the answer to the latest one is shown, since an earlier one may be another model's.
+let latest = 0;
 
 /** @type {(sentence: Parsed, index: number) => HTMLElement} */
 function card(sentence, index) {
@@ -26,20 +32,44 @@ function show(sentences, message = "") {
   Object.assign(byId("message"), { textContent: message, hidden: !message });
 }
 
-byId("form").onsubmit = async (event) => {
-  event.preventDefault();
-  show([]);
-  parse.disabled = true;
+/** @type {(isParsing: boolean) => void} */
+function showParsing(isParsing) {
+  parseButton.disabled = isParsing;
+  byId("status").hidden = !isParsing;
+  byId("doing").textContent = isParsing ? `Parsing with ${model.value}…` : "";
+}
+
+/** Ask for the trees of the text, and return them or else a message. @returns {Promise<[Parsed[], string]>} */
+async function fetchTrees() {
+  const width = Math.max(byId("form").clientWidth - CARD_PADDING, 200);
   try {
-    const { sentences } = await fetchJson("parse", { text: text.value, model: model.value, drawings: true });
-    show(sentences, sentences.length ? "" : "There is no text to parse. Type or paste some above.");
+    const { sentences } = await fetchJson("parse", { text: text.value, model: model.value, drawings: true, width });
+    return [sentences, sentences.length ? "" : "There is no text to parse. Type or paste some above."];
   } catch (error) {
-    show([], /** @type {Error} */ (error).message);
+    return [[], /** @type {Error} */ (error).message];
   }
-  parse.disabled = false;
+}
+
+async function parse() {
+  latest += 1;
+  const request = latest;
+  show([]);
+  showParsing(true);
+  const [sentences, message] = await fetchTrees();
+  if (request !== latest) return;
+  showParsing(false);
+  show(sentences, message);
+}
+
+byId("form").onsubmit = (event) => {
+  event.preventDefault();
+  parse();
 };
 byId("download").onclick = () => saveFile("parsed.conllu", byId("conllu").textContent ?? "");
-model.onchange = () => show([]);
+// Once there has been a parse, the trees follow the chosen model.
+model.onchange = () => {
+  if (latest) parse();
+};
 
 const { models } = await fetchJson("models");
 fill(model, ...Object.keys(models).map((name) => element("option", { value: name }, name)));
