@@ -1,6 +1,7 @@
 """A load test of `serve`, for speed.py: sixteen clients send a sentence at a time, and every answer is checked."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 import psutil
-from timing import environment
+from timing import ONE_THREAD
 
 import fewtrees
 from fewtrees.corpus.formats.conllu import format_sentence
@@ -24,9 +25,9 @@ OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 @contextmanager
-def server(*arguments, released):
+def server(*arguments):
     command = [sys.executable, "-m", "fewtrees", *map(str, arguments), "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment(released)) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | ONE_THREAD) as process:
         try:
             yield re.search(r"http://\S+", process.stderr.readline())[0], psutil.Process(process.pid)
         finally:
@@ -53,7 +54,7 @@ def trees(conllu):
     return [line.split("\t")[:8] for line in conllu.splitlines() if not line.startswith("#")]
 
 
-def load_test(folder, texts, released):
+def load_test(folder, texts):
     model = fewtrees.load(folder)
     expected = {text: model.parse(text) for text in texts}
 
@@ -74,7 +75,7 @@ def load_test(folder, texts, released):
         return answers
 
     with (
-        server("serve", folder, "--threads", 1, released=released) as (url, process),
+        server("serve", folder, "--threads", 1) as (url, process),
         ThreadPoolExecutor(CLIENTS) as pool,
     ):
         alone = [ask(url, text)[1] for text in texts[:50]]

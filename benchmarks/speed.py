@@ -1,4 +1,4 @@
-"""fewtrees beside UDPipe 1, spaCy and its own release 0.1.0, on Irish. Run it on a quiet machine with two cores.
+"""fewtrees beside UDPipe 1 and spaCy, on Irish. Run it on a quiet machine with two cores.
 
     python benchmarks/speed.py [MODEL... | training | compare | encoder | serving | scale | large | plot | table]
 
@@ -48,7 +48,7 @@ TRAININGS = {
     "spacy": (PEERS, "spacy", "train", TRAIN),
     **{name: (*ON_TWO_CORES, TRAIN, "--seed", seed, "-o") for name, seed in SEEDS.items()},
     "student": (*FEWTREES, "distill", RUNS / "default", TRAIN, "-o"),
-    **{f"{code}-{name}": command for code in ("release", "now") for name, command in FEW.items()},
+    **FEW,
 }
 # Each system's model, and its flags.
 SYSTEMS = {
@@ -65,7 +65,7 @@ def trained(model):
     if not (record := RUNS / f"{model}.json").exists():
         for trees in (20, 100):
             fewtrees.write(islice(fewtrees.read(TRAIN), trees), RUNS / f"{trees}.conllu")
-        record.write_text(json.dumps(cost(*TRAININGS[model], RUNS / model, released=model.startswith("release"))))
+        record.write_text(json.dumps(cost(*TRAININGS[model], RUNS / model)))
     return json.loads(record.read_text())
 
 
@@ -74,7 +74,7 @@ def parse(text, model, *flags):
     if model in ("udpipe", "spacy"):
         return cost(PEERS, model, "parse", RUNS / model, text, OUTPUT)
     command = *FEWTREES, "parse", RUNS / model, text, "-o", OUTPUT, "--threads", 1, *flags
-    return cost(*command, released=model.startswith("release"))
+    return cost(*command)
 
 
 def las(model, *flags):
@@ -124,21 +124,19 @@ def compare():
 
 def encoder():
     """What rounding costs is measured on one model, which parses with and without it."""
-    results, gold = {code: speed(4000, f"{code}-20-xlmr") for code in ("release", "now")}, list(fewtrees.read(TEST))
+    results = speed(4000, "20-xlmr")
+    gold = list(fewtrees.read(TEST))
     use_threads(1)
     for name, is_rounded in (("las_in_8_bits", True), ("las_in_32_bits", False)):
         with patch("fewtrees.features.encoder.pretrained.HAS_EIGHT_BIT", is_rounded):
-            parsed = fewtrees.load(RUNS / "now-20-xlmr").parse(gold)
+            parsed = fewtrees.load(RUNS / "20-xlmr").parse(gold)
         results[name] = round(100 * fewtrees.evaluate(gold, parsed)["LAS"].f1, 2)
     return results
 
 
 def serving():
-    """Each release serves the model that it trains by default."""
-    texts, codes = [sentence.text for sentence in fewtrees.read(TEST)], ("release", "now")
-    for code in codes:
-        trained(f"{code}-100")
-    return {code: load_test(RUNS / f"{code}-100", texts, code == "release") for code in codes}
+    trained("100")
+    return load_test(RUNS / "100", [sentence.text for sentence in fewtrees.read(TEST)])
 
 
 def scale():
@@ -183,28 +181,28 @@ def plot():
 
 def table():
     names = "training", "compare", "encoder", "serving"
-    trainings, systems, xlmr, servers = (json.loads((RESULTS / f"speed-{name}.json").read_text()) for name in names)
+    trainings, systems, xlmr, server = (json.loads((RESULTS / f"speed-{name}.json").read_text()) for name in names)
 
-    def times(results, ours, theirs):
-        own, other = (results[name]["words_per_second"] for name in (ours, theirs))
-        return f"{own:,} words a second", f"{own / other:.1f} times the speed of {theirs.replace('release', '0.1.0')}"
+    def rate(result):
+        return f"{result['words_per_second']:,} words a second"
 
-    def share(own, other, name):
-        return f"{own:.0f} s", f"1/{other / own:.1f} of the time of {name}"
+    def times(ours, theirs):
+        ratio = systems[ours]["words_per_second"] / systems[theirs]["words_per_second"]
+        return rate(systems[ours]), f"{ratio:.1f} times the speed of {theirs}"
 
+    seconds = mean(trainings[name]["seconds"] for name in SEEDS)
     # UDPipe trains on one thread, so its CPU time is what it takes on an idle machine.
-    irish = mean(trainings[name]["seconds"] for name in SEEDS), trainings["udpipe"]["cpu_seconds"], "UDPipe 1"
-    few = {name: [trainings[f"{code}-{name}"]["seconds"] for code in ("now", "release")] for name in FEW}
+    irish = f"{seconds:.0f} s", f"1/{trainings['udpipe']['cpu_seconds'] / seconds:.1f} of the time of UDPipe 1"
     sentence, student = systems["fewtrees"]["one_sentence"], systems["fewtrees student"]
     rows = {
-        f"Training on Irish, at {mean(trainings[name]['las'] for name in SEEDS):.1f} LAS": share(*irish),
-        "Training on 100 trees": share(*few["100"], "0.1.0"),
-        "Training on 20 trees, with XLM-R": share(*few["20-xlmr"], "0.1.0"),
-        f"A distilled model, at {student['las']:.1f} LAS": times(systems, "fewtrees student", "spaCy"),
-        "`--fast`": times(systems, "fewtrees --fast", "spaCy"),
-        "The default model": times(systems, "fewtrees", "UDPipe 1"),
-        "A model with XLM-R": times(xlmr, "now", "release"),
-        f"`serve`, with 16 clients and {servers['now']['busy']} refusals": times(servers, "now", "release"),
+        f"Training on Irish, at {mean(trainings[name]['las'] for name in SEEDS):.1f} LAS": irish,
+        "Training on 100 trees": (f"{trainings['100']['seconds']:.0f} s", ""),
+        "Training on 20 trees, with XLM-R": (f"{trainings['20-xlmr']['seconds']:.0f} s", ""),
+        f"A distilled model, at {student['las']:.1f} LAS": times("fewtrees student", "spaCy"),
+        "`--fast`": times("fewtrees --fast", "spaCy"),
+        "The default model": times("fewtrees", "UDPipe 1"),
+        "A model with XLM-R": (rate(xlmr), ""),
+        f"`serve`, with 16 clients and {server['busy']} refusals": (rate(server), ""),
         "One sentence, the whole process": (f"{sentence['seconds']:.1f} s", f"{sentence['megabytes']} MB"),
     }
     print("| What | Measured | In comparison |\n|---|---|---|")

@@ -1,40 +1,21 @@
 """What a command costs."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import time
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 import psutil
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 FEWTREES = "-m", "fewtrees"
-_RELEASE = "239b66c"
 
 
-@cache
-def release_source() -> Path:
-    """The code of release 0.1.0, from this repository's history."""
-    if not (folder := Path("runs/release").resolve()).exists():
-        archive = subprocess.run(["git", "archive", _RELEASE, "src"], capture_output=True, check=True).stdout
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
-    return folder / "src"
-
-
-def environment(released: bool) -> dict[str, str]:
-    return os.environ | ONE_THREAD | ({"PYTHONPATH": str(release_source())} if released else {})
-
-
-def cost(*arguments: object, released: bool = False) -> dict[str, float]:
+def cost(*arguments: object) -> dict[str, float]:
     """Python with these arguments: its wall time, its CPU time, and the peak memory of all its processes together."""
     start, before, peak = time.monotonic(), os.times(), 0
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=environment(released), stdout=sys.stderr)
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | ONE_THREAD, stdout=sys.stderr)
     while process.poll() is None:
         with suppress(psutil.Error):
             first = psutil.Process(process.pid)

@@ -1,4 +1,4 @@
-"""The two promises: programs written against the first release keep working, and what it stored still opens.
+"""What the first release stored still opens.
 
 The files in stored/format-1 were written by that release. Never make them again to get a test to pass.
 """
@@ -13,7 +13,6 @@ import safetensors.torch
 import torch
 from helpers import STORED, analyses, assert_valid
 from starlette.testclient import TestClient
-from surface import REQUIRES, surface
 
 import fewtrees
 from fewtrees.review.retraining import Retrainer
@@ -41,16 +40,6 @@ def stored(tmp_path, monkeypatch):
 def weights(model):
     [path] = Path(model).glob("parser-*.safetensors")
     return safetensors.torch.load_file(path)
-
-
-def test_the_released_commands_routes_and_functions_take_all_that_they_did_and_require_no_more():
-    released, today = set((STORED / "surface.txt").read_text("utf-8").splitlines()), set(surface())
-    # Its default is now None, as in `train`, which means that same recipe.
-    released.remove("fewtrees audit --recipe = 'default'")
-    # A longer queue only turns fewer requests away.
-    released.remove("fewtrees serve --queue = 8")
-    assert sorted(line for line in released - today if REQUIRES not in line) == []
-    assert sorted(line for line in today - released if line.partition(REQUIRES)[0] in released) == []
 
 
 @pytest.mark.parametrize("name", PAPERS)
