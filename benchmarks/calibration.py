@@ -17,9 +17,9 @@ import msgspec
 
 import fewtrees
 from fewtrees.corpus.sentence import count_words
+from fewtrees.model.calibration import calibrate
 from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
-from fewtrees.training.calibration import calibrate
 
 RUNS = Path("runs/calibration")
 

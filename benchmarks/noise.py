@@ -20,9 +20,9 @@ from starter import LARGER, RESULTS, RUNS, read, store, stored
 import fewtrees
 from fewtrees.experiments.tables import interval
 from fewtrees.metrics.calibration import measure_calibration
+from fewtrees.model.calibration import judged
 from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
-from fewtrees.training.calibration import judged
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.options import RunOptions
 from fewtrees.training.trainer import Trainer

@@ -21,9 +21,9 @@ from torch.nn import functional
 
 import fewtrees
 from fewtrees.features.encoder.pretrained import Encoder, Passage
+from fewtrees.model.calibration import usual_calibrator
 from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
-from fewtrees.training.calibration import usual_calibrator
 from fewtrees.training.data.augmentation import Augmentation, Augmenter
 
 CPU = "cpu"

@@ -180,7 +180,7 @@ def test_with_no_evidence_the_weights_return_to_the_priors_centre(rule):
 def test_a_word_does_not_vouch_for_its_own_tag(tmp_path):
     text = conllu("ox/NOUN/2/nsubj saw/VERB/0/root", "saw/NOUN/2/nsubj saw/VERB/0/root")
     trees = list(fewtrees.read(written(tmp_path / "trees.conllu", text)))
-    hinted = HintSampler(trees, HintSettings(), {}, ["gloss", "listed"]).hinted(trees, Random(0))
+    hinted = HintSampler(trees, HintSettings(), {}, ["gloss", "listed"]).in_any_style(trees, Random(0))
     assert [word.hints.listed for tree in hinted for word in tree.words] == ["", "NOUN VERB", "VERB", "NOUN VERB"]
 
 

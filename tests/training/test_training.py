@@ -18,11 +18,11 @@ from msgspec.structs import astuple
 import fewtrees
 from fewtrees import InputError, InputWarning
 from fewtrees.corpus.validity import tree_fault
+from fewtrees.model.calibration import fit_curve
 from fewtrees.model.decoding.confidence import BetaCalibration
 from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.training.build_chain import build_chain
-from fewtrees.training.calibration import fit_curve
 from fewtrees.training.chain_state import SavedChain, save_chain
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.data.augmentation import Augmentation, Augmenter

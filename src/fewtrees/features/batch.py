@@ -1,7 +1,7 @@
 """Sentences of like length, padded into tensors."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.features.counts.keys import origin_of
 from fewtrees.features.hints import Hints
 from fewtrees.features.numbering import Numbered, numbered
 from fewtrees.features.vocabulary import Vocabularies
@@ -16,14 +17,41 @@ from fewtrees.features.vocabulary import Vocabularies
 
 @dataclass(slots=True)
 class EncodedWord(Word):
-    """A word with what stays with it when augmentation moves it: an encoder's states for it and for its gloss.
+    """A word with what must stay with it when training moves it to another place.
 
-    states: [layers, width]. gloss_states: [width]. `hints` stand in for the word's own, as training hides some.
+    `states` [layers, width] and `gloss_states` [width] are an encoder's, for the word and for its gloss. `hints` stand
+    in for the word's own, because training hides some. `origin` names the sentence in which the word was counted.
     """
 
     states: Tensor | None = field(default=None, kw_only=True)
     gloss_states: Tensor | None = field(default=None, kw_only=True)
     hints: Hints | None = field(default=None, kw_only=True)
+    origin: int = field(default=0, kw_only=True)
+
+
+def moved_word(word: Word, position: int, head: int | None) -> Word:
+    """Return the word with another place and head. It keeps its encoder states, so none is computed twice."""
+    if word.id == position and word.head == head:
+        return word
+    columns = position, word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, None, word.misc
+    if isinstance(word, EncodedWord):
+        return EncodedWord(*columns, states=word.states, gloss_states=word.gloss_states, origin=word.origin)
+    return Word(*columns)
+
+
+def with_origins(sentence: Sentence) -> Sentence:
+    """Return a copy whose words remember this sentence, wherever they are moved."""
+    origin = origin_of(sentence)
+    words: list[Word] = []
+    for word in sentence.words:
+        values = {column.name: getattr(word, column.name) for column in fields(word)}
+        words.append(replace(EncodedWord(**values), origin=origin))
+    return Sentence(words, sentence.comments)
+
+
+def shown_hints(sentences: Iterable[Sentence]) -> list[Hints]:
+    """Return the hints that training has put on these sentences' words."""
+    return [getattr(word, "hints", None) or Hints() for sentence in sentences for word in sentence.words]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +69,18 @@ class Batch:
     labels: dict[str, Tensor]
     encoded: Sequence[Sequence[Tensor]] = ()
     guesses: Tensor | None = None
+    counts: dict[str, Tensor] = field(default_factory=dict)
 
     def is_word(self) -> Tensor:
-        """[B, N]"""
+        """Return [B, N] flags that are false for padding."""
         return torch.arange(self.forms.shape[1], device=self.forms.device) < self.lengths[:, None]
 
+    def word_numbers(self) -> Tensor:
+        """Return each word's [B, N] row in `counts`. Padding repeats the row before it."""
+        return self.is_word().flatten().cumsum(0).view_as(self.forms) - 1
+
     def encoder_states(self) -> Tensor:
-        """[B, N, layers, width]"""
+        """Return the words' [B, N, layers, width] states from the encoder."""
         return pad_sequence([torch.stack(list(row)) for row in self.encoded], True).to(self.lengths.device).float()
 
 
@@ -66,5 +99,12 @@ def as_tensors(batch: Numbered, device: str) -> Batch:
 
     forms = np.zeros_like(batch.heads)
     forms[np.arange(forms.shape[1]) < batch.lengths[:, None]] = batch.forms
-    features, labels = ({name: tensor(array) for name, array in own.items()} for own in (batch.features, batch.labels))
-    return Batch(tensor(batch.lengths), tensor(forms), features, tensor(batch.heads), labels, batch.encoded)
+    return Batch(
+        lengths=tensor(batch.lengths),
+        forms=tensor(forms),
+        features={name: tensor(table) for name, table in batch.features.items()},
+        heads=tensor(batch.heads),
+        labels={column: tensor(labels) for column, labels in batch.labels.items()},
+        encoded=batch.encoded,
+        counts={source: tensor(rows) for source, rows in batch.counts.items()},
+    )

@@ -74,6 +74,11 @@ def gloss_stem(gloss: str) -> str:
     return " ".join(piece for piece in _pieces(gloss) if not _is_label(piece))
 
 
+def gloss_labels(gloss: str) -> list[str]:
+    """Return the grammatical labels in a gloss, in lower case and in their usual spelling."""
+    return [LEIPZIG.get(piece.lower(), piece.lower()) for piece in _pieces(gloss) if _is_label(piece)]
+
+
 def gloss_items(gloss: str) -> list[str]:
     """A label means one thing on a stem and another alone: PST is a verb's ending, or an auxiliary."""
     if not (pieces := _pieces(gloss)):

@@ -10,11 +10,12 @@ from fewtrees.corpus.sentence import Sentence, Word, misc_value
 from fewtrees.features.forms import fold
 from fewtrees.features.glosses import gloss_items, gloss_of
 from fewtrees.features.lexicon import Lexicon
+from fewtrees.features.translation import IN_TRANSLATION, translation_hint
 
-Hint = Literal["given", "gloss", "listed"]
+Hint = Literal["given", "gloss", "listed", "translation"]
 
 # The items of MISC that hints are read from.
-HINTS_IN_MISC = ("Gloss", "MGloss", "MSeg")
+HINTS_IN_MISC = ("Gloss", "MGloss", "MSeg", IN_TRANSLATION)
 
 
 class Hints(NamedTuple):
@@ -23,6 +24,12 @@ class Hints(NamedTuple):
     given: str = ""
     gloss: str = ""
     listed: str = ""
+    translation: str = ""
+
+
+def confirmed_hints(word: Word) -> Hints:
+    """Return the hints that stand on the word itself."""
+    return Hints(given_tags(word.upos, word.feats), gloss_of(word))
 
 
 def _listed_items(listed: str) -> list[str]:
@@ -30,9 +37,15 @@ def _listed_items(listed: str) -> list[str]:
     return [f"{'only' if len(tags) == 1 else 'among'} {tag}" for tag in tags]
 
 
-HINT_ITEMS: dict[str, Callable[[str], list[str]]] = {"given": str.split, "gloss": gloss_items, "listed": _listed_items}
+HINT_ITEMS: dict[str, Callable[[str], list[str]]] = {
+    "given": str.split,
+    "gloss": gloss_items,
+    "listed": _listed_items,
+    "translation": str.split,
+}
 
 
+@lru_cache(1 << 14)
 def given_tags(upos: str | None, feats: str | None) -> str:
     return f"{upos or ''} {(feats or '').replace('|', ' ')}".strip()
 
@@ -60,7 +73,7 @@ class WordList:
 
     def _hints(self, word: Word) -> Hints:
         listed = self.listed(word, self._known_tags.get(fold(word.form), ()), word.lemma)
-        return Hints(given_tags(word.upos, word.feats), gloss_of(word), listed)
+        return Hints(given_tags(word.upos, word.feats), gloss_of(word), listed, translation_hint(word))
 
     def listed(self, word: Word, known: Iterable[str], lemma: str | None = None) -> str:
         """A dictionary lists stems, so the lemma and the longest morpheme are tried after the form."""

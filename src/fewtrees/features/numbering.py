@@ -26,6 +26,7 @@ class Numbered:
     lengths: [B]. forms: [W], each word's row in the tables of `features`, which are [D, items].
     heads, and each of `labels`: [B, N], UNKNOWN where there is no value or no word.
     encoded: each sentence's states, word by word.
+    counts: [W, ...] for each source of counts that has anything to say.
     """
 
     lengths: Ints
@@ -34,6 +35,7 @@ class Numbered:
     heads: Ints
     labels: dict[str, Ints]
     encoded: Sequence[Sequence["Tensor"]]
+    counts: dict[str, NDArray[Any]]
 
     @cached_property
     def encoder_states(self) -> Singles:
@@ -69,7 +71,23 @@ def numbered(sentences: Sequence[Sentence], vocabularies: Vocabularies, columns:
         heads=_padded([[UNKNOWN if word.head is None else word.head for word in row] for row in rows], UNKNOWN),
         labels={name: _padded([vocabularies.label_numbers(row, name) for row in rows], UNKNOWN) for name in columns},
         encoded=[[cast(Any, word).states for word in row] for row in rows if vocabularies.encoder],
+        counts=_joined_counts(sentences),
     )
+
+
+def _joined_counts(sentences: Sequence[Sentence]) -> dict[str, NDArray[Any]]:
+    """Return the counts that these sentences carry, by source. A sentence that lacks a source gets zeros."""
+    by_sentence = [getattr(sentence, "counts", {}) for sentence in sentences]
+    models = {source: rows for counts in by_sentence for source, rows in counts.items()}
+    return {
+        source: np.concatenate(
+            [
+                counts[source] if source in counts else np.zeros((len(sentence.words), *model.shape[1:]), model.dtype)
+                for sentence, counts in zip(sentences, by_sentence, strict=True)
+            ]
+        )
+        for source, model in models.items()
+    }
 
 
 def _padded(rows: list[list[int]], padding: int) -> Ints:

@@ -1,4 +1,4 @@
-"""One model's networks, and what it takes to put sentences before them."""
+"""One model's networks, and the numbering of sentences for them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +8,12 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, about, delexicalised
 from fewtrees.errors import InputError
+from fewtrees.features.counts.knowledge import Knowledge
 from fewtrees.features.encoder.gloss_states import attach_gloss_states, stems_in
+from fewtrees.features.hints import confirmed_hints
 from fewtrees.features.numbering import numbered
 from fewtrees.features.spelling import Speller
+from fewtrees.features.translation import linked_to_translation
 from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.model.columns import Columns, spans_of
 from fewtrees.model.prediction import Passes, Voting, predict_arcs
@@ -25,19 +28,27 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Ensemble:
+    """Numbers a batch of sentences, and has each network score it."""
+
     spec: NetworkSpec
     networks: Sequence[Network]
     vocabularies: Vocabularies
     voting: Voting
     speller: Speller
     encoder: "Encoder | None" = None
+    # None for networks that read no counts.
+    knowledge: Knowledge | None = None
 
     @property
     def relations(self) -> list[str]:
         return self.vocabularies.items.get("deprel", [])
 
     def read(self, sentences: list[Sentence]) -> Passes:
-        spec, sentences = self.spec, list(map(self.speller.sentence, sentences))
+        """Number the sentences, and start each network's pass over them."""
+        spec = self.spec
+        sentences = list(map(self.speller.sentence, sentences))
+        if "translation" in self.vocabularies.hints:
+            sentences = list(map(linked_to_translation, sentences))
         if spec.delexicalised:
             sentences = list(map(delexicalised, sentences))
         if self.encoder:
@@ -45,6 +56,9 @@ class Ensemble:
             if spec.input_of(GlossEncoderSpec) and (stems := stems_in(sentences)):
                 states = (cast(Any, alone.words[0]).states for alone in self.encoder.attached(list(stems.values())))
                 attach_gloss_states(sentences, dict(zip(stems, states, strict=True)))
+        if self.knowledge:
+            hints = [confirmed_hints(word) for sentence in sentences for word in sentence.words]
+            sentences = self.knowledge.counted(sentences, hints)
         given = [
             column for column in spec.taught_columns() if spec.predicted_tags and column in self.vocabularies.items
         ]
@@ -52,7 +66,10 @@ class Ensemble:
         return Passes(spec, batch, in_threads(lambda network: network(batch), self.networks))
 
     def predict(self, sentences: list[Sentence], columns: Columns, passes: Passes | None = None) -> list[Votes]:
-        """`columns` have their guessed tags. Any `passes` were made without those, and save work if none is read."""
+        """Return each sentence's votes on its arcs. `columns` hold the tags that have been guessed.
+
+        Any `passes` were made before that, and are used again unless the networks read tags.
+        """
         if self.spec.reads_tags():
             tagged = [
                 replace(s, words=columns[span].tagged()) for s, span in zip(sentences, spans_of(sentences), strict=True)
@@ -62,7 +79,7 @@ class Ensemble:
         return predict_arcs(passes or self.read(sentences), self.voting)
 
     def renamed(self, votes: Votes, relations: list[str]) -> Votes:
-        """Votes on this ensemble's relations, as votes on a list that includes them."""
+        """Return votes on this ensemble's relations as votes on a longer list, which includes them."""
         numbers = np.array([relations.index(relation) for relation in self.relations] or [0])
         return votes.renumbered(numbers, max(len(relations), 1))
 

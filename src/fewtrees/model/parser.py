@@ -1,14 +1,16 @@
 """The parser, which fills in the columns of a stream of sentences: it scores, decodes, and writes drafts."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from fewtrees.corpus.persons_work import is_finished
-from fewtrees.corpus.sentence import COLUMNS, Sentence, stretches
+from fewtrees.corpus.sentence import COLUMNS, Sentence, count_words, stretches
 from fewtrees.errors import warn
+from fewtrees.features.counts.corpus import Corpus
+from fewtrees.features.counts.subtypes import SubtypeCounts
 from fewtrees.features.hints import Hint, main_hint
 from fewtrees.features.numbering import group_by_length
 from fewtrees.features.vocabulary import TagColumn
@@ -23,6 +25,7 @@ from fewtrees.model.ensemble import Ensemble
 from fewtrees.model.notices import advice
 from fewtrees.model.prediction import Passes, predict_tags
 from fewtrees.trees.votes import Votes, mean_votes
+from fewtrees.ud.inventory import universal
 from fewtrees.utils.threads import one_blas_thread
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
@@ -32,7 +35,10 @@ _BATCH_WORDS = 1000
 
 @dataclass(frozen=True)
 class Parser:
-    """`guests` are other models' networks, which vote on the arcs. With no `calibrator`, drafts get no confidences."""
+    """`guests` are other models' networks, which vote on the arcs. With no `calibrator`, drafts get no confidences.
+
+    The last three fields are for learning with no training, which `learning.py` does.
+    """
 
     ensemble: Ensemble
     lemmatizer: Lemmatizer
@@ -40,6 +46,15 @@ class Parser:
     calibrator: Calibrator | None = None
     guests: Sequence[Ensemble] = ()
     is_starter: bool = False
+    # A starter's stored curves, from which `calibrator` is derived as examples are read.
+    usual_calibrator: Calibrator | None = None
+    corpus: Corpus | None = None
+    subtypes: SubtypeCounts = field(default_factory=SubtypeCounts)
+
+    @property
+    def learns_at_once(self) -> bool:
+        """Whether its networks read counts, as a starter's do, and those of a model that was trained from one."""
+        return self.ensemble.knowledge is not None
 
     def parse(
         self,
@@ -75,33 +90,47 @@ class Parser:
         for stretch in stretches(sentences, STRETCH_WORDS):
             given = [given_part(sentence, keep) for sentence in stretch]
             analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
-            hints = list(map(self.main_hint, given)) if self.is_starter else [None] * len(given)
-            if self.is_starter and not is_advised:
+            needs_hints = self.is_starter or (calibrator and calibrator.by_hint)
+            hints = list(map(self.main_hint, given)) if needs_hints else [None] * len(given)
+            if self.is_starter and not is_advised and not self.subtypes.relations:
                 shares = [float(analyses[index][1].head_shares.mean()) for index in range(len(given))]
                 if message := advice(hints, shares, self.ensemble.encoder is not None):
                     is_advised = True
                     warn(message, stretch[0].source)
             for index, (original, hint) in enumerate(zip(stretch, hints, strict=True)):
                 columns, choice = analyses.pop(index)
-                own = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
+                curves = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
                 # Filling a gap in a finished tree, such as its lemmas, would make it a draft again.
                 left_alone = COLUMNS if "checked" in keep and is_finished(original) else untouched
-                yield Posterior(Drafter(original, columns, own, left_alone), choice, self.decoder)
+                yield Posterior(Drafter(original, columns, curves, left_alone), choice, self.decoder)
 
     def main_hint(self, given: Sentence) -> Hint | None:
+        """Return the most telling kind of hint that the sentence comes with, or None if it is bare."""
         # Readers tag punctuation by themselves, and its shape says as much.
         words = [word for word in given.words if any(map(str.isalnum, word.form))] or given.words
         return main_hint(list(map(self.ensemble.vocabularies.word_list.hints, words)))
 
     def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
-        """Each sentence's index and arcs, the shortest first. Whatever values they have are kept."""
+        """Return each sentence's index and arcs, the shortest first. Whatever values they have are kept."""
         return ((index, choice) for index, _, choice in self._analyse(sentences))
 
+    def tag(self, sentences: list[Sentence]) -> list[str]:
+        """Return the likeliest UPOS of each word of these sentences in turn, without decoding any tree."""
+        labels = np.array(self.ensemble.vocabularies.items["upos"])
+        by_sentence: dict[int, list[str]] = {}
+        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
+            batch = [sentences[index] for index in indices]
+            words = np.arange(count_words(batch))
+            tags = labels[predict_tags(self.ensemble.read(batch), self.ensemble.voting, "upos", words).argmax(1)]
+            by_sentence |= {index: tags[span].tolist() for index, span in zip(indices, spans_of(batch), strict=True)}
+        return [tag for index in sorted(by_sentence) for tag in by_sentence[index]]
+
     def unconstrained(self) -> "Parser":
+        """Return a parser whose trees may break UD's rules."""
         return replace(self, decoder=replace(self.decoder, constraints=None))
 
     def joined_by(self, guests: Sequence[Ensemble]) -> "Parser":
-        """With other models voting on the arcs, each with as much weight as this one."""
+        """Return a parser in which other models vote on the arcs, each with as much weight as this one."""
         relations = dict.fromkeys(relation for ensemble in (self.ensemble, *guests) for relation in ensemble.relations)
         return replace(self, guests=guests, decoder=replace(self.decoder, relations=list(relations)))
 
@@ -117,7 +146,8 @@ class Parser:
             yield from zip(indices, map(columns.__getitem__, spans_of(batch)), choices, strict=True)
 
     def _analyse_batch(self, sentences: list[Sentence]) -> tuple[Columns, list[ArcChoice]]:
-        passes, tagging = self.ensemble.read(sentences), Tagging(self._tag_decoder, Columns.of(sentences))
+        passes = self.ensemble.read(sentences)
+        tagging = Tagging(self._tag_decoder, Columns.of(sentences))
         filled = [name for name in passes.spec.filled_columns() if name in self.ensemble.vocabularies.items]
 
         def fill(*columns: TagColumn) -> None:
@@ -127,6 +157,7 @@ class Parser:
 
         fill("upos", "xpos", "feats")
         votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
+        votes = self._with_subtypes(votes, sentences, tagging.columns)
         choices = self.decoder.choose(votes, sentences, tagging)
         # These depend on UPOS, which the rules may have changed.
         fill("feats")
@@ -134,20 +165,43 @@ class Parser:
             self._fill_lemmas(tagging.columns, passes)
         return tagging.columns, choices
 
-    def _with_guests(self, own: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
+    def _with_guests(self, host: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
         if not self.guests:
-            return own
-        ballots = [(self.ensemble, own), *((guest, guest.predict(sentences, columns)) for guest in self.guests)]
+            return host
+        ballots = [(self.ensemble, host), *((guest, guest.predict(sentences, columns)) for guest in self.guests)]
         return [
             mean_votes([ensemble.renamed(votes[row], self.decoder.relations) for ensemble, votes in ballots])
             for row in range(len(sentences))
         ]
 
+    def _with_subtypes(self, votes: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
+        """Divide each relation's weight among it and the subtypes that only the examples have."""
+        relations = self.decoder.relations
+        voted = {relation for ensemble in (self.ensemble, *self.guests) for relation in ensemble.relations}
+        families: dict[str, list[str]] = {}
+        for subtype in relations[len(voted) :]:
+            families.setdefault(universal(subtype), [universal(subtype)]).append(subtype)
+        if not families:
+            return votes
+        spans = spans_of(sentences)
+        tagged = [self.ensemble.speller.sentence(Sentence(columns[span].tagged())) for span in spans]
+        divisions = self.subtypes.shares(tagged, list(families.values()))
+        divided = []
+        for ballot, span in zip(votes, spans, strict=True):
+            weights = np.pad(ballot.relations, ((0, 0), (0, len(relations) - ballot.relations.shape[1])))
+            words = span.start + ballot.arcs // ballot.heads.shape[1]
+            for family, shares in zip(families.values(), divisions, strict=True):
+                numbers = list(map(relations.index, family))
+                weights[:, numbers] = weights[:, numbers[:1]] * shares[words]
+            divided.append(replace(ballot, relations=weights))
+        return divided
+
     def _fill_lemmas(self, columns: Columns, passes: Passes) -> None:
-        """The networks are asked only for those that are not listed."""
-        forms, tags, listed = [word.form for word in columns.given], columns.tags, self.lemmatizer.listed
+        """Fill in the missing lemmas. The networks are asked only for those that the tables do not list."""
+        forms = [word.form for word in columns.given]
+        tags = columns.tags
         rows = zip(tags["lemma"], forms, tags["upos"], strict=True)
-        tags["lemma"] = [lemma or listed(form, upos) for lemma, form, upos in rows]
+        tags["lemma"] = [lemma or self.lemmatizer.listed(form, upos) for lemma, form, upos in rows]
         if gaps := columns.gaps("lemma"):
             shares = predict_tags(passes, self.ensemble.voting, "lemma", np.array(gaps))
             columns.fill("lemma", gaps, self.lemmatizer.guesses([(forms[n], tags["upos"][n]) for n in gaps], shares))

@@ -4,13 +4,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from fewtrees.features.batch import Batch
 from fewtrees.features.encoder.products import Linear
 from fewtrees.features.encoder.source import EncoderSource
 from fewtrees.features.vocabulary import GLOSS_STATES, LEXICON, VECTORS, Vocabularies
+from fewtrees.networks.counts import build_count_reader
 from fewtrees.networks.layers import VariationalDropout
 from fewtrees.networks.spec import (
     BAG_GAIN,
     ConvolutionSpec,
+    CountsSpec,
     EmbeddingSpec,
     EncoderSpec,
     GlossEncoderSpec,
@@ -39,16 +42,44 @@ class Input(nn.Module):
     def starts_at_zero(self) -> bool:
         return isinstance(self.encode, Bag)
 
-    def forward(self, table: Tensor, forms: Tensor) -> Tensor:
-        """What `encode` gave, and each word's row in it, to [B, N, size]"""
-        vectors = functional.embedding(forms, table) if self.feature else table
+    def items(self, batch: Batch) -> Tensor:
+        """Return the part of the batch that `encode` reads."""
+        return batch.features[self.feature] if self.feature else batch.encoder_states()
+
+    def is_blank(self, batch: Batch) -> bool:
+        """Return whether this input is zero for every word of the batch, as most hints are in most batches."""
+        return self.feature is not None and not self.items(batch).any()
+
+    def by_word(self, table: Tensor, batch: Batch) -> Tensor:
+        """Spread what `encode` gave over the batch's [B, N] words."""
+        return functional.embedding(batch.forms, table) if self.feature else table
+
+    def forward(self, table: Tensor, batch: Batch) -> Tensor:
+        """Return the words' [B, N, size] vectors, given what `encode` made of the batch."""
+        vectors = self.by_word(table, batch)
         if self.training and self.dropout:
             # Not rescaled: a dropped word must look exactly like an unknown one.
             return vectors * (torch.rand_like(vectors[..., :1]) >= self.dropout)
         return vectors
 
 
+class CountsInput(Input):
+    """An input that reads a row of counts for each word. Its `feature` names their source."""
+
+    def items(self, batch: Batch) -> Tensor:
+        return batch.counts[str(self.feature)]
+
+    def is_blank(self, batch: Batch) -> bool:
+        return self.feature not in batch.counts
+
+    def by_word(self, table: Tensor, batch: Batch) -> Tensor:
+        return functional.embedding(batch.word_numbers(), table)
+
+
 def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
+    """Return the input that the spec describes, or None if training was not given what it reads."""
+    if isinstance(spec, CountsSpec):
+        return CountsInput(spec.source, build_count_reader(spec), spec.size, spec.dropout)
     if isinstance(spec, VectorsSpec):
         table = vocabularies.vectors
         return None if table is None else Input(VECTORS, _Fixed(torch.from_numpy(table)), table.shape[1], spec.dropout)

@@ -123,7 +123,7 @@ class ForwardPass:
         network = self.network
         for name in names:
             if name not in self._states and name in network.inputs:
-                self._states[name] = self._inputs[name](self._table(name), self.batch.forms)
+                self._states[name] = self._inputs[name](self._table(name), self.batch)
             elif name not in self._states and name in network.layers:
                 self._states[name] = self._layer(name)
         parts = [self._states[name] for name in names if name in self._states]
@@ -172,14 +172,12 @@ class ForwardPass:
             return cast(Tensor, layer(self._tag_shares()))
         if not isinstance(layer, BiLSTM):
             return cast(Tensor, layer(self.states(spec.reads), lengths))
-        added = [(n, its) for n, its in cast(nn.ModuleDict, self.network.added[name]).items() if not self._is_blank(n)]
-        states = sum((project(self.states((n,))) for n, project in added), self.states(spec.reads))
+        states = self.states(spec.reads)
+        for added, project in cast(nn.ModuleDict, self.network.added[name]).items():
+            # Skipping a blank input also spares its weights an update.
+            if not self._inputs[added].is_blank(self.batch):
+                states = states + project(self.states((added,)))
         return cast(Tensor, layer(states, lengths))
-
-    def _is_blank(self, name: str) -> bool:
-        """Most batches lack some hints. Skipping those also spares their weights an update."""
-        feature = self._inputs[name].feature
-        return feature is not None and not self.batch.features[feature].any()
 
     def _tag_shares(self) -> Tensor:
         assert self.network.spec.auxiliary
@@ -192,9 +190,10 @@ class ForwardPass:
 
     def _table(self, name: str) -> Tensor:
         source = self._inputs[name]
-        items = self.batch.features[source.feature] if source.feature else None
-        if (key := (source, id(items))) not in self._tables:
-            self._tables[key] = source.encode(self.batch.encoder_states() if items is None else items)
+        # Passes share their tables, but a pass without tags has other items for those.
+        key = source, id(self.batch.features.get(source.feature or ""))
+        if key not in self._tables:
+            self._tables[key] = source.encode(source.items(self.batch))
         return self._tables[key]
 
     @cached_property

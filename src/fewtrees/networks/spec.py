@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
 
+from fewtrees.features.counts.knowledge import CountSource
 from fewtrees.features.forms import Feature
 from fewtrees.features.hints import Hint
 from fewtrees.features.vocabulary import TagColumn
@@ -84,6 +85,15 @@ class GlossEncoderSpec(_InputSpec, frozen=True, tag="gloss-encoder"):
     size: Count
 
 
+class CountsSpec(_InputSpec, frozen=True, tag="counts"):
+    """A layer over what was counted in confirmed trees and unparsed text (see features/counts)."""
+
+    source: CountSource
+    size: Count
+    # Of the single numbers of a vector.
+    unit_dropout: Share = 0.0
+
+
 InputSpec = (
     EmbeddingSpec
     | ConvolutionSpec
@@ -93,6 +103,7 @@ InputSpec = (
     | EncoderSpec
     | HintSpec
     | GlossEncoderSpec
+    | CountsSpec
 )
 S = TypeVar("S", bound=_InputSpec)
 
@@ -262,6 +273,9 @@ class NetworkSpec(Settings, frozen=True):
     def filled_columns(self) -> list[TagColumn]:
         filled = self.auxiliary.column if self.auxiliary and self.auxiliary.fills else None
         return [column for column in dict.fromkeys([*self.taggers, filled, self.shift_column]) if column]
+
+    def reads_counts(self) -> bool:
+        return self.input_of(CountsSpec) is not None
 
     def reads_tags(self) -> bool:
         sources = self.inputs.values()

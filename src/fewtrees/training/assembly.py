@@ -9,6 +9,7 @@ from fewtrees.corpus.sentence import Sentence, root_relation
 from fewtrees.errors import InputError
 from fewtrees.features.hints import count_tags
 from fewtrees.features.spelling import Spelling
+from fewtrees.model.calibration import calibrate
 from fewtrees.model.decoding.lemmas import collect_lemmas
 from fewtrees.model.prediction import Voting
 from fewtrees.model.storage.manifest import Manifest
@@ -17,7 +18,6 @@ from fewtrees.model.storage.parser_files import ParserTables, StoredParser, aver
 from fewtrees.networks.devices import one_thread
 from fewtrees.reading.tokenizer.fitting import train_segmenter
 from fewtrees.reading.tokenizer.segmenter import Segmenter
-from fewtrees.training.calibration import calibrate
 from fewtrees.training.chain_state import SavedChain
 from fewtrees.training.data.held_out import checksum
 from fewtrees.training.data.resources import Resources
@@ -93,7 +93,7 @@ def parser_of(
     if decoder == "auto":
         decoder = "chu-liu-edmonds" if crossing_share(job.sentences) > decoding.crossing_share else "eisner"
     voting = Voting(decoding.ballot, decoder, decoding.temperature, decoding.beam)
-    lemmas = collect_lemmas(known) if "lemma" in job.items else {}
+    lemmas = collect_lemmas(known + resources.unparsed) if "lemma" in job.items else {}
     seen = set(map(checksum, known))
     if origin := resources.origin:
         lemmas, seen = origin.tables.lemmas | lemmas, seen.union(origin.tables.seen)
@@ -110,4 +110,11 @@ def parser_of(
     # Chains that stopped early may differ in their numbers of samples, and then cannot be told apart.
     if decoding.average_chains and len(set(map(len, samples))) == 1:
         tables = msgspec.structs.replace(tables, averaged_chains=len(chains))
-    return StoredParser(tables, interleave(stored), average(stored[0]), job.vocabularies().vectors, resources.encoder)
+    return StoredParser(
+        tables,
+        interleave(stored),
+        average(stored[0]),
+        job.vocabularies().vectors,
+        resources.encoder,
+        job.knowledge(known),
+    )

@@ -1,16 +1,18 @@
 """From a job to its chains: what each trains on, in which phases, and what early stopping watches."""
 
 from collections import deque
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from random import Random
 
 import numpy as np
 
-from fewtrees.corpus.sentence import Sentence
-from fewtrees.features.batch import Batch, Batcher
+from fewtrees.corpus.sentence import Sentence, stretches
+from fewtrees.features.batch import Batch, Batcher, shown_hints, with_origins
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.training.data.augmentation import Augmenter
 from fewtrees.training.data.batching import parts_of
+from fewtrees.training.data.episodes import EpisodeSampler
 from fewtrees.training.data.hint_sampling import HintSampler, HintSettings
 from fewtrees.training.data.jackknife import jackknifed
 from fewtrees.training.job import Job
@@ -21,6 +23,8 @@ from fewtrees.training.optim.regimes import ALL_TREES, WITHOUT_HELD_OUT
 
 # A log reads one in so many of the dev batches, for it steers nothing and costs two passes.
 _LOGGED_EVERY = 4
+# Counts are looked up for so many words at a time, since their tables are large until they are rounded.
+_COUNTED_WORDS = 500
 
 
 def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch]:
@@ -47,9 +51,7 @@ def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch
     if job.watch and (dev := job.dev or held_out):
         if job.hints():
             # Their own tags would give the answer away.
-            dev = list(
-                HintSampler(others, HintSettings(), job.lexicon, job.hints()).hinted(dev, Random(0), are_own=False)
-            )
+            dev = HintSampler(others, HintSettings(), job.lexicon, job.hints()).in_any_style(dev, Random(0), False)
         batches = list(map(encode, parts_of(dev)))
         watched = partial(dev_loss, job.watch, recipe.tasks, batches)
         if adversary := next((task for task in recipe.tasks.values() if task.losses.get("adversary")), None):
@@ -58,19 +60,49 @@ def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch
 
 
 def _sampler(job: Job, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> BatchSampler[Batch]:
-    schedule, augmenter = job.recipe.schedule, Augmenter(sentences, job.recipe.augmentation)
-    mixing = {"related": job.recipe.related, "raw": job.recipe.raw.borrowing}
-    hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints()) if job.hints() else None
-    epochs = sum(phase.epochs for phase in job.phases())
+    schedule = job.recipe.schedule
+
+    # A phase may never use this data, so it is prepared only when it is first asked for.
+    @cache
+    def source() -> TreebankEpochs | EpisodeSampler:
+        if not job.recipe.episodes:
+            return TreebankEpochs(job, sentences)
+        hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints())
+        return EpisodeSampler(sentences, job.recipe.episodes, hints, job.encoder is not None)
 
     def sample(epoch: int, random: np.random.Generator) -> list[TaskBatch[Batch]]:
-        trees, borrowed = augmenter.epoch(random), []
-        for kind, its_trees in job.borrowed.items():
-            borrowed += mixing[kind].sample(its_trees, epoch, epochs, random)
-        if hints:
-            chance = Random(int(random.integers(2**63)))
-            trees, borrowed = list(hints.hinted(trees, chance)), list(hints.hinted(borrowed, chance, are_own=False))
-        batches = [list(map(encode, parts)) for parts in schedule.sample(trees + borrowed, random)]
+        batches = [list(map(encode, parts)) for parts in schedule.sample(source().epoch(epoch, random), random)]
         return schedule.task_batches(batches, tasks, epoch, random)
 
     return sample
+
+
+class TreebankEpochs:
+    """Draws each epoch's sentences from one language: its trees, varied, and some borrowed ones."""
+
+    def __init__(self, job: Job, sentences: list[Sentence]):
+        self._job = job
+        self._knowledge = job.knowledge(sentences)
+        if self._knowledge:
+            # A word that read its own arc would teach the network only to copy.
+            self._knowledge = replace(self._knowledge, examples=self._knowledge.examples.leaving_out(sentences))
+            sentences = list(map(with_origins, sentences))
+        self._augmenter = Augmenter(sentences, job.recipe.augmentation)
+        self._hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints()) if job.hints() else None
+        self._epochs = sum(phase.epochs for phase in job.phases())
+
+    def epoch(self, number: int, random: np.random.Generator) -> list[Sentence]:
+        recipe = self._job.recipe
+        mixing = {"related": recipe.related, "raw": recipe.raw.borrowing}
+        trees = self._augmenter.epoch(random)
+        borrowed: list[Sentence] = []
+        for kind, source in self._job.borrowed.items():
+            borrowed += mixing[kind].sample(source, number, self._epochs, random)
+        if self._hints:
+            chance = Random(int(random.integers(2**63)))
+            trees = self._hints.in_any_style(trees, chance)
+            borrowed = self._hints.in_any_style(borrowed, chance, are_own=False)
+        if not self._knowledge:
+            return trees + borrowed
+        parts = stretches(trees + borrowed, _COUNTED_WORDS)
+        return [sentence for part in parts for sentence in self._knowledge.counted(part, shown_hints(part))]

@@ -3,12 +3,15 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import filelock
 import msgspec
 
+from fewtrees.corpus.sentence import Sentence, misc_without
 from fewtrees.errors import InputError
+from fewtrees.features.translation import IN_TRANSLATION
 from fewtrees.model.storage.card import CARD
 from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, check_destination, read_manifest
 from fewtrees.training.job import FORMAT, Job
@@ -33,6 +36,16 @@ def check_model_folder(folder: Path, *, resume: bool, overwrite: bool) -> None:
     if is_changed_output(card):
         remedy = "Choose another folder, or replace the model and its card with --overwrite."
         raise InputError(f"has been changed since fewtrees wrote it. {remedy}", card)
+
+
+def _without_links(job: Job) -> Job:
+    """Return the job without the links to translations, which only some starters read."""
+
+    def unlinked(sentences: list[Sentence]) -> list[Sentence]:
+        return [Sentence([replace(w, misc=misc_without(w.misc, IN_TRANSLATION)) for w in s.words]) for s in sentences]
+
+    borrowed = {kind: unlinked(trees) for kind, trees in job.borrowed.items()}
+    return msgspec.structs.replace(job, sentences=unlinked(job.sentences), dev=unlinked(job.dev), borrowed=borrowed)
 
 
 class Checkpoint:
@@ -73,11 +86,17 @@ class Checkpoint:
             path.unlink(missing_ok=True)
         write_bytes(self._job_path, msgspec.json.encode(job))
 
-    def check_resumes(self, job: Job) -> None:
+    def check_resumes(self, job: Job, from_starter: bool) -> None:
         """Refuse to go on if this job is not the one that the checkpoint was made for."""
         stored = self.job()
-        # An earlier release split raw text in its own way, so what it made of that text cannot be compared.
-        derived = ("borrowed", "vectors") if stored.format < FORMAT and "raw" in stored.borrowed else ()
+        derived: set[str] = set()
+        if stored.format < FORMAT:
+            # What an earlier release made of raw text, and of its own starter, cannot be compared.
+            if "raw" in stored.borrowed:
+                derived |= {"borrowed", "vectors"}
+            if stored.origin != job.origin and from_starter:
+                derived |= {"origin", "recipe", "epochs"}
+                stored, job = _without_links(stored), _without_links(job)
         for field, name in (
             ("sentences", "data"),
             ("dev", "dev trees"),

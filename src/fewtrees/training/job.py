@@ -10,6 +10,9 @@ from torch import Tensor
 
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, count_words
 from fewtrees.features.batch import Batcher, make_batch
+from fewtrees.features.counts.corpus import Corpus, CorpusSample
+from fewtrees.features.counts.examples import fingerprint
+from fewtrees.features.counts.knowledge import Knowledge, Side
 from fewtrees.features.encoder.gloss_states import attach_gloss_states, stems_in
 from fewtrees.features.encoder.pretrained import with_states
 from fewtrees.features.encoder.source import EncoderSource
@@ -24,7 +27,7 @@ from fewtrees.training.optim.regimes import EarlyStopping
 from fewtrees.training.recipes.recipe import Recipe
 from fewtrees.utils.settings import Settings, digest
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Job(Settings, frozen=True, kw_only=True):
@@ -46,6 +49,23 @@ class Job(Settings, frozen=True, kw_only=True):
     origin: str | None = None
     # What every step size is multiplied by.
     rate_share: float = 1.0
+    # For a network that reads counts: sentences that are only counted, and an earlier model's encoded `Knowledge`.
+    unparsed: list[Sentence] = []
+    inherited: bytes | None = None
+    order: dict[str, Side] = {}
+
+    def knowledge(self, sentences: list[Sentence]) -> Knowledge | None:
+        """Count these training sentences and the unparsed ones, if the network reads counts of one language."""
+        if self.recipe.episodes or not self.recipe.network.reads_counts():
+            return None
+        earlier = Knowledge.decode(self.inherited) if self.inherited else Knowledge()
+        counted = [*sentences, *self.unparsed]
+        new = [sentence for sentence in counted if fingerprint(sentence) not in earlier.trained_on]
+        examples = earlier.examples.changed(new)
+        corpus = Corpus.of(CorpusSample([*counted, *self.borrowed.get("raw", ())]).sentences()).counted(examples)
+        if earlier.corpus and earlier.corpus.words > 2 * corpus.words:
+            corpus = earlier.corpus
+        return Knowledge(examples, corpus, self.order or earlier.order, earlier.trained_on.union(map(fingerprint, new)))
 
     def texts(self) -> list[list[Sentence]]:
         """All that a chain reads."""
@@ -108,5 +128,6 @@ class Job(Settings, frozen=True, kw_only=True):
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev
         outside = self.borrowed, self.lexicon, self.encoder, self.origin, recipe.related, recipe.raw, recipe.tuning
         pace = self.epochs if self.borrowed else None
-        own = self.chain_seed(number), self.phases()[:phases]
-        return digest(own, learning, data, outside, pace)[:24]
+        course = self.chain_seed(number), self.phases()[:phases]
+        counted = recipe.episodes, self.unparsed, self.inherited, self.order
+        return digest(course, learning, data, outside, counted, pace)[:24]

@@ -10,6 +10,7 @@ from fewtrees.corpus.sentence import Sentence, count_words, delexicalised
 from fewtrees.errors import InputError
 from fewtrees.features.hints import HINTS_IN_MISC
 from fewtrees.features.lexicon import collect_lexicon_items
+from fewtrees.features.translation import linked_to_translation
 from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.spec import LearnedSpec, NetworkSpec, TransitionSpec
 from fewtrees.training.data.held_out import choose_held_out
@@ -69,6 +70,9 @@ def plan_job(
         encoder=resources.encoder.source if resources.encoder else None,
         origin=digest(safetensors.numpy.save(origin.average)) if origin else None,
         rate_share=rate_share,
+        unparsed=bare(resources.unparsed),
+        inherited=origin.knowledge.encode() if origin and origin.knowledge else None,
+        order=resources.order,
     )
 
 
@@ -104,6 +108,8 @@ def _items(recipe: Recipe, own: list[Sentence], borrowed: list[Sentence], resour
 def _bare(sentence: Sentence, recipe: Recipe) -> Sentence:
     """Only what a network learns from, so that a changed comment does not make a different job."""
     names = HINTS_IN_MISC if recipe.network.hints() else ()
+    if "translation" in recipe.network.hints():
+        sentence = linked_to_translation(sentence)
     bare = Sentence(
         [
             replace(w, deps=None, misc=[item for item in w.misc if item.partition("=")[0] in names])

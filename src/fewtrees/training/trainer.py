@@ -128,14 +128,14 @@ class Trainer:
     def _prepare(self, job: Job, training: Training, checkpoint: Checkpoint) -> Job:
         resources = training.resources
         if self.options.resume and checkpoint.has_job():
-            checkpoint.check_resumes(job)
+            checkpoint.check_resumes(job, resources.from_starter)
             job = checkpoint.job()
         else:
             checkpoint.start(job)
         if resources.encoder:
             with one_thread():
                 prepare_states(job, resources.encoder, checkpoint, self.options.device, self.options.reporter)
-        if resources.origin:
+        if resources.origin and job.origin:
             start_chains(job, resources.origin, checkpoint)
         return job
 

@@ -14,6 +14,9 @@ from fewtrees.utils.settings import Settings
 
 _SERIOUS_RIVAL = 0.1
 _EDGE = 1e-6
+# A starter is calibrated with no examples and with this many arcs. Between them, the first few count the most.
+MANY_ARCS = 800
+_FEW_ARCS = 20
 _ARC_ITEMS, _HEAD_ITEMS = ([f"{name}={n / 100:.2f}" for n in range(101)] for name in ("ArcProb", "HeadProb"))
 
 
@@ -56,8 +59,19 @@ class Calibrator(Settings, frozen=True):
     head: BetaCalibration
     relation: BetaCalibration
     rival: BetaCalibration
-    # A starter's votes mean more or less by what it was given. The curves above are for bare forms.
+    # Votes mean more or less by what the model was given. The curves above are for any other input.
     by_hint: dict[Hint, "Calibrator"] = {}
+    # A starter's curves once it has read many examples.
+    with_examples: "Calibrator | None" = None
+
+    def for_examples(self, arcs: int) -> "Calibrator":
+        """Return a starter's curves after it has read so many confirmed arcs."""
+        if not self.with_examples:
+            return self
+        weight = min(math.log1p(arcs / _FEW_ARCS) / math.log1p(MANY_ARCS / _FEW_ARCS), 1)
+        curves = self.towards(self.with_examples, weight)
+        by_hint = {hint: few.towards(self.with_examples.by_hint[hint], weight) for hint, few in self.by_hint.items()}
+        return Calibrator(curves.head, curves.relation, curves.rival, by_hint)
 
     def towards(self, other: "Calibrator", weight: float) -> "Calibrator":
         return Calibrator(

@@ -15,7 +15,7 @@ from fewtrees.utils.files import is_partial_file, write_bytes
 from fewtrees.utils.settings import Count, Settings
 from fewtrees.utils.versioned import read_versioned
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 CHECKPOINT = "checkpoint"
 # In the checkpoint: the model that labels raw text.

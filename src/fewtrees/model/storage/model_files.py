@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 import safetensors.numpy
 
+from fewtrees.features.counts.knowledge import Knowledge
 from fewtrees.features.encoder.source import EncoderSource
 from fewtrees.model.decoding.confidence import Calibrators
 from fewtrees.model.storage.manifest import Manifest, damaged, read_stored
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from fewtrees.features.encoder.pretrained import Encoder
 
 T = TypeVar("T")
+
+_COUNTS = "counts.safetensors"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class ModelFiles:
         }
         if self.segmenter.context:
             arrays["context/weights"] = self.segmenter.context.weights
-        return {
+        counts = {_COUNTS: self.parser.knowledge.encode()} if self.parser.knowledge else {}
+        return counts | {
             "parser.json": msgspec.json.encode(self.parser.tables),
             "parser.safetensors": safetensors.numpy.save(
                 {f"{key}/{name}": value for key, weights in weight_sets.items() for name, value in weights.items()}
@@ -76,6 +80,7 @@ class ModelFiles:
                     weight_sets["average"],
                     vectors,
                     encoder,
+                    Knowledge.decode(stored(_COUNTS)) if _COUNTS in manifest.files else None,
                 ),
                 msgspec.json.decode(stored("calibration.json"), type=Calibrators),
             )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from fewtrees.features.counts.knowledge import Knowledge
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Speller, Spelling
@@ -59,6 +60,8 @@ class StoredParser:
     average: StoredWeights
     vectors: NDArray[np.float16] | None
     encoder: "Encoder | None" = None
+    # What training counted. A starter has none, and counts its input.
+    knowledge: Knowledge | None = None
 
     def voters(self) -> list[StoredWeights]:
         """The weights that vote unless others are asked for."""
@@ -75,8 +78,12 @@ class StoredParser:
 
     def build(self, weight_sets: list[StoredWeights], device: str) -> Parser:
         """Return a working parser, in which a network votes for each of these sets of weights."""
-        tables, networks = self.tables, [self._network(weights, device) for weights in weight_sets]
-        ensemble = Ensemble(tables.network, networks, self._vocabularies, tables.voting, self._speller, self.encoder)
+        tables = self.tables
+        networks = [self._network(weights, device) for weights in weight_sets]
+        knowledge = (self.knowledge or Knowledge()) if tables.network.reads_counts() else None
+        ensemble = Ensemble(
+            tables.network, networks, self._vocabularies, tables.voting, self._speller, self.encoder, knowledge
+        )
         decoder = TreeDecoder(tables.voting.decoder, ensemble.relations, tables.root_relation, tables.constraints)
         return Parser(ensemble, self._lemmatizer, decoder)
 

@@ -21,7 +21,7 @@ def is_covered(spec: NetworkSpec) -> bool:
         and isinstance(spec.parser.relations, ProductSpec)
         and all(isinstance(layer, BiLSTMSpec) for layer in spec.layers.values())
         and not any(tagger.squash for tagger in spec.taggers.values())
-        and not (spec.input_of(ItemLSTMSpec) or spec.auxiliary)
+        and not (spec.input_of(ItemLSTMSpec) or spec.auxiliary or spec.reads_counts())
     )
 
 

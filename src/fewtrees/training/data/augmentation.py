@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word
-from fewtrees.features.batch import EncodedWord
+from fewtrees.features.batch import moved_word
 from fewtrees.utils.settings import Settings, Share
 
 _SWAPS = 2
@@ -61,7 +61,7 @@ class Augmenter:
                 sentence = self._swap_subtree(sentence, random)
         sentence = Sentence([self._swap_word(word, random) for word in sentence.words])
         if random.random() < self._chances.no_final_punctuation:
-            sentence = _without_final_punctuation(sentence)
+            sentence = without_final_punctuation(sentence)
         if random.random() < self._chances.capitals:
             sentence = Sentence([replace(word, form=word.form.upper()) for word in sentence.words])
         return sentence
@@ -73,7 +73,7 @@ class Augmenter:
         others = self._words.get(_word_slot(word))
         if not others:
             return word
-        return _placed(others[random.integers(len(others))], word.id, word.head)
+        return moved_word(others[random.integers(len(others))], word.id, word.head)
 
     def _swap_subtree(self, sentence: Sentence, random: np.random.Generator) -> Sentence:
         """Replace one phrase of the sentence with another that stood in the same kind of place (Shi et al. 2021)."""
@@ -93,10 +93,10 @@ class Augmenter:
 
         shift = first - new.words[0].id
         graft = [
-            _placed(word, word.id + shift, moved(old.top.head or 0) if word is new.top else (word.head or 0) + shift)
+            moved_word(word, word.id + shift, moved(old.top.head or 0) if word is new.top else (word.head or 0) + shift)
             for word in new.words
         ]
-        around = [_placed(word, moved(word.id), word.head and moved(word.head)) for word in sentence.words]
+        around = [moved_word(word, moved(word.id), word.head and moved(word.head)) for word in sentence.words]
         return Sentence(around[: first - 1] + graft + around[last:])
 
     def _swappable(self, sentence: Sentence) -> list[_Subtree]:
@@ -121,16 +121,6 @@ class Augmenter:
         ]
 
 
-def _placed(word: Word, position: int, head: int | None) -> Word:
-    """Return the word with a new position and head. It keeps its encoder states, so none is computed twice."""
-    if word.id == position and word.head == head:
-        return word
-    columns = position, word.form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, None, word.misc
-    if isinstance(word, EncodedWord):
-        return EncodedWord(*columns, states=word.states, gloss_states=word.gloss_states)
-    return Word(*columns)
-
-
 def _word_slot(word: Word) -> object:
     """Return what two words must have in common to be swapped."""
     return word.upos, word.xpos, word.feats, word.deprel
@@ -153,7 +143,7 @@ def _open_classes(sentences: list[Sentence]) -> set[str]:
     return {tag for tag, tokens in forms.items() if len(set(tokens)) / len(tokens) >= _OPEN_CLASS_NOVELTY * novelty}
 
 
-def _without_final_punctuation(sentence: Sentence) -> Sentence:
+def without_final_punctuation(sentence: Sentence) -> Sentence:
     """Return the sentence without its last word, if that is punctuation on which nothing depends."""
     *rest, last = sentence.words
     is_punctuation = all(unicodedata.category(character)[0] == "P" for character in last.form)

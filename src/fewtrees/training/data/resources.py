@@ -8,6 +8,7 @@ from torch import Tensor
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
+from fewtrees.features.counts.knowledge import Side
 from fewtrees.features.encoder.pretrained import Encoder
 from fewtrees.features.encoder.source import same_encoder
 from fewtrees.features.forms import fold
@@ -40,6 +41,10 @@ class Resources:
     starter: tuple[Manifest, ModelFiles] | None = None
     segmenter: Segmenter | None = None
     calibrator: Calibrator | None = None
+    # Sentences without arcs, which are counted and not trained on.
+    unparsed: list[Sentence] = field(default_factory=list)
+    # The word order that the linguist has stated.
+    order: dict[str, Side] = field(default_factory=dict)
     # For the model's card.
     notes: tuple[str, ...] = ()
 

@@ -5,14 +5,17 @@ A new kind of source is a field of `Sources`, a step of `Sources.load`, and a fl
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from fewtrees.corpus.sentence import count_words, has_arcs, is_bare, stretches
 from fewtrees.errors import InputError
 from fewtrees.model.storage.manifest import Manifest, read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
+from fewtrees.training.data.held_out import checksum
 from fewtrees.training.data.related import with_related
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.data.treebanks import TrainingData
@@ -111,14 +114,35 @@ class Sources(Settings, frozen=True, kw_only=True):
             raise InputError("raw text and vectors are of use only with some trees. Name a treebank.")
         data, resources = with_related(self.related, data, resources, recipe, options)
         encoder = self.encoder or (resources.encoder.source.name if resources.encoder else None)
-        starter = choose_starter(data.train, recipe, encoder) if self.origin is None else Path(self.origin)
+        starter = (
+            choose_starter(list(filter(has_arcs, data.train)), recipe, encoder)
+            if self.origin is None
+            else Path(self.origin)
+        )
         if starter and not earlier and self.origin != NO_ORIGIN:
             resources = resources.with_starter(starter, network, device)
             options.reporter.say(f"Starting from {starter}, which knows other languages. '--from none' declines that.")
+        data, resources = _with_unparsed_apart(data, resources, recipe)
         resources = resources.with_lexicon(self.lexicon, network, options)
         resources = resources.with_vectors(self.vectors, network, data.train + data.dev, options.encoding)
         resources = resources.with_encoder(self.encoder, network, device)
         return with_raw_text(self.raw, data, resources, recipe, options, teacher)
+
+
+def _with_unparsed_apart(data: TrainingData, resources: Resources, recipe: Recipe) -> tuple[TrainingData, Resources]:
+    """Set aside most sentences without arcs, if the network can read their counts.
+
+    A corpus under review has tags on thousands of sentences, which would otherwise take nearly all of the training.
+    """
+    share = recipe.starter.unparsed_share if recipe.starter else None
+    if share is None or not (resources.origin and resources.origin.tables.network.reads_counts()):
+        return data, resources
+    trees = list(filter(has_arcs, data.train))
+    unparsed = sorted((sentence for sentence in data.train if not has_arcs(sentence)), key=checksum)
+    tagged = [sentence for sentence in unparsed if not all(map(is_bare, sentence.words))]
+    trained = set(map(id, trees + next(stretches(tagged, round(share * count_words(trees))), [])))
+    apart = [sentence for sentence in unparsed if id(sentence) not in trained]
+    return replace(data, train=[s for s in data.train if id(s) in trained]), replace(resources, unparsed=apart)
 
 
 def way_to(path: Path, model: Path) -> str | None:

@@ -15,6 +15,7 @@ from fewtrees.networks.spec import GraphSpec, NetworkSpec
 from fewtrees.reading.tokenizer.fitting import SegmenterSettings
 from fewtrees.training.data.augmentation import Augmentation
 from fewtrees.training.data.batching import Schedule
+from fewtrees.training.data.episodes import EpisodeSettings
 from fewtrees.training.data.held_out import HeldOutSettings
 from fewtrees.training.data.hint_sampling import HintSettings
 from fewtrees.training.data.mixing import MixingConfig
@@ -72,6 +73,8 @@ class Recipe(Settings, frozen=True):
     hints: HintSettings = HintSettings()
     # Without these, a training starts from a starter only when it is told to.
     starter: StarterSettings | None = None
+    # With these, the trees are of many languages, and the network learns to read the counts of any.
+    episodes: EpisodeSettings | None = None
 
     def __post_init__(self) -> None:
         if self.network.delexicalised and self.network.taggers:

@@ -37,6 +37,8 @@ class StarterSettings(Settings, frozen=True):
     # An encoder's states let a network learn a few trees by heart. So it takes smaller steps, and often goes without.
     encoder_rate_share: Positive = 1.0
     encoder_dropout: Share = 0.0
+    # Sentences without arcs are trained on up to this share of the words in trees. The others are only counted.
+    unparsed_share: NonNegative | None = None
 
     def most_words(self, has_encoder: bool) -> int:
         return (self.encoder_words if has_encoder else None) or self.words

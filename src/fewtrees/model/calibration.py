@@ -1,11 +1,13 @@
-"""Fitting confidence curves on held-out trees, shrunk towards what treebanks of that size usually need."""
+"""Fitting confidence curves on trees that a parser has not seen, shrunk towards the usual curves."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.features.hints import Hint
 from fewtrees.model.decoding.confidence import BetaCalibration, Calibrator, Calibrators, curve_inputs
 from fewtrees.model.decoding.trees import ArcChoice
 from fewtrees.model.drafting import given_part
@@ -71,6 +73,22 @@ def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator,
     return Calibrator(head, relation, rival)
 
 
+def fitted_by_hint(parser: Parser, gold: list[Sentence], usual: Calibrator, spread: float = 1.0) -> Calibrator:
+    """Fit curves for sentences that come with their tags, and others for those that come as these do without."""
+    by_hint: dict[Hint | None, list[tuple[Sentence, ArcChoice]]] = defaultdict(list)
+    for keep in ([], ["upos"]):
+        hints = {id(tree): parser.main_hint(given_part(tree, keep)) for tree in gold}
+        trees = [tree for tree in gold if not keep or hints[id(tree)] == "given"]
+        for tree, choice in judged(parser, trees, keep):
+            by_hint[hints[id(tree)]].append((tree, choice))
+    fitted = {
+        hint: fit_calibrator(choices, usual.by_hint.get(hint, usual) if hint else usual, spread)
+        for hint, choices in by_hint.items()
+    }
+    bare = fitted.get(None, usual)
+    return replace(bare, by_hint=usual.by_hint | {hint: curves for hint, curves in fitted.items() if hint})
+
+
 def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration, spread: float = 1.0) -> BetaCalibration:
     """Logistic regression with a Gaussian prior at `usual`, from pairs of a share and an outcome."""
     shares, outcomes = np.array(observations, float).reshape(-1, 2).T
@@ -89,15 +107,15 @@ def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration, sp
 def calibrate(
     parser: StoredParser, gold: list[Sentence], training_words: int, device: str, expected: Calibrator | None = None
 ) -> Calibrators:
-    # Only a starter, and the models that go on from one, read listed tags.
-    is_after_starter, keep = "listed" in parser.tables.network.hints(), ["upos"] * parser.needs_given_tags()
+    """Fit the curves for each way to parse. `expected` replaces the usual ones as the centre of the prior."""
+    keep = ["upos"] if parser.needs_given_tags() else []
 
     def fit(weight_sets: list[StoredWeights]) -> Calibrator:
-        choices, voters = judged(parser.build(weight_sets, device), gold, keep), len(weight_sets)
-        situation = training_words, voters, parser.encoder is not None
-        if is_after_starter and not expected:
-            return fit_calibrator(choices, usual_after_starter(*situation), spread=0.5)
-        return fit_calibrator(choices, expected or usual_calibrator(*situation))
+        working = parser.build(weight_sets, device)
+        situation = training_words, len(weight_sets), parser.encoder is not None
+        if working.learns_at_once and not expected:
+            return fitted_by_hint(working, gold, usual_after_starter(*situation), spread=0.7)
+        return fit_calibrator(judged(working, gold, keep), expected or usual_calibrator(*situation))
 
     chain_means = fit(parser.voters()) if parser.tables.averaged_chains else None
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples), chain_means)

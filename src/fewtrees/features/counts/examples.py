@@ -1,0 +1,161 @@
+"""Counts of confirmed trees: what the words that share a key were tagged as, attached to, and the heads of."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fewtrees.corpus.sentence import Sentence, stretches
+from fewtrees.features.counts.keys import KEYS, key_numbers, word_keys, word_origins
+from fewtrees.features.counts.tally import Hashes, Tally, combined
+from fewtrees.features.glosses import gloss_of
+from fewtrees.features.hints import confirmed_hints
+from fewtrees.ud.inventory import RELATIONS, UPOS_TAGS, universal
+from fewtrees.utils.arrays import Ints, Singles
+
+TAG_NUMBERS = {tag: number for number, tag in enumerate(sorted(UPOS_TAGS))}
+RELATION_NUMBERS = {relation: number for number, relation in enumerate(sorted(RELATIONS))}
+_DISTANCE_ENDS = (1, 2, 5)
+
+# Where each group of cells begins. The groups on arcs have two cells a value: before the head, and after it.
+_TAG = 0
+_RELATION = _TAG + len(TAG_NUMBERS)
+_HEAD_TAG = _RELATION + 2 * len(RELATION_NUMBERS)
+_DISTANCE = _HEAD_TAG + 2 * len(TAG_NUMBERS)
+_DEPENDENT = _DISTANCE + 2 * (len(_DISTANCE_ENDS) + 1)
+# Trees may be partial, so three totals are kept: words with a tag, with a head, and with all their dependents known.
+_TAGGED = _DEPENDENT + len(RELATION_NUMBERS)
+_ATTACHED, _COMPLETE = _TAGGED + 1, _TAGGED + 2
+_GROUPS = {
+    _TAGGED: slice(_TAG, _RELATION),
+    _ATTACHED: slice(_RELATION, _DEPENDENT),
+    _COMPLETE: slice(_DEPENDENT, _TAGGED),
+}
+
+# The network gets each total twice, in these last cells: as n / (n + 1), and as a logarithm.
+SUPPORT_CELLS = 2 * len(_GROUPS)
+CELLS = _TAGGED + SUPPORT_CELLS
+PROFILE_SIZE = 2 * len(RELATION_NUMBERS) + 2
+# Larger totals look like this one, since training has shown the network no more.
+_LARGEST_TOTAL = 3000
+_STRETCH_WORDS = 20_000
+
+
+@dataclass(frozen=True)
+class ExampleCounts:
+    """The counts are the sum of `tallies`, so that a few trees can be added to many without sorting them all again.
+
+    `left_out` holds negative counts under keys that are combined with a sentence's origin. Only that sentence's own
+    words find them, so each of those sentences reads all the others and not itself.
+    """
+
+    tallies: tuple[Tally, ...] = ()
+    left_out: Tally | None = None
+
+    @classmethod
+    def leave_one_out(cls, sentences: Sequence[Sentence]) -> "ExampleCounts":
+        """Count these sentences, and leave each of them out for its own words."""
+        if not sentences:
+            return cls()
+        keys, words, cells = _events(sentences)
+        by_origin = Tally.of(combined(keys, word_origins(sentences)[:, None]), words, cells)
+        return cls((Tally.of(keys, words, cells),), by_origin.negated())
+
+    def changed(self, added: Sequence[Sentence], removed: Sequence[Sentence] = ()) -> "ExampleCounts":
+        """Return these counts with some sentences more, and some fewer. Every value in them counts as confirmed."""
+        parts = [Tally.of(*_events(stretch)) for stretch in stretches(added, _STRETCH_WORDS)]
+        parts += [Tally.of(*_events(stretch)).negated() for stretch in stretches(removed, _STRETCH_WORDS)]
+        change = parts[0] if len(parts) == 1 else Tally.sum(parts)
+        return replace(self, tallies=(*self.tallies, change)) if len(change.entries) else self
+
+    def leaving_out(self, sentences: Sequence[Sentence]) -> "ExampleCounts":
+        """Return counts in which none of these sentences, which must have been counted, can read its own values."""
+        return replace(self, left_out=ExampleCounts.leave_one_out(sentences).left_out)
+
+    def table(self, keys: Hashes, origins: Hashes) -> Singles:
+        """Return the [W, K, cells] counts under [W, K] keys, for words of these [W] origins."""
+        table = np.zeros((*keys.shape, CELLS), np.float32)
+        for tally in self.tallies:
+            tally.add_to(table, keys)
+        if self.left_out:
+            self.left_out.add_to(table, combined(keys, origins[:, None]))
+        return table
+
+    def usual_tags(self, form_keys: Hashes) -> Ints:
+        """Return the number of each form's commonest confirmed tag, or -1 where it has none."""
+        distinct, places = np.unique(form_keys, return_inverse=True)
+        tags = self.table(distinct[:, None], np.zeros_like(distinct))[:, 0, _GROUPS[_TAGGED]]
+        return np.where(tags.any(1), tags.argmax(1), -1)[places]
+
+    def arcs(self) -> int:
+        """Return the number of confirmed heads."""
+        any_word = combined(np.ones((1, 1), np.uint64), np.full((1, 1), len(KEYS), np.uint64))
+        return int(self.table(any_word, np.zeros(1, np.uint64))[0, 0, _ATTACHED])
+
+
+def fingerprint(sentence: Sentence) -> int:
+    """Return a 64-bit hash of all that is counted in the sentence."""
+    rows = [(word.form, word.upos, word.feats or "", gloss_of(word), word.head, word.deprel) for word in sentence.words]
+    return int.from_bytes(blake2b(ascii(rows).encode(), digest_size=8).digest())
+
+
+def profile_of(table: Singles) -> Singles:
+    """Return each word's [W, PROFILE_SIZE] summary of all the trees: each relation's side and frequency, and totals."""
+    counts = table[:, key_numbers("any word")[0]]
+    before, after = counts[:, _RELATION:_HEAD_TAG:2], counts[:, _RELATION + 1 : _HEAD_TAG : 2]
+    balance = (before - after) / (before + after + 1)
+    frequency = np.log1p(100 * (before + after) / (counts[:, _ATTACHED, None] + 10)) / 3
+    return np.concatenate([balance, frequency, _magnitude(counts[:, [_TAGGED, _ATTACHED]])], 1)
+
+
+def shares_of(table: Singles) -> NDArray[np.uint8]:
+    """Turn a table of counts, in place, into the square roots of shares, and return those in steps of 1/255."""
+    totals = table[..., list(_GROUPS)]
+    for number, cells in enumerate(_GROUPS.values()):
+        # A little is added to the total, so that one sighting does not look like a rule.
+        table[..., cells] *= 255**2 / (totals[..., number, None] + 0.7)
+    np.sqrt(table, out=table)
+    table[..., _TAGGED:] = 255 * np.concatenate([totals / (totals + 1), _magnitude(totals)], -1)
+    return table.astype(np.uint8)
+
+
+def _magnitude(totals: Singles) -> Singles:
+    """Return the totals' logarithms, scaled to lie between 0 and 1."""
+    magnitudes: Singles = np.log1p(totals.clip(max=_LARGEST_TOTAL)) / np.float32(np.log1p(_LARGEST_TOTAL))
+    return magnitudes
+
+
+def _events(sentences: Sequence[Sentence]) -> tuple[Hashes, Ints, Ints]:
+    """Return what there is to count in these sentences, as the arguments of `Tally.of`."""
+    keys = word_keys(sentences, [confirmed_hints(word) for sentence in sentences for word in sentence.words])
+    cells_by_word = [cells for sentence in sentences for cells in _cells(sentence)]
+    words = np.repeat(np.arange(len(keys)), list(map(len, cells_by_word)))
+    return keys, words, np.array([cell for cells in cells_by_word for cell in cells], np.int64)
+
+
+def _cells(sentence: Sentence) -> list[set[int]]:
+    """Return the cells that each word counts towards. Labels that are not UD's have none."""
+    words = sentence.words
+    is_complete = all(word.head is not None for word in words)
+    cells_by_word: list[set[int]] = [{_COMPLETE} if is_complete else set() for _ in words]
+    for word, cells in zip(words, cells_by_word, strict=True):
+        if word.upos in TAG_NUMBERS:
+            cells.update((_TAGGED, _TAG + TAG_NUMBERS[word.upos]))
+        if word.head is None:
+            continue
+        cells.add(_ATTACHED)
+        side = 1 if word.id > word.head else 0
+        relation = RELATION_NUMBERS.get(universal(word.deprel or ""))
+        if relation is not None:
+            cells.add(_RELATION + 2 * relation + side)
+        if word.head:
+            cells.add(_DISTANCE + 2 * bisect_left(_DISTANCE_ENDS, abs(word.head - word.id)) + side)
+            head_tag = words[word.head - 1].upos
+            if head_tag in TAG_NUMBERS:
+                cells.add(_HEAD_TAG + 2 * TAG_NUMBERS[head_tag] + side)
+            if is_complete and relation is not None:
+                cells_by_word[word.head - 1].add(_DEPENDENT + relation)
+    return cells_by_word
