@@ -10,6 +10,7 @@ from fewtrees.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
     from fewtrees.annotation.comparison import compare
+    from fewtrees.annotation.updating.update import update
     from fewtrees.corpus.formats.table import to_dataframe
     from fewtrees.metrics.calibration import Calibration
     from fewtrees.metrics.evaluation import Evaluation, Score, evaluate
@@ -49,6 +50,7 @@ __all__ = [
     "split",
     "to_dataframe",
     "train",
+    "update",
     "write",
 ]
 
@@ -69,6 +71,7 @@ _LAZY = {
     "train": "training.api",
     "crossval": "training.api",
     "compare": "annotation.comparison",
+    "update": "annotation.updating.update",
     "split": "ud.release",
     "check": "ud.check",
 }

@@ -4,10 +4,12 @@ In an opened sentence every word lists its confirmed and its kept fields, so the
 no record of its values until it is closed, so no change to it passes for a person's correction.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from fewtrees.corpus import drafts
-from fewtrees.corpus.drafts import CHECKED, KEPT
+from fewtrees.corpus.drafts import ARC, CHECKED, KEPT, highlight, highlighted
+from fewtrees.corpus.enhanced import Node, moved_edges, node_name
 from fewtrees.corpus.guesses import has_records
 from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, copied
 
@@ -68,3 +70,38 @@ def release(word: Word, fields: Iterable[str] = FIELDS) -> None:
         setattr(word, field, None)
     drafts.set_mark(word, CHECKED, checked(word))
     drafts.set_mark(word, KEPT, kept(word))
+
+
+def renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentence:
+    """Return a copy of an opened sentence in which each word has the ID that `move` gives it, or is left out for None.
+
+    Heads, DEPS, multiword tokens, empty nodes and highlights follow. An arc from a word that is left out is released.
+    """
+
+    def move_node(node: Node) -> Node | None:
+        word_id, number = node
+        if word_id == 0:
+            # The root stays, and an empty node before the first word goes where that word goes.
+            return node if not number or move(1) else None
+        place = move(word_id)
+        return (place, number) if place else None
+
+    result = Sentence([], sentence.comments.copy())
+    for old in sentence.words:
+        if word_id := move(old.id):
+            word = replace(old, id=word_id, misc=old.misc.copy(), deps=moved_edges(old.deps, move_node))
+            word.head = old.head and move(old.head)
+            if old.head and not word.head:
+                release(word, ARC)
+            result.words.append(word)
+    for token in sentence.multiwords:
+        if (first := move(token.first)) and (last := move(token.last)):
+            result.multiwords.append(replace(token, first=first, last=last))
+    for place, rows in sentence.empty_nodes.items():
+        for number, cells in enumerate((row.split("\t") for row in rows), 1):
+            if node := move_node((place, number)):
+                cells[0] = node_name(node)
+                cells[8] = moved_edges(cells[8], move_node) or "_"
+                result.empty_nodes.setdefault(node[0], []).append("\t".join(cells))
+    highlight(result, set(filter(None, map(move, highlighted(sentence)))))
+    return result

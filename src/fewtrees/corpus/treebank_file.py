@@ -1,4 +1,4 @@
-"""A treebank file under review. What is not edited stays byte for byte, and no other writer's work is overwritten."""
+"""A treebank file that is edited in place. What is not edited stays byte for byte, and no writer's work is lost."""
 
 import os
 import re
@@ -40,14 +40,15 @@ class Entry:
 
 
 class TreebankFile:
-    """A change is on the disk when it returns. It is refused if the file has changed since `refresh`."""
+    """A file's sentences. A change is saved before it returns, or refused if the file has changed since `refresh`."""
 
     def __init__(self, path: Path, encoding: str | None, lock: Path | None = None):
         if uncompressed_name(path).name != path.name.lower():
             raise InputError(
                 "is compressed, and cannot be edited in place. Unpack it, or name a new file with -o.", path
             )
-        self.path, self.version = path, ""
+        self.path = path
+        self.version = ""
         self.entries: list[Entry] = []
         self._given_encoding = encoding
         # Without a lock of its own, a command takes turns with any review of this file.
@@ -55,7 +56,8 @@ class TreebankFile:
         lock = lock or (review_folder / "lock" if review_folder.is_dir() else None)
         self._lock = filelock.FileLock(lock) if lock else nullcontext()
         self._content: bytes | None = None
-        self._columns, self._status = STANDARD, ""
+        self._columns = STANDARD
+        self._status = ""
         self.refresh()
 
     @property
@@ -72,7 +74,7 @@ class TreebankFile:
         self._status = status
 
     def status(self) -> str:
-        """Changes when the file does, and is cheap to ask for."""
+        """Return a string that changes when the file does, and is cheap to ask for."""
         try:
             return _status_of(self.path.stat())
         except OSError:
@@ -86,23 +88,38 @@ class TreebankFile:
             text = "".join(read_chunks(self.path, encoding))  # This raises the message for users.
         if text.encode(encoding) != content:
             raise InputError(f"cannot be saved again unchanged as {encoding}. Save it as UTF-8.", self.path)
-        mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
-        lines, line_end = list(lines_with_ends([text], self.path)), (_LINE_END.search(text) or "\n")[0]
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        text = text.removeprefix(mark)
+        lines = list(lines_with_ends([text], self.path))
+        first_end = _LINE_END.search(text)
+        line_end = first_end[0] if first_end else "\n"
         blocks = list(split_blocks((line.rstrip("\r\n") for line in lines), str(self.path)))
         columns, *others = {block.columns for block in blocks} or [STANDARD]
         if others or not {*STANDARD} <= {*columns}:
             raise InputError("lacks some of CoNLL-U's columns. Name a new file for the treebank with -o.", self.path)
         starts = [block.line - 1 for block in blocks] + [len(lines)]
-        known, entries = {entry.content: entry for entry in self.entries if columns == self._columns}, []
+        known = {entry.content: entry for entry in self.entries if columns == self._columns}
+        entries = []
         for block, (start, following) in zip(blocks, pairwise(starts), strict=True):
             end = start + len(block.lines)
-            own, gap = tuple(lines[start:end]), "".join(lines[end:following])
-            closed = _closed(own, gap, line_end).encode(encoding)
-            if not ((entry := known.pop(closed, None)) and (entry.lines, entry.gap) == (own, gap)):
-                entry = Entry(parse_block(block, arcs=False), own, gap, closed)
+            sentence_lines = tuple(lines[start:end])
+            gap = "".join(lines[end:following])
+            closed = _closed(sentence_lines, gap, line_end).encode(encoding)
+            entry = known.pop(closed, None)
+            if not entry or (entry.lines, entry.gap) != (sentence_lines, gap):
+                entry = Entry(parse_block(block, arcs=False), sentence_lines, gap, closed)
             entries.append(entry)
-        self._lead, self._encoding, self._line_end = mark + "".join(lines[: starts[0]]), encoding, line_end
-        self.entries, self._columns, self._content, self.version = entries, columns, content, _version_of(content)
+        self._lead = mark + "".join(lines[: starts[0]])
+        self._encoding = encoding
+        self._line_end = line_end
+        self._columns = columns
+        self._hold(entries, content)
+
+    def _hold(self, entries: list[Entry], content: bytes) -> None:
+        """Take these as what the disk now has."""
+        self.entries = entries
+        self._content = content
+        self.version = _version_of(content)
 
     def replace(self, start: int, stop: int, sentences: list[Sentence]) -> list[Entry]:
         """Put these in the place of the sentences from `start` up to `stop`, and return their entries."""
@@ -121,26 +138,40 @@ class TreebankFile:
         if sentences:
             self._save(entries)
 
+    def replace_all(self, sentences: list[Sentence]) -> None:
+        """Make these the file's sentences. Those that are the file's own objects are taken to be unchanged."""
+        unchanged = {id(entry.sentence): entry for entry in self.entries}
+        staying = set(map(id, sentences))
+        as_written = self._as_written([entry for entry in self.entries if id(entry.sentence) not in staying])
+        entries = [unchanged.get(id(s)) or self._new_entry(s, self._line_end, as_written) for s in sentences]
+        if [entry.lines for entry in entries] != [entry.lines for entry in self.entries]:
+            self._save(entries)
+
     def restore(self, start: int, stop: int, entries: list[Entry]) -> list[Entry]:
-        """As `replace`, with entries that the file once had."""
+        """Put entries that the file once had in the place of the sentences from `start` up to `stop`."""
         new = [self._entry(entry.sentence, entry.lines, entry.gap) for entry in entries]
         self._save([*self.entries[:start], *new, *self.entries[stop:]])
         return new
 
     def _entries_for(self, sentences: list[Sentence], old: list[Entry]) -> list[Entry]:
         """Return the entries of sentences that are to take the place of these."""
-        # A line that says what it said before is written as it was, with any oddities of the program that saved it.
-        as_written = {
-            said: line
-            for entry in old
-            for said, line in zip(_lines_of(entry.sentence, self._columns), entry.lines, strict=True)
+        as_written = self._as_written(old)
+        gaps = [self._line_end for _ in sentences]
+        if old and sentences:
+            gaps[-1] = old[-1].gap
+        return [self._new_entry(sentence, gap, as_written) for sentence, gap in zip(sentences, gaps, strict=True)]
+
+    def _as_written(self, entries: list[Entry]) -> dict[str, str]:
+        """Map each of their lines as fewtrees would write it to the line as it stands, with any oddities it has."""
+        return {
+            standard: line
+            for entry in entries
+            for standard, line in zip(_lines_of(entry.sentence, self._columns), entry.lines, strict=True)
         }
-        new = []
-        for number, sentence in enumerate(sentences, 1):
-            lines = tuple(as_written.get(said, said + self._line_end) for said in _lines_of(sentence, self._columns))
-            gap = old[-1].gap if old and number == len(sentences) else self._line_end
-            new.append(self._entry(_read_back(sentence, self._columns), lines, gap))
-        return new
+
+    def _new_entry(self, sentence: Sentence, gap: str, as_written: dict[str, str]) -> Entry:
+        lines = tuple(as_written.get(line, line + self._line_end) for line in _lines_of(sentence, self._columns))
+        return self._entry(_read_back(sentence, self._columns), lines, gap)
 
     def _entry(self, sentence: Sentence, lines: tuple[str, ...], gap: str) -> Entry:
         try:
@@ -163,7 +194,8 @@ class TreebankFile:
             if self._on_disk() != self._content:
                 raise ConflictError
             written = _status_of(os.fstat(stream.fileno()))
-        self.entries, self._content, self._status, self.version = entries, content, written, _version_of(content)
+        self._hold(entries, content)
+        self._status = written
 
     def _on_disk(self) -> bytes:
         try:
@@ -193,7 +225,7 @@ def _lines_of(sentence: Sentence, columns: Columns) -> list[str]:
 
 
 def _read_back(sentence: Sentence, columns: Columns) -> Sentence:
-    """Nothing is saved that could not be opened again."""
+    """Return the sentence as it will be read again, so that nothing is saved that could not be opened."""
     blocks = list(split_blocks(_lines_of(sentence, columns), None))
     if len(blocks) != 1:
         raise InputError(about(sentence, "the edit would break the file, and was not made."))

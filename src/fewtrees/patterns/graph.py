@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, highlighted
 from fewtrees.corpus.sentence import Sentence, Word, misc_value
+from fewtrees.corpus.source_base import clashes_of
 from fewtrees.corpus.spacing import nfc
 from fewtrees.corpus.translations import keyed_comments, translations
 
@@ -153,6 +154,8 @@ class Graph:
     @cached_property
     def is_todo(self) -> bool:
         """Whether the sentence waits for review. If words are highlighted, only those need it."""
+        if clashes_of(self.sentence):
+            return True
         marked = highlighted(self.sentence)
         return not self.guessed_arcs.isdisjoint(marked) if marked else self.is_draft
 

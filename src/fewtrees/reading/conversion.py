@@ -24,7 +24,18 @@ def convert(
 
     `roles` names tiers, as in {"gloss": "ge"}, and `tags` gives your own parts of speech their UPOS.
     """
-    named = {role: [names] * bool(names) if isinstance(names, str) else names for role, names in (roles or {}).items()}
-    table = TagTable(tags) if tags is None or isinstance(tags, Mapping) else read_tags(tags)
     reader = Reader(is_conversion=True, progress=progress)
-    return Sentences(identified(reader.files(paths, input_format, encoding, Choices(named, table, writing_system))))
+    return Sentences(identified(reader.files(paths, input_format, encoding, choices_from(roles, tags, writing_system))))
+
+
+def choices_from(
+    roles: Mapping[str, str | Sequence[str]] | None,
+    tags: Mapping[str, str] | StrPath | None,
+    writing_system: str | None,
+) -> Choices:
+    """Return the reader's choices for these arguments of `convert`. An empty name leaves its role unused."""
+    named: dict[str, Sequence[str]] = {}
+    for role, names in (roles or {}).items():
+        named[role] = [name for name in ([names] if isinstance(names, str) else names) if name]
+    table = TagTable(tags) if tags is None or isinstance(tags, Mapping) else read_tags(tags)
+    return Choices(named, table, writing_system)

@@ -11,6 +11,7 @@ from fewtrees.corpus.interlinear.roles import Choices
 from fewtrees.corpus.interlinear.sentences import SentenceMaker
 from fewtrees.corpus.interlinear.summary import describe_tiers
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.source_base import with_bases
 from fewtrees.errors import InputError, warn
 from fewtrees.reading.folders import as_document, open_inputs
 from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
@@ -67,7 +68,8 @@ class Reader:
             warn("--map and --writing-system are for glossed text, and no input is that.")
         for own in inputs:
             if own.format in INTERLINEAR:
-                yield from maker.sentences(read_interlinear(own, choices, len(inputs) == 1), own.name, own.source)
+                glossed = read_interlinear(own, choices, len(inputs) == 1)
+                yield from with_bases(maker.sentences(glossed, own.name, own.source))
                 continue
             sentences, is_plain = self._unglossed(own), own.format in PLAIN
             names_sentences = own.path is not None and (own.is_in_folder or (self.is_conversion and is_plain))

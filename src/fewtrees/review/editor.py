@@ -1,7 +1,8 @@
 """Editing a treebank's file, for several tabs at once and beside other editors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from fewtrees.corpus.drafts import kept_by_word
@@ -78,11 +79,11 @@ class Editor:
         return self.guesses.drafter_of(card.sentence) != self.drafter or any(kept_by_word(card.sentence))
 
     def freshen(self, index: int) -> None:
-        """Redraft a stale sentence, unless its guesses come from a model outside the review, which may be better."""
+        """Redraft a stale sentence, unless it is a whole draft from outside the review, whose model may be better."""
         card = self.catalogue.cards[index]
         drafter = self.guesses.drafter_of(card.sentence)
-        has_guessed_arcs = any(word.head is not None and word.id in card.unchecked for word in card.sentence.words)
-        if card.unchecked and drafter != self.drafter and (drafter or not has_guessed_arcs):
+        has_gaps = any(word.head is None for word in card.sentence.words)
+        if card.unchecked and drafter != self.drafter and (drafter or has_gaps):
             # A file that cannot be written can still be read.
             with suppress(InputError):
                 self.redraft(index)
@@ -112,23 +113,32 @@ class Editor:
             self.suspects.toggle(cleared)
         self.history.add(tab, change._replace(cleared=cleared))
 
-    def append(self, sentences: list[Sentence], tab: str | None) -> None:
-        """A tab adds the model's drafts. Without one, the sentences come from a file, and it cannot be undone."""
+    def append(self, sentences: list[Sentence], tab: str) -> None:
+        """Add the model's drafts at the end of the file, as a change that this tab can undo."""
         end = len(self.file.entries)
-        change = self._write(end, end, sentences, is_parsed=tab is not None)
-        if tab is not None:
-            self.history.add(tab, change)
+        self.history.add(tab, self._write(end, end, sentences))
 
-    def draft(self, start: int, counted: Callable[[Iterator[Sentence]], Iterator[Sentence]]) -> None:
-        """Draft each sentence from this one on that has no arcs. `counted` shows the progress."""
-        sentences = self.file.sentences[start:]
-        places = [place for place, s in enumerate(sentences) if not has_arcs(s) and len(s.words) <= MAX_WORDS]
-        if self.model and places:
-            drafts = list(counted(self.model.parser.parse([sentences[place] for place in places], ["checked"])))
+    def draft(self, sent_ids: Collection[str], counted: Callable[[Iterator[Sentence]], Iterator[Sentence]]) -> None:
+        """Draft these sentences where they are unconfirmed, and save them in one step. `counted` shows the progress."""
+        if not self.model:
+            return
+        sentences = self.file.sentences
+        places = [
+            place
+            for place, card in enumerate(self.catalogue.cards)
+            if card.sent_id in sent_ids and card.unchecked and len(card.sentence.words) <= MAX_WORDS
+        ]
+        # Those without any arc are many, and are quicker to parse together.
+        raw = [place for place in places if not has_arcs(sentences[place])]
+        begun = [place for place in places if has_arcs(sentences[place])]
+        if places:
+            parsed = self.model.parser.parse([sentences[place] for place in raw], ["checked"])
+            drafts = list(counted(chain(parsed, (redrafted(sentences[place], self.model) for place in begun))))
             self._record(drafts)
-            for place, draft in zip(places, drafts, strict=True):
+            for place, draft in zip(raw + begun, drafts, strict=True):
                 sentences[place] = draft
-            self._write(start, len(self.file.entries), sentences, is_parsed=False)
+            self.file.replace_all(sentences)
+            self._follow()
 
     def take_step(self, tab: str, step: str) -> Change:
         """Undo or redo, as `step` says, this tab's latest change."""

@@ -2,14 +2,14 @@
 
 import shutil
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from fewtrees.annotation.suspects import read_suspects
+from fewtrees.annotation.updating.update import Updated, update_file
 from fewtrees.corpus.formats.registry import format_of
-from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.interlinear.roles import Choices
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import TreebankFile
@@ -26,8 +26,6 @@ from fewtrees.review.suspect_queue import SuspectQueue
 from fewtrees.starter import STARTER
 from fewtrees.utils.progress import Reporter
 
-_RECURRING_LETTERS = 40
-
 
 @dataclass(frozen=True)
 class Source:
@@ -42,6 +40,7 @@ class Source:
         return path.exists() and path.samefile(self.path)
 
     def treebank(self, output: Path | None) -> Path:
+        """Return the file to edit: `output`, or this one if it is CoNLL-U, or else a .conllu file beside it."""
         path = self.path
         if path.is_dir() and not output:
             raise InputError("is a folder. Name the one file to edit, or with -o a treebank for all its files.", path)
@@ -52,14 +51,15 @@ class Source:
             raise InputError("cannot hold the treebank. Give -o the name of a CoNLL-U file.", treebank)
         return treebank
 
-    def sentences(self, model: Model | None) -> Iterator[Sentence]:
-        reader = Reader(model.segmenter if model else RuleSegmenter(), is_conversion=True)
+    def sentences(self, model: Model | None, treebank: Path) -> Iterator[Sentence]:
+        """Read the source. If it is a folder that holds the treebank, the treebank is no part of it."""
+        reader = Reader(model.segmenter if model else RuleSegmenter(), output=treebank, is_conversion=True)
         return reader.files([self.path], self.format, self.encoding, self.choices)
 
 
 @contextmanager
 def review_folder(treebank: Path) -> Iterator[tuple[Path, list[Path]]]:
-    """The folder beside the treebank, and a list of what had to be made. A fault removes what is still listed."""
+    """Yield the folder beside the treebank, and a list of what had to be made. A fault removes what is still listed."""
     folder = treebank.resolve().with_name(f"{treebank.resolve().name}.review")
     made = [path for path in (treebank, folder) if not path.exists()]
     try:
@@ -82,31 +82,34 @@ def review_folder(treebank: Path) -> Iterator[tuple[Path, list[Path]]]:
 def open_editor(
     source: Source, treebank: Path, folder: Path, memory: Memory, given: Path | None, device: str
 ) -> tuple[Editor, list[str]]:
-    """With drafts of what the source has and the treebank lacks. Also returns what there is to say."""
-    chosen, notices = _newest_model(given, folder / "model", memory), []
+    """Open the treebank, update it from the source, and draft what that brought. Also return what there is to say."""
+    chosen = _newest_model(given, folder / "model", memory)
+    notices = []
     if given and chosen != given:
         notices.append(f"Drafts come from {chosen}, which was retrained here and is newer than {given}.")
     elif given and (folder / "model" / MANIFEST).exists() and given.resolve() != folder / "model":
         notices.append(f"Drafts come from {given}. To use the model that was retrained here, leave out --model.")
     file = TreebankFile(treebank, source.encoding if source.is_same(treebank) else None, folder / "lock")
-    editor, known = Editor(file, memory, load_drafting_model(chosen, device) if chosen else None), len(file.entries)
+    editor = Editor(file, memory, load_drafting_model(chosen, device) if chosen else None)
+    report = Updated()
     if not source.is_same(treebank):
-        editor.append(new := _new_sentences(source.sentences(editor.model), file.sentences), None)
+        report = update_file(file, source.sentences(editor.model, treebank))
         if not file.entries:
             raise InputError("holds no sentence. Name a file with some text.", source.path)
-        count = f"{len(new):,} sentence{'s' * (len(new) > 1)}"
-        notices += [f"Added {count} from {source.path.name} to {treebank.name}."] * bool(new)
+        editor.refresh()
+        notices.append(f"From {source.path.name}, {treebank.name} has {report.counts()}.")
     # The starter speaks UD, so a treebank in another scheme is drafted only once it has a model of its own.
     if not chosen and "deprel" in Scheme(editor.catalogue, {}).ud_columns:
         editor.model = load_drafting_model(Path(STARTER), device)
     with warnings.catch_warnings(record=True) as advice:
         warnings.simplefilter("always", InputWarning)
-        editor.draft(known, lambda drafts: Reporter().counted(drafts, False))
-    return editor, notices + [f"Note: {note.message}" for note in advice if note.category is InputWarning][:1]
+        editor.draft({*report.new, *report.changed}, lambda drafts: Reporter().counted(drafts, False))
+    notes = [f"Note: {note.message}" for note in advice if note.category is InputWarning]
+    return editor, notices + notes[:1]
 
 
 def _newest_model(given: Path | None, retrained: Path, memory: Memory) -> Path | None:
-    """The model that was retrained here takes the place of the one that it was retrained from."""
+    """Return the model to draft with. One that was retrained here takes the place of the one that it came from."""
     if not (retrained / MANIFEST).exists():
         return given
     if not given:
@@ -119,30 +122,14 @@ def _newest_model(given: Path | None, retrained: Path, memory: Memory) -> Path |
     return given if is_newer else retrained
 
 
-def _new_sentences(read: Iterable[Sentence], treebank: list[Sentence]) -> list[Sentence]:
-    """Those that the treebank lacks, however its own have been split and joined since."""
-    own, taken = list(map(_letters, treebank)), {sentence.sent_id or "" for sentence in treebank}
-    known, running, new, is_known = set(own), "".join(own), [], False
-    for sentence in identified(read):
-        letters = _letters(sentence)
-        # A short sentence may well be said again in another text.
-        could_be_known = sentence.sent_id in taken or is_known or len(letters) > _RECURRING_LETTERS
-        if not (is_known := could_be_known and (letters in known or letters in running)):
-            new.append(sentence)
-    return list(identified(new, taken=taken))
-
-
 def load_queue(path: Path, queue: SuspectQueue) -> list[str]:
-    """Returns what there is to say about it."""
+    """Add the suspects of an audit's file to the queue, and return what there is to say about them."""
     suspects = read_suspects(path)
-    own = list(filter(queue.has_word_of, suspects))
-    if suspects and not own:
+    found = list(filter(queue.has_word_of, suspects))
+    if suspects and not found:
         cause = f"none of its {len(suspects):,} arcs is in this treebank: it is an audit of {suspects[0].file}"
         raise InputError(f"{cause}. Review that file, or audit this one.", path)
-    queue.add(own)
-    lost = len(suspects) - len(own)
-    return [f"Of the {len(suspects):,} arcs in {path.name}, {lost:,} are not in this treebank."] * bool(lost)
-
-
-def _letters(sentence: Sentence) -> str:
-    return "".join(sentence.text.split())
+    queue.add(found)
+    if lost := len(suspects) - len(found):
+        return [f"Of the {len(suspects):,} arcs in {path.name}, {lost:,} are not in this treebank."]
+    return []

@@ -11,7 +11,10 @@ from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 
 GLOSS_ITEMS = ("Gloss", "MSeg", "MGloss")
-_OWN_COMMENT = re.compile(r"#\s*((?i:draft)\s*(=|$)|highlight (tokens|deprels)\s*=|confidence\s*=\s*[01]\.\d+$)")
+# The comments that fewtrees itself keeps, and that a person neither sees nor edits on the page.
+_OWN_COMMENT = re.compile(
+    r"#\s*((?i:draft)\s*(=|$)|(highlight tokens|highlight deprels|source_base)\s*=|confidence\s*=\s*[01]\.\d+$)"
+)
 
 
 def typed(text: str) -> str:

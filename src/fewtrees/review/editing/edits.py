@@ -7,6 +7,7 @@ from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.enhanced import follow_arcs
 from fewtrees.corpus.open_drafts import checked, close, confirm, kept, opened, release
 from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, TAG_COLUMNS, Sentence, Word, copied, root_relation
+from fewtrees.corpus.source_base import set_clashes
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model
@@ -157,6 +158,7 @@ def _accepted(original: Sentence) -> Sentence:
         raise InputError(f"this is not yet a tree: {fault.message}")
     sentence = copied(original)
     drafts.accept(sentence)
+    set_clashes(sentence, [])
     drafts.strip_confidence(sentence)
     return sentence
 

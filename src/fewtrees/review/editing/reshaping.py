@@ -1,14 +1,15 @@
 """Splitting and joining the tokens of opened sentences, and the sentences themselves. The text never changes."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 
 from fewtrees.corpus.drafts import ARC, highlight, highlighted
-from fewtrees.corpus.enhanced import Node, joined_edges, moved_edges, node_name, other_edges
-from fewtrees.corpus.open_drafts import checked, confirm, release
+from fewtrees.corpus.enhanced import joined_edges, other_edges
+from fewtrees.corpus.open_drafts import checked, confirm, release, renumbered
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, has_space_after, misc_without
+from fewtrees.corpus.source_base import BASE, set_bases
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 from fewtrees.review.editing import glosses
@@ -79,8 +80,8 @@ def split_sentence(
     cut = word.id - 1
     if not cut or ((token := _multiword_of(sentence, word)) and token.first != word.id):
         raise InputError("a sentence cannot be split here. Choose the first word of the new sentence.")
-    first = _renumbered(sentence, lambda old: old if old <= cut else None)
-    second = _renumbered(sentence, lambda old: old - cut if old > cut else None)
+    first = renumbered(sentence, lambda old: old if old <= cut else None)
+    second = renumbered(sentence, lambda old: old - cut if old > cut else None)
     second.comments = [line for line in second.comments if line.startswith(("# highlight ", "# draft"))]
     if sentence.sent_id:
         names = (f"{sentence.sent_id}-{number}" for number in count(2))
@@ -91,6 +92,8 @@ def split_sentence(
         first.set_comment("text", start[0] if start else first.text)
         second.set_comment("text", text[start.end() :].strip() if start else second.text)
     glosses.divide_comments(first, second, answers)
+    if sentence.comment(BASE):
+        set_bases(second, [], is_continued=True)
     return [first, second]
 
 
@@ -98,7 +101,7 @@ def join_sentences(first: Sentence, second: Sentence) -> Sentence:
     """The second's root is let go. Its comments join the first's, but for its ID."""
     if any(line.startswith("# newdoc") for line in second.comments):
         raise InputError("the next sentence starts another document. To join them, first remove its '# newdoc'.")
-    moved = _renumbered(second, lambda old: old + len(first.words))
+    moved = renumbered(second, lambda old: old + len(first.words))
     for word in moved.words:
         if word.head == 0:
             _let_go(word, ARC)
@@ -132,7 +135,7 @@ def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Se
     def move(old: int) -> int:
         return old if old < first else old + growth if old > last else first
 
-    moved = _renumbered(sentence, move)
+    moved = renumbered(sentence, move)
     olds = moved.words[first - 1 : last]
     for word_id, word in enumerate(words, first):
         word.id = word_id
@@ -164,34 +167,6 @@ def _notes(word: Word) -> list[str]:
 
 def _joined_notes(words: list[Word]) -> list[str]:
     return glosses.joined_notes([word.form for word in words], list(map(_notes, words)))
-
-
-def _renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentence:
-    """A copy with each word at a new ID, or with None left out, and with all that refers to words made to follow."""
-
-    def move_node(node: Node) -> Node | None:
-        if node[0] == 0:
-            return node if not node[1] or move(1) else None
-        return (place, node[1]) if (place := move(node[0])) else None
-
-    result = Sentence([], sentence.comments.copy())
-    for old in sentence.words:
-        if word_id := move(old.id):
-            word = replace(old, id=word_id, misc=old.misc.copy(), deps=moved_edges(old.deps, move_node))
-            word.head = old.head and move(old.head)
-            if old.head and not word.head:
-                release(word, ARC)
-            result.words.append(word)
-    for token in sentence.multiwords:
-        if (first := move(token.first)) and (last := move(token.last)):
-            result.multiwords.append(replace(token, first=first, last=last))
-    for place, rows in sentence.empty_nodes.items():
-        for number, cells in enumerate((row.split("\t") for row in rows), 1):
-            if node := move_node((place, number)):
-                cells[0], cells[8] = node_name(node), moved_edges(cells[8], move_node) or "_"
-                result.empty_nodes.setdefault(node[0], []).append("\t".join(cells))
-    highlight(result, set(filter(None, map(move, highlighted(sentence)))))
-    return result
 
 
 def _multiword_of(sentence: Sentence, word: Word) -> MultiwordToken | None:

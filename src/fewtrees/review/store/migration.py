@@ -53,7 +53,7 @@ def migrate_guesses(file: TreebankFile, memory: Memory) -> None:
                 by_model[origin.model].append(sentences[index])
     for model, drafted in by_model.items():
         Guesses(memory).record(drafted, model)
-    file.replace(0, len(sentences), sentences)
+    file.replace_all(sentences)
     with memory.transaction() as database:
         database.execute("DROP TABLE guesses")
 

@@ -1,0 +1,239 @@
+"""The three-way merge of a passage: its words, the boundaries between its sentences, and their comments."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from fewtrees.annotation.updating.alignment import aligned, count_same_forms
+from fewtrees.annotation.updating.passages import recorded_bases
+from fewtrees.annotation.updating.words import Merged, Placed, WordMerge, placed_words
+from fewtrees.corpus import drafts, source_base
+from fewtrees.corpus.digests import digest
+from fewtrees.corpus.open_drafts import close, opened, release, renumbered
+from fewtrees.corpus.sentence import Sentence, copied, is_bare, misc_without
+from fewtrees.corpus.source_base import Base, bases_of, clashes_of, source_comments
+from fewtrees.corpus.translations import keyed_comments
+
+# The reader writes this comment only where it differs from the text, so its absence is news too.
+_TRANSCRIPTION = "transcription"
+
+
+@dataclass
+class Outcome:
+    """A sentence after the merge, whether anything arrived in it, and the clashes that it newly has.
+
+    One that `is_new_part` was split off another, and has the source's sent_id, which the treebank may have already.
+    """
+
+    sentence: Sentence
+    is_changed: bool
+    clashes: list[str]
+    is_new_part: bool = False
+
+
+def merge_passage(stored: list[Sentence], fresh: list[Sentence], fresh_bases: list[Base]) -> list[Outcome]:
+    """Return what takes the place of the treebank's `stored` sentences, given the source's `fresh` ones."""
+    is_glossed = all(bases_of(s) == [base] for s, base in zip(fresh, fresh_bases, strict=True))
+    is_plain = not any(map(bases_of, fresh)) and all(is_bare(word) for s in fresh for word in s.words)
+    has_same_text = _characters(stored) == _characters(fresh)
+    is_up_to_date = recorded_bases(stored) == fresh_bases and _ids(stored) == _ids(fresh)
+    # Annotated sentences are another treebank and no export. Plain text has only a model's word for its tokens.
+    if is_up_to_date or not (is_glossed or (is_plain and not has_same_text)):
+        return [Outcome(sentence, False, []) for sentence in stored]
+    return _PassageMerge(stored, fresh, fresh_bases, is_glossed).outcomes()
+
+
+def _ids(sentences: list[Sentence]) -> list[str]:
+    return [source_id for sentence in sentences for source_id in source_base.source_ids(sentence)]
+
+
+def _characters(sentences: list[Sentence]) -> str:
+    return "".join("".join(sentence.text for sentence in sentences).split())
+
+
+class _PassageMerge:
+    def __init__(self, stored: list[Sentence], fresh: list[Sentence], fresh_bases: list[Base], is_glossed: bool):
+        self._stored = stored
+        self._fresh = fresh
+        self._fresh_bases = fresh_bases
+        self._opened = [opened(sentence) for sentence in stored]
+        self._stored_words = placed_words(self._opened)
+        self._recorded = recorded_bases(stored)
+        self._bases = [base for base in self._recorded if not self._has_vanished(base)]
+        rows = [row for base in self._bases for row in base.rows]
+        fresh_words = placed_words([opened(sentence) for sentence in fresh])
+        self._merge = WordMerge(self._stored_words, fresh_words, rows or None)
+        # For each merged word, the number of its sentence in the treebank and in the source.
+        words = self._merge.words
+        self._in_stored = _filled([word.stored for word in words], [word.fresh for word in words])
+        self._in_fresh = _filled([word.fresh for word in words], [word.stored for word in words])
+        self._is_redivided = is_glossed and self._takes_boundaries()
+
+    def outcomes(self) -> list[Outcome]:
+        numbers = self._in_fresh if self._is_redivided else self._in_stored
+        parts = [list(places) for _, places in groupby(range(len(numbers)), numbers.__getitem__)]
+        is_rebuilt = self._merge.is_changed or self._is_redivided
+        outcomes = []
+        for number, places in enumerate(parts):
+            sentence = self._built(places) if is_rebuilt else copied(self._stored[number])
+            clashes = [clash for place in places for clash in self._merge.words[place].clashes]
+            outcome = Outcome(sentence, False, clashes, is_new_part=self._is_redivided and not sentence.sent_id)
+            if outcome.is_new_part:
+                sentence.comments.insert(0, f"# sent_id = {self._fresh[self._in_fresh[places[0]]].sent_id}")
+            starting = [i for i in range(len(self._fresh)) if self._start_of(i) in places]
+            for index in starting:
+                self._merge_comments(outcome, index, places)
+            self._record(sentence, places, starting)
+            source_base.set_clashes(sentence, clashes_of(sentence) + outcome.clashes)
+            before = self._stored[self._in_stored[places[0]]]
+            outcome.is_changed = self._is_redivided or _content(sentence) != _content(before)
+            outcomes.append(outcome)
+        return outcomes
+
+    def _has_vanished(self, base: Base) -> bool:
+        """Return whether this is one of several joined sentences, and is gone from the source. Its words then stay."""
+        fresh_rows = [row for fresh in self._fresh_bases for row in fresh.rows]
+        if len(self._recorded) <= len(self._fresh):
+            return False
+        return count_same_forms(base.rows, fresh_rows) < len(base.rows) / 2
+
+    def _takes_boundaries(self) -> bool:
+        """Return whether the source has split or joined sentences that the treebank has not."""
+        is_as_given = self._bases == self._recorded and len(self._bases) == len(self._stored)
+        is_as_given &= all(len(bases_of(sentence)) == 1 for sentence in self._stored)
+        cuts = [place for place in range(1, len(self._in_fresh)) if self._in_fresh[place - 1] != self._in_fresh[place]]
+        words = self._merge.words
+        cuts_a_token = any(_is_fixed(words[place - 1]) and _is_fixed(words[place]) for place in cuts)
+        has_empty_nodes = any(sentence.empty_nodes for sentence in self._stored)
+        return is_as_given and self._in_fresh != self._in_stored and not cuts_a_token and not has_empty_nodes
+
+    def _start_of(self, index: int) -> int:
+        """Return the place among the merged words at which this sentence of the source starts."""
+        later = (place for place, number in enumerate(self._in_fresh) if number >= index)
+        return next(later, len(self._in_fresh) - 1)
+
+    def _built(self, places: list[int]) -> Sentence:
+        """Return a sentence of these merged words, with every arc whose two ends are among them."""
+        words = [self._merge.words[place] for place in places]
+        sentence = Sentence([])
+        highlights = []
+        for number in dict.fromkeys(self._in_stored[place] for place in places):
+            new_ids = {
+                merged.word.id: new_id
+                for new_id, merged in enumerate(words, 1)
+                if merged.stored and merged.stored.sentence == number
+            }
+            part = renumbered(self._opened[number], new_ids.get)
+            sentence.words += part.words
+            sentence.multiwords += part.multiwords
+            sentence.empty_nodes |= part.empty_nodes
+            highlights += drafts.highlighted(part)
+            if self._in_stored.index(number) in places:
+                _add_comments(sentence, part)
+        for new_id, merged in enumerate(words, 1):
+            if not merged.stored:
+                merged.word.id = new_id
+                sentence.words.append(merged.word)
+        sentence.words.sort(key=lambda word: word.id)
+        for second_root in [word for word in sentence.words if word.head == 0][1:]:
+            release(second_root, drafts.ARC)
+        before = self._stored[self._in_stored[places[0]]]
+        if self._is_redivided:
+            sentence.words[-1].misc = misc_without(sentence.words[-1].misc, "SpaceAfter")
+        if sentence.text != before.text or sentence.comment("text") is None:
+            sentence.set_comment("text", sentence.text)
+        if [word.form for word in sentence.words] != [word.form for word in before.words]:
+            drafts.strip_confidence(sentence)
+        drafts.highlight(sentence, highlights)
+        close(sentence)
+        return sentence
+
+    def _merge_comments(self, outcome: Outcome, index: int, places: list[int]) -> None:
+        """Merge the comments of the source's sentence `index` into the sentence that has these merged words."""
+        given, present = source_comments(self._fresh[index]), source_comments(outcome.sentence)
+        is_coextensive = places == [place for place, number in enumerate(self._in_fresh) if number == index]
+        has_same_division = len(self._bases) == len(self._fresh) and not self._is_redivided
+        known = self._bases[index].comments if has_same_division else {}
+        for key in dict.fromkeys([*given, *present]):
+            value = given.get(key)
+            if value == present.get(key) or (value and digest(value)) == known.get(digest(key)):
+                continue
+            is_untouched = is_coextensive and self._is_untouched(key, places)
+            if value is None:
+                if is_untouched and key == _TRANSCRIPTION:
+                    outcome.sentence.set_comment(key, None)
+            elif key not in present or is_untouched:
+                outcome.sentence.set_comment(key, value)
+            # With no base, a comment that a person divided or joined with its sentence is bound to differ.
+            elif self._bases or is_coextensive:
+                outcome.clashes.append(f"The source's {key} is '{value}'")
+
+    def _is_untouched(self, key: str, places: list[int]) -> bool:
+        """Return whether this comment is what the source gave, in each sentence that these merged words come from."""
+        for number in {self._in_stored[place] for place in places}:
+            bases = bases_of(self._stored[number])
+            value = source_comments(self._stored[number]).get(key)
+            if len(bases) != 1 or (value and digest(value) != bases[0].comments.get(digest(key))):
+                return False
+        return True
+
+    def _record(self, sentence: Sentence, places: list[int], starting: list[int]) -> None:
+        """Record the source's sentences that start in this one, for the next update."""
+        starts = [(self._start_of(index), self._fresh_bases[index]) for index in starting]
+        for base in self._recorded:
+            if base not in self._bases:
+                found = aligned(base.rows, [merged.stored.row if merged.stored else {} for merged in self._merge.words])
+                starts.append((min(found.values(), default=0), base))
+        starts = sorted((start for start in starts if start[0] in places), key=lambda start: start[0])
+        is_continued = places[0] > 0 and (not starts or starts[0][0] != places[0])
+        ids = _ids([self._fresh[index] for index in starting])
+        sentence.set_comment(source_base.SOURCE_ID, "; ".join(ids) or None)
+        source_base.set_bases(sentence, [base for _, base in starts], is_continued=is_continued)
+
+
+def _is_fixed(merged: Merged) -> bool:
+    return bool(merged.stored and merged.stored.is_fixed)
+
+
+def _filled(side: list[Placed | None], other_side: list[Placed | None]) -> list[int]:
+    """Return the number of each merged word's sentence on one side. A word that this side lacks joins a neighbour.
+
+    That is the next word if the other side has the two in one sentence and the previous word in another.
+    """
+    numbers: list[int] = []
+    present = [place for place, placed in enumerate(side) if placed]
+
+    def sentence_on_other_side(place: int) -> int | None:
+        placed = other_side[place]
+        return placed.sentence if placed else None
+
+    for place, placed in enumerate(side):
+        if placed is None:
+            previous = next((other for other in reversed(present) if other < place), None)
+            following = next((other for other in present if other > place), None)
+            starts_sentence = previous is None or sentence_on_other_side(previous) != sentence_on_other_side(place)
+            goes_on = following is not None and sentence_on_other_side(following) == sentence_on_other_side(place)
+            neighbour = following if previous is None or (starts_sentence and goes_on) else previous
+            placed = None if neighbour is None else side[neighbour]
+        numbers.append(max([placed.sentence if placed else 0, *numbers[-1:]]))
+    return numbers
+
+
+def _add_comments(sentence: Sentence, part: Sentence) -> None:
+    """Give the sentence the comments of a part of it. Where both have a key, both values stay."""
+    earlier = keyed_comments(sentence)
+    mergeable = source_comments(part)
+    if not sentence.comments:
+        sentence.comments = part.comments
+        return
+    for line in part.comments:
+        key = line[1:].partition("=")[0].strip()
+        if key in earlier and key in mergeable and mergeable[key] != earlier[key]:
+            sentence.set_comment(key, f"{earlier[key]} {mergeable[key]}")
+        elif key not in earlier and line not in sentence.comments and not key.startswith("newpar"):
+            sentence.comments.append(line)
+    source_base.set_clashes(sentence, clashes_of(sentence) + clashes_of(part))
+
+
+def _content(sentence: Sentence) -> object:
+    """Return all in the sentence that a source may change."""
+    return source_comments(sentence), [placed.values for placed in placed_words([opened(sentence)])]

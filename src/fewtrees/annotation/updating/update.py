@@ -1,0 +1,133 @@
+"""`fewtrees.update`: bring a new export into a treebank, keeping its trees."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fewtrees.annotation.updating.matching import match_sentences
+from fewtrees.annotation.updating.sentences import Outcome, merge_passage
+from fewtrees.corpus.formats.registry import format_of
+from fewtrees.corpus.identifiers import identified
+from fewtrees.corpus.sentence import Sentence, copied, is_bare
+from fewtrees.corpus.source_base import bases_of, set_bases
+from fewtrees.corpus.treebank_file import TreebankFile
+from fewtrees.errors import InputError
+from fewtrees.reading.conversion import choices_from
+from fewtrees.reading.reader import Reader
+from fewtrees.utils.files import StrPath, check_exists
+
+_OPENINGS = ("# newdoc", "# title")
+
+
+@dataclass
+class Updated:
+    """The sent_ids of the sentences that an update added, changed, or found gone from the source.
+
+    `clashing` gives, for each sentence that has new clashes, what the source says there.
+    """
+
+    new: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    clashing: dict[str, list[str]] = field(default_factory=dict)
+    vanished: list[str] = field(default_factory=list)
+
+    def counts(self) -> str:
+        """Return the four counts as a phrase."""
+        return (
+            f"{len(self.new):,} new, {len(self.changed):,} changed, "
+            f"{len(self.clashing):,} clashing and {len(self.vanished):,} vanished sentences"
+        )
+
+
+def update(
+    treebank: StrPath,
+    *sources: StrPath,
+    dry_run: bool = False,
+    input_format: str | None = None,
+    encoding: str | None = None,
+    roles: Mapping[str, str | Sequence[str]] | None = None,
+    tags: Mapping[str, str] | StrPath | None = None,
+    writing_system: str | None = None,
+    progress: bool = True,
+) -> Updated:
+    """Bring new exports into the treebank's file, and return what they changed. With `dry_run`, write nothing.
+
+    What changed only in a source arrives, and what changed only in the treebank stays. Where both changed, the
+    treebank's value stays, and the sentence is queued on the review page. The other arguments are those of `convert`.
+    """
+    file = open_for_update(Path(treebank), sources)
+    reader = Reader(output=treebank, is_conversion=True, progress=progress)
+    export = reader.files(sources, input_format, encoding, choices_from(roles, tags, writing_system))
+    return update_file(file, export, dry_run=dry_run)
+
+
+def open_for_update(path: Path, sources: Sequence[StrPath]) -> TreebankFile:
+    """Open the treebank, and refuse the arguments if they are missing or the wrong way round."""
+    for needed in (path, *sources):
+        check_exists(needed)
+    if not sources or any(Path(source).resolve() == path.resolve() for source in sources):
+        raise InputError("cannot be updated from itself or from nothing. Name a new export after it.", path)
+    if path.is_dir() or (path.stat().st_size and format_of(path, None) != "conllu"):
+        raise InputError("is not a CoNLL-U file. Name the treebank first, and then the new export.", path)
+    return TreebankFile(path, None)
+
+
+def update_file(file: TreebankFile, export: Iterable[Sentence], *, dry_run: bool = False) -> Updated:
+    """Merge the export into the file, in one step. The lines that do not change stay byte for byte."""
+    sentences, report = updated_sentences(file.sentences, list(identified(export)))
+    if not dry_run:
+        file.replace_all(sentences)
+    return report
+
+
+def updated_sentences(treebank: list[Sentence], export: list[Sentence]) -> tuple[list[Sentence], Updated]:
+    """Return the treebank with the export merged into it, and the report. An unchanged sentence is the same object."""
+    matches = match_sentences(treebank, export)
+    outcomes = {place: [Outcome(sentence, False, [])] for place, sentence in enumerate(treebank)}
+    for passage in matches.passages:
+        stored = [outcomes.pop(place)[0].sentence for place in passage.in_treebank]
+        fresh = [export[place] for place in passage.in_export]
+        bases = [matches.bases[place] for place in passage.in_export]
+        outcomes[passage.in_treebank[0]] = merge_passage(stored, fresh, bases)
+
+    additions: defaultdict[int, list[Sentence]] = defaultdict(list)
+    # The sentences of new documents go last, after any that are new at the end of the last one.
+    for place, before in sorted(matches.new.items(), key=lambda item: item[1] is None):
+        sentence = export[place]
+        if not bases_of(sentence) and all(map(is_bare, sentence.words)):
+            set_bases(sentence, [matches.bases[place]])
+        additions[len(treebank) if before is None else before].append(sentence)
+        if before in outcomes and sentence.comment("newdoc id") is not None:
+            _hand_over_opening(outcomes[before][0], sentence)
+
+    result: list[Sentence] = []
+    for place in range(len(treebank) + 1):
+        result += additions[place]
+        result += [outcome.sentence for outcome in outcomes.get(place, ())]
+    new = [sentence for sentences in additions.values() for sentence in sentences]
+    merged = [outcome for place in sorted(outcomes) for outcome in outcomes[place]]
+    _name_apart(treebank, [outcome.sentence for outcome in merged if outcome.is_new_part] + new)
+    names = {id(sentence): sentence.sent_id or f"number {number}" for number, sentence in enumerate(result, 1)}
+    report = Updated(
+        new=[names[id(sentence)] for sentence in new],
+        changed=[names[id(outcome.sentence)] for outcome in merged if outcome.is_changed],
+        clashing={names[id(outcome.sentence)]: outcome.clashes for outcome in merged if outcome.clashes},
+        vanished=[names[id(treebank[place])] for place in matches.vanished],
+    )
+    return result, report
+
+
+def _hand_over_opening(former_first: Outcome, new_first: Sentence) -> None:
+    """Let a new first sentence open its document, under the name that the treebank has for it."""
+    opening = [line for line in former_first.sentence.comments if line.startswith(_OPENINGS)]
+    new_first.comments = opening + [line for line in new_first.comments if not line.startswith(_OPENINGS)]
+    former_first.sentence = copied(former_first.sentence)
+    former_first.sentence.comments = [line for line in former_first.sentence.comments if line not in opening]
+
+
+def _name_apart(treebank: list[Sentence], added: list[Sentence]) -> None:
+    """Give a suffix to each added sentence whose sent_id the treebank has already."""
+    taken = [sentence.sent_id for sentence in treebank if sentence.sent_id]
+    for _ in identified(added, taken=taken):
+        pass

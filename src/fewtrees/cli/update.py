@@ -1,0 +1,55 @@
+"""`fewtrees update`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fewtrees.cli.common import (
+    EncodingOption,
+    InputFormatOption,
+    MapOption,
+    TagsOption,
+    WritingSystemOption,
+    choices,
+    emit,
+)
+from fewtrees.utils.terminal import printable
+
+# So many sentences of each kind are named.
+_NAMED = 10
+
+
+def update(
+    treebank: Annotated[Path, typer.Argument(metavar="TREEBANK", help="The CoNLL-U file, changed in place.")],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="New exports, or folders of them.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    input_format: InputFormatOption = None,
+    maps: MapOption = None,
+    tags: TagsOption = None,
+    writing_system: WritingSystemOption = None,
+    encoding: EncodingOption = None,
+) -> None:
+    """Bring a new export from FLEx, Toolbox, ELAN or CLDF into a treebank, keeping its trees."""
+    from fewtrees.annotation.updating.update import open_for_update, update_file
+    from fewtrees.reading.reader import Reader
+
+    chosen = choices(maps, tags, writing_system)
+    file = open_for_update(treebank, sources)
+    export = Reader(output=treebank, is_conversion=True).files(sources, input_format, encoding, chosen)
+    report = update_file(file, export, dry_run=dry_run)
+    lines = [f"{treebank}: {report.counts()}."]
+    for kind, names in {"New": report.new, "Changed": report.changed, "Vanished, but kept": report.vanished}.items():
+        if names:
+            lines.append(f"{kind}: {', '.join(names[:_NAMED])}{_more(len(names))}")
+    for name, clashes in list(report.clashing.items())[:_NAMED]:
+        lines.append(f"Clash in {name}: {'. '.join(clashes)}.")
+    if dry_run:
+        lines.append("Nothing was written. To make these changes, leave out --dry-run.")
+    elif report.clashing:
+        lines.append(f"The treebank's values were kept. Every clash is queued in: fewtrees review {treebank}")
+    emit(f"{printable(line)}\n" for line in lines)
+
+
+def _more(count: int) -> str:
+    return f" and {count - _NAMED:,} more" if count > _NAMED else ""

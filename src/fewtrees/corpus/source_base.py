@@ -1,0 +1,147 @@
+"""What the source said of a sentence when it was last read, and what it says that the treebank has not taken.
+
+The base lets `update` tell a change in the source from one in the treebank. It is a comment of the sentence, so it
+goes wherever the sentence is copied. It holds only digests, so a search and replace in the file cannot alter it:
+
+    # source_base = v1 DOCUMENT COMMENTS WORD WORD ...
+
+COMMENTS is a digest of each comment's key and then of its value. A WORD has a digest for each of `SLOTS`, with `-` for
+an empty one. A sentence that was joined from several has their bases, with `;` between them. The later parts of one
+that was split have `continued`.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from fewtrees.corpus.digests import digest
+from fewtrees.corpus.drafts import confirmed_by_word
+from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_value
+from fewtrees.corpus.translations import keyed_comments
+
+BASE, CLASH, SOURCE_ID = "source_base", "source_clash", "source_id"
+CONTINUED = "continued"
+# What a source may say of a word: its form, its tags, and items of MISC. The order is part of the stored format.
+SLOTS = ("form", *TAG_COLUMNS, "Gloss", "MSeg", "MGloss", "SpaceAfter", "AlignBegin", "AlignEnd", "Translit")
+
+# These comments place a sentence in the treebank, or are fewtrees' own, so a source has no say in them.
+_UNMERGED = re.compile(r"newdoc.*|newpar.*|global\.columns|sent_id|text|draft|confidence|highlight .*")
+_WRITTEN_BASE = re.compile(r"v1 ([0-9a-z]{6}) (-|(?:[0-9a-z]{6})+)((?: (?:-|[0-9a-z]{3})+)+)")
+_SLOT = re.compile(r"-|...")
+_CLASH_SEPARATOR = " | "
+
+# The digests of a word's values, by their slots. An empty slot is left out.
+Row = dict[str, str]
+
+
+class Base(NamedTuple):
+    """Digests of a source's sentence: of its document's name, of its comments by their keys, and of its words."""
+
+    document: str
+    comments: dict[str, str]
+    rows: list[Row]
+
+
+def slot_values(word: Word, fields: Collection[str]) -> dict[str, str]:
+    """Return the word's values by their slots. Of its tags, only those among `fields` count."""
+    values = {"form": word.form}
+    for slot in SLOTS[1:]:
+        if slot not in TAG_COLUMNS:
+            values[slot] = misc_value(word.misc, slot) or ""
+        elif slot in fields:
+            values[slot] = getattr(word, slot)
+    return {slot: value for slot, value in values.items() if value}
+
+
+def row_of(values: dict[str, str]) -> Row:
+    return {slot: digest(value) for slot, value in values.items()}
+
+
+def source_comments(sentence: Sentence) -> dict[str, str]:
+    """Return the comments that a source may give, such as the translations and the speaker."""
+    return {
+        key: value
+        for key, value in keyed_comments(sentence).items()
+        if value and key not in (BASE, CLASH, SOURCE_ID) and not _UNMERGED.fullmatch(key)
+    }
+
+
+def base_of(sentence: Sentence, document: str) -> Base:
+    """Return the base that records this sentence of a source. `document` is a digest from `with_documents`."""
+    comments = {digest(key): digest(value) for key, value in source_comments(sentence).items()}
+    pairs = zip(sentence.words, confirmed_by_word(sentence), strict=True)
+    return Base(document, comments, [row_of(slot_values(word, confirmed)) for word, confirmed in pairs])
+
+
+def with_documents(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, str]]:
+    """Yield each sentence with a digest of the name of its document."""
+    name = None
+    for sentence in sentences:
+        name = sentence.comment("newdoc id") or name
+        yield sentence, digest(name, 6)
+
+
+def with_bases(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    """Give each sentence that was just read from a source its base."""
+    for sentence, document in with_documents(sentences):
+        set_bases(sentence, [base_of(sentence, document)])
+        yield sentence
+
+
+def bases_of(sentence: Sentence) -> list[Base]:
+    """Return the bases of the source's sentences that start in this one. A damaged or unknown one is no base."""
+    found = (_WRITTEN_BASE.fullmatch(part) for part in _parts(sentence, BASE))
+    return [_read_base(*base.groups()) for base in found if base]
+
+
+def is_continuation(sentence: Sentence) -> bool:
+    """Return whether the sentence starts with words that were split off the one before it."""
+    return _parts(sentence, BASE)[:1] == [CONTINUED]
+
+
+def set_bases(sentence: Sentence, bases: list[Base], *, is_continued: bool = False) -> None:
+    parts = [_written_base(base) for base in bases]
+    if is_continued:
+        parts.insert(0, CONTINUED)
+    sentence.set_comment(BASE, "; ".join(parts) or None)
+
+
+def source_ids(sentence: Sentence) -> list[str]:
+    """Return the source's own IDs of the sentences that start in this one."""
+    return _parts(sentence, SOURCE_ID)
+
+
+def clashes_of(sentence: Sentence) -> list[str]:
+    """Return what the source says that the treebank has not taken, and that nobody has looked at yet."""
+    written = sentence.comment(CLASH)
+    return written.split(_CLASH_SEPARATOR) if written else []
+
+
+def set_clashes(sentence: Sentence, clashes: Iterable[str]) -> None:
+    sentence.set_comment(CLASH, _CLASH_SEPARATOR.join(dict.fromkeys(clashes)) or None)
+
+
+def forget_source(sentence: Sentence) -> None:
+    """Remove the base and the clashes, for output that will never be updated."""
+    sentence.set_comment(BASE, None)
+    sentence.set_comment(CLASH, None)
+
+
+def _parts(sentence: Sentence, key: str) -> list[str]:
+    """Return the parts of a comment. Sentences that were joined in another editor may have it twice."""
+    comments = (line[1:].partition("=") for line in sentence.comments)
+    return [part.strip() for name, _, value in comments if name.strip() == key for part in value.split(";")]
+
+
+def _written_base(base: Base) -> str:
+    comments = "".join(key + value for key, value in base.comments.items())
+    words = ("".join(row.get(slot, "-") for slot in SLOTS).rstrip("-") for row in base.rows)
+    return f"v1 {base.document} {comments or '-'} {' '.join(words)}"
+
+
+def _read_base(document: str, comments: str, words: str) -> Base:
+    rows = [
+        {slot: value for slot, value in zip(SLOTS, _SLOT.findall(word), strict=False) if value != "-"}
+        for word in words.split()
+    ]
+    return Base(document, dict(re.findall("(...)(...)", comments)), rows)

@@ -1,0 +1,339 @@
+"""Bringing a new export into a treebank."""
+
+import random
+import shutil
+import uuid
+from dataclasses import dataclass, field, replace
+from itertools import count, product
+
+import pytest
+from helpers import GRAPH, as_text, assert_valid, written
+from reviewing import STORY, review_app, with_cell
+from starlette.testclient import TestClient
+
+import fewtrees
+from fewtrees.corpus.drafts import accept, confirmed_by_word
+from fewtrees.corpus.sentence import misc_value
+from fewtrees.corpus.source_base import BASE, SOURCE_ID, clashes_of
+from fewtrees.review.editing.edits import Edit, apply_edit
+
+FORMS = ["".join(letters) for letters in product("ptkmnslr", "aiu", "ptkmnslr", "aeiou", "tkns", "aeo")]
+FISH = "mira/woman nalka/saw ta/the kesh/fish"
+
+
+def toolbox(path, *sentences, name="day1"):
+    """Each sentence is "form/gloss form/gloss", and then its translation after a colon."""
+    records = [f"\\id {name}\n"]
+    for number, sentence in enumerate(sentences, 1):
+        words, _, translation = sentence.partition(": ")
+        forms, glosses = zip(*(word.split("/") for word in words.split()), strict=True)
+        rows = (" ".join(cell.ljust(12) for cell in row) for row in (forms, glosses))
+        records.append("\\ref {}\n\\tx {}\n\\ge {}\n\\ft {}\n".format(number, *rows, translation))
+    return written(path, "\n".join(records))
+
+
+def finished(source, path, *, has_base=True):
+    """Make a treebank in which every word hangs on the one before it."""
+    sentences = fewtrees.convert(source, progress=False)
+    for sentence in sentences:
+        for word in sentence.words:
+            word.upos, word.head, word.deprel = word.upos or "X", word.id - 1, "dep" if word.id > 1 else "root"
+        accept(sentence)
+        for key in () if has_base else (BASE, SOURCE_ID):
+            sentence.set_comment(key, None)
+    return written(path, as_text(sentences))
+
+
+def update(treebank, source, **options):
+    return fewtrees.update(treebank, source, progress=False, **options)
+
+
+def arcs(sentences):
+    """The confirmed heads, by the forms of their two ends."""
+    return {
+        word.form: sentence.words[word.head - 1].form if word.head else None
+        for sentence in sentences
+        for word, confirmed in zip(sentence.words, confirmed_by_word(sentence), strict=True)
+        if "head" in confirmed
+    }
+
+
+def glossed(sentence):
+    return " ".join(f"{word.form}/{misc_value(word.misc, 'Gloss')}" for word in sentence.words)
+
+
+@pytest.fixture
+def source(tmp_path):
+    return toolbox(tmp_path / "day1.txt", f"{FISH}: She saw the fish.", "ee/yes: Yes.")
+
+
+@pytest.fixture
+def bank(source, tmp_path):
+    return finished(source, tmp_path / "bank.conllu")
+
+
+def test_changes_arrive_in_a_renamed_copy_and_only_their_lines_change(source, bank, tmp_path):
+    copy = written(tmp_path / "copy.conllu", bank.read_bytes().replace(b"\n", b"\r\n"))
+    before = copy.read_bytes()
+    toolbox(source, "mira/lady nalkha/saw ta/the kesh/fish: The lady saw it.", "ee/yes: Yes.")
+    assert update(copy, source, dry_run=True).changed == ["day1-1"] and copy.read_bytes() == before
+    assert update(copy, source).counts() == "0 new, 1 changed, 0 clashing and 0 vanished sentences"
+    expected = (
+        before.replace(b"woman", b"lady").replace(b"nalka", b"nalkha").replace(b"She saw the fish", b"The lady saw it")
+    )
+    lines = [
+        [line for line in text.split(b"\r\n") if b"source_base" not in line] for text in (copy.read_bytes(), expected)
+    ]
+    assert lines[0] == lines[1]
+
+
+@pytest.mark.parametrize("has_base", [True, False])
+def test_a_new_sentence_is_added_though_its_letters_occur_elsewhere(source, tmp_path, has_base):
+    bank = finished(source, tmp_path / "bank.conllu", has_base=has_base)
+    texts = ["ka/go", FISH, "nalka/saw", "ee/yes", "ke/he she/came", "ee/yes"]
+    report = update(bank, toolbox(source, *texts))
+    sentences = list(fewtrees.read(bank))
+    assert list(map(glossed, sentences)) == texts and len(report.new) == 4 and not report.vanished
+    assert [sentence.comment("newdoc id") for sentence in sentences] == ["day1", *[None] * 5]
+    assert len({sentence.sent_id for sentence in sentences}) == 6 and arcs(sentences)["kesh"] == "ta"
+    assert len(update(bank, toolbox(tmp_path / "day2.txt", FISH, "bel/big dom/house", name="day2")).new) == 2
+
+
+def test_a_clash_keeps_the_treebanks_value_and_waits_on_the_page_until_it_is_accepted(source, bank):
+    written(bank, bank.read_text().replace("=woman", "=wife"))
+    toolbox(source, "mira/lady nalka/saw ta/the kesh/trout: She saw the fish.")
+    report = update(bank, source)
+    assert "The source's gloss of 'mira' is 'lady'" in report.clashing["day1-1"] and report.vanished == ["day1-2"]
+    assert list(map(glossed, fewtrees.read(bank))) == ["mira/wife nalka/saw ta/the kesh/trout", "ee/yes"]
+    page = TestClient(review_app(source, output=bank), base_url="http://127.0.0.1")
+    shown = page.post("/command", json={"name": "show", "tab": "A"}).json()["sentence"]
+    assert shown["summary"]["queued"] and any("'lady'" in problem["message"] for problem in shown["problems"])
+    edit = {"key": "day1-1", "stamp": shown["stamp"], "edit": {"action": "accept", "sentence": 0}}
+    assert not page.post("/command", json={"name": "edit", "tab": "A", **edit}).json()["sentence"]["summary"]["queued"]
+    assert not update(bank, source).clashing and "lady" not in bank.read_text()
+
+
+def test_a_treebank_without_a_base_loses_nothing_and_then_has_one(source, tmp_path):
+    bank = finished(source, tmp_path / "bank.conllu", has_base=False)
+    before = list(fewtrees.read(bank))
+    report = update(bank, toolbox(source, "mira/lady nalkha/saw ta/the kesh/fish: She saw the fish.", "ee/yes: Yes."))
+    after = list(fewtrees.read(bank))
+    assert [s.words for s in after] == [s.words for s in before] and not report.new and not report.changed
+    assert "The source's spelling of 'nalka' is 'nalkha'" in report.clashing["day1-1"]
+    report = update(bank, toolbox(source, "mira/lady nalkha/saw ta/the kesh/trout: She saw the fish.", "ee/yes: Yes."))
+    assert not report.clashing and glossed(next(fewtrees.read(bank))) == "mira/woman nalka/saw ta/the kesh/trout"
+
+
+def test_a_replaced_word_loses_its_arcs_and_a_split_token_stays(source, bank):
+    first, second = fewtrees.read(bank)
+    split = Edit("split-token", 0, 4, forms=["ke", "sh"], answers=dict.fromkeys(("Gloss", "MGloss"), "fi|sh"))
+    written(bank, as_text([*apply_edit(split, [first], [], None), second]))
+    assert not update(bank, toolbox(source, "dom/house nalka/saw ta/the kesh/fish", "ee/yes")).clashing
+    assert glossed(next(fewtrees.read(bank))) == "dom/house nalka/saw ta/the ke/fi sh/sh"
+    assert arcs(fewtrees.read(bank)) == {"ta": "nalka", "ee": None}
+
+
+def test_a_parsed_draft_takes_the_sources_changes_and_keeps_a_text_editors(cli, tmp_path):
+    bank, story = tmp_path / "bank.conllu", shutil.copy(STORY, tmp_path)
+    assert cli("parse", GRAPH, story, "-o", bank).status == 0
+    with_cell(bank, 0, 1, "lemma", "typed")
+    before = bank.read_bytes()
+    assert (
+        "0 new, 0 changed, 0 clashing and 0 vanished" in cli("update", bank, story).out and bank.read_bytes() == before
+    )
+    heads = [word.head for sentence in fewtrees.read(bank) for word in sentence.words]
+    renamed = written(tmp_path / "renamed.flextext", STORY.read_text("utf-8").replace(">woman<", ">lady<"))
+    assert "0 new" in cli("update", bank, renamed).out
+    sentences = list(fewtrees.read(bank))
+    assert "=lady" in bank.read_text() and "=woman" not in bank.read_text() and sentences[0].words[0].lemma == "typed"
+    assert [word.head for sentence in sentences for word in sentence.words] == heads and not arcs(sentences)
+    assert_valid(sentences, tmp_path)
+
+
+def test_an_export_without_a_tier_empties_nothing(source, bank):
+    before = [sentence.words for sentence in fewtrees.read(bank)]
+    assert not update(bank, source, roles={"gloss": "", "translation": ""}).changed
+    assert [sentence.words for sentence in fewtrees.read(bank)] == before and "She saw" in bank.read_text()
+
+
+def test_arguments_the_wrong_way_round_are_refused(cli, source, bank):
+    before = source.read_bytes(), bank.read_bytes()
+    for arguments, cause in [((source, bank), "Name the treebank first"), ((bank, bank), "from itself")]:
+        result = cli("update", *arguments)
+        assert result.status == 1 and cause in result.err
+    assert (source.read_bytes(), bank.read_bytes()) == before
+
+
+@dataclass
+class SourceWord:
+    """`key` names the word however it is spelled."""
+
+    key: int
+    form: str
+    gloss: str
+
+
+@dataclass
+class Phrase:
+    words: list[SourceWord]
+    translation: str
+    guid: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+
+class Linguist:
+    """Makes a source and changes it at random."""
+
+    def __init__(self, seed):
+        self.chance = random.Random(seed)
+        self._keys = count()
+        self._forms = self.chance.sample(FORMS, 200)
+        self.phrases = [self.phrase() for _ in range(10)]
+
+    def word(self):
+        key = next(self._keys)
+        return SourceWord(key, self._forms.pop(), f"gloss{key}")
+
+    def phrase(self):
+        return Phrase([self.word() for _ in range(self.chance.randint(5, 8))], f"Said {next(self._keys)}.")
+
+    def change(self, index):
+        """Make one change to this phrase."""
+        chance, phrase = self.chance, self.phrases[index]
+        place = chance.randrange(len(phrase.words))
+        word = phrase.words[place]
+        match chance.choice(["gloss", "respell", "add", "remove", "translate", "new", "split", "join"]):
+            case "gloss":
+                phrase.words[place] = replace(word, gloss=word.gloss + "x")
+            case "respell":
+                phrase.words[place] = replace(word, form=word.form + "h")
+            case "add":
+                phrase.words.insert(place, self.word())
+            case "remove" if len(phrase.words) > 3:
+                del phrase.words[place]
+            case "translate":
+                phrase.translation += " Again."
+            case "new":
+                self.phrases.insert(index, self.phrase())
+            case "split" if 2 <= place <= len(phrase.words) - 2:
+                self.phrases.insert(index + 1, Phrase(phrase.words[place:], "The rest."))
+                del phrase.words[place:]
+            case "join" if index + 1 < len(self.phrases):
+                following = self.phrases.pop(index + 1)
+                phrase.words += following.words
+                phrase.translation += f" {following.translation}"
+
+    def export(self, folder, kind):
+        if kind == "toolbox":
+            lines = (" ".join(f"{w.form}/{w.gloss}" for w in p.words) + f": {p.translation}" for p in self.phrases)
+            return toolbox(folder / "text.txt", *lines)
+        item = '<item type="{}" lang="{}">{}</item>'.format
+        phrases = "".join(
+            f'<phrase guid="{phrase.guid}"><words>'
+            + "".join(f"<word>{item('txt', 'qaa', w.form)}{item('gls', 'en', w.gloss)}</word>" for w in phrase.words)
+            + f"</words>{item('gls', 'en', phrase.translation)}</phrase>"
+            for phrase in self.phrases
+        )
+        text = f"<paragraphs><paragraph><phrases>{phrases}</phrases></paragraph></paragraphs>"
+        return written(folder / "text.flextext", f"<document><interlinear-text>{text}</interlinear-text></document>")
+
+
+def annotate(chance, sentences):
+    """Make some edits on the page."""
+    for turn in range(5):
+        index = chance.randrange(len(sentences))
+        word = chance.choice(sentences[index].words)
+        action = chance.choice(["gloss", "gloss", "lemma", "split-sentence", "join-sentence"])
+        if action in ("gloss", "lemma"):
+            edit = Edit("set", 0, word.id, values={action.replace("gloss", "Gloss"): f"mine{turn}"})
+        elif 3 <= word.id < len(sentences[index].words) and index + 1 < len(sentences):
+            edit = Edit(action, 0, word.id, answers=dict.fromkeys(("text_en", "translation"), "One. | Two."))
+        else:
+            continue
+        stop = index + (2 if action == "join-sentence" else 1)
+        sentences[index:stop] = apply_edit(edit, sentences[index:stop], sentences, None)
+
+
+@pytest.mark.parametrize("kind", ["flex", "toolbox"])
+@pytest.mark.parametrize("seed", range(12))
+def test_random_edits_on_both_sides_are_merged_three_ways(tmp_path, seed, kind):
+    linguist = Linguist(seed)
+    bank = finished(linguist.export(tmp_path, kind), tmp_path / "bank.conllu")
+
+    def source_words():
+        return [word for phrase in linguist.phrases for word in phrase.words]
+
+    def starts(groups):
+        """The keys of the words that start a sentence, given each word's sentence in order."""
+        return {key for (key, group), (_, before) in zip(groups[1:], groups, strict=False) if group is not before}
+
+    def read(keys):
+        """By each word's key: the word, its sentence, and the key of its confirmed head."""
+        rows = [(s, *pair) for s in fewtrees.read(bank) for pair in zip(s.words, confirmed_by_word(s), strict=True)]
+        by_form = {word.form: keys[word.form.rstrip("h")] for _, word, _ in rows}
+        found = {}
+        for sentence, word, confirmed in rows:
+            head = by_form[sentence.words[word.head - 1].form] if word.head else "root"
+            found[by_form[word.form]] = (word, sentence, head if "head" in confirmed else None)
+        assert len(found) == len(rows)
+        return found
+
+    keys = {}
+    for _ in range(2):
+        base = {word.key: word for word in source_words()}
+        base_starts = {phrase.words[0].key for phrase in linguist.phrases}
+        sentences = list(fewtrees.read(bank))
+        annotate(linguist.chance, sentences)
+        written(bank, as_text(sentences))
+        for index in sorted(linguist.chance.sample(range(len(linguist.phrases) - 3), 4), reverse=True):
+            linguist.change(index)
+        keys |= {word.form.rstrip("h"): word.key for word in (*base.values(), *source_words())}
+        before = read(keys)
+        report = update(bank, source := linguist.export(tmp_path, kind))
+        after, fresh = read(keys), {word.key: word for word in source_words()}
+
+        assert not report.vanished
+        for key, word in fresh.items():
+            if key not in after:
+                # A word beside a change of the treebank's is offered, not added.
+                assert any(word.form in clash for s in fewtrees.read(bank) for clash in clashes_of(s))
+                continue
+            merged, sentence, _ = after[key]
+            mine = misc_value(before[key][0].misc, "Gloss") if key in before else word.gloss
+            is_mine = mine.startswith("mine")
+            assert (merged.form, misc_value(merged.misc, "Gloss")) == (word.form, mine if is_mine else word.gloss)
+            if is_mine and word.gloss != base[key].gloss:
+                assert any(word.gloss in clash for clash in report.clashing[sentence.sent_id])
+        for key, (word, _, head) in before.items():
+            if key not in after:
+                assert key not in fresh and not misc_value(word.misc, "Gloss").startswith("mine")
+                continue
+            merged, sentence, merged_head = after[key]
+            assert merged.lemma == word.lemma and merged.upos == word.upos
+            assert key in fresh or key not in base or sentence.sent_id in report.clashing
+            if head == "root":
+                # Of two sentences that are joined, the second loses its root.
+                assert merged_head == "root" or (merged_head is None and any(w.head == 0 for w in sentence.words))
+            else:
+                assert merged_head == (head if head in after and after[head][1] is sentence else None)
+        assert all(after[key][2] is None for key in after.keys() - before.keys())
+        # Where neither side has added or removed a word, a boundary that only the treebank changed stays as it made it.
+        old_starts, new_starts = (starts([(key, row[1]) for key, row in side.items()]) for side in (before, after))
+        fresh_starts = {phrase.words[0].key for phrase in linguist.phrases}
+        if list(before) == list(after):
+            assert (old_starts ^ base_starts) & (old_starts ^ new_starts) == set()
+            assert (old_starts ^ new_starts) <= (base_starts ^ fresh_starts)
+
+        saved = bank.read_bytes()
+        again = update(bank, source)
+        assert bank.read_bytes() == saved and not (again.new or again.changed or again.clashing or again.vanished)
+        assert all(sentence.comment("text") == sentence.text for sentence in fewtrees.read(bank))
+
+
+def test_the_sources_split_and_join_arrive_with_their_translations(source, bank):
+    update(bank, toolbox(source, "mira/woman nalka/saw: She saw.", "ta/the kesh/fish ee/yes: The fish, yes."))
+    sentences = list(fewtrees.read(bank))
+    assert [(s.text, s.comment("translation")) for s in sentences] == [
+        ("mira nalka", "She saw."),
+        ("ta kesh ee", "The fish, yes."),
+    ]
+    assert arcs(sentences) == {"mira": None, "nalka": "mira", "kesh": "ta", "ee": None}
