@@ -22,7 +22,7 @@ _ALIKE = 0.8
 
 
 def _direction(word: Word) -> int | None:
-    """A head's number means something else in each sentence, so kappa counts its distance, and 0 for the root."""
+    """Return the distance to the word's head, or 0 for the root. Unlike an ID, it means the same in every sentence."""
     return word.head and word.head - word.id
 
 
@@ -40,7 +40,7 @@ _MEASURES: dict[str, Callable[[Word], Hashable]] = {
 
 @dataclass(frozen=True)
 class Disagreement:
-    """`field` is "head", "deprel", "upos", "xpos", "feats" or "lemma". `kind` is what is counted together."""
+    """Two annotators' values for one `field` of a word, such as its head. Those of one `kind` are counted together."""
 
     sent_id: str | None
     word: int
@@ -53,7 +53,7 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Compared:
-    """`shared` sentences have the same words in both files, and `other_words` names those that do not."""
+    """How two files agree. `shared` sentences have the same words in both, and `other_words` names the rest."""
 
     shared: int
     only_first: int
@@ -85,7 +85,9 @@ def compare(
     if guesses := sum(sum(unchecked_values(sentence)) for pair in pairs.values() for sentence in pair):
         warn(f"{guesses:,} values in the shared sentences are a model's unchecked guesses, and are not compared.")
     disagreements = [disagreement for pair in pairs.values() for disagreement in _disagreements(pair)]
-    both = [merged(pairs[row]) if row in pairs else unconfirmed(s) if row in twins else s for row, s in enumerate(ours)]
+    both = list(ours)
+    for row in twins:
+        both[row] = merged(pairs[row]) if row in pairs else unconfirmed(ours[row])
     paired = set(twins.values())
     taken = [sentence.sent_id or "" for sentence in both]
     both += identified((sentence for row, sentence in enumerate(theirs) if row not in paired), taken=taken)
@@ -102,8 +104,8 @@ def compare(
 
 
 def _sentences(source: StrPath | Iterable[Sentence], encoding: str | None) -> list[Sentence]:
-    own = read_treebanks([source], encoding) if isinstance(source, str | os.PathLike) else map(copied, source)
-    return list(identified(own))
+    sentences = read_treebanks([source], encoding) if isinstance(source, str | os.PathLike) else map(copied, source)
+    return list(identified(sentences))
 
 
 def _forms(sentence: Sentence) -> tuple[str, ...]:
@@ -115,7 +117,7 @@ def _letters(sentence: Sentence) -> str:
 
 
 def _twins(ours: list[Sentence], theirs: list[Sentence]) -> dict[int, int]:
-    """The rows of the same sentence in each list. Each annotator may have numbered the sentences afresh."""
+    """Map places in one list to those of the same sentences in the other, whose IDs may have been given afresh."""
     twins: dict[int, int] = {}
     keys: list[Callable[[Sentence], Hashable]] = [
         lambda s: (s.sent_id, _letters(s)),
@@ -128,7 +130,8 @@ def _twins(ours: list[Sentence], theirs: list[Sentence]) -> dict[int, int]:
         for row in sorted(set(range(len(theirs))) - set(twins.values())):
             waiting[key(theirs[row])].append(row)
         for row, sentence in enumerate(ours):
-            if row not in twins and (rows := waiting[key(sentence)]) and _are_alike(sentence, theirs[rows[0]]):
+            rows = waiting[key(sentence)]
+            if row not in twins and rows and _are_alike(sentence, theirs[rows[0]]):
                 twins[row] = rows.pop(0)
     return twins
 

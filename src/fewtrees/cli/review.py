@@ -32,7 +32,7 @@ def review(
             "--output",
             "-o",
             metavar="TREEBANK",
-            help="Edit this treebank, after adding drafts of the sentences of FILE that it lacks. "
+            help="Edit this treebank, after bringing FILE into it as 'update' does. "
             "By default, FILE with the suffix .conllu.",
         ),
     ] = None,
@@ -77,17 +77,18 @@ def review(
     use_threads(1)
     source = opening.Source(file, input_format, encoding, chosen)
     treebank = source.treebank(output)
-    own_encoding = encoding if source.is_same(treebank) else None
-    read_treebanks(also or (), own_encoding)
+    treebank_encoding = encoding if source.is_same(treebank) else None
+    read_treebanks(also or (), treebank_encoding)
     with opening.review_folder(treebank) as (folder, tentative):
         memory = Memory(folder / "memory.sqlite")
         editor, notices = opening.open_editor(source, treebank, folder, memory, model, device)
-        notices += opening.load_queue(queue, editor.suspects) if queue else []
-        options = RunOptions(epochs=epochs, device=resolve_device(device), encoding=own_encoding)
+        if queue:
+            notices += opening.load_queue(queue, editor.suspects)
+        options = RunOptions(epochs=epochs, device=resolve_device(device), encoding=treebank_encoding)
         like = editor.model.options.folder if editor.model else None
         retrainer = Retrainer(folder, like, Sources(vectors=str(vectors) if vectors else None), options)
         folders = [treebank.parent, file if file.is_dir() else file.parent]
-        sitting = Review(editor, retrainer, memory, pool, also or [], folders, own_encoding, device, notices)
+        sitting = Review(editor, retrainer, memory, pool, also or [], folders, treebank_encoding, device, notices)
 
         def announce(url: str) -> None:
             tentative.clear()

@@ -8,6 +8,8 @@ _SHOWN = 10
 
 
 class Sentences(list[Sentence]):
+    """A plain list of sentences, apart from how it is shown. A slice of it is one too."""
+
     def __getitem__(self, index: SupportsIndex | slice) -> Any:
         return Sentences(super().__getitem__(index)) if isinstance(index, slice) else super().__getitem__(index)
 
@@ -15,9 +17,10 @@ class Sentences(list[Sentence]):
         return "".join([*(sentence._repr_html_() for sentence in self[:_SHOWN]), f"<p>{self._caption()}</p>"])
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """IPython's text, which a notebook stores beside the drawings."""
+        """Give IPython the text that a notebook stores beside the drawings."""
         printer.text("\n".join([*(sentence.text for sentence in self[:_SHOWN]), self._caption()]))
 
     def _caption(self) -> str:
-        shown = f" The first {_SHOWN} are shown." * (len(self) > _SHOWN)
-        return f"{len(self):,} sentence{'s' * (len(self) != 1)}, {count_words(self):,} words.{shown}"
+        noun = "sentence" if len(self) == 1 else "sentences"
+        caption = f"{len(self):,} {noun}, {count_words(self):,} words."
+        return f"{caption} The first {_SHOWN} are shown." if len(self) > _SHOWN else caption

@@ -15,7 +15,8 @@ def identified(sentences: Iterable[Sentence], prefix: str = "", taken: Iterable[
         raise InputError(f"the ID prefix {prefix!r} holds white space or a slash, which a sent_id cannot. Remove it.")
     # Only given IDs are remembered, so plain text of any length takes no memory here.
     given: set[str] = set()
-    elsewhere, repeats = set(taken), 0
+    elsewhere = set(taken)
+    repeats = 0
     copies: Counter[str] = Counter()
     numbered: list[range] = []
 
@@ -25,22 +26,24 @@ def identified(sentences: Iterable[Sentence], prefix: str = "", taken: Iterable[
         return name in given or (is_number and any(int(digits[:18]) in run for run in numbered))
 
     for number, sentence in enumerate(sentences, 1):
-        own = sentence.sent_id
-        name = base = own or f"{prefix}{number}"
+        written_id = sentence.sent_id
+        name = base = written_id or f"{prefix}{number}"
         # The rest of the input is still unread, so a repeat's suffix must be one that no later ID is likely to have.
-        is_repeat = bool(own) and is_taken(base)
+        is_repeat = bool(written_id) and is_taken(base)
+        suffix = "repeat" if is_repeat else ""
         while is_taken(name) or name in elsewhere:
             copies[base] += 1
-            name = f"{base}-{'repeat' * is_repeat}{copies[base] + 1}"
-        repeats += is_repeat
-        if is_repeat and repeats <= _REPEATS_NAMED:
-            warn(about(sentence, f"an earlier sentence has this sent_id, so this one becomes {name}."))
-        if own or name != base:
+            name = f"{base}-{suffix}{copies[base] + 1}"
+        if is_repeat:
+            repeats += 1
+            if repeats <= _REPEATS_NAMED:
+                warn(about(sentence, f"an earlier sentence has this sent_id, so this one becomes {name}."))
+        if written_id or name != base:
             given.add(name)
         else:
             start = numbered.pop().start if numbered and numbered[-1].stop == number else number
             numbered.append(range(start, number + 1))
-        if name != own:
+        if name != written_id:
             sentence.set_comment("sent_id", name)
         if sentence.comment("text") is None:
             sentence.set_comment("text", sentence.text)

@@ -16,11 +16,13 @@ MAX_WORDS = 1000
 
 
 def misc_value(misc: list[str], name: str) -> str | None:
+    """Return the value of the MISC item with this name, or None if there is none."""
     prefix = name + "="
     return next((item[len(prefix) :] for item in misc if item.startswith(prefix)), None)
 
 
 def misc_without(misc: list[str], *names: str) -> list[str]:
+    """Return MISC without the items that have these names."""
     return [item for item in misc if item.partition("=")[0] not in names]
 
 
@@ -79,7 +81,7 @@ Token = Word | MultiwordToken
 
 @dataclass(slots=True)
 class Sentence:
-    """`comments` are whole lines, and `empty_nodes` maps a word's ID to the rows that follow that word."""
+    """One sentence. `comments` are whole lines, and `empty_nodes` maps a word's ID to the rows that follow it."""
 
     words: list[Word]
     comments: list[str] = field(default_factory=list)
@@ -100,7 +102,8 @@ class Sentence:
     @property
     def text(self) -> str:
         """The sentence as its tokens and their spacing spell it."""
-        return "".join(token.form + " " * has_space_after(token) for token in self.tokens()).rstrip(" ")
+        spaced = (f"{token.form} " if has_space_after(token) else token.form for token in self.tokens())
+        return "".join(spaced).rstrip(" ")
 
     # A notebook calls this to draw the tree. Drawing is built on this module, so `fewtrees/__init__.py` supplies it.
     _repr_html_: ClassVar[Callable[["Sentence"], str]]
@@ -110,7 +113,7 @@ class Sentence:
         printer.text(f"<Sentence {self.sent_id or ''}: {self.text}>")
 
     def tokens(self) -> Iterator[Token]:
-        """What the text shows: multiword tokens, and the words outside them."""
+        """Yield the tokens that the text shows: multiword tokens, and the words outside them."""
         starts = {token.first: token for token in self.multiwords}
         covered = 0
         for word in self.words:
@@ -121,7 +124,7 @@ class Sentence:
                 yield word
 
     def comment(self, key: str) -> str | None:
-        """The value of `# key = value`."""
+        """Return the value of the comment `# key = value`, or None if there is none."""
         return next((line.partition("=")[2].strip() for line in self.comments if _key(line) == key), None)
 
     def set_comment(self, key: str, value: str | None) -> None:
@@ -133,7 +136,7 @@ class Sentence:
 
 
 def copied(sentence: Sentence) -> Sentence:
-    """A copy whose words and comments can be changed."""
+    """Return a copy whose words and comments can be changed."""
     # Spelled out, since parsing copies every word and `replace` takes ten times as long.
     words = [
         Word(w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.deprel, w.deps, w.misc.copy(), w.form_prob)
@@ -143,12 +146,13 @@ def copied(sentence: Sentence) -> Sentence:
 
 
 def about(sentence: Sentence, message: str, line: int | None = None) -> str:
-    """The message, led by the sentence's file, line and sent_id."""
+    """Return the message, led by the sentence's file, line and sent_id."""
     named = f"sentence {sentence.sent_id}: {message}" if sentence.sent_id else message
     return locate(named, sentence.source, line or sentence.line)
 
 
 def check_length(sentence: Sentence) -> None:
+    """Refuse a sentence that is too long to parse."""
     if len(sentence.words) > MAX_WORDS:
         start = " ".join(word.form[:20] for word in sentence.words[:5])
         message = f"'{start} ...' has more than {MAX_WORDS:,} words, the limit for a sentence. Split it."
@@ -160,7 +164,7 @@ def count_words(sentences: list[Sentence]) -> int:
 
 
 def stretches(sentences: Iterable[Sentence], size: int) -> Iterator[list[Sentence]]:
-    """Successive runs of sentences, each ending with the one that reaches `size` words."""
+    """Yield successive runs of sentences, each ending with the one that reaches `size` words."""
     stretch: list[Sentence] = []
     words = 0
     for sentence in sentences:
@@ -174,6 +178,7 @@ def stretches(sentences: Iterable[Sentence], size: int) -> Iterator[list[Sentenc
 
 
 def delexicalised(sentence: Sentence) -> Sentence:
+    """Return the sentence with each word's UPOS in the place of its form, and no lemmas."""
     return Sentence([replace(word, form=word.upos or "_", lemma=None) for word in sentence.words])
 
 
@@ -182,6 +187,7 @@ def count_heads(sentences: list[Sentence]) -> int:
 
 
 def is_bare(word: Word) -> bool:
+    """Return whether the word has no tag, no lemma and no part of an arc."""
     return word.head is None and word.lemma is word.upos is word.xpos is word.feats is word.deprel is None
 
 
@@ -190,6 +196,7 @@ def has_space_after(token: Token) -> bool:
 
 
 def words_of(token: Token, sentence: Sentence) -> list[Word]:
+    """Return the words that a token of this sentence stands for."""
     return [token] if isinstance(token, Word) else sentence.words[token.first - 1 : token.last]
 
 
@@ -198,9 +205,12 @@ def has_arcs(sentence: Sentence) -> bool:
 
 
 def root_relation(sentences: list[Sentence]) -> str | None:
+    """Return the relation that these trees give their roots, or None if they have no relations at all."""
     words = [word for sentence in sentences for word in sentence.words if word.deprel]
     at_root = Counter(word.deprel for word in words if word.head == 0)
-    return at_root.most_common(1)[0][0] if at_root else "root" if words else None
+    if at_root:
+        return at_root.most_common(1)[0][0]
+    return "root" if words else None
 
 
 def _key(comment: str) -> str | None:

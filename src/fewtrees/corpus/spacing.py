@@ -13,14 +13,14 @@ def nfc(text: str) -> str:
 
 
 def line_ends(space: str) -> int:
-    """How many lines end in this white space. A paragraph separator counts as a blank line."""
+    """Return how many lines end in this white space. A paragraph separator counts as a blank line."""
     if space in " ":
         return 0
     return len(f"{space}.".splitlines()) - 1 + space.count("\u2029")
 
 
 def escape(text: str) -> str:
-    """Unusual spaces are escaped too, since UD's validator refuses a MISC that ends in one."""
+    """Return white space as MISC holds it. Unusual spaces are escaped, since UD refuses a MISC that ends in one."""
     return "".join(_ESCAPES.get(c) or (f"\\u{ord(c):04X}" if c.isspace() else c) for c in text)
 
 
@@ -30,11 +30,12 @@ def unescape(text: str) -> str:
 
 
 def as_udpipe_writes(item: str) -> str:
-    """UDPipe knows no escape for unusual spaces, and leaves them as they are."""
+    """Return a MISC item with its unusual spaces unescaped, since UDPipe knows no escape for them."""
     return re.sub(r"\\\\|\\u([0-9A-F]{4})", lambda found: chr(int(found[1], 16)) if found[1] else found[0], item)
 
 
 def space_after_items(space: str) -> list[str]:
+    """Return the MISC items that record this white space after a token. One plain space needs none."""
     if space == " ":
         return []
     return [f"SpacesAfter={escape(space)}" if space else "SpaceAfter=No"]

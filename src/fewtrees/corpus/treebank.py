@@ -28,7 +28,7 @@ def is_treebank_file(path: StrPath) -> bool:
 
 
 def find_files(treebanks: Iterable[StrPath]) -> TreebankFiles:
-    """A file that is named is for training. In a folder, the words in the names decide."""
+    """Sort files by their use. One that is named is for training, and in a folder the words of the names decide."""
     files = TreebankFiles()
     for treebank in map(Path, map(located, treebanks)):
         if not treebank.is_dir():
@@ -39,12 +39,17 @@ def find_files(treebanks: Iterable[StrPath]) -> TreebankFiles:
             raise InputError("holds no .conllu file. Name a CoNLL-U file, or a folder of them.", treebank)
         for path in found:
             words = re.findall("[a-z]+", uncompressed_name(path).stem)
-            (files.test if "test" in words else files.dev if "dev" in words else files.train).append(path)
+            if "test" in words:
+                files.test.append(path)
+            elif "dev" in words:
+                files.dev.append(path)
+            else:
+                files.train.append(path)
     return files
 
 
 def read_treebanks(treebanks: Iterable[StrPath], encoding: str | None) -> list[Sentence]:
-    """Every sentence of every file, as it stands: drafts, faulty trees, and dev and test files too."""
+    """Return every sentence of every file, as it stands: drafts, faulty trees, and dev and test files too."""
     files = find_files(treebanks)
     paths = (*files.train, *files.dev, *files.test)
     return [parse_block(block, arcs=False) for path in paths for block in read_blocks(path, encoding)]
@@ -73,7 +78,8 @@ class TreebankReader:
             except InputError as error:
                 self.faults.append(str(error))
                 continue
-            self.guesses += [guesses] * bool(guesses)
+            if guesses:
+                self.guesses.append(guesses)
             if not guesses or any(getattr(word, name) is not None for word in sentence.words for name in FIELDS):
                 sentences.append(sentence)
         return sentences

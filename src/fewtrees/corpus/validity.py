@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 
 class TreeFault(NamedTuple):
+    """Why some heads fit no tree: the name of UD's rule, the ID of a word that breaks it, and a message for users."""
+
     rule: str
     word: int
     message: str
 
 
 def tree_fault(heads: Sequence[int | None]) -> TreeFault | None:
+    """Return the first reason why no single-rooted tree has these heads, or None if one has."""
     for word, head in enumerate(heads, 1):
         if head is not None and not 0 <= head <= len(heads):
             cause = f"word {word} has head {head}, but the sentence ends at word {len(heads)}"
@@ -27,6 +30,7 @@ def tree_fault(heads: Sequence[int | None]) -> TreeFault | None:
 
 
 def _cycle(heads: Sequence[int | None]) -> list[int]:
+    """Return the IDs of the words on some cycle, or none."""
     reached_from: dict[int, int] = {}
     for start in range(1, len(heads) + 1):
         path = []

@@ -13,6 +13,7 @@ LABEL_COLUMNS = ("deprel", "upos", "xpos", "feats")
 
 
 def name_of(sent_id: str | None, text: str) -> str:
+    """Return what a sentence is known by: its ID, or else a hash of its text."""
     return sent_id or fingerprint(text)
 
 
@@ -21,10 +22,11 @@ def fingerprint(*parts: object) -> str:
 
 
 class Card:
-    """`todo` lists the highlighted words that still lack a confirmed arc."""
+    """What the page lists of one sentence. `todo` has the highlighted words that still lack a confirmed arc."""
 
     def __init__(self, sentence: Sentence):
-        self.sentence, self.sent_id = sentence, sentence.sent_id
+        self.sentence = sentence
+        self.sent_id = sentence.sent_id
         self.name = self.sent_id or name_of(None, sentence.text)
         self.graph = Graph(sentence)
         self.unchecked = self.graph.guessed_arcs
@@ -36,7 +38,7 @@ class Card:
 
 
 class Catalogue:
-    """A key names a sentence wherever it has moved to: its ID or a hash of its text, with a number if need be."""
+    """The cards of all sentences. A key finds one wherever it has moved: it is its name, numbered if it repeats."""
 
     def __init__(self) -> None:
         self.cards: list[Card] = []
@@ -53,7 +55,7 @@ class Catalogue:
         return sum(card.arcs for card in self.cards)
 
     def follow(self, entries: list[Entry]) -> list[Sentence]:
-        """Returns the sentences that are new."""
+        """Bring the cards into step with the file's entries, and return the sentences that are new."""
         if entries is self._entries:
             return []
         added = [entry for entry in entries if entry not in self._known]
@@ -63,13 +65,15 @@ class Catalogue:
             self._known[entry] = Card(entry.sentence)
             self._count(entry.sentence, 1)
         names = [card.name for card in self.cards]
-        self._entries, self.cards = entries, [self._known[entry] for entry in entries]
+        self._entries = entries
+        self.cards = [self._known[entry] for entry in entries]
         if names != [card.name for card in self.cards]:
             self._name()
         return [entry.sentence for entry in added]
 
     def _name(self) -> None:
-        self.keys, self.copies = [], {}
+        self.keys = []
+        self.copies = {}
         for index, card in enumerate(self.cards):
             copies = self.copies.setdefault(card.name, [])
             self.keys.append(f"{card.name}\t{len(copies)}" if copies else card.name)

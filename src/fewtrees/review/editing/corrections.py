@@ -18,7 +18,7 @@ _OWN_COMMENT = re.compile(
 
 
 def typed(text: str) -> str:
-    """What a person typed or pasted, fit for a cell."""
+    """Return what a person typed or pasted, made fit for a cell."""
     text = nfc(" ".join(text.split()))
     if any(unicodedata.category(character) == "Cc" for character in text):
         raise InputError("that holds an invisible control character. Type it again.")
@@ -26,7 +26,7 @@ def typed(text: str) -> str:
 
 
 def set_head(sentence: Sentence, word: Word, head: int, root_relation: str) -> None:
-    """An arc that would now make a cycle or a second root gives way: a guessed one, if there is a choice."""
+    """Confirm a new head. An arc that would make a cycle or a second root gives way, if possible a guessed one."""
     words = sentence.words
     if head == word.id or not 0 <= head <= len(words):
         raise InputError("a word's head is another word of the sentence, or the root. Choose one of those.")
@@ -49,7 +49,7 @@ def set_head(sentence: Sentence, word: Word, head: int, root_relation: str) -> N
 
 
 def set_value(sentence: Sentence, word: Word, field: str, text: str, root_relation: str) -> None:
-    """Any label may be new. A relation confirms the head that it is on."""
+    """Confirm a typed lemma or label, which may be a new one. A relation confirms the head that it is on."""
     value: str | None = typed(text)
     if value in ("", "_"):
         value = "" if field == "feats" else None
@@ -63,43 +63,50 @@ def set_value(sentence: Sentence, word: Word, field: str, text: str, root_relati
         value = "|".join(sorted(features, key=str.lower)) if "=" in value else value
     if field == "deprel":
         if value == root_relation and word.head != 0:
-            return set_head(sentence, word, 0, root_relation)
+            set_head(sentence, word, 0, root_relation)
+            return
         if word.head == 0 and value != root_relation:
             raise InputError(f"the root's relation is '{root_relation}'. Give the word another head first.")
     setattr(word, field, value)
-    return confirm(word, ARC if field == "deprel" else [field])
+    confirm(word, ARC if field == "deprel" else [field])
 
 
 def notes_of(word: Word) -> list[str]:
-    """MISC, less what fewtrees itself keeps there."""
+    """Return the word's MISC without the items that fewtrees itself keeps there."""
     return misc_without(without_marks(word.misc), *CONFIDENCE_ITEMS)
 
 
 def set_notes(word: Word, text: str) -> None:
-    own, given = notes_of(word), [item.strip() for item in typed(text).split("|") if item.strip() not in ("", "_")]
+    """Replace the word's MISC with what was typed, and keep fewtrees' own items."""
+    earlier = notes_of(word)
+    given = [item.strip() for item in typed(text).split("|") if item.strip() not in ("", "_")]
     if notes_of(Word(0, "", misc=given)) != given:
         raise InputError("fewtrees keeps Checked and the probabilities itself. Leave them out.")
-    word.misc = given + [item for item in word.misc if item not in own]
+    word.misc = given + [item for item in word.misc if item not in earlier]
 
 
 def set_gloss(word: Word, name: str, text: str) -> None:
-    """Gloss and MGloss change together where they said the same."""
-    if "|" in (value := typed(text)):
+    """Set one of `GLOSS_ITEMS`. Gloss and MGloss change together where they said the same."""
+    value = typed(text)
+    if "|" in value:
         raise InputError(f"'{value}' holds a |, which parts the items of MISC. Write / or . in its place.")
     is_shared = name != "MSeg" and misc_value(word.misc, "Gloss") == misc_value(word.misc, "MGloss") is not None
     for item in ("Gloss", "MGloss") if is_shared else (name,):
         place = next((i for i, old in enumerate(word.misc) if old.startswith(f"{item}=")), len(word.misc))
         word.misc = misc_without(word.misc, item)
-        word.misc[place:place] = [f"{item}={value}"] * (value not in ("", "_"))
+        if value not in ("", "_"):
+            word.misc.insert(place, f"{item}={value}")
 
 
 def comments_of(sentence: Sentence) -> list[str]:
-    """The comments as a person edits them: without their #, and without those that fewtrees itself keeps."""
+    """Return the comments as a person edits them: without their #, and without those that fewtrees itself keeps."""
     return [line[1:].strip() for line in sentence.comments if not _OWN_COMMENT.match(line)]
 
 
 def set_comments(sentence: Sentence, lines: list[str], taken_ids: Collection[str | None]) -> None:
-    old_id, as_written = sentence.sent_id, {line[1:].strip(): line for line in sentence.comments}
+    """Replace the comments with these lines, and keep fewtrees' own where they stand."""
+    old_id = sentence.sent_id
+    as_written = {line[1:].strip(): line for line in sentence.comments}
     given = [as_written.get(line) or f"# {typed(line).lstrip('# ')}" for line in lines if line.strip("# \t")]
     if any(map(_OWN_COMMENT.match, given)):
         raise InputError("fewtrees keeps the comments on drafts and confidence itself. Leave them out.")

@@ -42,7 +42,7 @@ _MAKING_WORDS = ("split-token", "join-token", "multiword")
 
 
 class Edit(Settings, frozen=True):
-    """`sentence` counts from 0, and `word` is an ID.
+    """One change that the page asks for. `sentence` counts from 0, and `word` is an ID.
 
     "set" takes a head, values, or both; "split-token" and "multiword" take forms; "comments" takes them all.
     """
@@ -60,17 +60,19 @@ class Edit(Settings, frozen=True):
 
 
 def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], model: Model | None) -> list[Sentence]:
-    """What takes the place of the `edited` sentences: one, or two that are to be joined."""
+    """Return what takes the place of the `edited` sentences, which are one, or two that are to be joined."""
     original = edited[0]
     if not 1 <= edit.word <= len(original.words):
         raise InputError("there is no such word. Reload the page.")
     if edit.action == "accept":
         return [_accepted(original)]
     if edit.action == "comments":
-        set_comments(sentence := copied(original), edit.comments, {other.sent_id for other in treebank})
+        sentence = copied(original)
+        set_comments(sentence, edit.comments, {other.sent_id for other in treebank})
         return [sentence]
     sentence = opened(original)
-    word, results = sentence.words[edit.word - 1], [sentence]
+    word = sentence.words[edit.word - 1]
+    results = [sentence]
     match edit.action:
         case "set":
             _set(edit, sentence, word, _root_relation(treebank, model))
@@ -92,7 +94,8 @@ def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], mod
             raise InputError("this is the last sentence, so there is none to join to it.")
         case "join-sentence":
             results = [reshaping.join_sentences(sentence, opened(edited[1]))]
-    is_reshaped, is_enhanced = edit.action not in ("set", "confirm", "redraft"), _is_enhanced(original)
+    is_reshaped = edit.action not in ("set", "confirm", "redraft")
+    is_enhanced = _is_enhanced(original)
     finished = []
     for result in results:
         before = copied(result) if is_reshaped else original
@@ -132,7 +135,7 @@ def take_back(current: Sentence, after: Sentence, before: Sentence, model: Model
         set_comments(sentence, comments_of(before), ())
     if tree_fault([word.head if "head" in checked(word) else None for word in sentence.words]):
         return None
-    sentence = _completed(sentence, model, False)
+    sentence = _completed(sentence, model, has_new_words=False)
     follow_arcs(current.words, sentence.words, _is_enhanced(current))
     return sentence
 
@@ -164,7 +167,7 @@ def _accepted(original: Sentence) -> Sentence:
 
 
 def _completed(sentence: Sentence, model: Model | None, has_new_words: bool) -> Sentence:
-    """Guesses and gaps in the tree are parsed again. A sentence that has neither is left to the person."""
+    """Close an opened sentence, after parsing its guesses and gaps again. A whole confirmed tree is not parsed."""
     is_open = has_new_words or any(not checked(word) >= ARC for word in sentence.words)
     confirmed_heads = [word.head if "head" in checked(word) else None for word in sentence.words]
     drafts.strip_confidence(sentence)
@@ -184,7 +187,7 @@ def _completed(sentence: Sentence, model: Model | None, has_new_words: bool) -> 
 
 
 def _make_room_for_a_root(sentence: Sentence, root_relation: str) -> None:
-    """Where every word without a head is known to be some other dependent, one of them must be wrong."""
+    """Release the relations of the words without a head if none of them could otherwise be the root."""
     headless = [word for word in sentence.words if "head" not in checked(word)]
     if all("deprel" in checked(word) and word.deprel != root_relation for word in headless):
         for word in headless:

@@ -29,7 +29,7 @@ class QuestionError(InputError):
 
 
 def divided_notes(notes: list[str], forms: list[str], answers: Answers) -> list[list[str]]:
-    """One word's MISC, for each of the words that it becomes."""
+    """Divide one word's MISC among the words that it becomes, and return the share of each."""
     shares: list[list[str]] = [[] for _ in forms]
     morphs = _BOUNDARY.split(misc_value(notes, "MSeg") or "")[::2]
     cuts = _cuts(morphs, forms)
@@ -44,39 +44,40 @@ def divided_notes(notes: list[str], forms: list[str], answers: Answers) -> list[
         if cuts and len(pieces[::2]) == len(morphs):
             parts = ["".join(pieces[2 * start : 2 * end - 1]) for start, end in pairwise(cuts)]
         elif len(words) == 1 and name != "Translit":
-            parts = [value * (form in words) for form in forms]
+            parts = [value if form in words else "" for form in forms]
         elif value.count("+") + 1 == len(forms):
             parts = value.split("+")
         else:
             proposal = pieces[::2] if len(pieces[::2]) == len(forms) else [value, *[""] * (len(forms) - 1)]
             parts = _asked(name, proposal, " | ".join(forms), answers)
         for share, part in zip(shares, parts, strict=True):
-            share += [f"{name}={part}"] * bool(part)
+            if part:
+                share.append(f"{name}={part}")
     return shares
 
 
 def joined_notes(forms: list[str], notes: list[list[str]]) -> list[str]:
-    """Gloss=can and Gloss=go become Gloss=can+go. Morphemes and their glosses stay in step."""
+    """Return one MISC for words that become one, as Gloss=can+go. Morphemes and their glosses stay in step."""
     values: dict[str, list[str]] = {}
-    for name, equals, value in (item.partition("=") for own in notes for item in own):
+    for name, equals, value in (item.partition("=") for misc in notes for item in misc):
         values.setdefault(name + equals, []).append(value)
-    words = [(form, own) for form, own in zip(forms, notes, strict=True) if own or _has_letters(form)]
+    words = [(form, misc) for form, misc in zip(forms, notes, strict=True) if misc or _has_letters(form)]
     joined = []
-    for name, own in values.items():
+    for name, parts in values.items():
         if name == "MSeg=":
             value = "-".join(misc_value(misc, "MSeg") or form for form, misc in words)
         elif name == "MGloss=":
             value = "-".join(misc_value(misc, "MGloss") or misc_value(misc, "Gloss") or "?" for _, misc in words)
         elif name in ("AlignBegin=", "AlignEnd="):
-            value = own[0] if name == "AlignBegin=" else own[-1]
+            value = parts[0] if name == "AlignBegin=" else parts[-1]
         else:
-            value = "+".join(own if name == "Gloss=" else dict.fromkeys(own))
+            value = "+".join(parts if name == "Gloss=" else dict.fromkeys(parts))
         joined.append(name + value)
     return joined
 
 
 def divide_comments(first: Sentence, second: Sentence, answers: Answers) -> None:
-    """`first` has the comments of the sentence that both come from."""
+    """Divide the comments of a sentence that was split, which `first` has, between its two parts."""
     parts = f"… {first.text[-25:]} | {second.text[:25]} …"
     for key, value in keyed_comments(first).items():
         if key in _SHARED_COMMENTS:
@@ -90,18 +91,20 @@ def divide_comments(first: Sentence, second: Sentence, answers: Answers) -> None
             place = len(value) * len(first.text) / len(first.text + second.text)
             ends = [found.end() for found in _SENTENCE_END.finditer(value)]
             cut = min(ends, key=lambda end: abs(end - place), default=len(value))
-            own, rest = _asked(key, [value[:cut].strip(), value[cut:]], parts, answers)
-            first.set_comment(key, own or None)
+            opening, rest = _asked(key, [value[:cut].strip(), value[cut:]], parts, answers)
+            first.set_comment(key, opening or None)
             second.set_comment(key, rest or None)
 
 
 def joined_comments(first: Sentence, second: Sentence) -> list[str]:
-    """No key comes to stand twice."""
-    joined, earlier = Sentence([], first.comments.copy()), keyed_comments(first)
+    """Return the comments of two sentences that become one, in which no key stands twice."""
+    joined = Sentence([], first.comments.copy())
+    earlier = keyed_comments(first)
     for line in second.comments:
         key, equals, value = map(str.strip, line[1:].partition("="))
         if not equals or key not in earlier:
-            joined.comments += [line] * (line not in joined.comments)
+            if line not in joined.comments:
+                joined.comments.append(line)
         elif key == _TIMECODE:
             joined.set_comment(key, f"{earlier[key].partition(',')[0]},{value.partition(',')[2]}")
         elif _is_rendering(key, second):
@@ -116,7 +119,7 @@ def _is_rendering(key: str, sentence: Sentence) -> bool:
 
 
 def _cuts(morphs: list[str], forms: list[str]) -> list[int]:
-    """How many morphemes come before each word, and at the end. Empty unless they spell the words."""
+    """Return how many morphemes come before each word and the end, or nothing unless they spell the words."""
     spelled = {text: count for count, text in enumerate(accumulate(map(_letters, morphs), initial=""))}
     wanted = list(accumulate(map(_letters, forms)))
     is_spelled = all(text in spelled for text in wanted) and all(map(_letters, forms))
@@ -132,6 +135,7 @@ def _has_letters(form: str) -> bool:
 
 
 def _asked(name: str, proposal: list[str], words: str, answers: Answers) -> list[str]:
+    """Return the parts into which a person has divided `name`, or raise the question if they have not yet."""
     parts = [part.strip() for part in typed(answers[name]).split("|")] if name in answers else None
     if parts is None or len(parts) > len(proposal):
         raise QuestionError(name, f"Divide {name} with | to match {words}", answers.get(name, " | ".join(proposal)))

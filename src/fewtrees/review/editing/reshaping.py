@@ -8,7 +8,7 @@ from itertools import count
 from fewtrees.corpus.drafts import ARC, highlight, highlighted
 from fewtrees.corpus.enhanced import joined_edges, other_edges
 from fewtrees.corpus.open_drafts import checked, confirm, release, renumbered
-from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, has_space_after, misc_without
+from fewtrees.corpus.sentence import MultiwordToken, Sentence, Token, Word, has_space_after, misc_without
 from fewtrees.corpus.source_base import BASE, set_bases
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
@@ -22,26 +22,31 @@ _PLACING = (*_SPACE_AFTER, "SpacesBefore", "SpacesInToken", "TokenRange")
 
 
 def split_token(sentence: Sentence, word: Word, pieces: list[str], answers: Answers) -> Sentence:
-    """Into tokens that spell it."""
+    """Return the sentence with the word split into tokens that spell it."""
     if _multiword_of(sentence, word):
         raise InputError("this word is part of a multiword token. Join that token first.")
-    pieces, rest, spaced = _forms(pieces), nfc(word.form), []
+    pieces = _forms(pieces)
+    rest = nfc(word.form)
+    placing: list[list[str]] = []
+    is_spelled = True
     for piece in pieces:
-        spaced.append(rest[len(piece) :].startswith(" "))
-        rest = rest.removeprefix(piece).lstrip(" ") if rest.startswith(piece) else "\n"
-    if rest:
+        is_spelled = is_spelled and rest.startswith(piece)
+        rest = rest.removeprefix(piece)
+        placing.append([] if rest.startswith(" ") else ["SpaceAfter=No"])
+        rest = rest.lstrip(" ")
+    if rest or not is_spelled:
         raise InputError(
             f"these pieces do not spell '{word.form}'. For words that it only stands for, make it multiword."
         )
     shares = glosses.divided_notes(_notes(word), pieces, answers)
-    placing = [["SpaceAfter=No"] * (not has_space) for has_space in spaced[:-1]] + [_only(word.misc, _SPACE_AFTER)]
+    placing[-1] = _only(word.misc, _SPACE_AFTER)
     placing[0] += _only(word.misc, ["SpacesBefore"])
-    words = [Word(0, form, misc=notes + own) for form, notes, own in zip(pieces, shares, placing, strict=True)]
+    words = [Word(0, form, misc=notes + items) for form, notes, items in zip(pieces, shares, placing, strict=True)]
     return _spliced(sentence, word.id, word.id, words)
 
 
 def make_multiword(sentence: Sentence, word: Word, forms: list[str], answers: Answers) -> Sentence:
-    """The word's token stays in the text, and stands for these words."""
+    """Return the sentence with the word's token standing for these words, and still in the text."""
     token = _multiword_of(sentence, word) or MultiwordToken(word.id, word.id, word.form, _only(word.misc, _PLACING))
     if " " in token.form:
         raise InputError("a multiword token cannot hold a space. Split this token instead.")
@@ -61,13 +66,17 @@ def make_multiword(sentence: Sentence, word: Word, forms: list[str], answers: An
 
 
 def join_token(sentence: Sentence, word: Word) -> Sentence:
-    """With the next token; or, in a multiword token, its words into one."""
+    """Return the sentence with the word joined to the next token, or with its multiword token as one word."""
     if token := _multiword_of(sentence, word):
-        first, last, form, placing = token.first, token.last, token.form, token.misc
-    elif word.id == len(sentence.words) or _multiword_of(sentence, following := sentence.words[word.id]):
+        first, last = token.first, token.last
+        form = token.form
+        placing = token.misc
+    elif word.id == len(sentence.words) or _multiword_of(sentence, sentence.words[word.id]):
         raise InputError("no plain token follows this one. Join the sentences, or the multiword token, first.")
     else:
-        first, last, form = word.id, following.id, word.form + " " * has_space_after(word) + following.form
+        following = sentence.words[word.id]
+        first, last = word.id, following.id
+        form = word.form + _space_after(word) + following.form
         placing = _only(word.misc, ["SpacesBefore"]) + _only(following.misc, _SPACE_AFTER)
     notes = _joined_notes(sentence.words[first - 1 : last])
     return _spliced(sentence, first, last, [Word(0, form, misc=notes + placing)])
@@ -76,7 +85,7 @@ def join_token(sentence: Sentence, word: Word) -> Sentence:
 def split_sentence(
     sentence: Sentence, word: Word, taken_ids: Collection[str | None], answers: Answers
 ) -> list[Sentence]:
-    """Before this word."""
+    """Return the two sentences that a split before this word makes."""
     cut = word.id - 1
     if not cut or ((token := _multiword_of(sentence, word)) and token.first != word.id):
         raise InputError("a sentence cannot be split here. Choose the first word of the new sentence.")
@@ -98,7 +107,7 @@ def split_sentence(
 
 
 def join_sentences(first: Sentence, second: Sentence) -> Sentence:
-    """The second's root is let go. Its comments join the first's, but for its ID."""
+    """Return the two as one sentence, with the first's ID and root, and the comments of both."""
     if any(line.startswith("# newdoc") for line in second.comments):
         raise InputError("the next sentence starts another document. To join them, first remove its '# newdoc'.")
     moved = renumbered(second, lambda old: old + len(first.words))
@@ -115,9 +124,13 @@ def join_sentences(first: Sentence, second: Sentence) -> Sentence:
     result.empty_nodes = _merged_nodes(first, moved)
     highlight(result, marked)
     if first.comment("text") is not None:
-        space = " " * has_space_after(list(first.tokens())[-1])
+        space = _space_after(list(first.tokens())[-1])
         result.set_comment("text", space.join(part.comment("text") or part.text for part in (first, second)))
     return result
+
+
+def _space_after(token: Token) -> str:
+    return " " if has_space_after(token) else ""
 
 
 def _merged_nodes(first: Sentence, moved: Sentence) -> dict[int, list[str]]:
@@ -127,13 +140,15 @@ def _merged_nodes(first: Sentence, moved: Sentence) -> dict[int, list[str]]:
 
 
 def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Sentence:
-    """New words in the place of those from `first` to `last`. An arc is kept where it is clear which word it means."""
-    if any(first - (first == 1) <= place <= last for place in sentence.empty_nodes):
+    """Return the sentence with `words` for those from `first` to `last`. An arc stays if its ends are still clear."""
+    # An empty node before the first word is filed under 0.
+    start = 0 if first == 1 else first
+    if any(start <= place <= last for place in sentence.empty_nodes):
         raise InputError("an empty node stands beside this word. Change this token in a text editor.")
     growth = len(words) - (last - first + 1)
 
     def move(old: int) -> int:
-        return old if old < first else old + growth if old > last else first
+        return old + growth if old > last else min(old, first)
 
     moved = renumbered(sentence, move)
     olds = moved.words[first - 1 : last]

@@ -9,7 +9,7 @@ from fewtrees.errors import InputError
 
 
 class Change(NamedTuple):
-    """At `start`, `new` took the place of `old`. `cleared` names a suspect arc whose state was turned over."""
+    """One edit: at `start`, `new` took the place of `old`. `cleared` names a suspect arc that it turned over."""
 
     start: int
     old: list[Entry]
@@ -18,7 +18,7 @@ class Change(NamedTuple):
     cleared: str | None = None
 
     def place(self, entries: list[Entry]) -> int | None:
-        """Where its new sentences now stand, if they are as it left them."""
+        """Return where the change's new sentences now stand, or None if they are not as it left them."""
         if not self.new:
             return min(self.start, len(entries))
         lines = [entry.lines for entry in self.new]
@@ -28,6 +28,8 @@ class Change(NamedTuple):
 
 
 class History:
+    """For each tab, the changes that it can undo and those that it can redo."""
+
     def __init__(self) -> None:
         self._stacks: defaultdict[tuple[str, str], list[Change]] = defaultdict(list)
 
@@ -40,7 +42,7 @@ class History:
         return bool(self._stacks[tab, step])
 
     def take(self, tab: str, step: str, reverse: Callable[[Change], Change | None]) -> Change:
-        """`step` is undo or redo. `reverse` makes the opposite of a change, or gives None if that cannot be done."""
+        """Undo or redo, as `step` says. `reverse` makes the opposite of a change, or returns None if it cannot."""
         if not (stack := self._stacks[tab, step]):
             raise InputError(f"this tab has nothing to {step}.")
         reversal = reverse(stack[-1])
