@@ -31,13 +31,14 @@ from fewtrees.cli.serve import serve
 from fewtrees.cli.split import split
 from fewtrees.cli.suggest import suggest
 from fewtrees.cli.train import recipes, train
+from fewtrees.cli.update import update
 from fewtrees.errors import InputError, InputWarning, locate
 from fewtrees.utils.memory import keep_memory
 from fewtrees.utils.terminal import printable
 
 # The commands, under the headings and in the order that `--help` shows.
 TASKS: dict[str, list[Callable[..., None]]] = {
-    "Build a treebank": [demo, convert, review, suggest, accept, search, rewrite, check, audit, compare, split],
+    "Build a treebank": [demo, convert, review, update, suggest, accept, search, rewrite, check, audit, compare, split],
     "Train and use models": [train, parse, evaluate, crossval, info, distill, serve],
     "Do research": [recipes, experiment],
 }
