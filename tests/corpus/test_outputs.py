@@ -177,3 +177,25 @@ def test_a_treebank_in_an_older_encoding_is_made_utf8_in_place(cli, folder):
     assert path.read_text("utf-8") == text
     assert cli("convert", written(path, text.encode("cp1252")), "--encoding", "cp1252", "-o", path).status == 0
     assert "\tCafé\t" in path.read_text("utf-8")
+
+
+def test_trees_that_came_from_no_file_are_not_replaced_by_drafts(cli):
+    for _ in range(2):
+        assert cli("convert", "-", "-o", "piped.conllu", stdin=GOLD.encode()).status == 0
+    assert REMEDY in cli("parse", GRAPH, "-o", "piped.conllu", stdin=b"Zebras graze.").err
+    fewtrees.write([fewtrees.Sentence([fewtrees.Word(1, "Go", upos="VERB", head=0, deprel="root")])], "built.conllu")
+    with pytest.raises(fewtrees.InputError, match="a person's work"):
+        fewtrees.write(fewtrees.load(GRAPH).parse("Zebras graze."), "built.conllu")
+
+
+def test_a_translation_that_was_added_to_a_draft_is_a_persons_work(cli, folder):
+    draft = written(folder / "copy.conllu", "# text_fr = Les zèbres broutent.\n" + cli("parse", GRAPH, "story.txt").out)
+    assert REMEDY in cli("parse", GRAPH, "story.txt", "-o", draft).err
+
+
+def test_an_experiment_leaves_a_persons_tables_alone(cli, folder):
+    tables = written(folder / "tables.md", "My own results.")
+    assert REMEDY in cli("experiment", STORED / "grid.toml", "-o", folder, "--workers", 0).err
+    assert tables.read_text() == "My own results."
+    assert cli("experiment", STORED / "grid.toml", "-o", folder, "--workers", 0, "--overwrite").status == 0
+    assert cli("experiment", STORED / "grid.toml", "-o", folder, "--workers", 0).status == 0

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.formats.conllu import format_sentences, parse_block, read_blocks
-from fewtrees.corpus.persons_work import PersonsWork
+from fewtrees.corpus.persons_work import PersonsWork, is_finished
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank import is_treebank_file
 from fewtrees.errors import InputError
@@ -21,8 +21,9 @@ from fewtrees.utils.receipts import keep_receipt, receipt_of
 
 HOW_TO_OVERWRITE = "give --overwrite (from Python, overwrite=True)"
 
-# Stands among the sources of what a program wrote, since a program may have added corrections of its own.
-_A_PROGRAM = "<python>"
+# One of these stands among the sources of what a program wrote, since a program may have made trees of its own.
+_PROGRAMS_TREES = "<trees from Python>"
+_PROGRAMS_DRAFTS = "<drafts from Python>"
 
 
 class Output:
@@ -85,7 +86,8 @@ class Output:
         """Return what the new output has to keep, or refuse if no output could keep it."""
         receipt = receipt_of(Path(self.path))
         is_untouched = receipt is not None and receipt.is_for(Path(self.path))
-        if receipt and is_untouched and receipt.has_sources(self._sources):
+        # Standard input may hold something quite different each time.
+        if receipt and is_untouched and receipt.has_sources(self._sources) and STANDARD_STREAM not in self._sources:
             return None
         try:
             work = PersonsWork(_sentences_in(self.path, encoding), self.path)
@@ -133,7 +135,8 @@ def write(sentences: Iterable[Sentence], path: StrPath, *, overwrite: bool = Fal
     """
     rest = iter(sentences)
     first = list(islice(rest, 1))
-    sources = [_A_PROGRAM, *(sentence.source for sentence in first if sentence.source)]
+    sources = [sentence.source for sentence in first if sentence.source]
+    sources.append(_PROGRAMS_TREES if any(map(is_finished, first)) else _PROGRAMS_DRAFTS)
     try:
         output = Output(path, sources, overwrite=overwrite, may_keep=True)
     except NotTextError:
@@ -143,7 +146,8 @@ def write(sentences: Iterable[Sentence], path: StrPath, *, overwrite: bool = Fal
 
 
 def _full_name(path: StrPath) -> str:
-    return str(path) if str(path) in (STANDARD_STREAM, _A_PROGRAM) else str(Path(path).resolve())
+    is_no_file = str(path) in (STANDARD_STREAM, _PROGRAMS_TREES, _PROGRAMS_DRAFTS)
+    return str(path) if is_no_file else str(Path(path).resolve())
 
 
 def _sentences_in(path: StrPath, encoding: str | None) -> Iterator[Sentence]:

@@ -1,5 +1,6 @@
 """What a person gave or confirmed in a CoNLL-U file, and whether other sentences keep it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Set
 from copy import copy
@@ -9,10 +10,14 @@ from pathlib import Path
 from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, kept_by_word, unchecked_values
 from fewtrees.corpus.guesses import has_records
 from fewtrees.corpus.sentence import Sentence, has_arcs, misc_value
+from fewtrees.corpus.spacing import nfc
 from fewtrees.utils.files import StrPath
 
 # A word's position, the name of a field or of an item in MISC, and its value.
 _Value = tuple[int, str, object]
+_GENERATED_COMMENT = re.compile(
+    r"#\s*(sent_id|text|newdoc|newpar|global\.columns|draft|confidence|tree_probability|highlight|disputed|source_\w+)\b"
+)
 
 
 def is_finished(sentence: Sentence) -> bool:
@@ -33,7 +38,7 @@ class PersonsWork:
             drafted = drafted_fields(sentence)
             if drafted and has_arcs(sentence) and not has_records(sentence):
                 self.may_hide_corrections = True
-            if not drafted or _persons_values(sentence) or _glosses(sentence):
+            if not drafted or _persons_values(sentence) or _glosses(sentence) or _notes(sentence):
                 self._sentences[number] = sentence
         self._numbers: dict[object, list[int]] = defaultdict(list)
         for number, sentence in self._sentences.items():
@@ -73,7 +78,8 @@ class PersonsWork:
 
 
 def _is_kept_by(old: Sentence, new: Sentence) -> bool:
-    return _persons_values(old) <= _persons_values(new) and _glosses(old) <= _glosses(new)
+    keeps_values = _persons_values(old) <= _persons_values(new)
+    return keeps_values and _glosses(old) <= _glosses(new) and _notes(old) <= _notes(new)
 
 
 def _is_edited_as(old: Sentence, new: Sentence) -> bool:
@@ -102,6 +108,11 @@ def _persons_values(sentence: Sentence) -> set[_Value]:
 def _glosses(sentence: Sentence) -> set[_Value]:
     glosses = (misc_value(word.misc, "Gloss") for word in sentence.words)
     return {(place, "Gloss", gloss) for place, gloss in enumerate(glosses) if gloss}
+
+
+def _notes(sentence: Sentence) -> set[str]:
+    """Return the comments that fewtrees does not make by itself, such as translations."""
+    return {nfc(comment) for comment in sentence.comments if not _GENERATED_COMMENT.match(comment)}
 
 
 def _forms(sentence: Sentence) -> tuple[str, ...]:

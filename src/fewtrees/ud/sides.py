@@ -19,6 +19,13 @@ _LEAST_LIKENESS = 0.5
 Document = list[Sentence]
 Sides = Mapping[str, list[Sentence]]
 
+# What a sentence is known by, the surest first.
+_KEYS: list[Callable[[Sentence], Hashable]] = [
+    lambda sentence: (sentence.sent_id, nfc(sentence.text)),
+    lambda sentence: nfc(sentence.text),
+    lambda sentence: sentence.sent_id,
+]
+
 
 class Earlier(NamedTuple):
     """How the sentences relate to an earlier release: the side of each, by its `id()`, and those that are gone."""
@@ -74,8 +81,7 @@ def match_earlier(sentences: list[Sentence], earlier: Sides) -> Earlier:
     """Find each sentence in an earlier release: by its ID and text, by its text, or by its ID and a similar text."""
     side_of: dict[int, str] = {}
     left = {id(old): (old, side) for side, released in earlier.items() for old in released}
-    keys: list[Callable[[Sentence], Hashable]] = [lambda s: (s.sent_id, nfc(s.text)), lambda s: nfc(s.text)]
-    for key in (*keys, lambda s: s.sent_id):
+    for key in _KEYS:
         by_key: dict[Hashable, list[Sentence]] = defaultdict(list)
         for old, _ in left.values():
             by_key[key(old)].append(old)
