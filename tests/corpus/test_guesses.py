@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 from helpers import GRAPH, as_text, assert_valid, written
+from reviewing import STORY
 
 import fewtrees
 from fewtrees import Word
@@ -123,6 +124,12 @@ def test_a_draft_without_a_record_keeps_its_values_on_the_page(model, draft):
     for before, after in zip(draft.words, edited.words, strict=True):
         assert [getattr(after, field) for field in FIELDS] == [getattr(before, field) for field in FIELDS]
     assert values(edited, drafts.confirmed_by_word) == {("We", "lemma"): "I"}
+
+
+def test_features_typed_into_a_conversion_are_kept(model):
+    sentence = fewtrees.convert(STORY, progress=False)[0]
+    sentence.words[0].feats = "Typed=Yes"
+    assert model.parse([sentence], keep=["checked"])[0].words[0].feats == "Typed=Yes"
 
 
 def test_a_record_is_valid_and_leaves_with_the_draft(draft, tmp_path):

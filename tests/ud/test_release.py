@@ -15,7 +15,7 @@ from udtools import Validator
 
 import fewtrees
 from fewtrees import Sentence, Word
-from fewtrees.corpus.drafts import confirmed_fields, drafted_fields
+from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import count_words
 from fewtrees.ud import sides
@@ -292,7 +292,7 @@ def test_compare_counts_agreement_and_leaves_only_the_disagreements_open(cli, tm
     assert [s.text for s in merged] == ["a", "I saw it here", "we ran", "ab", "z"] and len(
         {s.sent_id for s in merged}
     ) == 5
-    open_fields = [{"upos", "head", "deprel"} - confirmed_fields(w, drafted_fields(merged[1])) for w in merged[1].words]
+    open_fields = [{"upos", "head", "deprel"} - confirmed for confirmed in confirmed_by_word(merged[1])]
     assert open_fields == [set(), set(), {"upos", "deprel"}, {"head"}] and merged[1].words[3].alt_arc[0] == 3
     assert [bool(drafted_fields(sentence)) for sentence in merged] == [False, True, False, True, False]
     cli("accept", "--strip", tmp_path / "merged.conllu")

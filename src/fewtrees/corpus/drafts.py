@@ -9,8 +9,8 @@ Comments and marks name columns, where "arc" is short for the two fields head an
 
 from collections.abc import Collection, Iterable
 
-from fewtrees.corpus.guesses import RECORD_PREFIX, changes_by_word, record_item
-from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, is_bare, misc_without
+from fewtrees.corpus.guesses import RECORD_PREFIX, changes_by_word, has_records, record_item
+from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, has_arcs, is_bare, misc_without
 from fewtrees.errors import InputError
 
 CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
@@ -40,6 +40,11 @@ def drafted_fields(sentence: Sentence) -> set[str]:
     return drafted
 
 
+def is_conversion(sentence: Sentence) -> bool:
+    """Return whether this is glossed text that no model has parsed. Only such a draft has no arcs and names FEATS."""
+    return drafted_fields(sentence) == {"feats"} and not has_arcs(sentence)
+
+
 def draft_columns(sentence: Sentence) -> list[str]:
     """Return the columns in which the sentence is a draft."""
     return _columns_touching(drafted_fields(sentence))
@@ -54,15 +59,14 @@ def confirmed_by_word(sentence: Sentence) -> list[set[str]]:
     return [_confirmed(word, drafted, marked_fields(word, CHECKED) | changes.changed) for word, changes in pairs]
 
 
-def confirmed_fields(word: Word, drafted: set[str]) -> set[str]:
-    """Return the fields that the word's marks alone confirm. `confirmed_by_word` also sees unmarked changes."""
-    return _confirmed(word, drafted, marked_fields(word, CHECKED))
-
-
 def kept_by_word(sentence: Sentence) -> list[set[str]]:
     """Return, for each word, the fields whose values are unconfirmed but may be a person's."""
     if not drafted_fields(sentence):
         return [set() for _ in sentence.words]
+    if is_conversion(sentence) and not has_records(sentence):
+        # No model has been here, so any features are the linguist's.
+        pairs = zip(sentence.words, confirmed_by_word(sentence), strict=True)
+        return [filled_fields(word) - confirmed for word, confirmed in pairs]
     rows = zip(sentence.words, changes_by_word(sentence), confirmed_by_word(sentence), strict=True)
     return [
         ((marked_fields(word, KEPT) | changes.unclear) & filled_fields(word)) - confirmed

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from fewtrees.corpus import drafts
 from fewtrees.corpus.enhanced import joined_edges
-from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, has_arcs, is_bare
+from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, is_bare
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.model.columns import Columns
@@ -21,8 +21,8 @@ def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
     if all(map(is_bare, sentence.words)):
         return sentence
     replaced = set(FIELDS) - drafts.fields_of(keep)
-    # Only a conversion leaves such a draft, and its tags are the linguist's own.
-    if drafts.drafted_fields(sentence) == {"feats"} and not has_arcs(sentence):
+    # A conversion's tags are the linguist's own.
+    if drafts.is_conversion(sentence):
         replaced -= {"lemma", "upos", "xpos"}
     spared = _work_of_people(sentence) if "checked" in keep else [set() for _ in sentence.words]
     given = copied(sentence)

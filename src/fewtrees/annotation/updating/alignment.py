@@ -45,8 +45,8 @@ def gaps(pairs: list[tuple[int, int]], first_length: int, second_length: int) ->
 
 def count_same_forms(first: Sequence[Row], second: Sequence[Row]) -> int:
     """Return how many words stand in both versions, in order and spelled alike."""
-    forms = ([row.get("form") for row in version] for version in (first, second))
-    return sum(block.size for block in SequenceMatcher(None, *forms, False).get_matching_blocks())
+    matcher = SequenceMatcher(None, [row.get("form") for row in first], [row.get("form") for row in second], False)
+    return sum(block.size for block in matcher.get_matching_blocks())
 
 
 def letters_of(texts: Iterable[str]) -> str:

@@ -116,7 +116,7 @@ def matched_documents(export: list[Unit], treebank: list[Unit]) -> dict[str, str
         if unit.guid:
             holders[unit.guid].add(unit.document)
     shared: Counter[tuple[str, str]] = Counter()
-    share_guids = set()
+    share_guids: set[tuple[str, str]] = set()
     for unit in export:
         shared.update({(unit.document, other): len(unit.letters) for other in holders[unit.letters, unit.speaker]})
         share_guids.update((unit.document, other) for other in holders[unit.guid])
