@@ -24,6 +24,7 @@ from fewtrees.review.session import REPLACED_MODEL
 from fewtrees.review.store.memory import Memory
 from fewtrees.review.suspect_queue import SuspectQueue
 from fewtrees.starter import STARTER
+from fewtrees.utils.files import check_can_create
 from fewtrees.utils.progress import Reporter
 
 
@@ -70,6 +71,7 @@ def review_folder(treebank: Path) -> Iterator[tuple[Path, list[Path]]]:
         except OSError as error:
             remedy = "Name a treebank in a folder that you can write to, with -o."
             raise InputError(f"cannot be written: {error.strerror}. {remedy}", error.filename) from None
+        check_can_create(folder, is_folder=True)
         yield folder, made
     except BaseException:
         if folder in made:

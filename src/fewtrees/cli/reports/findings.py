@@ -33,10 +33,12 @@ def summary(report: Report) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return a count with its noun, as in "1 draft" or "2 drafts"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _finding_text(finding: Finding) -> str:
     names = [f"{kind} {name}" for kind, name in (("sentence", finding.sent_id), ("word", finding.word)) if name]
-    heading = locate(f"{', '.join(names)}{': ' * bool(names)}{finding.rule}", finding.file, finding.line)
+    subject = f"{', '.join(names)}: {finding.rule}" if names else finding.rule
+    heading = locate(subject, finding.file, finding.line)
     return f"{printable(heading)}\n  {printable(f'{finding.message}. {finding.remedy}')}\n"
