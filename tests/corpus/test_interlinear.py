@@ -254,7 +254,8 @@ def test_every_layout_gives_the_same_glossed_sentences(convert, name):
 def test_flex_gives_what_ud_asks_for(cli):
     result = cli("convert", STORY)
     assert result.out.startswith(
-        "# newdoc id = fish\n# title = The fish\n# newpar\n# sent_id = fish-1.1\n# text = Ta mira nalka bel keshli.\n"
+        "# newdoc id = fish\n# title = The fish\n# newpar id = fish-1.1-p\n# sent_id = fish-1.1\n"
+        "# text = Ta mira nalka bel keshli.\n"
         "# text_en = The woman saw a big fish.\n# draft = feats\n"
     )
     assert (
@@ -372,7 +373,7 @@ def test_cldf_metadata_names_the_table_and_its_columns(convert, tmp_path, monkey
     assert glossed(convert("lines.csv", "A,B,C,D\n1,Tovu rud,tovu+rud,dog+run\n")) == expected
     assert glossed(fewtrees.convert(tmp_path / "a-metadata.json")) == expected
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="has no column"):
+    with pytest.raises(InputError, match="has no columns"):
         list(Reader().text(json.dumps({"tables": [table]}), "cldf"))
 
 

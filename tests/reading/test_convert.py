@@ -30,7 +30,7 @@ def word_file():
     [
         ("a.docx", word_file(), "save it as plain text"),
         ("a.txt", word_file(), "a Word file"),
-        ("a.xlsx", word_file(), "save it as CSV"),
+        ("a.ods", word_file(), "save it as CSV"),
         ("a.txt", "{\\rtf1\\ansi Hello}", "save it as plain text"),
         ("a.txt.gz", gzip.compress(b"%PDF-1.7 Hello"), "a PDF"),
         ("a.txt", '<?xml version="1.0"?>\n<TEI><p>Hello</p></TEI>', "XML (<TEI>), but not from FLEx or ELAN"),

@@ -32,6 +32,9 @@ class InputFormat(StrEnum):
     TOOLBOX = "toolbox"
     ELAN = "elan"
     CLDF = "cldf"
+    TABLE = "table"
+    LATEX = "latex"
+    ALIGNED = "aligned"
 
 
 ModelArgument = Annotated[
@@ -55,8 +58,8 @@ MapOption = Annotated[
     typer.Option(
         "--map",
         metavar="ROLE=NAME",
-        help="Read this tier, marker or column as the text, word, morph, gloss, pos, lemma, translation or speaker. "
-        "With no NAME, leave the role unused. It may be repeated.",
+        help="Read this tier, marker or column as the text, word, morph, gloss, pos, lemma, translation, "
+        "speaker or reference. With no NAME, leave the role unused. It may be repeated.",
     ),
 ]
 TagsOption = Annotated[

@@ -1,198 +1,161 @@
-"""CLDF's table of examples, alone or by way of its metadata file, and as a spreadsheet may have saved it."""
+"""A CLDF dataset, whose metadata file says which table holds the examples and how to read it.
+
+The csvw library interprets the metadata. It is given only text that we have read, so it opens and fetches nothing.
+"""
 
 import csv
-import io
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from pathlib import Path
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
 
-from fewtrees.corpus.formats.cldf_metadata import TableSchema, described_table, schema_beside
-from fewtrees.corpus.formats.spreadsheet import unprotected
-from fewtrees.corpus.interlinear.languages import language_code, language_in
-from fewtrees.corpus.interlinear.lines import LINE_COMMENTS, words_of_morphs
-from fewtrees.corpus.interlinear.matching import by_spelling, grouped, in_order
-from fewtrees.corpus.interlinear.morphemes import Morph, is_morpheme, morphs_in
-from fewtrees.corpus.interlinear.roles import OTHER, Choices, name_words, role_by_name
-from fewtrees.corpus.interlinear.spelling import cleaned, letters
-from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Tier, Token
+from fewtrees.corpus.formats.foreign import whole_file
+from fewtrees.corpus.formats.spreadsheet import Row
 from fewtrees.errors import InputError
-from fewtrees.utils.files import read_chunks
+from fewtrees.utils.files import StrPath, lines_with_ends, read_chunks
 
-# By the letters of a column's usual name, or of its term in CLDF's ontology.
-_ROLES = {
-    "id": "reference",
-    "primarytext": "text",
-    "analyzedword": "morph",
-    "analysedword": "morph",
-    "translatedtext": "translation",
-    "metalanguageid": "language of translation",
-    "metalanguagereference": "language of translation",
-    "languageid": "language",
-    "languagereference": "language",
-    "textid": "name",
-    "contributionreference": "name",
-    "mainexampleid": "main example",
-    "examplereference": "main example",
-}
-_SEPARATORS = ",;\t"
-_HEADER_LINES = 30
-_LONGEST_NAME = 4
-
-# A row's cells by their column's role.
-_Row = dict[str | None, str]
+_REMEDY = "Correct the metadata, or move it out of the folder and name the table of examples itself."
 
 
-def read_cldf(chunks: Iterable[str], source: str | None, choices: Choices) -> Interlinear:
-    text, remarks = "".join(chunks), Counter[str]()
-    # A string has no folder, and must not lead to any file.
-    if source and text.lstrip().startswith("{"):
-        schema, table = described_table(text, source)
-        remarks[f"The examples are those of {table.name}"] += 0
-        text, source = "".join(read_chunks(table)), str(table)
-    else:
-        schema = schema_beside(Path(source)) if source else TableSchema()
-    tiers, rows = _table(text, source, schema, choices)
-    separators = {
-        tier.role: schema.separator(tier.name) or _separator(tier) for tier in tiers if tier.role in LINE_COMMENTS
-    }
-    phrases: list[tuple[str, Phrase]] = []
-    by_id: dict[str, Phrase] = {}
-    for line, cells in rows:
-        row = {tier.role: cell for tier, cell in reversed(cells.items())}
-        main = by_id.get(cleaned(row["main example"])) if "main example" in row else None
-        # Such a row repeats an example, to translate it into another language.
-        if main and not row.get("morph") and cleaned(row.get("text", "")) in ("", main.text):
-            remarks["Joined to their main example, as its translations: {:,} of the rows"] += 1
-        else:
-            main = _phrase(row, separators, line)
-            by_id[main.reference] = main
-            phrases.append((cleaned(row.get("name", "")), main))
-        main.translations += _translations(cells, language_code(cleaned(row.get("language of translation", ""))))
-    if (count := len({value for tier in tiers if tier.role == "language" for value in tier.values})) > 1:
-        remarks[f"The examples are in {count:,} languages, and a treebank is of one"] += 0
-    texts = [Text([phrase for _, phrase in own], name) for name, own in groupby(phrases, lambda pair: pair[0])]
-    for tier in tiers:
-        tier.values = list(map(cleaned, tier.values))
-    return Interlinear(texts, tiers, remarks, has_own_ids=True)
+@dataclass(frozen=True)
+class DescribedTable:
+    """A table of a dataset. `table` is csvw's description of it."""
+
+    path: Path
+    table: Any
+    dialect: Any
+
+    @property
+    def encoding(self) -> str:
+        return str(self.dialect.encoding)
+
+    def read(self, text: str) -> tuple[list[tuple[str, str]], list[Row]] | None:
+        """Return each column's name and term in CLDF's ontology, and the rows. A list's items are joined by tabs.
+
+        Return None if the header has none of the columns, as when a spreadsheet has saved the table anew.
+        """
+        rows = self._rows(text)
+        columns = [column for column in self.table.tableSchema.columns if not column.virtual]
+        names = [str(column) for column in columns]
+        if self.dialect.header:
+            names = [name.strip() for name in next(rows, (0, []))[1]]
+            columns = [next((column for column in columns if column.has_title(name)), None) for name in names]
+            if all(column is None for column in columns):
+                return None
+        terms = [
+            "" if column is None else str(column.inherit("propertyUrl") or "").partition("#")[2] for column in columns
+        ]
+        values = [(line, [*map(_value, columns, cells), *cells[len(columns) :]]) for line, cells in rows]
+        return list(zip(names, terms, strict=True)), values
+
+    def _rows(self, text: str) -> Iterator[Row]:
+        from csvw.dsv import UnicodeReader
+
+        with UnicodeReader(list(lines_with_ends([text], self.path)), dialect=self.dialect, strict=True) as reader:
+            line = 1
+            try:
+                for cells in reader:
+                    if any(cells):
+                        yield reader.reader.line_num - "".join(cells).count("\n"), cells
+                    line = reader.reader.line_num + 1
+            except csv.Error:
+                message = "a cell opens a quotation mark that is not closed at its end. Close or remove it."
+                raise InputError(message, self.path, line) from None
 
 
-def _table(
-    text: str, source: str | None, schema: TableSchema, choices: Choices
-) -> tuple[list[Tier], list[tuple[int, dict[Tier, str]]]]:
-    """The header is the first row that names a column of text or of words. A title may stand above it."""
-    lines = io.StringIO(text, newline=None).readlines()
-    headers = (
-        (number, separator, _columns(line, separator, schema, choices))
-        for number, line in enumerate(lines[:_HEADER_LINES], 1)
-        for separator in _SEPARATORS
+@dataclass(frozen=True)
+class Dataset:
+    """The tables of a dataset that lie beside its metadata."""
+
+    examples: DescribedTable
+    languages: DescribedTable | None
+    # The names of all its files but the examples.
+    other_files: frozenset[str]
+
+    def language_codes(self) -> dict[str, str]:
+        """Return, for each key of the table of languages, the language's ISO code, Glottocode or name."""
+        table = self.languages
+        found = table.read("".join(whole_file(table.path, table.encoding))) if table else None
+        if not found:
+            return {}
+        columns, rows = found
+        languages = (dict(zip((term for _, term in columns), cells, strict=False)) for _, cells in rows)
+        return {
+            language.get("id", ""): language.get("iso639P3code")
+            or language.get("glottocode")
+            or language.get("name", "")
+            for language in languages
+        }
+
+
+def read_metadata(path: StrPath) -> Dataset:
+    """Read a dataset's metadata file. Its tables must lie beside it."""
+    group, folder = _table_group(Path(path)), Path(path).parent
+    by_kind = {str(table.common_props.get("dc:conformsTo")).partition("#")[2]: table for table in group.tables}
+    if not (examples := by_kind.get("ExampleTable")):
+        raise InputError("describes no table of examples. Name a CLDF dataset with an ExampleTable.", path)
+    if not (described := _described(examples, group, folder)):
+        name = _file_name(examples)[:80]
+        raise InputError(f"its table of examples, {name}, is not beside it. Unpack or copy it there.", path)
+    languages = _described(by_kind["LanguageTable"], group, folder) if "LanguageTable" in by_kind else None
+    return Dataset(
+        described, languages, frozenset(_file_name(table) for table in group.tables if table is not examples)
     )
-    usable = [header for header in headers if any(tier.role in ("text", "word", "morph") for tier in header[2])]
-    if not usable:
-        remedy = "Name the column of sentences, as in --map text=NAME. If it is prose, pass --input-format text."
-        raise InputError(f"has no column Primary_Text or Analyzed_Word, as CLDF's examples have. {remedy}", source)
-    start, separator, tiers = max(usable, key=lambda header: len({tier.role for tier in header[2]} - {OTHER}))
-    rows = []
-    for line, cells in _rows(lines, start, separator, len(tiers), source):
-        if any(cell.strip() for cell in cells[len(tiers) :]):
-            cause = f"the row has {len(cells)} cells, and the header {len(tiers)}"
-            raise InputError(f"{cause}. Put quotes around a cell that holds {separator!r}.", source, line)
-        row = {tier: unprotected(cell) for tier, cell in zip(tiers, cells, strict=False) if cell.strip()}
-        if row and not all(cell.strip() == tier.name for tier, cell in row.items()):
-            rows.append((line, row))
-            for tier, cell in row.items():
-                tier.values.append(cell)
-    return tiers, rows
 
 
-def _rows(
-    lines: list[str], start: int, separator: str, width: int, source: str | None
-) -> Iterator[tuple[int, list[str]]]:
-    reader, line = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True), start + 1
-    try:
-        for cells in reader:
-            # A cell may hold a line break, but not whole rows.
-            if len(cells) < width and any("\n" in cell and cell.count(separator) >= width for cell in cells):
-                raise csv.Error
-            yield line, cells
-            line = start + reader.line_num + 1
-    except csv.Error:
-        message = "a cell opens a quotation mark that is never closed. Close or remove it."
-        raise InputError(message, source, line) from None
-
-
-def _columns(line: str, separator: str, schema: TableSchema, choices: Choices) -> list[Tier]:
-    tiers = [Tier(cleaned(name).strip('"')) for name in line[:10_000].split(separator)]
-    for tier in tiers:
-        usual = _ROLES.get(letters(schema.term(tier.name))) or _ROLES.get(letters(tier.name))
-        # A sentence about a text is no column's name.
-        if not usual and len(name_words(tier.name)) <= _LONGEST_NAME:
-            usual = role_by_name(schema.term(tier.name) or tier.name)
-        is_key = name_words(tier.name)[-1:] in (["id"], ["ids"]) and usual in ("text", "morph", "word")
-        tier.role = choices.role(tier, OTHER if is_key or not usual else usual)
-    # CLDF's own name wins over one that only looks right.
-    taken: set[str | None] = set()
-    for tier in sorted(tiers, key=lambda tier: not _ROLES.get(letters(schema.term(tier.name) or tier.name))):
-        tier.role = OTHER if tier.role in taken - {"translation"} else tier.role
-        taken.add(tier.role)
-    return tiers
-
-
-def _separator(tier: Tier) -> str:
-    """A tab, or the two characters that stand for one in many datasets, or else a space."""
-    return next((mark for mark in ("\t", "\\t") if any(mark in value.strip() for value in tier.values)), " ")
-
-
-def _phrase(row: _Row, separators: dict[str, str], line: int) -> Phrase:
-    text, words = cleaned(row.get("text", "")), cleaned(row.get("word", "").replace("\\t", " "))
-    phrase = Phrase([], text, cleaned(row.get("reference", "")), speaker=cleaned(row.get("speaker", "")), line=line)
-    phrase.source_id = phrase.reference
-    lists = {role: _items(row[role], separators[role]) for role in LINE_COMMENTS if role in row}
-    # Without morphemes, the glosses are those of the text's words.
-    forms = lists.get("morph") or (words or text).split()
-    columns = {role: _fitted(items, forms) for role, items in lists.items()}
-    phrase.unaligned = {LINE_COMMENTS[role]: cleaned(" ".join(lists[role])) for role in lists if columns[role] is None}
-    cells = list(zip(forms, *(columns.get(r) or [""] * len(forms) for r in ("gloss", "pos", "lemma")), strict=True))
-    if "morph" in lists:
-        phrase.tokens = _tokens((words or text).split(), [morph for cell in cells for morph in morphs_in(*cell)])
-    else:
-        phrase.tokens = [Token(form, [], *rest) for form, *rest in cells]
-    return phrase
-
-
-def _items(cell: str, separator: str) -> list[str]:
-    if separator == " ":
-        return cleaned(cell).split()
-    return [cleaned(item) for item in re.split(r"\t|\\t" if separator in ("\t", "\\t") else re.escape(separator), cell)]
-
-
-def _fitted(items: list[str], forms: list[str]) -> list[str] | None:
-    """An item for each form. Punctuation may have none, and a spreadsheet trims the tabs at a cell's end."""
-    if len(items) >= len(forms) and not any(items[len(forms) :]):
-        return items[: len(forms)]
-    if not any(map(letters, forms[len(items) :])) and len(items) < len(forms):
-        return items + [""] * (len(forms) - len(items))
-    if len(filled := list(filter(None, items))) == sum(bool(letters(form)) for form in forms):
-        rest = iter(filled)
-        return [next(rest) if letters(form) else "" for form in forms]
+def dataset_in(folder: Path) -> Dataset | None:
+    """Return the dataset with examples that a metadata file in this folder describes, if there is one."""
+    for path in sorted(folder.glob("*metadata.json")):
+        with suppress(InputError):
+            return read_metadata(path)
     return None
 
 
-def _tokens(words: list[str], morphs: list[Morph]) -> list[Token]:
-    """The text's own words if the morphemes fit them, or else the analysed words."""
-    spelled = list(filter(is_morpheme, morphs))
-    if tokens := in_order(words, spelled):
-        return tokens
-    tokens, is_complete = by_spelling(words, spelled)
-    # A script without spaces has far fewer pieces of text than words.
-    return tokens if is_complete and 3 * len(tokens) > 2 * len(grouped(spelled)) - 2 else words_of_morphs(morphs)
+def _table_group(path: Path) -> Any:
+    from csvw import TableGroup  # type: ignore[import-untyped,unused-ignore]
+
+    text = "".join(whole_file(path, None))
+    try:
+        metadata = json.loads(text)
+        # A string in these places is an address, which the library would fetch.
+        parts = [part.get(key) for part in (metadata, *metadata["tables"]) for key in ("dialect", "tableSchema")]
+        if any(isinstance(part, str) for part in parts):
+            raise ValueError("it refers to a schema or a dialect elsewhere, and nothing is fetched")
+        with warnings.catch_warnings(action="ignore"):
+            group = TableGroup.fromvalue(metadata)
+    except (ValueError, TypeError, KeyError, AttributeError, AssertionError, RecursionError) as error:
+        raise InputError(f"cannot be read as CLDF's metadata ({error}). {_REMEDY}", path) from None
+    for column in (column for table in group.tables for column in table.tableSchema.columns):
+        # We want each value as text, and a gap in one row must not refuse the rest.
+        for part in (column, column._parent, column._parent._parent, group):
+            part.datatype, part.required = None, False
+    return group
 
 
-def _translations(cells: dict[Tier, str], language: str) -> list[tuple[str, str]]:
-    """CLDF's own column comes first, and the row's language is that of the first."""
-    own = sorted((tier for tier in cells if tier.role == "translation"), key=lambda t: letters(t.name) not in _ROLES)
-    return [
-        (language_in(name_words(tier.name)) or language * (not place), cleaned(cells[tier]))
-        for place, tier in enumerate(own)
-    ]
+def _described(table: Any, group: Any, folder: Path) -> DescribedTable | None:
+    """Find a table's file. One that was renamed is known by its header."""
+    from csvw.dsv_dialects import Dialect
+
+    found = [path for path in folder.iterdir() if path.name == _file_name(table)]
+    if not found:
+        header = ",".join(map(str, table.tableSchema.columns))
+        found = [path for path in folder.glob("*.csv") if _first_line(path) == header]
+    return DescribedTable(found[0], table, table.dialect or group.dialect or Dialect()) if len(found) == 1 else None
+
+
+def _file_name(table: Any) -> str:
+    return PurePosixPath(str(table.url)).name
+
+
+def _first_line(path: Path) -> str:
+    with suppress(InputError):
+        return next(read_chunks(path), "").partition("\n")[0].strip()
+    return ""
+
+
+def _value(column: Any, cell: str) -> str:
+    value = cell if column is None else column.read(cell)
+    return "\t".join(item or "" for item in value) if isinstance(value, list) else value or ""

@@ -9,112 +9,145 @@ from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
+from fewtrees.corpus.formats.elan_links import overlap
 from fewtrees.corpus.formats.elan_roles import Speech, find_speech
 from fewtrees.corpus.formats.elan_tiers import Annotation, ElanTier, read_tiers
 from fewtrees.corpus.formats.xml_tree import milliseconds, read_xml
+from fewtrees.corpus.interlinear.cells import Cell, Line, cells_of
 from fewtrees.corpus.interlinear.languages import language_code, language_in
-from fewtrees.corpus.interlinear.lines import add_lines, words_of_morphs
-from fewtrees.corpus.interlinear.matching import by_spelling, in_order
-from fewtrees.corpus.interlinear.morphemes import Morph, is_morpheme, known, morphs_in, take_boundaries
-from fewtrees.corpus.interlinear.roles import Choices, name_words
+from fewtrees.corpus.interlinear.lines import DETAILS, add_lines, keep_line, with_morphs
+from fewtrees.corpus.interlinear.morphemes import Morph, known, morphs_in, pieces, take_boundaries, tied
+from fewtrees.corpus.interlinear.names import name_words
+from fewtrees.corpus.interlinear.roles import Choices
 from fewtrees.corpus.interlinear.spelling import cleaned
 from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Token
 
 # As conversation analysts and forced aligners write them: (0.5), (.), <p:>, [pause].
 _PAUSE = re.compile(r"\((\d*[.,]\d+|\.+|-+)\)|<p:?>|[<\[({]+(pause|sil|silence)[>\])}]+", re.IGNORECASE)
+# A pause's length in milliseconds, perhaps after a code such as BI for a breath.
+_LENGTH = re.compile(r"(?:[A-Z]{1,3}[_-]?)?\(?([0-9]{2,6})\)?")
 _NEIGHBOURS = 8
 
 
 def read_elan(chunks: Iterable[str], source: str | None, choices: Choices) -> Interlinear:
+    """Read an .eaf file as one text."""
     root = read_xml(chunks, source, ("ANNOTATION_DOCUMENT",), "an ELAN file")
-    tiers, remarks = read_tiers(root, source), Counter[str]()
+    tiers = read_tiers(root, source)
+    remarks: Counter[str] = Counter()
     speakers, loose = find_speech(tiers, choices)
     timed = [
-        (annotation, phrase)
+        (annotation, _phrase(speech, annotation, len(speakers) > 1, remarks))
         for speech in speakers
         for annotation in speech.unit.annotations
-        if (phrase := _phrase(speech, annotation, len(speakers) > 1, remarks))
     ]
     timed.sort(key=lambda pair: pair[0].start)
     strays = sum(_translate_by_time(timed, tier) for tier in loose)
-    if strays := strays + sum(tier.strays() for tier in tiers if tier.role):
-        remarks["Left out, since they lie in no sentence: {:,} of the annotations"] += strays
-    phrases = [phrase for _, phrase in timed]
+    strays += sum(tier.strays() for tier in tiers if tier.role)
+    if strays:
+        remarks["Left out, since they lie in no sentence or word: {:,} of the annotations"] += strays
+    phrases = _without_pauses([phrase for _, phrase in timed], remarks)
     _add_recording(phrases, root, source, remarks)
     return Interlinear([Text(phrases)], list(tiers), remarks)
 
 
-def _phrase(speech: Speech, annotation: Annotation, has_company: bool, remarks: Counter[str]) -> Phrase | None:
+def _phrase(speech: Speech, annotation: Annotation, has_company: bool, remarks: Counter[str]) -> Phrase:
     unit = speech.unit
-    lines = {role: tier.text_under(unit, annotation) for role, tier in speech.lines.items()}
-    phrase = Phrase([], lines.get("text", ""), lines.get("reference") or annotation.id, times=annotation.times)
+    values = {role: tier.text_under(unit, annotation) for role, tier in speech.lines.items()}
+    phrase = Phrase([], values.get("text", ""), values.get("reference") or annotation.id, times=annotation.times)
     phrase.source_id = cleaned(annotation.id)
     participant = next((tier.participant for tier in unit.family() if tier.participant), "")
-    phrase.speaker = lines.get("speaker") or participant or unit.name * has_company
+    phrase.speaker = values.get("speaker") or participant or (unit.name if has_company else "")
     phrase.translations = [(_language(tier), tier.text_under(unit, annotation)) for tier in speech.translations]
     if speech.word:
         words = speech.word.under(unit, annotation)
         phrase.tokens = [token for word in words if (token := _token(speech, speech.word, word, remarks)).form]
-    if any(lines.get(role) for role in ("morph", "gloss", "pos", "lemma")) or not (phrase.tokens or speech.morph):
-        words_line = " ".join(token.form for token in phrase.tokens) or lines.get("word", "")
+
+    if any(values.get(role) for role in ("morph", *DETAILS)) or not (phrase.tokens or speech.morph):
+        lines: dict[str, Line] = {role: tier.line_under(unit, annotation) for role, tier in speech.lines.items()}
+        if phrase.tokens:
+            lines["word"] = [token.form for token in phrase.tokens]
+        if speech.morph:
+            lines["morph"] = [morph.value for morph in speech.morph.under(unit, annotation)]
         phrase.tokens = []
-        add_lines(phrase, {**lines, "word": words_line})
-    elif not phrase.tokens:
-        _add_morphs(phrase, [] if speech.word else _morphs(speech, unit, annotation))
-    spoken = [token for token in phrase.tokens if not _is_pause(token, phrase)]
-    if pauses := len(phrase.tokens) - len(spoken):
-        remarks["Left out, since they are pauses: {:,} of the words"] += pauses
-    phrase.tokens = spoken
-    return phrase if spoken or not pauses else None
+        add_lines(phrase, lines)
+    elif not phrase.tokens or (speech.morph and speech.word and speech.morph not in speech.word.family()):
+        _add_morphs(phrase, _morphs(speech, unit, annotation))
+    return phrase
 
 
 def _token(speech: Speech, tier: ElanTier, word: Annotation, remarks: Counter[str]) -> Token:
-    details = {}
-    for role, own in speech.of_word.items():
-        values = {known(child.value) for child in own.under(tier, word)} - {""}
+    details = dict.fromkeys(DETAILS, "")
+    for role, detail in speech.of_word.items():
+        values = {known(child.value) for child in detail.under(tier, word)} - {""}
         # An analyser lists all that a word might be. None of those is the linguist's choice.
         if len(values) > 1 and role != "gloss":
             remarks[f"The {role} is left unknown, since it has rivals, in {{:,}} of the words"] += 1
         else:
-            details[role] = known(own.text_under(tier, word)) if len(values) > 1 else min(values, default="")
+            details[role] = tied(detail.text_under(tier, word)) if len(values) > 1 else min(values, default="")
     morphs = _morphs(speech, tier, word)
     take_boundaries(morphs, word.value)
+    glosses = pieces(details["gloss"])
+    # The word's gloss may be all that glosses its morphemes.
+    if len(glosses) == len(morphs) and not any(morph.gloss for morph in morphs):
+        for morph, gloss in zip(morphs, glosses, strict=True):
+            morph.gloss = gloss
     form = word.value or "".join(morph.form for morph in morphs)
-    gloss, pos, lemma = (details.get(role, "") for role in ("gloss", "pos", "lemma"))
-    return Token(form, morphs, gloss, pos, lemma, word.times if word.slots else None)
+    return Token(form, morphs, details["gloss"], details["pos"], details["lemma"], word.times if word.slots else None)
 
 
 def _morphs(speech: Speech, host: ElanTier, annotation: Annotation) -> list[Morph]:
     if not (tier := speech.morph):
         return []
-    details = [speech.of_morph.get(role) for role in ("gloss", "pos", "lemma")]
-    return [
-        morph
-        for own in tier.under(host, annotation)
-        for morph in morphs_in(own.value, *(detail.text_under(tier, own) if detail else "" for detail in details))
-        if morph.form
-    ]
+    details = [speech.of_morph.get(role) for role in DETAILS]
+    morphs = []
+    for cell in tier.under(host, annotation):
+        values = (tied(detail.text_under(tier, cell)) if detail else "" for detail in details)
+        morphs += morphs_in(tied(cell.value), *values)
+    return [morph for morph in morphs if morph.form]
 
 
 def _add_morphs(phrase: Phrase, morphs: list[Morph]) -> None:
-    """With no tier of words, the morphemes hang on the sentence."""
-    words, spelled = phrase.text.split(), list(filter(is_morpheme, morphs))
-    if tokens := in_order(words, spelled) if words else words_of_morphs(morphs):
+    """Give the words their morphemes, where those hang on the sentence."""
+    words = [Cell(token.form) for token in phrase.tokens] or cells_of(phrase.text)
+    tokens, is_complete = with_morphs(words, [Cell(morph.form) for morph in morphs], [[morph] for morph in morphs])
+    if len(tokens) == len(phrase.tokens):
+        for token, analysed in zip(phrase.tokens, tokens, strict=True):
+            token.morphs = analysed.morphs
+    else:
         phrase.tokens = tokens
-        return
-    phrase.tokens, is_complete = by_spelling(words, spelled)
     if not is_complete:
-        phrase.unaligned["morphemes"] = " ".join(morph.form for morph in morphs)
-        phrase.unaligned["glosses"] = " ".join(morph.gloss or "?" for morph in morphs)
+        keep_line(phrase, "morph", [morph.form for morph in morphs])
+        keep_line(phrase, "gloss", [morph.gloss or "?" for morph in morphs])
 
 
-def _is_pause(token: Token, phrase: Phrase) -> bool:
-    """Some corpora write a pause as a sentence of its own: its length in milliseconds."""
-    if token.gloss or any(morph.gloss for morph in token.morphs):
-        return False
-    number = re.search(r"[0-9]{2,6}", token.form) if len(phrase.tokens) == 1 else None
-    length = phrase.times[1] - phrase.times[0] if phrase.times else 0
-    return bool(_PAUSE.fullmatch(token.form) or (number and 2 * length < 3 * int(number[0]) < 4.5 * length))
+def _without_pauses(phrases: list[Phrase], remarks: Counter[str]) -> list[Phrase]:
+    """Take out the pauses, and the sentences that are nothing else."""
+    # Some corpora write a pause as a sentence of its own: its length. A year may match its length by chance.
+    errors = {id(phrase): error for phrase in phrases if (error := _error_as_length(phrase)) is not None}
+    is_habit = sum(error < 0.1 for error in errors.values()) >= 3
+    kept = []
+    for phrase in phrases:
+        is_length = errors.get(id(phrase), 1) < (0.5 if is_habit else 0.005)
+        spoken = [token for token in phrase.tokens if _is_glossed(token) or not _PAUSE.fullmatch(token.form)]
+        pauses = len(phrase.tokens) if is_length else len(phrase.tokens) - len(spoken)
+        if pauses:
+            remarks["Left out, since they are pauses: {:,} of the words"] += pauses
+        if not pauses or pauses < len(phrase.tokens):
+            phrase.tokens = spoken
+            kept.append(phrase)
+    return kept
+
+
+def _error_as_length(phrase: Phrase) -> float | None:
+    """If the sentence is only a number, return by what share that differs from its length in milliseconds."""
+    if len(phrase.tokens) != 1 or not phrase.times or _is_glossed(phrase.tokens[0]):
+        return None
+    number, length = _LENGTH.fullmatch(phrase.tokens[0].form), phrase.times[1] - phrase.times[0]
+    return abs(int(number[1]) - length) / max(length, 1) if number else None
+
+
+def _is_glossed(token: Token) -> bool:
+    return bool(token.gloss) or any(morph.gloss for morph in token.morphs)
 
 
 def _language(tier: ElanTier) -> str:
@@ -125,25 +158,23 @@ def _language(tier: ElanTier) -> str:
 
 def _translate_by_time(timed: list[tuple[Annotation, Phrase]], tier: ElanTier) -> int:
     """Give each translation of an independent tier to the sentence that it overlaps most, and count those left."""
-    own = [pair for pair in timed if tier.participant in ("", pair[1].speaker)] or timed
-    starts = [annotation.start for annotation, _ in own]
+    sentences = [pair for pair in timed if tier.participant in ("", pair[1].speaker)] or timed
+    starts = [annotation.start for annotation, _ in sentences]
     strays = 0
     for translation in tier.annotations:
         place = bisect_left(starts, translation.start)
-        overlaps = [
-            (min(annotation.end[0], translation.end[0]) - max(annotation.start[0], translation.start[0]), phrase)
-            for annotation, phrase in own[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
-        ]
-        if overlaps and (best := max(overlaps, key=lambda pair: pair[0]))[0] > 0:
+        near = sentences[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS]
+        best = max(near, key=lambda pair: overlap(pair[0], translation), default=None)
+        if best and overlap(best[0], translation) > 0:
             best[1].translations.append((_language(tier), translation.value))
-        else:
-            strays += bool(translation.value)
+        elif translation.value:
+            strays += 1
     return strays
 
 
 def _add_recording(phrases: list[Phrase], root: Element, source: str | None, remarks: Counter[str]) -> None:
-    """Sound is preferred to video, and a file beside this one to the place where it once was."""
-    media = sorted(root.iterfind("HEADER/MEDIA_DESCRIPTOR"), key=lambda own: "audio" not in own.get("MIME_TYPE", ""))
+    """Name the recording. Sound is preferred to video, and a file beside this one to the place where it once was."""
+    media = sorted(root.iterfind("HEADER/MEDIA_DESCRIPTOR"), key=lambda file: "audio" not in file.get("MIME_TYPE", ""))
     if not media:
         return
     url, relative = (cleaned(media[0].get(key, "")) for key in ("MEDIA_URL", "RELATIVE_MEDIA_URL"))

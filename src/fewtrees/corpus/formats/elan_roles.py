@@ -1,26 +1,23 @@
-"""Which of an ELAN file's tiers hold speech, words, morphemes and glosses: by their tree, names and content."""
+"""Which of an ELAN file's tiers hold sentences, words and morphemes. `interlinear.roles` chooses among the rest."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from fewtrees.corpus.formats.elan_links import are_different_people, lies_within, link_tiers
 from fewtrees.corpus.formats.elan_tiers import ElanTier
+from fewtrees.corpus.interlinear.evidence import SAMPLE, are_identifiers, are_in_gloss_language, have_labels, mostly
+from fewtrees.corpus.interlinear.lines import DETAILS
+from fewtrees.corpus.interlinear.names import OTHER, name_words, role_by_name
 from fewtrees.corpus.interlinear.roles import (
-    SAMPLE,
+    FORMS,
     Choices,
-    are_identifiers,
-    are_tags,
-    guess_line_roles,
-    mostly,
-    name_words,
-    role_by_name,
+    Row,
+    assign_detail_roles,
+    assign_line_roles,
+    could_be_speech,
 )
 from fewtrees.corpus.interlinear.spelling import are_alike
-from fewtrees.corpus.interlinear.texts import Tier
-
-_DETAILS = ("gloss", "pos", "lemma")
-# How far apart, in milliseconds, two tiers may put the same stretch of speech.
-_SAME_TIME = 100
 
 
 @dataclass
@@ -35,6 +32,12 @@ class Speech:
     of_morph: dict[str, ElanTier] = field(default_factory=dict)
     translations: list[ElanTier] = field(default_factory=list)
 
+    @property
+    def spoken(self) -> ElanTier | None:
+        """The tier that holds what was said, in its largest pieces."""
+        tiers = (self.lines.get("text"), self.lines.get("word"), self.word, self.lines.get("morph"), self.morph)
+        return next(filter(None, tiers), None)
+
     def roles(self) -> Iterator[tuple[str, ElanTier]]:
         for tiers in (self.lines, self.of_word, self.of_morph, {"word": self.word, "morph": self.morph}):
             yield from ((role, tier) for role, tier in tiers.items() if tier)
@@ -42,26 +45,26 @@ class Speech:
 
 
 def find_speech(tiers: list[ElanTier], choices: Choices) -> tuple[list[Speech], list[ElanTier]]:
-    """Each speaker's tiers, and the translations that depend on none. Only the tiers that are used keep a role."""
+    """Return each speaker's tiers, and the translations that depend on none. Only the tiers in use keep a role."""
     for tier in tiers:
         tier.role = choices.role(tier, _suggested_role(tier))
-    _adopt_words([tier for tier in tiers if not tier.parent])
-    tops = [tier for tier in tiers if not tier.parent and any(own.values for own in tier.family())]
-    sure = [top for top in tops if _word_tier(top, choices) or _first(top.family(), "text", choices)]
-    # With no tier that is named as speech, any may be. Beside one, only another speaker's of the same type.
-    likely = [
-        top
-        for top in tops
-        if top not in sure
-        and not {"text", "word"} & set(choices.roles)
-        and (not sure or any(_is_other_speaker(top, other) for other in sure))
-    ]
+    link_tiers(tiers)
+    tops = [tier for tier in tiers if not tier.parent and any(member.values for member in tier.family())]
+    loose = [top for top in tops if top.role == "translation" and not _first(top.family(), "text", choices)]
+    named = [top for top in tops if _word_tier(top, choices) or any(_first(top.family(), r, choices) for r in FORMS)]
+    unnamed = [top for top in tops if top not in named and top.role in (None, "reference")]
     found: list[Speech] = []
-    for top in (*sorted(sure, key=lambda top: not _word_tier(top, choices)), *likely):
+    for top in sorted(named, key=lambda top: not _word_tier(top, choices)):
         speech = _speech(top, choices)
-        if speech and not any(_is_same_speech(speech.unit, other.unit) for other in found):
+        if speech and not any(_is_said_already(speech, other) for other in found):
             found.append(speech)
-    loose = [top for top in tops if top.role == "translation" and not any(speech.translations for speech in found)]
+    if choices.roles.keys().isdisjoint(("text", "word")):
+        candidates = [speech for top in unnamed if (speech := _speech(top, choices))]
+        for speech in sorted(candidates, key=_likelihood, reverse=True):
+            if not found or _is_another_speaker(speech, found):
+                found.append(speech)
+    if any(speech.translations for speech in found):
+        loose = [top for top in loose if top.participant and not _is_translated(top.participant, found)]
     roles = {tier: role for speech in found for role, tier in speech.roles()} | dict.fromkeys(loose, "translation")
     for tier in tiers:
         tier.role = roles.get(tier)
@@ -77,15 +80,44 @@ def _suggested_role(tier: ElanTier) -> str | None:
         return None
     # Many files give one type, `text` or `utterance`, to a transcription and its translation alike.
     shares_type = tier.parent and tier.parent.type_name == tier.type_name
-    return None if shares_type and not by_name else role
+    if not by_name and (shares_type or (role == "text" and not could_be_speech(tier))):
+        return None
+    # Speech is not picked from a list.
+    return OTHER if tier.has_vocabulary and not tier.parent and not by_name else role
 
 
-def _adopt_words(tops: list[ElanTier]) -> None:
-    """A forced aligner puts words on a tier of their own, beside the same speaker's sentences."""
-    for words in (top for top in tops if top.role == "word"):
-        hosts = [top for top in tops if top.role == "text" and top.participant == words.participant]
-        if len(hosts) == 1:
-            words.depend_on(hosts[0])
+def _likelihood(speech: Speech) -> tuple[bool, bool, bool, int]:
+    """Rank tiers that no name marks as speech. Notes are in a language of wider use, and have no translation."""
+    tier = speech.spoken or speech.unit
+    is_annotated = bool(speech.translations) or "gloss" in speech.lines
+    return could_be_speech(tier), is_annotated, not are_in_gloss_language(tier.values), len(" ".join(tier.values))
+
+
+def _is_another_speaker(speech: Speech, found: list[Speech]) -> bool:
+    """Tell whether a tier that no name marks as speech is someone else's, and not notes or codes."""
+    tier, first = speech.spoken or speech.unit, found[0].spoken or found[0].unit
+    if speech.unit.type_name != found[0].unit.type_name or any(_is_said_already(speech, other) for other in found):
+        return False
+    if all(are_different_people(speech.unit, other.unit) for other in found):
+        return not (have_labels(tier.values) or tier.has_vocabulary or all(map(str.isupper, tier.values)))
+    if first.role == "text" and role_by_name(first.kind) in FORMS and not speech.translations:
+        return False
+    is_same_language = are_in_gloss_language(tier.values) == are_in_gloss_language(first.values)
+    has_phrases = mostly(tier.values, lambda value: " " in value or not value[-1].isalnum(), 0.1)
+    is_same_person = any(speech.unit.participant == other.unit.participant != "" for other in found)
+    return could_be_speech(tier) and is_same_language and has_phrases and not is_same_person
+
+
+def _is_said_already(speech: Speech, other: Speech) -> bool:
+    """Tell whether a tier only repeats or annotates other speech, since nobody says two things at once."""
+    if are_different_people(speech.unit, other.unit) or not lies_within(speech.unit, other.unit):
+        return False
+    first, second = ((one.spoken or one.unit).values for one in (speech, other))
+    return bool(speech.unit.participant) or are_alike([(" ".join(first[:SAMPLE]), " ".join(second[:SAMPLE]))])
+
+
+def _is_translated(participant: str, found: list[Speech]) -> bool:
+    return all(speech.translations for speech in found if speech.unit.participant == participant)
 
 
 def _speech(top: ElanTier, choices: Choices) -> Speech | None:
@@ -95,117 +127,111 @@ def _speech(top: ElanTier, choices: Choices) -> Speech | None:
     else:
         texts = [tier for tier in top.family() if tier.values and tier.role in ("text", "word")]
         free = (tier for tier in top.family() if tier.role is None and tier.values and not are_identifiers(tier.values))
-        if not (text := texts[-1] if texts else next(free, None)) or top.role == "translation":
-            return None
-        unit = text.unit
+        text = texts[-1] if texts else next(free, top)
+        unit = top if _holds_pieces(text) and not texts else text.unit
     speech = Speech(unit, word)
-    within = set(word.family()) if word else set()
-    speech.morph = _morph_tier(word or unit, word, choices)
+    speech.morph = _morph_tier(word or unit, word, choices) or _morph_tier(unit, None, choices)
+    of_morph = set(speech.morph.family()) if speech.morph else set()
+    of_word = set(word.family()) - of_morph if word else set()
+    _find_lines(speech, [tier for tier in unit.family() if tier not in of_word | of_morph and tier.values], choices)
+    meanings = [value for tier in speech.translations for value in tier.values[:SAMPLE]]
     if speech.morph:
-        speech.of_morph = _details(speech.morph, speech.morph.family(), choices)
-        within -= set(speech.morph.family())
+        speech.of_morph = _details(speech.morph, of_morph, meanings, choices)
     if word:
-        speech.of_word = _details(word, (tier for tier in word.family() if tier in within), choices)
-    finer = {tier for part in (word, speech.morph) if part for tier in part.family()}
-    _find_lines(speech, [tier for tier in unit.family() if tier not in finer and tier.values], choices)
-    return speech
+        speech.of_word = _details(word, of_word, meanings, choices)
+    if "gloss" in speech.of_word or "gloss" in speech.of_morph:
+        speech.lines = {role: tier for role, tier in speech.lines.items() if role not in ("word", "morph", *DETAILS)}
+    return speech if speech.spoken else None
 
 
 def _word_tier(top: ElanTier, choices: Choices) -> ElanTier | None:
-    """The highest tier that divides its parent into single words."""
-
-    def divides(tier: ElanTier) -> bool:
-        return bool(tier.parent and tier.values) and not tier.is_association
+    """Return the highest tier that divides its parent into single words."""
 
     def holds_words(tier: ElanTier) -> bool:
         is_finer = tier.parent is not None and len(tier.annotations) > len(tier.parent.annotations)
         is_sentences = "phrase" in name_words(tier.kind) or are_identifiers(tier.values)
-        return is_finer and not is_sentences and _holds_pieces(tier)
+        return is_finer and not is_sentences and _holds_pieces(tier) and not have_labels(tier.values)
 
-    tiers = list(filter(divides, top.family()))
+    def has_affixes(tier: ElanTier) -> bool:
+        return mostly(tier.values, lambda value: len(value) > 1 and value != value.strip("-"), 0.1)
+
+    tiers = [tier for tier in top.family() if tier.parent and tier.values and not tier.is_association]
     if (named := _first(tiers, "word", choices)) or "word" in choices.roles:
         return named
     # Toolbox's \tx becomes a tier of words.
-    return next((tier for tier in tiers if tier.role in (None, "text") and holds_words(tier)), None)
+    return next(
+        (tier for tier in tiers if tier.role in (None, "text") and holds_words(tier) and not has_affixes(tier)), None
+    )
 
 
 def _morph_tier(host: ElanTier, word: ElanTier | None, choices: Choices) -> ElanTier | None:
-    """Under a lemma or a part of speech, a tier called `morph` holds tags. Beside the sentence, it is a line."""
+    """Return the tier that divides the host into morphemes. Under a lemma or a tag, one called `morph` holds tags."""
     tiers = [
         tier
         for tier in host.family()
         if tier.parent and tier is not host and tier.values and tier.parent.unit is host.unit
-        if tier.parent.role not in _DETAILS and (word or not tier.is_association)
+        if tier.parent.role not in DETAILS and (word or not tier.is_association)
     ]
-    if (named := _first(tiers, "morph", choices)) or "morph" in choices.roles or not word:
+    named = _first(tiers, "morph", choices)
+    if "morph" in choices.roles or (named and (not have_labels(named.values) or are_alike(_pairs(named, host)))):
         return named
-    free = (tier for tier in tiers if tier.role in (None, "word") and not tier.is_association and _holds_pieces(tier))
-    return next((tier for tier in free if are_alike(_pairs(tier, host))), None)
+    if named:
+        named.role = None
+
+    def holds_morphemes(tier: ElanTier) -> bool:
+        has_boundaries = mostly(tier.values, lambda value: "-" in value or "=" in value, 0.1)
+        is_finer = not tier.is_association and tier.role in (None, "word") if word else False
+        return (is_finer or (has_boundaries and tier.role is None)) and _holds_pieces(tier)
+
+    spelling = (tier for tier in tiers if holds_morphemes(tier) and not have_labels(tier.values))
+    return next((tier for tier in spelling if not word or are_alike(_pairs(tier, host))), None)
 
 
-def _details(host: ElanTier, family: Iterable[ElanTier], choices: Choices) -> dict[str, ElanTier]:
-    tiers = [tier for tier in family if tier is not host and tier.values]
-    found = {role: own for role in _DETAILS if (own := _first(tiers, role, choices))}
-    for tier in tiers:
-        if tier.role is None and tier.is_association and not are_alike(_pairs(tier, host)):
-            role = "pos" if are_tags(tier.values, choices.tags) else "gloss"
-            if role not in choices.roles and not are_identifiers(tier.values):
-                found.setdefault(role, tier)
-    return found
+def _details(host: ElanTier, family: set[ElanTier], meanings: list[str], choices: Choices) -> dict[str, ElanTier]:
+    """Return the tiers of glosses, tags and lemmas that belong to a tier of words or morphemes."""
+    tiers = [tier for tier in host.family() if tier in family and tier is not host and tier.values]
+    # An analyser's rival readings hang on one another, and are used only where a name says what they are.
+    tiers = [tier for tier in tiers if tier.role or (tier.parent and tier.parent.unit is host.unit)]
+    assign_detail_roles(host, tiers, _rows(host, [host, *tiers]), meanings, choices)
+    return {role: tier for tier in tiers for role in DETAILS if tier.role == role}
 
 
 def _find_lines(speech: Speech, tiers: list[ElanTier], choices: Choices) -> None:
-    unit, word = speech.unit, speech.word
-    text = _first(tiers, "text", choices)
-    if word and "text" not in choices.roles:
-        candidates = [*filter(None, [text]), *(tier for tier in tiers if tier.role in (None, "text"))]
-        text = next((tier for tier in candidates if are_alike(_pairs(word, unit, tier))), text)
-    # A rival of the text may yet turn out to be its translation.
-    for tier in tiers:
-        tier.role = "text" if tier is text else None if tier.role == "text" else tier.role
-    # Where words or morphemes have their own tiers, no line is guessed to be theirs.
-    settled = dict.fromkeys(("morph", *_DETAILS) if word or speech.morph else (), ())
-    known = [*tiers, *filter(None, [word])]
-    if word:
-        word.role = "word"
-    rows: list[dict[Tier, str]] = [{tier: tier.text_under(unit, own) for tier in known} for own in unit.annotations]
-    guess_line_roles(known, rows, Choices({**settled, **choices.roles}, choices.tags))
-    has_glosses = "gloss" in speech.of_word or "gloss" in speech.of_morph
-    roles = ("text", "reference", "speaker", *(() if has_glosses or speech.morph else ("word", "morph", *_DETAILS)))
-    speech.lines = {role: own for role in roles if (own := _first(tiers, role, choices))}
+    """Give their roles to the tiers that have one value for a whole sentence."""
+    unit, parts = speech.unit, speech.word or speech.morph
+    if parts and "text" not in choices.roles:
+        # The text is the line that the words spell, whatever it is called.
+        candidates = sorted((tier for tier in tiers if tier.role in (None, "text")), key=lambda t: t.role is None)
+        if text := next((tier for tier in candidates if are_alike(_pairs(parts, unit, tier))), None):
+            for tier in candidates:
+                tier.role = "text" if tier is text else None
+    finer = {"word": speech.word, "morph": speech.morph}
+    for role, part in finer.items():
+        if part:
+            part.role = role
+    known = [*filter(None, finer.values()), *tiers]
+    assign_line_roles(known, _rows(unit, known), choices)
+    roles = [role for role in ("reference", "speaker", *FORMS, *DETAILS) if not finer.get(role)]
+    speech.lines = {role: tier for tier in tiers for role in roles if tier.role == role}
     speech.translations = [tier for tier in tiers if tier.role == "translation"]
 
 
+def _rows(host: ElanTier, tiers: list[ElanTier]) -> list[Row]:
+    return [{tier: tier.text_under(host, annotation) for tier in tiers} for annotation in host.annotations]
+
+
 def _first(tiers: Iterable[ElanTier], role: str, choices: Choices) -> ElanTier | None:
-    """Of rivals, the one in the writing system that was asked for, or else the fullest."""
-
-    def rank(tier: ElanTier) -> tuple[bool, int]:
-        code = choices.writing_system
-        return bool(code) and (tier.language == code or tier.kind.endswith(f"-{code}")), len(tier.values)
-
-    return max((tier for tier in tiers if tier.role == role and tier.values), key=rank, default=None)
+    """Return the tier of this role. Of rivals, it is the one in the writing system asked for, or else the fullest."""
+    rivals = (tier for tier in tiers if tier.role == role and tier.values)
+    return max(rivals, key=lambda tier: (tier.is_in(choices.writing_system), len(tier.values)), default=None)
 
 
 def _holds_pieces(tier: ElanTier) -> bool:
-    """Words or morphemes: neither phrases nor single sounds."""
+    """Tell whether a tier holds words or morphemes, and neither phrases nor single sounds."""
     return mostly(tier.values, lambda value: " " not in value) and not mostly(tier.values, lambda v: len(v) < 2, 0.6)
 
 
 def _pairs(tier: ElanTier, host: ElanTier, other: ElanTier | None = None) -> list[tuple[str, str]]:
-    """What two tiers have under the same annotations of the host, which is the second of them by default."""
-    pairs = ((tier.text_under(host, own), (other or host).text_under(host, own)) for own in host.annotations)
+    """Return what two tiers have under the same annotations of the host, which is the second of them by default."""
+    pairs = ((tier.text_under(host, whole), (other or host).text_under(host, whole)) for whole in host.annotations)
     return [pair for pair in pairs if all(pair)][:SAMPLE]
-
-
-def _is_other_speaker(top: ElanTier, other: ElanTier) -> bool:
-    is_like = top.type_name == other.type_name and top.role in (None, other.role) and not are_identifiers(top.values)
-    return is_like and top.participant not in ("", other.participant) and other.role in ("text", None)
-
-
-def _is_same_speech(tier: ElanTier, other: ElanTier) -> bool:
-    """A second transcription, or a translation, divides the time as the first does."""
-    if tier.participant and other.participant and tier.participant != other.participant:
-        return False
-    starts = {own.start[0] // _SAME_TIME + shift for own in other.annotations for shift in (-1, 0, 1)}
-    same = sum(own.start[0] // _SAME_TIME in starts for own in tier.annotations)
-    return same > 0.8 * len(tier.annotations)

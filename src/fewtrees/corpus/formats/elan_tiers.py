@@ -5,9 +5,11 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from xml.etree.ElementTree import Element
 
-from fewtrees.corpus.formats.xml_tree import milliseconds, text_of
+from fewtrees.corpus.formats.xml_tree import milliseconds
 from fewtrees.corpus.interlinear.spelling import cleaned
 from fewtrees.corpus.interlinear.texts import Tier
 from fewtrees.errors import InputError
@@ -19,10 +21,12 @@ _Position = tuple[int, int]
 
 @dataclass(slots=True, eq=False)
 class Annotation:
-    """Only an annotation that is aligned has `slots`, and only one with both their times has `times`."""
+    """An annotation. Only an aligned one has `slots`, and only one with both their times has `times`."""
 
     id: str
     value: str
+    # With its tabs and padding, which may set it in columns.
+    as_typed: str
     slots: tuple[str, str] | None
     parent_id: str | None
     previous_id: str | None
@@ -33,9 +37,11 @@ class Annotation:
 
 @dataclass(eq=False)
 class ElanTier(Tier):
+    """A tier, in its place in the file's tree."""
+
     participant: str = ""
     type_name: str = ""
-    language: str = ""
+    has_vocabulary: bool = False
     is_association: bool = False
     annotations: list[Annotation] = field(default_factory=list)
     parent: "ElanTier | None" = None
@@ -48,14 +54,14 @@ class ElanTier(Tier):
         return self.parent.unit if self.parent and self.is_association else self
 
     def family(self) -> Iterator["ElanTier"]:
-        """This tier and all that depend on it, the nearest first."""
+        """Yield this tier and all that depend on it, the nearest first."""
         tiers = [self]
         for tier in tiers:
             tiers += tier.children
             yield tier
 
     def under(self, ancestor: "ElanTier", annotation: Annotation) -> list[Annotation]:
-        """This tier's annotations that belong to one of an ancestor's, in order."""
+        """Return this tier's annotations that belong to one of an ancestor's, in order."""
         if self is ancestor:
             return [annotation]
         parents = self.parent.under(ancestor, annotation) if self.parent else []
@@ -64,11 +70,20 @@ class ElanTier(Tier):
     def text_under(self, ancestor: "ElanTier", annotation: Annotation) -> str:
         return " ".join(child.value for child in self.under(ancestor, annotation) if child.value)
 
+    def line_under(self, ancestor: "ElanTier", annotation: Annotation) -> str:
+        return " ".join(child.as_typed for child in self.under(ancestor, annotation) if child.value)
+
     def depend_on(self, parent: "ElanTier") -> None:
-        """An aligned annotation belongs to the one in which it starts, or on an independent tier has its middle."""
-        is_independent, self.parent = self.parent is None, parent
-        if is_independent:
+        """Make this tier a child of the parent, and find the host of each of its annotations.
+
+        An aligned annotation belongs to the one in which it starts, or on an independent tier has its middle.
+        """
+        is_independent = self.parent is None
+        if self.parent is not parent:
+            if self.parent:
+                self.parent.children.remove(self)
             parent.children.append(self)
+            self.parent = parent
         hosts = sorted(parent.annotations, key=lambda host: host.start)
         starts, by_id = [host.start for host in hosts], {host.id: host for host in hosts}
         groups: dict[str | None, list[Annotation]] = defaultdict(list)
@@ -89,15 +104,15 @@ class ElanTier(Tier):
         self._by_parent = {key: _ordered(group) for key, group in groups.items()}
 
     def strays(self) -> int:
-        """How many annotations belong to none of the parent's."""
+        """Count the annotations that belong to none of the parent's."""
         return sum(bool(annotation.value) for annotation in self._by_parent.get(None, ()))
 
 
 def read_tiers(root: Element, source: str | None) -> list[ElanTier]:
-    """Parents come before their children."""
-    constraints = {kind.get("LINGUISTIC_TYPE_ID"): kind.get("CONSTRAINTS") for kind in root.findall("LINGUISTIC_TYPE")}
+    """Return the file's tiers, with parents before their children."""
+    types = {kind.get("LINGUISTIC_TYPE_ID"): kind.attrib for kind in root.findall("LINGUISTIC_TYPE")}
     elements = root.findall("TIER")
-    tiers = [_tier(element, constraints) for element in elements]
+    tiers = [_tier(element, types.get(element.get("LINGUISTIC_TYPE_REF"), {})) for element in elements]
     by_name = {element.get("TIER_ID"): tier for element, tier in zip(elements, tiers, strict=True)}
     for element, tier in zip(elements, tiers, strict=True):
         if (name := element.get("PARENT_REF")) and (parent := by_name.get(name)):
@@ -114,17 +129,16 @@ def read_tiers(root: Element, source: str | None) -> list[ElanTier]:
     return tiers
 
 
-def _tier(element: Element, constraints: dict[str | None, str | None]) -> ElanTier:
-    annotations = [
-        Annotation(
-            own.get("ANNOTATION_ID", ""),
-            text_of(own.find("ANNOTATION_VALUE")),
-            (own.get("TIME_SLOT_REF1", ""), own.get("TIME_SLOT_REF2", "")) if "TIME_SLOT_REF1" in own.attrib else None,
-            own.get("ANNOTATION_REF"),
-            own.get("PREVIOUS_ANNOTATION"),
-        )
-        for own in element.iterfind("ANNOTATION/*")
-    ]
+def _annotation(element: Element) -> Annotation:
+    as_typed = element.findtext("ANNOTATION_VALUE", "")
+    is_aligned = "TIME_SLOT_REF1" in element.attrib
+    slots = (element.get("TIME_SLOT_REF1", ""), element.get("TIME_SLOT_REF2", "")) if is_aligned else None
+    links = element.get("ANNOTATION_REF"), element.get("PREVIOUS_ANNOTATION")
+    return Annotation(element.get("ANNOTATION_ID", ""), cleaned(as_typed), as_typed, slots, *links)
+
+
+def _tier(element: Element, type_attributes: dict[str, str]) -> ElanTier:
+    annotations = list(map(_annotation, element.iterfind("ANNOTATION/*")))
     name, participant, type_name, language = (
         cleaned(element.get(key, "")) for key in ("TIER_ID", "PARTICIPANT", "LINGUISTIC_TYPE_REF", "LANG_REF")
     )
@@ -139,7 +153,8 @@ def _tier(element: Element, constraints: dict[str | None, str | None]) -> ElanTi
         participant=participant or name.partition("@")[2],
         type_name=type_name,
         language=language,
-        is_association=constraints.get(element.get("LINGUISTIC_TYPE_REF")) == "Symbolic_Association",
+        is_association=type_attributes.get("CONSTRAINTS") == "Symbolic_Association",
+        has_vocabulary="CONTROLLED_VOCABULARY_REF" in type_attributes,
         annotations=annotations,
     )
 
@@ -152,19 +167,25 @@ def _depth(tier: ElanTier) -> int:
 
 
 def _place(tiers: list[ElanTier], times: dict[str, int | None]) -> None:
-    """A slot without a time comes just after the start of the annotation that ends at it."""
+    """Give each aligned annotation its position. A slot without a time follows every annotation that ends at it."""
     aligned = [(annotation, annotation.slots) for tier in tiers for annotation in tier.annotations if annotation.slots]
-    earlier = {end: start for _, (start, end) in aligned}
+    earlier: dict[str, list[str]] = {slot: [] for slot, time in times.items() if time is None}
+    for _, (start, end) in aligned:
+        if end in earlier and start != end:
+            earlier[end].append(start)
+    # One at which no annotation ends comes after the slot that is listed before it.
+    for before, slot in pairwise(times):
+        if earlier.get(slot) == []:
+            earlier[slot] = [before]
+    try:
+        order = list(TopologicalSorter(earlier).static_order())
+    except CycleError:
+        order = list(earlier)
     positions = {slot: (time, 0) for slot, time in times.items() if time is not None}
-    latest = (0, 0)
-    for slot in times:
-        chain: dict[str, None] = {}
-        while slot not in positions and slot not in chain:
-            chain[slot], slot = None, earlier.get(slot, slot)
-        # One at which no annotation ends comes after the slot that is listed before it.
-        latest = positions.get(slot, latest)
-        for untimed in reversed(chain):
-            latest = positions[untimed] = latest[0], latest[1] + 1
+    for slot in order:
+        if slot in earlier:
+            time, passed = max((positions.get(start, (0, 0)) for start in earlier[slot]), default=(0, 0))
+            positions[slot] = time, passed + 1
     for annotation, (start, end) in aligned:
         annotation.start, annotation.end = positions.get(start, (0, 0)), positions.get(end, (0, 0))
         if times.get(start) is not None and times.get(end) is not None:
@@ -172,7 +193,7 @@ def _place(tiers: list[ElanTier], times: dict[str, int | None]) -> None:
 
 
 def _ordered(siblings: list[Annotation]) -> list[Annotation]:
-    """By time, or along the links from each to the one before it."""
+    """Order annotations by time, or along the links from each to the one before it."""
     if len(siblings) < 2 or siblings[0].slots:
         return sorted(siblings, key=lambda annotation: annotation.start)
     following = {annotation.previous_id: annotation for annotation in siblings}

@@ -16,12 +16,14 @@ _WORD = f"a word processor's document. {_AS_TEXT}"
 _PDF = "a PDF. Copy its text into a plain text file (.txt), in UTF-8."
 _ARCHIVE = "an archive. Unpack it, and name the files or the folder that it holds."
 _FLEX_PROJECT = "a whole FLEx project. In FLEx, choose File > Export Interlinear, and the type FLExText."
+_ELAN_EXPORT = "ELAN's tab-delimited export, which does not say how its tiers belong together. Name the .eaf file."
 _RECORDING = "a recording or a picture. Name the file that holds its transcription."
 _BY_SUFFIX = {
     suffix: advice
     for suffixes, advice in {
         ".doc .docx .odt .rtf .pages .wpd .epub": _WORD,
-        ".xls .xlsx .xlsm .ods .numbers": f"a spreadsheet. {_AS_CSV}",
+        ".xlsx .xlsm": f"an Excel workbook, which is read only as a table of examples. {_AS_CSV}",
+        ".xls .ods .numbers": f"a spreadsheet. {_AS_CSV}",
         ".pdf": _PDF,
         ".zip .7z .rar .tar .tgz .bz2": _ARCHIVE,
         ".fwdata .fwbackup": _FLEX_PROJECT,
@@ -41,6 +43,8 @@ _BY_FIRST_TEXT = {
     r"%PDF-": _PDF,
     r"\{\\rtf": _WORD,
     r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "JSON, but not a CLDF dataset's metadata. Put its sentences in a plain text file.",
+    # Each row has a tier's name, perhaps a speaker, two times or more, and an annotation.
+    r"[^\t\n]+\t([^\t\n]*\t)?(\d+[:.][\d:.]+\t|\d{3,}\t){2,}[^\t\n]*(\n|$)": _ELAN_EXPORT,
     r'File type = "ooTextFile': "a Praat TextGrid. Import it into ELAN, and name the .eaf file that ELAN saves.",
     r"(?is)(<\?xml.*?>\s*)?(<!--.*?-->\s*)*<(!doctype html|html)\b": f"a web page. {_AS_TEXT}",
 }
@@ -51,7 +55,7 @@ _BY_ROOT = {
 
 
 def refuse_foreign(path: StrPath) -> None:
-    """By its name or its first bytes, before anything tries to decode it."""
+    """Refuse a file that is no text, by its name or its first bytes, before anything tries to decode it."""
     if str(path) == STANDARD_STREAM or not Path(path).is_file():
         return
     advice = _BY_SUFFIX.get(uncompressed_name(path).suffix)
@@ -60,13 +64,14 @@ def refuse_foreign(path: StrPath) -> None:
             start = stream.read(16)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Check the path.", path) from None
-    if advice := advice or next((own for first, own in _BY_FIRST_BYTES.items() if start.startswith(first)), None):
+    advice = advice or next((kind for first, kind in _BY_FIRST_BYTES.items() if start.startswith(first)), None)
+    if advice:
         raise InputError(f"is {advice}", path)
 
 
 def refuse_markup(start: str, root: str | None, source: str) -> None:
-    """For what would otherwise be read as prose. `root` is the name of its outermost element, if it is XML."""
-    advice = next((own for pattern, own in _BY_FIRST_TEXT.items() if re.match(pattern, start.lstrip()[:2000])), None)
+    """Refuse markup that would otherwise be read as prose. `root` names its outermost element, if it is XML."""
+    advice = next((kind for pattern, kind in _BY_FIRST_TEXT.items() if re.match(pattern, start.lstrip()[:2000])), None)
     if root and not advice:
         other = f"XML (<{root[:40]}>), but not from FLEx or ELAN. Export it as plain text, or in one of their formats."
         advice = _BY_ROOT.get(root, other)
@@ -79,11 +84,16 @@ def whole_file(path: StrPath, encoding: str | None) -> Iterator[str]:
 
 
 def within_limit(chunks: Iterable[str], path: StrPath) -> Iterator[str]:
-    """A file is refused by its size at once, and a pipe or a compressed file when it gets that far."""
-    size, stored = 0, Path(path).stat().st_size if Path(path).is_file() else 0
+    """Pass the chunks on. A large file is refused at once, and a pipe or a compressed file when it gets that far."""
+    size = 0
+    stored = Path(path).stat().st_size if Path(path).is_file() else 0
     for chunk in chunks:
         size += len(chunk)
         if max(size, stored) > MAX_WHOLE_BYTES:
-            cause = f"is larger than {MAX_WHOLE_BYTES // 10**6} MB, the limit for this format"
-            raise InputError(f"{cause}. Export its texts in several files.", display_name(path))
+            raise too_large(path)
         yield chunk
+
+
+def too_large(path: StrPath) -> InputError:
+    cause = f"is larger than {MAX_WHOLE_BYTES // 10**6} MB, the limit for this format"
+    return InputError(f"{cause}. Export its texts in several files.", display_name(path))

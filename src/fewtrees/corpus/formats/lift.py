@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from fewtrees.corpus.formats.foreign import whole_file
 from fewtrees.corpus.formats.xml_tree import read_xml, text_of
+from fewtrees.corpus.interlinear.languages import is_recording
 from fewtrees.corpus.interlinear.morphemes import bare, known
 from fewtrees.corpus.interlinear.spelling import cleaned
 from fewtrees.corpus.interlinear.tags import TagTable
@@ -14,7 +15,7 @@ from fewtrees.utils.files import StrPath, display_name
 
 
 class Entry(NamedTuple):
-    """`tag` is a UPOS where the label is a known one, and else the label. What is not given is ""."""
+    """A word of the dictionary. `tag` is a UPOS if its label is known, and else the label. A value may be empty."""
 
     form: str
     lemma: str
@@ -23,37 +24,57 @@ class Entry(NamedTuple):
 
 
 def read_lift(path: StrPath, encoding: str | None = None, tags: TagTable | None = None) -> list[Entry]:
-    """An entry for each sense of each form and variant, in every script. Affixes are no words, and are left out."""
+    """Return an entry for each sense of each form and variant, in every script. Affixes are left out."""
     root = read_xml(whole_file(path, encoding), display_name(path), ("lift",), "a LIFT dictionary")
     elements = [entry for entry in root.findall("entry") if not entry.get("dateDeleted") and not _is_affix(entry)]
-    by_id = {entry.get("id"): entry for entry in elements}
+    # A relation points to a whole entry, or to one of its senses.
+    targets = {entry.get("id", ""): (entry, _senses(entry)) for entry in elements}
+    targets |= {sense.get("id", ""): (entry, [sense]) for entry in elements for sense in _senses(entry)}
+    targets.pop("", None)
     tags = tags or TagTable()
-    entries = dict.fromkeys(entry for element in elements for entry in _entries(element, by_id, tags))
+    entries = dict.fromkeys(entry for element in elements for entry in _entries(element, targets, tags))
     if not entries:
         raise InputError("holds no entry for a word or a stem. Export the full lexicon as LIFT.", display_name(path))
     return list(entries)
 
 
-def _entries(entry: Element, by_id: dict[str | None, Element], tags: TagTable) -> Iterator[Entry]:
-    main = entry
+def _entries(entry: Element, targets: dict[str, tuple[Element, list[Element]]], tags: TagTable) -> Iterator[Entry]:
+    main, senses = entry, _senses(entry)
     # FLEx makes a variant an entry of its own, with no sense, that points to the main one.
-    if entry.find("sense") is None:
-        linked = (by_id.get(relation.get("ref", "")) for relation in entry.findall("relation"))
-        main = next((other for other in linked if other is not None), entry)
+    if not senses:
+        references = (relation.get("ref", "") for relation in entry.findall("relation") if _is_variant(relation))
+        main, senses = next((targets[reference] for reference in references if reference in targets), (entry, []))
     lemmas = dict(_forms(main, "lexical-unit")) | dict(_forms(main, "citation"))
-    senses = [*main.iter("sense"), *main.iter("subsense")]
-    meanings = [(_label(sense), text_of(sense.find("gloss"))) for sense in senses] or [("", "")]
+    meanings = [(_label(sense), _gloss(sense)) for sense in senses] or [("", "")]
     for language, form in (pair for part in ("lexical-unit", "citation", "variant") for pair in _forms(entry, part)):
         for label, gloss in meanings:
             yield Entry(form, lemmas.get(language, form), tags.upos(label) or label, gloss)
 
 
+def _senses(entry: Element) -> list[Element]:
+    return [*entry.iter("sense"), *entry.iter("subsense")]
+
+
+def _is_variant(relation: Element) -> bool:
+    """Tell a variant's link to its main entry from a compound's to its parts, and from a synonym's."""
+    traits = {trait.get("name") for trait in relation.findall("trait")}
+    kind = relation.get("type", "").lower()
+    is_link = kind in ("_component-lexeme", "main", "minorentry") or "variant" in kind
+    return "variant-type" in traits or (is_link and "complex-form-type" not in traits)
+
+
+def _gloss(sense: Element) -> str:
+    """Return a sense's gloss, or else its definition."""
+    forms = (*sense.findall("gloss"), *sense.findall("definition/form"))
+    return next((text for form in forms if not is_recording(form.get("lang", "")) and (text := text_of(form))), "")
+
+
 def _forms(entry: Element, part: str) -> list[tuple[str, str]]:
-    """By writing system. A recording's file name is stored as one more of those."""
+    """Return the forms of one part of an entry, with their writing systems."""
     forms = (
         (form.get("lang", ""), bare(text_of(form.find("text"))).lstrip("*")) for form in entry.findall(f"{part}/form")
     )
-    return [(language, text) for language, text in forms if text and not language.endswith("-audio")]
+    return [(language, text) for language, text in forms if text and not is_recording(language)]
 
 
 def _label(sense: Element) -> str:

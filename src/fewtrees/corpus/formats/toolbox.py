@@ -5,17 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from fewtrees.corpus.interlinear.evidence import are_identifiers
 from fewtrees.corpus.interlinear.languages import language_in
-from fewtrees.corpus.interlinear.lines import add_lines
-from fewtrees.corpus.interlinear.roles import (
-    OTHER,
-    Choices,
-    are_identifiers,
-    guess_line_roles,
-    name_words,
-    role_by_name,
-)
-from fewtrees.corpus.interlinear.spelling import cleaned
+from fewtrees.corpus.interlinear.lines import DETAILS, add_lines
+from fewtrees.corpus.interlinear.names import OTHER, name_words, role_by_name
+from fewtrees.corpus.interlinear.roles import FORMS, Choices, assign_line_roles
+from fewtrees.corpus.interlinear.spelling import are_alike, cleaned
 from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Tier
 from fewtrees.errors import InputError
 
@@ -37,7 +32,7 @@ _MARKERS = {
     OTHER: "elanmediamime",
 }
 _ROLES = {f"\\{marker}": role for role, markers in _MARKERS.items() for marker in markers.split()}
-_ALIGNED = ("text", "word", "morph", "gloss", "pos", "lemma")
+_ALIGNED = (*FORMS, *DETAILS)
 
 
 @dataclass(slots=True)
@@ -49,6 +44,7 @@ class _Field:
 
 
 def read_toolbox(chunks: Iterable[str], source: str | None, choices: Choices) -> Interlinear:
+    """Read a Toolbox text, in which each record is a sentence."""
     fields = _fields("".join(chunks))
     tiers = list(dict.fromkeys(field.tier for field in fields))
     if not tiers:
@@ -59,25 +55,28 @@ def read_toolbox(chunks: Iterable[str], source: str | None, choices: Choices) ->
     _give_roles(tiers, fields, choices)
     texts = [Text([])]
     for record in _records(fields):
-        if record[0].tier.role == "title":
-            texts.append(Text([], title=cleaned(record[0].value)))
+        title = next((cleaned(field.value) for field in record if field.tier.role == "title"), None)
+        # Some projects repeat the text's name in each record.
+        if title is not None and (not title or title != texts[-1].title):
+            texts.append(Text([], title=title))
         phrase = _phrase(record)
         if phrase.tokens or phrase.translations or phrase.reference:
             texts[-1].phrases.append(phrase)
     # ELAN names the recording once, at the top or the bottom.
     sounds = {cleaned(field.value) for field in fields if field.tier.name.lower() == "\\elanmediaurl"}
-    for phrase in (phrase for text in texts for phrase in text.phrases if len(sounds) == 1):
-        phrase.sound = min(sounds)
+    if len(sounds) == 1:
+        for phrase in (phrase for text in texts for phrase in text.phrases):
+            phrase.sound = min(sounds)
     return Interlinear(texts, tiers)
 
 
 def _fields(text: str) -> list[_Field]:
-    """A line without a marker continues the field above it."""
+    """Split the file into fields. A line without a marker continues the field above it."""
     tiers: dict[str, Tier] = {}
     fields: list[_Field] = []
     for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
         if found := _FIELD.match(line):
-            fields.append(_Field(tiers.setdefault(found[1], Tier(found[1])), found[2], number))
+            fields.append(_Field(tiers.setdefault(found[1].lower(), Tier(found[1])), found[2], number))
         elif fields and line.strip():
             fields[-1].value += f" {line}"
     for field in fields:
@@ -93,43 +92,62 @@ def _give_roles(tiers: list[Tier], fields: list[_Field], choices: Choices) -> No
         tier.role = choices.role(tier, usual or ("translation" if tier.name.startswith("\\ft") else None))
     most = max(len(tier.values) for tier in tiers)
     _tell_text_from_words([tier for tier in tiers if len(tier.values) > most / 10], choices)
-    for role in ("title", "reference", "speaker", "begin", "end", *_ALIGNED):
+    frequent = [tier for tier in tiers if len(tier.values) > max(most / 4, 1)]
+    for tier in frequent:
+        # What stands among the lines of every sentence, and differs each time, names no text.
+        follows_words = any(other.role in _ALIGNED for other in tiers[: tiers.index(tier)])
+        if tier.role == "title" and follows_words and len(set(tier.values)) > len(tier.values) / 2:
+            tier.role = OTHER
+    for role in ("title", "begin", "end"):
         # Of rivals, the fullest stays. Where a text has both, its ID wins over its title.
         rivals = sorted((tier for tier in tiers if tier.role == role), key=lambda t: (t.name != "\\id", -len(t.values)))
         for tier in rivals[1:]:
             tier.role = OTHER
-    if not any(tier.role == "reference" for tier in tiers):
-        frequent = (tier for tier in tiers if tier.role in (None, "title") and len(tier.values) > max(most / 4, 1))
-        if first := next((tier for tier in frequent if are_identifiers(tier.values)), None):
+    if "reference" not in (*choices.roles, *(tier.role for tier in tiers)):
+        distinct = (tier for tier in frequent if len(set(tier.values)) > len(tier.values) / 2 or tier.role is None)
+        if first := next((t for t in distinct if t.role in (None, "title") and are_identifiers(t.values)), None):
             first.role = "reference"
-    rows: list[dict[Tier, str]] = [{}]
+    assign_line_roles(tiers, _rows(tiers, fields), choices)
+
+
+def _rows(tiers: list[Tier], fields: list[_Field]) -> list[dict[Tier, str]]:
+    """Group the fields by sentence before the roles are known, with the first line of each marker."""
+    most = max(len(tier.values) for tier in tiers)
     opener = next(tier for tier in tiers if len(tier.values) >= most / 2)
+    rows: list[dict[Tier, str]] = []
     for field in fields:
-        rows += [{}] * (field.tier is opener)
-        rows[-1].setdefault(field.tier, cleaned(field.value))
-    guess_line_roles(tiers, rows[1:], choices)
+        if field.tier is opener:
+            rows.append({})
+        if rows:
+            rows[-1].setdefault(field.tier, cleaned(field.value))
+    return rows
 
 
 def _tell_text_from_words(tiers: list[Tier], choices: Choices) -> None:
-    """Of two lines of transcription, the one just above the morphemes is aligned with them."""
+    """Of two lines of transcription, take the one just above the morphemes as the words that are aligned with them."""
     roles = [tier.role for tier in tiers]
-    if roles.count("text") > 1 and "word" not in (*roles, *choices.roles) and "text" not in choices.roles:
-        above = tiers[roles.index("morph") - 1] if "morph" in roles else None
-        if above and above.role == "text":
-            above.role = "word"
+    if "morph" not in roles[1:] or "word" in (*roles, *choices.roles) or "text" in choices.roles:
+        return
+    place = roles.index("morph", 1)
+    above, morph = tiers[place - 1], tiers[place]
+    is_transcription = above.role == "text" or (not above.role and are_alike([(above.values[0], morph.values[0])]))
+    if is_transcription and any(tier.role == "text" and tier is not above for tier in tiers):
+        above.role = "word"
 
 
 def _records(fields: list[_Field]) -> Iterator[list[_Field]]:
-    """A record starts at a title or a reference, or where text follows text that was translated."""
+    """Split the fields into records. One starts at a title or a reference, or where text follows translated text."""
     order = list(dict.fromkeys(field.tier.role for field in fields if field.tier.role in (*_ALIGNED, "translation")))
     has_references = any(field.tier.role == "reference" for field in fields)
     record: list[_Field] = []
     seen: set[str | None] = set()
     for field in fields:
         role = field.tier.role
-        is_repeated = role in seen and role == order[0] if order else False
+        has_words = not seen.isdisjoint(_ALIGNED)
+        is_repeated = role in seen and order[:1] == [role]
         is_done = "translation" in seen or not (has_references or "translation" in order)
-        if record and (role in ("title", "reference") or (is_repeated and is_done and seen & {*_ALIGNED})):
+        is_new_title = role == "title" and (has_words or "title" in seen)
+        if record and (role == "reference" or is_new_title or (is_repeated and is_done and has_words)):
             yield record
             record, seen = [], set()
         record.append(field)
@@ -141,13 +159,16 @@ def _phrase(record: list[_Field]) -> Phrase:
     parts: dict[Tier, list[str]] = defaultdict(list)
     for field in record:
         parts[field.tier].append(field.value)
-    whole = {tier: cleaned(" ".join(own)) for tier, own in parts.items()}
+    whole = {tier: cleaned(" ".join(lines)) for tier, lines in parts.items()}
     values = {tier.role: value for tier, value in whole.items()}
-    translations = {tier: value for tier, value in whole.items() if tier.role == "translation"}
     phrase = Phrase([], values.get("text", ""), values.get("reference", ""), line=record[0].line)
-    phrase.translations = [(language_in(name_words(tier.name)), text) for tier, text in translations.items() if text]
     phrase.source_id = phrase.reference
     phrase.speaker = values.get("speaker", "")
+    phrase.translations = [
+        (language_in(name_words(tier.name)), text)
+        for tier, text in whole.items()
+        if text and tier.role == "translation"
+    ]
     # Toolbox plays `story.wav 1.5 3.25` from the first time to the second.
     clip = re.fullmatch(r"(.*?)(?: ([\d.]+) ([\d.]+))?", values.get("sound", ""))
     phrase.sound, *times = clip.groups("") if clip else ("", "", "")
@@ -159,18 +180,19 @@ def _phrase(record: list[_Field]) -> Phrase:
 
 
 def _blocks(record: list[_Field], top: str) -> list[dict[str, str]]:
-    """A long sentence is wrapped into blocks, each with the same lines. The text above a word line is no part."""
-    fields = [(role, field.value) for field in record if (role := field.tier.role) in (top, *_ALIGNED[2:]) and role]
+    """Return the lines, by role, of each block that a sentence is wrapped into. `top` is the role of its words."""
+    fields = [(field.tier.role, field.value) for field in record if field.tier.role in (top, "morph", *DETAILS)]
     blocks: list[dict[str, str]] = []
     for role, value in fields:
         if not blocks or (role == fields[0][0] and len(blocks[-1]) > 1):
             blocks.append({})
-        blocks[-1][role] = f"{blocks[-1].get(role, '')} {value}".strip()
+        block = blocks[-1]
+        block[str(role)] = f"{block[role]} {value}" if role in block else value
     return blocks
 
 
 def _milliseconds(time: str) -> int | None:
-    """From seconds, or from hours, minutes and seconds."""
+    """Read a time in seconds, or in hours, minutes and seconds."""
     if not re.fullmatch(r"([0-9]{1,9}:){0,2}[0-9]{1,9}(\.[0-9]*)?", time):
         return None
     return round(1000 * sum(float(part) * 60**power for power, part in enumerate(reversed(time.split(":")))))

@@ -1,5 +1,6 @@
 """The codes of the languages that glossed texts are commonly translated into."""
 
+import re
 from collections.abc import Iterable
 
 # UD's code, then ISO 639's longer ones, Glottolog's, and names.
@@ -28,10 +29,17 @@ _CODES = {name: code for code, names in _NAMES.items() for name in (code, *names
 
 
 def language_code(name: str) -> str:
-    """UD's code for a language that is listed, and any other's as it is."""
-    return "" if name == "und" else _CODES.get(name.lower(), name)
+    """Return UD's code for a language that is listed, and any other's ISO code as it is. A mere key gives none."""
+    if name.lower() in _CODES:
+        return _CODES[name.lower()]
+    return name if name != "und" and re.fullmatch(r"[a-z]{2,3}([-_]\S+)?", name) else ""
+
+
+def is_recording(writing_system: str) -> bool:
+    """Tell whether this is the writing system in which FLEx stores the names of sound files."""
+    return writing_system.lower().endswith("-audio")
 
 
 def language_in(words: Iterable[str]) -> str:
-    """The language that a tier's name mentions. `id` and `tr` mean other things there."""
+    """Return the language that a tier's name mentions. `id` and `tr` mean other things there."""
     return next((_CODES[word] for word in words if word in _CODES and word not in ("id", "tr")), "")

@@ -1,184 +1,143 @@
-"""Lines of words, morphemes and glosses that stand one under another, as in Toolbox."""
+"""Turning lines of words, morphemes and glosses that stand one under another into tokens."""
 
 import re
-import unicodedata
-from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
-from fewtrees.corpus.interlinear.matching import by_spelling, grouped, in_order
-from fewtrees.corpus.interlinear.morphemes import (
-    BOUNDARIES,
-    Morph,
-    bare,
-    is_morpheme,
-    joined,
-    known,
-    morphs_in,
-    pieces,
-    spread,
-    tied,
-)
+from fewtrees.corpus.interlinear.alignment import Match
+from fewtrees.corpus.interlinear.cells import Cell, Line, as_text, cells_of
+from fewtrees.corpus.interlinear.matching import match_values, match_words
+from fewtrees.corpus.interlinear.morphemes import Morph, bare, edges, grouped, known, morphs_in, pieces, spread, tied
 from fewtrees.corpus.interlinear.spelling import cleaned, letters
 from fewtrees.corpus.interlinear.texts import Phrase, Token
-from fewtrees.corpus.spacing import nfc
 
-# A boundary that stands alone belongs to what precedes it: Toolbox pads `un  -` to the width of its gloss.
-_CELL = re.compile(r"\S+(?:\s+[-=](?!\S))?")
-_PADDING = re.compile(r"\s\s|\t")
+# The roles of the lines that say something of each word or morpheme.
+DETAILS = ("gloss", "pos", "lemma")
+# The comment that keeps a line of which some cell found no place.
+_LINE_COMMENTS = {"morph": "morphemes", "gloss": "glosses", "pos": "parts_of_speech", "lemma": "lemmas"}
 _SUFFIX = re.compile(r"\s-[^\s-]")
-# The comment that keeps a line which cannot be aligned.
-LINE_COMMENTS = {"morph": "morphemes", "gloss": "glosses", "pos": "parts_of_speech", "lemma": "lemmas"}
-_LONGEST_ALIGNED_LINE = 5000
-# Toolbox counts bytes, and other programs characters or what is seen. An editor may since have changed accents.
-_WIDTHS: tuple[Callable[[str], int], ...] = (
-    lambda text: len(text.encode(errors="replace")),
-    len,
-    lambda text: len(nfc(text).encode(errors="replace")),
-    lambda text: len(nfc(text)),
-    lambda text: len(unicodedata.normalize("NFD", text).encode(errors="replace")),
-    lambda text: sum(not unicodedata.combining(character) for character in text.expandtabs()),
-)
+# What typesetting makes of a hyphen.
+_DASH = re.compile(r"(?<=\S)[\u2010\u2011\u2013\u2212]|[\u2010\u2011\u2013\u2212](?=\S)")
 
 
-class _Cell(NamedTuple):
-    before: str
-    text: str
+def add_lines(phrase: Phrase, lines: Mapping[str, Line], trusts_morphemes: bool = False) -> None:
+    """Add one block of lines, given by role, to the phrase. A line that loses a cell is also kept whole.
 
-
-def add_lines(phrase: Phrase, lines: Mapping[str, str]) -> None:
-    """Add one block of lines, given by role, to the phrase. A line that cannot be aligned is kept whole."""
-    word_line = lines.get("word") or lines.get("text", "")
-    morph_line = lines.get("morph", "")
+    Where the text and the morphemes disagree, the words are the text's, unless `trusts_morphemes`.
+    """
+    lines = _with_hyphens({role: line for role, line in lines.items() if as_text(line)})
+    word_line, morph_line = lines.get("word") or lines.get("text", ""), lines.get("morph", "")
     # The only line of words may itself be split into morphemes.
-    if not morph_line and all(_SUFFIX.search(line) for line in (word_line, lines.get("gloss", ""))):
+    if not morph_line and all(_SUFFIX.search(as_text(line)) for line in (word_line, lines.get("gloss", ""))):
         word_line, morph_line = "", word_line
-    if not morph_line:
-        tokens, unaligned = _glossed_words(word_line, lines)
-    elif not word_line:
-        morphs, unaligned = _morphs(morph_line, lines)
-        tokens = words_of_morphs([morph for cell in morphs for morph in cell])
+    details = {role: lines[role] for role in DETAILS if role in lines}
+    cells, values, lost = _details(morph_line or word_line, details, bool(morph_line))
+    rows = zip((cell.text for cell in cells), *values, strict=True)
+    if morph_line:
+        morphs = [morphs_in(*row) if row[0] else [] for row in rows]
+        tokens, is_complete = with_morphs(cells_of(word_line), cells, morphs, trusts_morphemes)
+        if not is_complete:
+            lost = [role for role in _LINE_COMMENTS if role in lines]
     else:
-        morphs, unaligned = _morphs(morph_line, lines)
-        tokens, is_complete = _with_morphs(word_line, morph_line, morphs)
-        unaligned = unaligned if is_complete else [role for role in LINE_COMMENTS if lines.get(role)]
+        tokens = [Token(form, [], *(known(tied(value)) for value in rest)) for form, *rest in rows if form]
     phrase.tokens += tokens
-    for role in unaligned:
-        name = LINE_COMMENTS[role]
-        phrase.unaligned[name] = cleaned(f"{phrase.unaligned.get(name, '')} {lines[role]}")
+    for role in lost:
+        keep_line(phrase, role, lines[role])
 
 
-def words_of_morphs(morphs: Sequence[Morph]) -> list[Token]:
-    """For want of a transcription, each word is spelled by its morphemes."""
-    return [
-        Token("".join(part for morph in group for part in pieces(morph.form) if part not in "Ø∅") or "∅", group)
-        for group in grouped([morph for morph in morphs if morph.form])
-    ]
+def keep_line(phrase: Phrase, role: str, line: Line) -> None:
+    """Keep a line that could not be wholly aligned, for a comment."""
+    name = _LINE_COMMENTS[role]
+    phrase.unaligned[name] = cleaned(f"{phrase.unaligned.get(name, '')} {as_text(line)}")
 
 
-def _glossed_words(line: str, lines: Mapping[str, str]) -> tuple[list[Token], list[str]]:
-    cells = _cells(line, r"\S+")
-    tokens, unaligned = [Token(cell.text) for cell in cells], []
-    for role in filter(lines.get, ("gloss", "pos", "lemma")):
-        if (values := _beneath(cells, _cells(lines[role], r"\S+"))) is None:
-            unaligned.append(role)
-        for token, value in zip(tokens, values or (), strict=False):
-            setattr(token, role, known(tied(value)))
-    return tokens, unaligned
+def with_morphs(
+    words: Sequence[Cell], cells: Sequence[Cell], morphs: Sequence[Sequence[Morph]], trusts_morphemes: bool = False
+) -> tuple[list[Token], bool]:
+    """Return the words with their morphemes, and whether every morpheme found its word."""
+    flat = [morph for in_cell in morphs for morph in in_cell]
+    analysed = [group for group in grouped(flat) if any(letters(morph.form) for morph in group)]
+    # A script without spaces has far fewer pieces of text than words.
+    if not words or 3 * len(words) <= len(analysed) or (trusts_morphemes and 3 * len(words) <= 2 * len(analysed) - 2):
+        return _words_of_morphs(flat), True
+    matches = match_words(words, cells, morphs)
+    is_complete = _uses_all([morph.form for morph in flat], matches)
+    if trusts_morphemes and not is_complete:
+        return _words_of_morphs(flat), True
+    tokens = [Token(word.text) for word in words]
+    for upper, lower in reversed(matches):
+        form = " ".join(words[place].text for place in upper)
+        tokens[upper.start : upper.stop] = [Token(form, flat[lower.start : lower.stop])]
+    return [token for token in tokens if token.form], is_complete
 
 
-def _morphs(line: str, lines: Mapping[str, str]) -> tuple[list[list[Morph]], list[str]]:
-    """The morphemes of each cell of the line, and the roles of the lines that do not fit it."""
-    cells = _cells(line)
-    found = {role: _beneath(cells, _cells(lines[role])) for role in filter(lines.get, ("gloss", "pos", "lemma"))}
-    columns = (found.get(role) or [""] * len(cells) for role in ("gloss", "pos", "lemma"))
-    morphs = [morphs_in(*row) for row in zip((cell.text for cell in cells), *columns, strict=True)]
-    words = grouped([morph for cell in morphs for morph in cell if is_morpheme(morph)])
-    unaligned = [role for role, values in found.items() if values is None and not _by_word(words, role, lines[role])]
-    return morphs, unaligned
+def _words_of_morphs(morphs: Sequence[Morph]) -> list[Token]:
+    """Spell each word by its morphemes, for want of a transcription."""
+    return [Token("".join(map(_spelled, group)) or "∅", group) for group in grouped(morphs)]
 
 
-def _by_word(words: list[list[Morph]], role: str, line: str) -> bool:
-    """A line may have a cell for each word, where the morphemes have one each, or the reverse."""
-    cells = tied(cleaned(line)).split()
-    excess = [len(pieces(cell)) - len(morphs) for morphs, cell in zip(words, cells, strict=False)]
-    if len(cells) != len(words) or min(excess, default=0) < 0 < max(excess):
+def _spelled(morph: Morph) -> str:
+    """Return a morpheme's part of its word: without zeros, boundaries and the brackets around an infix."""
+    form = re.sub(r"<(\w+)>", r"\1", morph.form) if "<" in morph.gloss else morph.form
+    if "~" in morph.gloss:
+        form = form.replace("~", "")
+    # A hyphen that the gloss does not repeat belongs to the spelling, as in a double name.
+    parts = [form] if len(pieces(morph.gloss)) == 1 and "=" not in form else pieces(form)
+    is_affix = len(parts) > 1 or morph.before or morph.after
+    return "".join(_without_zero(part) if is_affix else part for part in parts)
+
+
+def _without_zero(part: str) -> str:
+    # In small letters it may well be a vowel, and a digit may be a tone, so only Ø and ∅ go.
+    return re.sub(r"^[Ø∅](?=\W*$)", "", part)
+
+
+def _with_hyphens(lines: dict[str, Line]) -> dict[str, Line]:
+    """Turn dashes into hyphens, if the glosses have them as well as the forms."""
+    if not _DASH.search(as_text(lines.get("gloss", ""))):
+        return lines
+    return {
+        role: _DASH.sub("-", line) if isinstance(line, str) else [_DASH.sub("-", cell) for cell in line]
+        for role, line in lines.items()
+    }
+
+
+def _details(line: Line, details: dict[str, Line], are_morphs: bool) -> tuple[list[Cell], list[list[str]], list[str]]:
+    """Return the line's cells, a column of values for each of DETAILS, and the roles that lost a value."""
+    if _are_split_by_tabs([line, *details.values()]):
+        line, details = str(line).split("\t"), {role: str(other).split("\t") for role, other in details.items()}
+    cells = cells_of(line, are_morphs)
+    columns, lost = [], []
+    shared: list[range] = []
+    for role in DETAILS:
+        column = [""] * len(cells)
+        columns.append(column)
+        if role not in details:
+            continue
+        matches, values = match_values(cells, cells_of(details[role], are_morphs), role == "gloss")
+        for upper, lower in matches:
+            value = tied(" ".join(values[place] for place in lower))
+            column[upper.start : upper.stop] = spread(value, len(upper)) if len(upper) > 1 else [value]
+            if role == "gloss" and len(upper) not in (1, len(pieces(value))):
+                shared.append(upper)
+        if not _uses_all(values, matches):
+            lost.append(role)
+    # Morphemes that have one gloss between them become one cell.
+    for run in reversed(shared):
+        cells[run.start : run.stop] = [cells[run.start]._replace(text=tied(" ".join(cells[n].text for n in run)))]
+        for column in columns:
+            stem = next((place for place in run if not any(edges(column[place]))), run.start)
+            column[run.start : run.stop] = [column[stem]]
+    return cells, columns, lost
+
+
+def _are_split_by_tabs(lines: list[Line]) -> bool:
+    """Tell whether tabs part the lines into as many cells each, where spaces do not."""
+    typed = [line for line in lines if isinstance(line, str) and "\t" in line]
+    if len(typed) < len(lines):
         return False
-    for morphs, cell in zip(words, cells, strict=True):
-        values = spread(bare(cell), len(morphs))
-        if role == "gloss" and len(pieces(cell)) != len(morphs):
-            morphs[0].form, morphs[0].after = bare(joined(morphs, [morph.form for morph in morphs])), ""
-            for morph in morphs[1:]:
-                morph.form = morph.gloss = ""
-            del morphs[1:]
-        for morph, value in zip(morphs, values, strict=False):
-            setattr(morph, role, known(value))
-    return True
+    return len({line.count("\t") for line in typed}) == 1 and len({len(line.split()) for line in typed}) > 1
 
 
-def _with_morphs(word_line: str, morph_line: str, morphs: list[list[Morph]]) -> tuple[list[Token], bool]:
-    cells = _cells(word_line, r"\S+")
-    words, flat = [cell.text for cell in cells], [morph for cell in morphs for morph in cell if is_morpheme(morph)]
-    if tokens := in_order(words, flat):
-        return tokens, True
-    spans = _columns(cells, _cells(morph_line))
-    if spans and all(morphs[span] or not letters(word) for word, span in zip(words, spans, strict=True)):
-        own = ([morph for cell in morphs[span] for morph in cell if is_morpheme(morph)] for span in spans)
-        return list(map(Token, words, own)), True
-    return by_spelling(words, flat)
-
-
-def _beneath(upper: list[_Cell], lower: list[_Cell]) -> list[str] | None:
-    """What stands beneath each upper cell: by the columns if they fit, or else by the order if the counts do."""
-    texts = [cell.text for cell in lower]
-    if spans := _columns(upper, lower):
-        values = [" ".join(texts[span]) for span in spans]
-        # A short line of single spaces fits any columns, with all its cells in the first few.
-        if values[-1] or len(list(filter(None, values))) == len(lower):
-            return values
-    if len(upper) == len(lower):
-        return None if _has_slipped(upper, lower) else texts
-    # Punctuation often has no gloss.
-    if sum(bool(letters(cell.text)) for cell in upper) == len(lower):
-        rest = iter(texts)
-        return [next(rest) if letters(cell.text) else "" for cell in upper]
-    return None
-
-
-def _has_slipped(upper: list[_Cell], lower: list[_Cell]) -> bool:
-    """The counts may agree by chance. Then an affix stands over a stem's gloss, and a stem over an affix's."""
-    kinds = {tuple(bare(cell.text) != cell.text for cell in pair) for pair in zip(upper, lower, strict=True)}
-    return kinds >= {(True, False), (False, True)}
-
-
-def _columns(upper: list[_Cell], lower: list[_Cell]) -> list[slice] | None:
-    """The lower cells in each upper cell's column, if by some measure the first of them always starts with it."""
-    if not upper or not lower or max(len(upper[-1].before), len(lower[-1].before)) >= _LONGEST_ALIGNED_LINE:
-        return None
-    # Lines with no padding were not aligned, and would fit only by chance.
-    if not any(_PADDING.search(cells[-1].before) for cells in (upper, lower)):
-        return None
-    is_plain = all(cells[-1].before.isascii() and "\t" not in cells[-1].before for cells in (upper, lower))
-    for width in [len] if is_plain else _WIDTHS:
-        starts, below = ([width(cell.before) for cell in cells] for cells in (upper, lower))
-        firsts = [bisect_left(below, start) for start in starts]
-        spans = [slice(first, end) for first, end in pairwise([*firsts, len(lower)])]
-        is_flush = all(below[span][:1] in ([], [start]) for span, start in zip(spans, starts, strict=True))
-        is_clear = all(
-            not first or width(lower[first - 1].before) + len(bare(lower[first - 1].text)) <= start
-            for first, start in zip(firsts, starts, strict=True)
-        )
-        if is_flush and is_clear and not firsts[0]:
-            return spans
-    return None
-
-
-def _cells(line: str, pattern: str | re.Pattern[str] = _CELL) -> list[_Cell]:
-    line = line.lstrip()
-    found = ((match.start(), cleaned(match[0])) for match in re.finditer(pattern, line))
-    return [
-        _Cell(line[: min(start, _LONGEST_ALIGNED_LINE)], text.replace(" ", "") if text[-1] in BOUNDARIES else text)
-        for start, text in found
-        if text
-    ]
+def _uses_all(lower: Sequence[str], matches: Sequence[Match]) -> bool:
+    used = {place for match in matches for place in match.lower}
+    return all(place in used or not letters(bare(text)) for place, text in enumerate(lower))

@@ -1,39 +1,28 @@
-"""What each tier is for: as the user says, as its name suggests, or as its content does."""
+"""Choosing what each tier is for, in every format.
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+What the user chose is final. A name only suggests a role, which the tier loses if its content speaks against it.
+A role that is then still free goes to a tier whose content speaks for it, or to none.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from fewtrees.corpus.interlinear.languages import language_in
-from fewtrees.corpus.interlinear.morphemes import bare, pieces, tied
-from fewtrees.corpus.interlinear.spelling import are_alike, letters
+from fewtrees.corpus.interlinear import evidence
+from fewtrees.corpus.interlinear.evidence import SAMPLE, Pairs, mostly
+from fewtrees.corpus.interlinear.lines import DETAILS
+from fewtrees.corpus.interlinear.names import OTHER
+from fewtrees.corpus.interlinear.spelling import are_alike
 from fewtrees.corpus.interlinear.tags import TagTable
 from fewtrees.corpus.interlinear.texts import Tier
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 
-ROLES = ("text", "word", "morph", "gloss", "pos", "lemma", "translation", "speaker")
-# A tier that is known to have none of the roles.
-OTHER = "other"
-SAMPLE = 200
+ROLES = ("text", "word", "morph", "gloss", "pos", "lemma", "translation", "speaker", "reference")
+# The roles of the lines that are in the language itself.
+FORMS = ("text", "word", "morph")
 
-# Of the words in a name, that of the earliest row decides: `word-gls` is a gloss, and `note(word)` a note.
-_NAMES = {
-    OTHER: "note notes nt comment comments cm cmt com remarks title lit literal type types hn date dt gesture "
-    "gestures ph phone phones phoneme phonemes syllable syllables append prepend punct",
-    "translation": "ft fte ftn fe fn xe free translation translations translated transl tl traduction trad traducción "
-    "traduccion tradução traducao übersetzung перевод terjemahan",
-    "reference": "ref reference segnum",
-    "speaker": "speaker participant spkr locuteur hablante",
-    "lemma": "lemma lemmas lem lemme lema cf lx lexeme citation лемма",
-    "pos": "pos ps msa rx cat category upos xpos partofspeech wordclass",
-    "gloss": "gloss glosses gl gls ge gn glose gloses glosa glosas glossing глоссы",
-    "morph": "mb morph morphs morpheme morphemes mor mph mrph morphème morphèmes morfema morfemas морфемы",
-    "word": "word words wd wrd mot mots token tokens palabra palabras palavra wort слова",
-    "text": "tx txt text texte texto trs transcription transcript transcripción transcrição orth orthography "
-    "orthographic utterance utterances utt sentence sentences phrase phrases speech vernacular baseline xv текст",
-}
-_ROLE_WORDS = {role: frozenset(names.split()) for role, names in _NAMES.items()}
+# What each tier holds for one sentence, word or morpheme.
+Row = Mapping[Tier, str]
 
 
 @dataclass(frozen=True)
@@ -52,93 +41,222 @@ class Choices:
         return next((role for role, names in self.roles.items() if any(_is_named(tier, n) for n in names)), None)
 
     def role(self, tier: Tier, usual: str | None) -> str | None:
-        """A role that the user gave to some tiers goes to no others."""
+        """Return the tier's chosen role, or else its usual one, unless the user gave that to other tiers."""
         return self.chosen_role(tier) or (OTHER if usual in self.roles else usual)
 
     def missing(self, tiers: Sequence[Tier]) -> list[str]:
+        """Return the names that the user gave and no tier has."""
         return [n for names in self.roles.values() for n in names if not any(_is_named(tier, n) for tier in tiers)]
 
 
-def role_by_name(name: str) -> str | None:
-    # In FLEx's `word-txt-cat`, the end is a language's code.
-    words = name_words(re.sub(r"(-(?:txt|gls|pos|msa|cf))-.*", r"\1", name))
-    words.append("".join(words))
-    role = next((role for role, usual in _ROLE_WORDS.items() if usual & set(words)), None)
-    # FLEx calls the free translation the phrase's gloss.
-    if role == "gloss" and {"phrase", "utterance", "sentence", "transcription"} & set(words):
-        return "translation"
-    if role == "text" and {"id", "number", "no", "nr"} & set(words):
-        return "reference"
-    return role or ("translation" if language_in(words) else None)
+def assign_line_roles(tiers: Sequence[Tier], rows: Sequence[Row], choices: Choices) -> None:
+    """Settle the roles of tiers that hold a line for each sentence. They come with the roles that names suggest."""
+    casting = _Casting(tiers, rows, choices)
+    casting.test_references()
+    if text := casting.find_text():
+        casting.test_lines(text)
+        casting.find_lines(text)
 
 
-def name_words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", nfc(name)).lower())
-
-
-def are_identifiers(values: Sequence[str]) -> bool:
-    """Reference numbers, times and the like."""
-    return mostly(values, lambda value: bool(re.fullmatch(r"\S*\d\w?|\S*( \S+)? [\d.:]+", value)))
-
-
-def are_tags(values: Sequence[str], tags: TagTable) -> bool:
-    stems = [value for value in values[:SAMPLE] if letters(value) and bare(value) == value]
-    return mostly(stems, lambda value: any(map(tags.upos, pieces(value))), 0.5)
-
-
-def mostly(values: Sequence[str], test: Callable[[str], bool], share: float = 0.8) -> bool:
-    sample = values[:: len(values) // SAMPLE + 1]
-    return sum(map(test, sample)) > share * len(sample)
-
-
-def guess_line_roles(tiers: Sequence[Tier], rows: Sequence[Mapping[Tier, str]], choices: Choices) -> None:
-    """Give the roles that no name suggested. A row holds one sentence's lines."""
-
-    def pairs(tier: Tier, other: Tier) -> list[tuple[str, str]]:
-        return [(row[tier], row[other]) for row in rows if row.get(tier) and row.get(other)][:SAMPLE]
-
-    def give(role: str, fits: Callable[[Tier], bool]) -> Tier | None:
-        if own := next((tier for tier in tiers if tier.role == role), None):
-            return own
-        free = (tier for tier in tiers if tier.role is None and len(tier.values) > len(rows) / 5)
-        if role not in choices.roles and (own := next(filter(fits, free), None)):
-            own.role = role
-        return own
-
-    named = next((tier for role in ("word", "text", "morph") for tier in tiers if tier.role == role), None)
-    if not (text := named or give("text", lambda tier: not are_identifiers(tier.values))):
-        return
-    for tier in tiers:
-        # Some projects call their morphemes lexemes.
-        is_free = tier.role == "lemma" and not choices.chosen_role(tier) and all(t.role != "morph" for t in tiers)
-        if is_free and "morph" not in choices.roles and mostly(tier.values, lambda value: " -" in value, 0.2):
-            tier.role = "morph"
-    morph = give("morph", lambda tier: are_alike(own := pairs(tier, text)) and _has_more_boundaries(own))
-
-    def is_other_language(tier: Tier) -> bool:
-        return bool(own := pairs(tier, text)) and not are_alike(own) and not are_identifiers(tier.values)
-
-    def is_aligned(tier: Tier, share: float = 0.7) -> bool:
-        counts = [_count_words(first) == _count_words(second) for first, second in pairs(tier, morph or text)]
-        return is_other_language(tier) and sum(counts) > share * len(counts)
-
-    for tier in tiers:
-        # And some call their translation a gloss.
-        is_free = tier.role == "gloss" and not choices.chosen_role(tier) and not morph and len(rows) > 2
-        if is_free and is_other_language(tier) and not is_aligned(tier, 0.4):
+def assign_detail_roles(
+    host: Tier, tiers: Sequence[Tier], rows: Sequence[Row], translations: Sequence[str], choices: Choices
+) -> None:
+    """Settle the roles of tiers that hold a value for each word or morpheme of the host."""
+    casting = _Casting(tiers, rows, choices)
+    # The translation of a single word is its gloss.
+    translating = casting.suggested("translation")
+    for tier in translating:
+        tier.role = None
+    for tier in casting.suggested("gloss"):
+        if casting.spells(tier, host) and len(tier.values) > 2:
             tier.role = None
-    give("pos", lambda tier: is_aligned(tier) and are_tags(" ".join(tier.values[:SAMPLE]).split(), choices.tags))
-    give("gloss", is_aligned)
-    give("translation", lambda tier: is_other_language(tier) and mostly(tier.values, lambda value: " " in value, 0.5))
+
+    def is_gloss(tier: Tier) -> bool:
+        is_meaningful = evidence.have_labels(tier.values) or evidence.are_in_gloss_language(tier.values, translations)
+        return (tier in translating or is_meaningful) and not casting.spells(tier, host)
+
+    casting.give("pos", lambda tier: evidence.are_tags(tier.values, choices.tags))
+    casting.give("gloss", is_gloss)
+    casting.keep_one(DETAILS)
 
 
-def _count_words(line: str) -> int:
-    return sum(bool(letters(word)) for word in tied(line).split())
+def could_be_speech(tier: Tier) -> bool:
+    """Tell whether a tier could hold what was said: many different words, which are no numbers, codes or glosses."""
+    values = tier.values
+    if not values or evidence.are_identifiers(values) or evidence.are_codes(values):
+        return False
+    return mostly(values, lambda value: any(map(str.isalpha, value)), 0.3) and not evidence.have_labels(values)
 
 
-def _has_more_boundaries(pairs: Iterable[tuple[str, str]]) -> bool:
-    return sum(first.count(mark) - second.count(mark) for first, second in pairs for mark in "-=") > 0
+class _Casting:
+    """The tiers of one set of rows, while they are given their roles."""
+
+    def __init__(self, tiers: Sequence[Tier], rows: Sequence[Row], choices: Choices):
+        self.tiers = [tier for tier in tiers if tier.values]
+        self.rows = rows
+        self.choices = choices
+
+    def holder(self, *roles: str) -> Tier | None:
+        """Return the tier of the first of these roles that has one. Of rivals, it is the fullest."""
+        for role in roles:
+            if rivals := [tier for tier in self.tiers if tier.role == role]:
+                return max(rivals, key=self._rank)
+        return None
+
+    def suggested(self, *roles: str) -> list[Tier]:
+        """Return the tiers that have one of these roles by their name alone."""
+        return [tier for tier in self.tiers if tier.role in roles and not self.choices.chosen_role(tier)]
+
+    def give(self, role: str, fits: Callable[[Tier], bool]) -> Tier | None:
+        """Return the role's tier. If it has none, give it to the first free tier that fits."""
+        if (
+            not self.holder(role)
+            and role not in self.choices.roles
+            and (tier := next(filter(fits, self._free()), None))
+        ):
+            tier.role = role
+        return self.holder(role)
+
+    def keep_one(self, roles: Sequence[str]) -> None:
+        for role in roles:
+            holder = self.holder(role)
+            for tier in self.tiers:
+                if tier.role == role and tier is not holder:
+                    tier.role = OTHER
+
+    def pairs(self, tier: Tier, other: Tier) -> Pairs:
+        pairs = [(row[tier], row[other]) for row in self.rows if row.get(tier) and row.get(other)]
+        return pairs[:: len(pairs) // SAMPLE + 1]
+
+    def spells(self, tier: Tier, other: Tier) -> bool:
+        return are_alike(self.pairs(tier, other))
+
+    def test_references(self) -> None:
+        """Free a tier that is called a reference, but holds sentences."""
+        for tier in self.suggested("reference"):
+            if mostly(tier.values, lambda value: " " in value and not any(map(str.isdecimal, value)), 0.3):
+                tier.role = None
+
+    def find_text(self) -> Tier | None:
+        """Find the line that the others are tested against: the words, the text, or else the morphemes."""
+        if any(could_be_speech(tier) for tier in [*self._free(), *self.suggested(*FORMS)]):
+            for tier in self.suggested(*FORMS):
+                if evidence.are_identifiers(tier.values) or self._is_gloss_of_another(tier):
+                    tier.role = None
+        if named := self.holder("word", "text"):
+            return named
+        if morph := self.holder("morph"):
+            return self.give("text", lambda tier: self.spells(tier, morph)) or morph
+        glosses = [tier for tier in self.tiers if tier.role == "gloss" or evidence.have_labels(tier.values)]
+
+        def likelihood(tier: Tier) -> tuple[bool, ...]:
+            is_glossed = any(evidence.aligned_share(self.pairs(tier, gloss)) > 0.6 for gloss in glosses)
+            has_phrases = mostly(tier.values, lambda value: " " in value, 0.2)
+            return could_be_speech(tier), not evidence.are_in_gloss_language(tier.values), is_glossed, has_phrases
+
+        best = max(
+            (tier for tier in self._free() if not evidence.are_identifiers(tier.values)), key=likelihood, default=None
+        )
+        # Its morphemes may fit the glosses better than the text above them does.
+        return self.give("text", lambda tier: best is not None and (tier is best or self.spells(tier, best)))
+
+    def test_lines(self, text: Tier) -> None:
+        """Take its role from each tier whose name misleads."""
+        for tier in self.suggested("text"):
+            if tier is not self.holder("text"):
+                tier.role = None
+        for tier in self.suggested("morph"):
+            is_unrelated = not self.spells(tier, text) and not self._is_aligned(tier, text, 0.4)
+            has_affixes = mostly(tier.values, lambda value: "-" in value or "=" in value, 0.3)
+            if len(self.pairs(tier, text)) > 2 and is_unrelated and not has_affixes:
+                tier.role = None
+        for tier in self.suggested("lemma"):
+            # Some projects call their morphemes lexemes.
+            if not self.holder("morph") and mostly(tier.values, lambda value: " -" in value, 0.2):
+                tier.role = None
+        for tier in self.suggested(*DETAILS):
+            # And some call their translation a gloss. A few rows prove nothing.
+            is_loose = not self._is_aligned(tier, text, 0.3) and not evidence.have_labels(tier.values)
+            is_respelling = tier.role == "gloss" and self.spells(tier, text) and not evidence.have_labels(tier.values)
+            if len(self.pairs(tier, text)) > 2 and (is_respelling or (is_loose and not self._has_tags(tier))):
+                tier.role = None
+        for tier in self.suggested("translation"):
+            if not self.holder("gloss") and evidence.have_labels(tier.values) and self._is_aligned(tier, text, 0.7):
+                tier.role = None
+
+    def find_lines(self, text: Tier) -> None:
+        """Give the roles that no name suggested."""
+
+        def is_foreign(tier: Tier) -> bool:
+            return (
+                bool(self.pairs(tier, text))
+                and not self.spells(tier, text)
+                and not evidence.are_identifiers(tier.values)
+            )
+
+        def is_aligned(tier: Tier) -> bool:
+            return is_foreign(tier) and self._is_aligned(tier, text, 0.6)
+
+        def is_translation(tier: Tier) -> bool:
+            # A second spelling has as many words as the first.
+            is_free = evidence.are_in_gloss_language(tier.values) or not self._is_aligned(tier, text, 0.9)
+            has_phrases = mostly(tier.values, lambda value: " " in value, 0.5) and could_be_speech(tier)
+            is_full = 2 * len(tier.values) >= sum(bool(row.get(text)) for row in self.rows)
+            return is_foreign(tier) and is_free and has_phrases and is_full
+
+        self.give(
+            "morph", lambda tier: self.spells(tier, text) and evidence.have_more_boundaries(self.pairs(tier, text))
+        )
+        self.give("pos", lambda tier: is_aligned(tier) and self._has_tags(tier))
+        self.give("gloss", lambda tier: is_aligned(tier) and evidence.have_labels(tier.values))
+        # A word-for-word line may precede the free translation, so the loosest line is tried first.
+        self.give("translation", lambda tier: is_translation(tier) and not self._is_aligned(tier, text, 0.9))
+        translation = self.give("translation", is_translation)
+        meanings = translation.values if translation else []
+        gloss = self.give(
+            "gloss", lambda tier: is_aligned(tier) and evidence.are_in_gloss_language(tier.values, meanings)
+        )
+        if gloss and not self.holder("morph"):
+            self._find_segmented_line(text, gloss)
+        self.keep_one((*FORMS, *DETAILS, "reference", "speaker"))
+
+    def _find_segmented_line(self, text: Tier, gloss: Tier) -> None:
+        """Take the line that has the glosses' boundaries for the morphemes, though it be the text itself."""
+        if "morph" in self.choices.roles:
+            return
+        if not evidence.have_same_boundaries(self.pairs(text, gloss)):
+            self.give(
+                "morph", lambda tier: could_be_speech(tier) and evidence.have_same_boundaries(self.pairs(tier, gloss))
+            )
+        elif not self.choices.chosen_role(text):
+            text.role = "morph"
+            self.give(
+                "text", lambda tier: self.spells(tier, text) and evidence.have_more_boundaries(self.pairs(text, tier))
+            )
+
+    def _free(self) -> list[Tier]:
+        """Return the tiers that have no role, and values in a fair share of the rows."""
+        return [tier for tier in self.tiers if tier.role is None and len(tier.values) > len(self.rows) / 5]
+
+    def _is_aligned(self, tier: Tier, text: Tier, share: float) -> bool:
+        """Tell whether more than this share of a tier's lines have a cell for each word or morpheme."""
+        hosts = {text, self.holder("morph") or text} - {tier}
+        return any(evidence.aligned_share(self.pairs(tier, host)) > share for host in hosts)
+
+    def _is_gloss_of_another(self, tier: Tier) -> bool:
+        others = [other for other in self.tiers if other.role in FORMS and could_be_speech(other)]
+        return evidence.have_labels(tier.values) and any(not self.spells(tier, other) for other in others)
+
+    def _has_tags(self, tier: Tier) -> bool:
+        return evidence.are_tags(tier.values, self.choices.tags)
+
+    def _rank(self, tier: Tier) -> tuple[bool, int]:
+        return tier.is_in(self.choices.writing_system), len(tier.values)
 
 
 def _is_named(tier: Tier, name: str) -> bool:
-    return nfc(name).lstrip("\\").casefold() in (nfc(own).lstrip("\\").casefold() for own in (tier.name, *tier.aliases))
+    return _plain(name) in map(_plain, (tier.name, *tier.aliases))
+
+
+def _plain(name: str) -> str:
+    return nfc(name).lstrip("\\").casefold()

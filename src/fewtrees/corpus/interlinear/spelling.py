@@ -13,7 +13,7 @@ _ALIKE = 0.65
 
 
 def cleaned(text: str) -> str:
-    """On one line, in NFC, with single spaces and no control characters."""
+    """Return the text on one line, in NFC, with single spaces and no control characters."""
     text = " ".join(text.split())
     if not text.isprintable():
         text = " ".join(_CONTROLS.sub("", text).split())
@@ -22,12 +22,12 @@ def cleaned(text: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def letters(text: str) -> str:
-    """Letters and digits alone, without case or accents."""
+    """Return the letters and digits alone, without case or accents."""
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFD", text.casefold()))
 
 
 def shared_letters(word: str, pieces: Iterable[str]) -> Iterator[int]:
-    """After each piece, the length of the longest subsequence that the word shares with the pieces so far."""
+    """Yield, after each piece, the length of the longest subsequence that the word shares with those so far."""
     # The bit-vector algorithm of Crochemore and others (2001): a zero for each of the word's letters that is matched.
     places: dict[str, int] = {}
     for place, letter in enumerate(word):
@@ -41,7 +41,7 @@ def shared_letters(word: str, pieces: Iterable[str]) -> Iterator[int]:
 
 
 def are_alike(pairs: Iterable[tuple[str, str]]) -> bool:
-    """Whether, on the whole, the two sides spell the same words."""
+    """Tell whether, on the whole, the two sides spell the same words."""
     shared = total = 0
     for pair in pairs:
         first, second = (letters(text[:_COMPARED_LETTERS]) for text in pair)

@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from fewtrees.corpus.interlinear.names import OTHER
 from fewtrees.corpus.interlinear.punctuation import is_punctuation
-from fewtrees.corpus.interlinear.roles import OTHER, ROLES
+from fewtrees.corpus.interlinear.roles import ROLES
+from fewtrees.corpus.interlinear.tags import TagTable
 from fewtrees.corpus.interlinear.texts import Interlinear, Tier
 from fewtrees.corpus.sentence import Sentence, misc_value
 from fewtrees.utils.terminal import table
@@ -16,6 +18,9 @@ _EXAMPLE_LENGTH = 50
 
 @dataclass
 class Summary:
+    """The counts and remarks of one run."""
+
+    tags: TagTable
     texts: int = 0
     sentences: int = 0
     words: int = 0
@@ -23,7 +28,8 @@ class Summary:
     glossed: int = 0
     # For each role, or None, the tiers' names in order.
     tiers: dict[str | None, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
-    unknown_labels: Counter[str] = field(default_factory=Counter)
+    # How often each part of speech was given to a word.
+    labels: Counter[str] = field(default_factory=Counter)
     remarks: Counter[str] = field(default_factory=Counter)
 
     def add_file(self, file: Interlinear) -> None:
@@ -34,7 +40,8 @@ class Summary:
 
     def counted(self, sentence: Sentence) -> Sentence:
         marks = sum(word.upos == "PUNCT" if word.upos else is_punctuation(word.form) for word in sentence.words)
-        self.texts += not self.sentences or any(comment.startswith("# newdoc") for comment in sentence.comments)
+        if not self.sentences or any(comment.startswith("# newdoc") for comment in sentence.comments):
+            self.texts += 1
         self.sentences += 1
         self.words += len(sentence.words) - marks
         self.punctuation += marks
@@ -43,20 +50,23 @@ class Summary:
 
     def report(self) -> str:
         lines = []
-        if used := [f"{role}={name}" for role in ROLES for name in self.tiers.get(role, ())]:
+        if used := [f"{role}={name}" for role in ROLES if role != "reference" for name in self.tiers.get(role, ())]:
             lines.append(f"Read {_listed(used)}. To choose otherwise, see 'convert --describe' and use --map.")
         if unused := list(self.tiers.get(None, ())):
             lines.append(f"Not used: {_listed(unused)}.")
         lines += [f"{remark.replace('{:,}', f'{count:,}')}." for remark, count in self.remarks.items()]
-        if labels := [f"{label} ({count:,})" for label, count in self.unknown_labels.most_common()]:
+        if labels := [f"{label} ({n:,})" for label, n in self.labels.most_common() if not self.tags.is_listed(label)]:
             lines.append(f"No UPOS is known for {_listed(labels)}. List them in a file for --tags.")
+        if unmatched := self.tags.unused(self.labels):
+            lines.append(f"These labels of --tags are no word's part of speech: {_listed(unmatched)}.")
         counts = [_counted(self.texts, "text"), _counted(self.sentences, "sentence"), _counted(self.words, "word")]
-        glossed = f" ({self.glossed:,} glossed)" * bool(self.tiers or self.glossed)
+        glossed = f" ({self.glossed:,} glossed)" if self.tiers or self.glossed else ""
         total = f"{', '.join(counts)}{glossed} and {_counted(self.punctuation, 'punctuation mark')}."
         return "\n".join([*lines, total])
 
 
 def describe_tiers(tiers: Iterable[Tier]) -> str:
+    """Return a table of the tiers, with the role and the first values of each."""
     rows = [
         (tier.name, _role(tier) or "-", f"{len(tier.values):,}", " | ".join(tier.values[:9])[:_EXAMPLE_LENGTH])
         for tier in tiers
@@ -69,9 +79,9 @@ def _role(tier: Tier) -> str | None:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" * (len(names) > _MOST_LISTED)
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
     return ", ".join(name[:_EXAMPLE_LENGTH] for name in names[:_MOST_LISTED]) + more
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

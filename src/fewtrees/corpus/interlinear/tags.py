@@ -1,7 +1,7 @@
 """From a linguist's own parts of speech to UD's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from fewtrees.corpus.formats.spreadsheet import read_rows
 from fewtrees.corpus.interlinear.spelling import cleaned, letters
@@ -45,35 +45,56 @@ _REMEDY = f"Give a label on each line, then a tab or a comma, then _ or one of {
 
 
 class TagTable:
-    """The user's labels, then the common ones."""
+    """Gives a label its UPOS, by the user's own table or else by the common labels."""
 
-    def __init__(self, own: Mapping[str, str] | None = None):
-        self._found = {cleaned(label): _checked(upos) for label, upos in (own or {}).items()}
-        self._own = {label.casefold(): upos for label, upos in self._found.items()}
+    def __init__(self, listed: Mapping[str, str] | None = None):
+        self._found = {cleaned(label): _checked(upos) for label, upos in (listed or {}).items()}
+        self._listed = {label.casefold(): upos for label, upos in self._found.items()}
 
     def upos(self, label: str) -> str | None:
         if label not in self._found:
-            self._found[label] = self._own.get(label.casefold(), _usual_upos(label))
+            self._found[label] = self._listed.get(label.casefold(), _usual_upos(label))
         return self._found[label]
 
+    def unused(self, labels: Iterable[str]) -> list[str]:
+        """Return the user's labels that are none of these."""
+        return sorted(self._listed.keys() - {label.casefold() for label in labels})
+
     def is_listed(self, label: str) -> bool:
-        """The user may list a label only to say that it has no UPOS."""
-        return bool(self.upos(label)) or label.casefold() in self._own
+        """Tell whether the label is known. The user may list one only to say that it has no UPOS."""
+        return bool(self.upos(label)) or label.casefold() in self._listed
 
 
 def read_tags(path: StrPath, encoding: str | None = None) -> TagTable:
-    """Rows before the first good one are a title or a header. Further columns, such as a count, are ignored."""
-    own: dict[str, str] = {}
-    for line, row in read_rows(path, encoding):
-        cells = list(filter(None, row if len(row) > 1 else row[0].rsplit(None, 1)))
-        if len(cells) > 1 and cells[1].upper() in (*_LABELS, "_"):
-            if own.setdefault(cells[0], cells[1].upper()) != cells[1].upper():
-                raise InputError(f"'{cells[0][:40]}' is listed twice, with different tags. Keep one.", path, line)
-        elif len(cells) > 1 and (own or _usual_upos(cells[1])) and not cells[0].startswith("#"):
-            raise InputError(f"'{cells[1][:40]}' is not one of UD's tags. {_REMEDY}", path, line)
-    if not own:
+    """Read a table of labels and their tags, in either order.
+
+    Rows before the first good one are a title or a header. Further columns, such as a count, are ignored.
+    """
+    rows = [
+        (line, list(filter(None, row if len(row) > 1 else row[0].rsplit(None, 1))))
+        for line, row in read_rows(path, encoding)
+    ]
+    pairs = [(line, cells[0], cells[1]) for line, cells in rows if len(cells) > 1 and not cells[0].startswith("#")]
+    # Labels such as `det` are tags too, but only the column of tags has them as UD writes them.
+    if sum(_likeness_to_tag(first) - _likeness_to_tag(second) for _, first, second in pairs) > 0:
+        pairs = [(line, second, first) for line, first, second in pairs]
+    listed: dict[str, str] = {}
+    for line, label, tag in pairs:
+        if _likeness_to_tag(tag):
+            if listed.setdefault(label, tag.upper()) != tag.upper():
+                raise InputError(f"'{label[:40]}' is listed twice, with different tags. Keep one.", path, line)
+        elif listed or _usual_upos(tag):
+            raise InputError(f"'{tag[:40]}' is not one of UD's tags. {_REMEDY}", path, line)
+    if not listed:
         raise InputError(f"holds no label with a tag. {_REMEDY}", path)
-    return TagTable(own)
+    return TagTable(listed)
+
+
+def _likeness_to_tag(cell: str) -> int:
+    """Return 2 for one of UD's tags, 1 for one in another case, and 0 for anything else."""
+    if cell in (*_LABELS, "_"):
+        return 2
+    return 1 if cell.upper() in _LABELS else 0
 
 
 def _checked(upos: str) -> str | None:
@@ -83,11 +104,12 @@ def _checked(upos: str) -> str | None:
 
 
 def _usual_upos(label: str) -> str | None:
-    """Subclasses are ignored: `n3`, `N.M` and `Transitive verb` are known by a part."""
+    """Return a common label's UPOS. Subclasses are ignored: `n3`, `N.M` and `Transitive verb` are known by a part."""
     if upos := _UPOS.get(letters(label)):
         return upos
     parts = [letters(part) for part in re.findall(r"[^\W\d_]+", label)]
-    if any(map(_AFFIXES.fullmatch, parts)):
+    # `A1S` and `A3` are persons of a set of agreement markers, and no adjectives.
+    if any(map(_AFFIXES.fullmatch, parts)) or re.fullmatch(r"(?i)A[123](sg?|pl?|du?)?", label):
         return None
     # A single letter after the first is a gender, a class or a role.
     found = [_UPOS[part] for place, part in enumerate(parts) if part in _UPOS and (len(part) > 1 or not place)]

@@ -19,11 +19,15 @@ class Token:
     # The file says that this is one word, so no mark at its edge is punctuation.
     is_whole: bool = False
     space_after: bool = True
+    # The word in the project's second script.
+    translit: str = ""
+    # The fields that a program guessed, and no person approved: "gloss", "pos", or "morphs" with all that they hold.
+    guessed: frozenset[str] = frozenset()
 
 
 @dataclass(slots=True)
 class Phrase:
-    """`text` is the transcription, and `translations` pairs a language's code with the translation."""
+    """A sentence. `text` is the transcription, and `translations` pairs a language's code with the translation."""
 
     tokens: list[Token]
     text: str = ""
@@ -38,6 +42,8 @@ class Phrase:
     line: int | None = None
     # What the source itself calls this sentence, in every later export too. Never a number of ours.
     source_id: str = ""
+    # The language that a paper names beside its example.
+    language: str = ""
 
 
 @dataclass(slots=True)
@@ -55,19 +61,24 @@ class Tier:
     values: list[str] = field(default_factory=list)
     role: str | None = None
     aliases: tuple[str, ...] = ()
+    language: str = ""
 
     @property
     def kind(self) -> str:
-        """The name that it shares with other speakers' tiers."""
+        """The name that this tier shares with other speakers' tiers."""
         return self.aliases[0] if self.aliases else self.name
+
+    def is_in(self, writing_system: str | None) -> bool:
+        """Tell whether the file or the tier's name says that it is in this writing system."""
+        return bool(writing_system) and (self.language == writing_system or self.kind.endswith(f"-{writing_system}"))
 
 
 @dataclass
 class Interlinear:
-    """One file. `remarks` counts what the user should hear of; a remark that counts nothing has the count 0."""
+    """One file of glossed text. `remarks` counts what the user should hear of. One that counts nothing has 0."""
 
     texts: list[Text]
     tiers: list[Tier]
     remarks: Counter[str] = field(default_factory=Counter)
     # The references are the user's keys, and need no text's name before them.
-    has_own_ids: bool = False
+    has_keys: bool = False

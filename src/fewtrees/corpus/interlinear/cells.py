@@ -1,0 +1,105 @@
+"""The cells of an interlinear line, and the columns in which two lines set them."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from fewtrees.corpus.interlinear.morphemes import BOUNDARIES, tied
+from fewtrees.corpus.interlinear.spelling import cleaned
+from fewtrees.corpus.spacing import nfc
+
+# A line as it was typed, or its cells where the file lists them one by one.
+Line = str | Sequence[str]
+
+_WORD = re.compile(r"\S+")
+# A boundary that stands alone belongs to what precedes it: Toolbox pads `un  -` to the width of its gloss.
+_MORPHEME = re.compile(r"\S+(?:\s+[-=](?!\S))?")
+_LONGEST_ALIGNED_LINE = 5000
+# Toolbox counts bytes, and other programs characters or what is seen. An editor may since have changed accents.
+_WIDTHS: tuple[Callable[[str], int], ...] = (
+    lambda text: len(text.encode(errors="replace")),
+    len,
+    lambda text: len(nfc(text).encode(errors="replace")),
+    lambda text: len(nfc(text)),
+    lambda text: len(unicodedata.normalize("NFD", text).encode(errors="replace")),
+    lambda text: sum(_seen_width(character) for character in text),
+)
+
+
+class Cell(NamedTuple):
+    """A word, morpheme or gloss. `before` is all that stands to its left, or None if the line has no columns."""
+
+    text: str
+    before: str | None = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where the cells of two lines start, by the measure of width that fits them best."""
+
+    upper: list[int]
+    lower: list[int]
+    lower_ends: list[int]
+    width: Callable[[str], int]
+
+    def is_flush(self, upper: int, lower: int) -> bool:
+        return self.upper[upper] == self.lower[lower]
+
+    def holds(self, upper: int, lower: int) -> bool:
+        """Tell whether the lower cell starts within the upper cell's column."""
+        is_last = upper + 1 == len(self.upper)
+        return self.upper[upper] <= self.lower[lower] and (is_last or self.lower[lower] < self.upper[upper + 1])
+
+    def is_blank_beneath(self, upper: int) -> bool:
+        lower = bisect_left(self.lower_ends, self.upper[upper] + 1)
+        return lower == len(self.lower) or (self.lower[lower] > self.upper[upper] and not self.holds(upper, lower))
+
+
+def cells_of(line: Line, are_morphemes: bool = False) -> list[Cell]:
+    """Split a line into cells. One with tabs has no columns, since nobody knows how wide its tabs were."""
+    if not isinstance(line, str):
+        # Leipzig's rule 2A allows a space before a hyphen, inside one cell.
+        return [Cell(tied(cleaned(text))) for text in line]
+    has_columns = "\t" not in line and len(line) < _LONGEST_ALIGNED_LINE
+    cells = []
+    for found in (_MORPHEME if are_morphemes else _WORD).finditer(line):
+        if text := cleaned(found[0]):
+            text = text.replace(" ", "") if text[-1] in BOUNDARIES else text
+            cells.append(Cell(text, line[: found.start()] if has_columns else None))
+    return cells
+
+
+def as_text(line: Line) -> str:
+    return cleaned(line if isinstance(line, str) else " ".join(line))
+
+
+def find_columns(upper: Sequence[Cell], lower: Sequence[Cell]) -> Columns | None:
+    """Return the lines' columns, or None if too few cells stand flush for the lines to have been aligned."""
+    if not upper or not lower or upper[0].before is None or lower[0].before is None:
+        return None
+    above, below = ([cell.before or "" for cell in cells] for cells in (upper, lower))
+    # Lines with no padding would fit only by chance.
+    if "  " not in above[-1] and "  " not in below[-1]:
+        return None
+    widths = [len] if (above[-1] + below[-1]).isascii() else _WIDTHS
+    # An indent is an empty first cell, or only makes up for a shorter marker.
+    indents = dict.fromkeys([(0, 0), (len(above[0]), len(below[0]))])
+    measured = [
+        ([width(text[top:]) for text in above], [width(text[bottom:]) for text in below], width)
+        for top, bottom in indents
+        for width in widths
+    ]
+    tops, bottoms, width = max(measured, key=lambda starts: len({*starts[0]} & {*starts[1]}))
+    flush = len({*tops} & {*bottoms} - {0})
+    if 2 * flush < max(min(len(upper), len(lower)) - 1, 1):
+        return None
+    return Columns(tops, bottoms, [start + width(cell.text) for start, cell in zip(bottoms, lower, strict=True)], width)
+
+
+def _seen_width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
