@@ -10,7 +10,7 @@ from fewtrees.utils.workers import available_cores
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """`cache` keeps chains for other trainings that begin alike."""
+    """The options of one training that are not in its recipe. `cache` keeps chains for trainings that begin alike."""
 
     epochs: int | None = None
     seed: int = 0
