@@ -259,6 +259,12 @@ def test_an_encoder_is_downloaded_whole_on_first_use_and_a_gated_one_says_how_to
     assert re.search("InputError: lab/gated: is gated.*HF_TOKEN", opened.stderr), opened.stderr
 
 
+def test_a_torch_that_transformers_turns_off_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.is_torch_available", lambda: False)
+    with pytest.raises(fewtrees.InputError, match=r"does not work with torch .* Upgrade torch"):
+        Encoder.open(str(tmp_path), [1.0], "cpu")
+
+
 def test_a_folder_that_is_no_encoder_is_refused_before_training(tmp_path, cli):
     result = cli("train", SAMPLE, "-o", tmp_path / "model", "--encoder", tmp_path)
     assert result.status == 1

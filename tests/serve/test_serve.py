@@ -284,9 +284,9 @@ def test_only_the_sites_that_are_named_may_call_from_a_browser(url):
     assert ask("GET", SITE, Host="other.example")[0] == 403
 
 
-def test_scripts_are_served_as_scripts_whatever_the_windows_registry_says():
+def test_scripts_are_served_as_scripts_whatever_the_windows_registry_says(tmp_path):
     mimetypes.add_type("text/plain", ".js")
-    new_app("", {}, local=True)
+    new_app("", tmp_path, {}, local=True)
     assert mimetypes.guess_type("a.js")[0] == "text/javascript"
 
 

@@ -75,6 +75,7 @@ class Component:
         return self._loaded
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
+        """Parse Docs in batches, and yield each with its annotation filled in."""
         if multiprocessing.parent_process():
             # A forked worker would wait for ever on its parent's threads, and the other workers need the cores.
             use_threads(1)

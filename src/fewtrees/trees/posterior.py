@@ -47,6 +47,7 @@ class TreePosterior:
         self._marginals: Floats = np.mean(marginals, axis=0)
 
     def probability(self, tree: LabelledTree) -> float:
+        """Return the probability of a labelled tree under the whole mixture."""
         return float(np.exp(self._log_probability(tree)))
 
     def sample(self, random: np.random.Generator) -> LabelledTree:

@@ -62,6 +62,7 @@ def gold_gaps(paragraph: Paragraph) -> tuple[list[PreToken], list[Boundary]]:
 
 
 def in_capitals(paragraph: Paragraph) -> Paragraph:
+    """Return the paragraph as the segmenter would read it if it were written in capitals."""
     return [
         [
             replace(unit, pretokens=[pretoken._replace(text=pretoken.text.upper()) for pretoken in unit.pretokens])

@@ -31,6 +31,7 @@ class RuleSegmenter:
     conventions: Conventions | None = Conventions()
 
     def pretokens(self, chunks: Iterable[str]) -> Iterator[PreToken]:
+        """Cut a stream of text into pre-tokens, by this segmenter's conventions."""
         return read_pretokens(chunks, self.conventions.apart() if self.conventions else ())
 
     def plain(self, form: str) -> str:

@@ -41,6 +41,7 @@ class TextReader:
     ranges: bool = False
 
     def sentences(self, chunks: Iterable[str]) -> Iterator[Sentence]:
+        """Yield the sentences of a text that arrives in chunks, each as soon as it is complete."""
         tokens: list[_Token] = []
         for token in self._tokens(self.segmenter.pretokens(chunks)):
             if tokens and (token.starts_sentence or len(tokens) > MAX_WORDS):
