@@ -1,6 +1,6 @@
 """The CPU time of searches: `python benchmarks/search_speed.py TREEBANK`.
 
-Requests run over the treebank's first 100,000 words, as `fewtrees.search` runs them, with nothing worked out before.
+Requests run over the treebank's first 100,000 words, as the command runs them, with nothing worked out before.
 The review page's queries run over its first 12,000 sentences, prepared as the page prepares them.
 """
 
@@ -15,6 +15,7 @@ import fewtrees
 from fewtrees.corpus.sentence import count_words, stretches
 from fewtrees.patterns.graph import Graph
 from fewtrees.review.search import precedents, prepare, search
+from fewtrees.utils.memory import keep_memory
 
 WORDS, SENTENCES = 100_000, 12_000
 REQUESTS = {
@@ -75,6 +76,7 @@ def measure(path):
 
 
 if __name__ == "__main__":
+    keep_memory()
     report = json.dumps(measure(sys.argv[1]), indent=1) + "\n"
     (Path(__file__).parent / "results" / "search-speed.json").write_text(report)
     print(report)

@@ -99,6 +99,7 @@ class _Revision:
         return list(changes.values())
 
     def finished(self) -> Sentence:
+        """Return the sentence, fit to be written, with its DEPS and its text brought into line."""
         original, sentence = self._original, self._sentence
         is_enhanced = any(":" in (word.deps or "") for word in original.words)
         follow_arcs(original.words, sentence.words, is_enhanced)
@@ -143,6 +144,7 @@ class _Revision:
                 raise Obstacle(f"it would break the tree: word {word.id} would have head {head} and relation {label}.")
 
     def _assign(self, word: Word, name: str, assignment: Assignment) -> Change | None:
+        """Give the word this value, and return what that changed, if anything."""
         field_name = field_of(name)
         whole = field_name or name
         old = value_of(word, whole)
@@ -151,9 +153,11 @@ class _Revision:
             return None
         _store(word, name, assignment.value)
         is_confirmed = was_confirmed or assignment.is_confirmed
-        if field_name:
+        if field_name and is_confirmed:
+            confirm(word, [field_name])
+        elif field_name:
             # A guess that the rule has moved is kept, or the next redraft would move it back.
-            (confirm if is_confirmed else keep)(word, [field_name])
+            keep(word, [field_name])
         if (old, was_confirmed) == (value_of(word, whole), is_confirmed):
             return None
         was_guess = old is not None and not was_confirmed

@@ -50,6 +50,7 @@ class Placement:
         self._prefixes: dict[str, str] = {}
 
     def prefix(self, name: str) -> str:
+        """Return `IN_FEATS` or `IN_MISC`."""
         if name not in self._prefixes:
             self._prefixes[name] = self._used_prefix(name) or (
                 IN_FEATS if name.partition("[")[0] in _UD_FEATURES else IN_MISC
@@ -72,6 +73,8 @@ def field_of(name: str) -> str | None:
 
 @dataclass(eq=False)
 class _Edge:
+    """An arc while commands work on it. A name in the rule follows it wherever it is moved."""
+
     head: int
     dependent: int
     label: str | None

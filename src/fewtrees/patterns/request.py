@@ -42,6 +42,8 @@ class Relation(Enum):
 
 
 class Link(NamedTuple):
+    """An edge or an order between two named nodes."""
+
     first: str
     relation: Relation
     second: str
@@ -122,6 +124,7 @@ def has_any(names: Sequence[str], test: ValueTest) -> Condition:
 
 
 def all_of(conditions: Sequence[Condition]) -> Condition:
+    """Return the condition that a node meets each of these. Every node meets an empty list."""
     if len(conditions) == 1:
         return conditions[0]
 
@@ -137,6 +140,7 @@ def all_of(conditions: Sequence[Condition]) -> Condition:
 
 
 def any_of(conditions: Sequence[Condition]) -> Condition:
+    """Return the condition that a node meets one of these."""
     if len(conditions) == 1:
         return conditions[0]
     return lambda graph: set().union(*[condition(graph) for condition in conditions])
@@ -161,4 +165,5 @@ def has_head(graph: Graph) -> set[int]:
 
 
 def one_of(values: Iterable[str]) -> ValueTest:
+    """Return the test that a value is one of these."""
     return frozenset(values).__contains__

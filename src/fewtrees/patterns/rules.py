@@ -27,6 +27,8 @@ _FIXED = {
 
 @dataclass
 class Rule:
+    """A request and its commands. A rule that was given no name has its number in the file."""
+
     name: str
     request: Request
     commands: list[Command]

@@ -88,7 +88,8 @@ def _expected(error: UnexpectedInput) -> list[str]:
     """Return, in words, what could have stood at the place of an error. Closing brackets come first."""
     assert isinstance(error, UnexpectedToken | UnexpectedCharacters)
     described = set()
-    for name in error.interactive_parser.accepts() - {"$END", "_META"}:
+    accepted: set[str] = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
+    for name in accepted - {"$END", "_META"}:
         pattern = _parser().get_terminal(name).pattern
         if name in _EXPECTED or pattern.type == "str":
             described.add(_EXPECTED.get(name, f"'{pattern.value}'"))

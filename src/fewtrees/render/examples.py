@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from fewtrees.corpus.sentence import Sentence, Token, Word, has_space_after, misc_value, words_of
-from fewtrees.corpus.translations import translations
+from fewtrees.corpus.translations import english_translation, translations
 from fewtrees.patterns.matching import Hit
 from fewtrees.utils.terminal import printable
 
@@ -91,8 +91,7 @@ def _examples(hits: Iterable[Hit]) -> Iterator[_Example]:
 
 
 def _last_line(hit: Hit) -> str:
-    texts = translations(hit.sentence)
-    translation = texts.get("text_en") or next(iter(texts.values()), "")
+    translation = english_translation(hit.sentence) or next(iter(translations(hit.sentence).values()), "")
     # Some translations come with their quotation marks.
     translation = re.sub(r"^[`'‘](.*)['’]$", r"\1", translation)
     # TeX prints every straight quotation mark as a closing one.
