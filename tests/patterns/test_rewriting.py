@@ -224,8 +224,9 @@ def test_in_place_every_other_byte_stays(tmp_path):
     odd = ("\ufeff" + TEXT.replace("\n\n", "\t\n\n\n").rstrip("\n")).replace("\n", "\r\n")
     path = written(tmp_path / "bank.conllu", odd)
     assert fewtrees.rewrite(path, TO_IOBJ, dry_run=True).applied and path.read_bytes() == odd.encode()
-    fewtrees.rewrite(path, TO_IOBJ)
-    assert path.read_bytes() == odd.replace("\tobj", "\tiobj").encode() and list(tmp_path.iterdir()) == [path]
+    copy = fewtrees.rewrite(path, TO_IOBJ).copy
+    assert path.read_bytes() == odd.replace("\tobj", "\tiobj").encode() and copy.read_bytes() == odd.encode()
+    assert not fewtrees.rewrite(path, TO_IOBJ).copy and set(tmp_path.iterdir()) == {path, copy}
 
 
 def test_what_is_saved_during_a_rewrite_is_kept(tmp_path, monkeypatch):
@@ -240,6 +241,7 @@ def test_what_is_saved_during_a_rewrite_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(rewriting, "apply_rules", with_a_save_meanwhile)
     fewtrees.rewrite(path, TO_IOBJ)
     assert path.read_text("utf-8") == TEXT.replace("\tsol\t", "\tsoll\t").replace("\tobj", "\tiobj")
+    assert ["\tsoll\t" in copy.read_text("utf-8") for copy in tmp_path.glob("*.bak")] == [True]
 
 
 def test_another_treebank_is_not_written_over(tmp_path):

@@ -1,7 +1,6 @@
 """`fewtrees accept`."""
 
 import sys
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +10,10 @@ from fewtrees.cli.common import EncodingOption
 from fewtrees.cli.output import OutputFormat, write_sentences
 from fewtrees.corpus import drafts
 from fewtrees.corpus.formats.conllu import read
-from fewtrees.corpus.outputs import Output
+from fewtrees.corpus.outputs import Output, keep_copy
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import warn
-from fewtrees.utils.files import STANDARD_STREAM, write_bytes
+from fewtrees.utils.files import STANDARD_STREAM
 from fewtrees.utils.terminal import printable
 
 
@@ -36,7 +35,7 @@ def accept(
     if any(guesses.values()) and not yes and sys.stdin.isatty() and not any(map(_is_stream, files)):
         _ask(guesses)
     for path, sentences in treebanks.items():
-        copy = _keep_copy(path) if guesses[path] and path.is_file() else None
+        copy = keep_copy(path, "accept") if guesses[path] and path.is_file() else None
         accepted = _accept_all(sentences, strip)
         if path in outputs:
             write_sentences(sentences, OutputFormat.CONLLU, outputs[path])
@@ -61,14 +60,6 @@ def _ask(guesses: dict[Path, int]) -> None:
         if number:
             typer.echo(f"{printable(str(path))} holds {number:,} guesses that nobody has marked as checked.", err=True)
     typer.confirm("Have you read them, so that they can count as your own work?", abort=True, err=True)
-
-
-def _keep_copy(path: Path) -> Path:
-    """Copy the file to a new name beside it, which no command takes for a treebank's."""
-    names = (path.with_name(f"{path.name}.before-accept-{number}.bak") for number in count(1))
-    copy = next(name for name in names if not name.exists())
-    write_bytes(copy, path.read_bytes())
-    return copy
 
 
 def _accept_all(sentences: list[Sentence], strip: bool) -> int:

@@ -27,7 +27,7 @@ def rewrite(
 ) -> None:
     """Correct the same thing everywhere by rules, in place, and list each change.
 
-    What a rule sets counts as confirmed. The rest of a draft stays a guess.
+    What a rule sets counts as confirmed. The rest of a draft stays a guess. A copy of the file as it was is kept.
     """
     from fewtrees.cli.reports.patterns import rewrite_text
     from fewtrees.patterns import rewriting
@@ -43,4 +43,5 @@ def rewrite(
         if dry_run:
             typer.echo(f"This would change {sentences}. Nothing was written.", err=True)
         else:
-            typer.echo(printable(f"Changed {sentences} in {written}."), err=True)
+            way_back = f" To undo it, rename {result.copy.name} to {treebank.name}." if result.copy else ""
+            typer.echo(printable(f"Changed {sentences} in {written}.{way_back}"), err=True)

@@ -6,7 +6,7 @@ sentences keep all that a person gave or confirmed in it. Anything else needs `o
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,7 +16,7 @@ from fewtrees.corpus.persons_work import PersonsWork, is_finished
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank import is_treebank_file
 from fewtrees.errors import InputError
-from fewtrees.utils.files import STANDARD_STREAM, NotTextError, StrPath, check_can_create, write_text
+from fewtrees.utils.files import STANDARD_STREAM, NotTextError, StrPath, check_can_create, write_bytes, write_text
 from fewtrees.utils.receipts import keep_receipt, receipt_of
 
 HOW_TO_OVERWRITE = "give --overwrite (from Python, overwrite=True)"
@@ -143,6 +143,14 @@ def write(sentences: Iterable[Sentence], path: StrPath, *, overwrite: bool = Fal
         # The program read this file in an older encoding. Any such encoding shows which values are confirmed.
         output = Output(path, sources, may_keep=True, encoding="latin-1")
     output.write_sentences(chain(first, rest))
+
+
+def keep_copy(path: Path, command: str) -> Path:
+    """Copy a file that this command will change in place to a name beside it, which none takes for a treebank's."""
+    names = (path.with_name(f"{path.name}.before-{command}-{number}.bak") for number in count(1))
+    copy = next(name for name in names if not name.exists())
+    write_bytes(copy, path.read_bytes())
+    return copy
 
 
 def _full_name(path: StrPath) -> str:

@@ -1,13 +1,13 @@
 """Correcting a treebank in bulk: `fewtrees.rewrite`, and the report that it gives."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
 from fewtrees.corpus.collection import Sentences
 from fewtrees.corpus.drafts import forget_unchecked
-from fewtrees.corpus.outputs import Output
+from fewtrees.corpus.outputs import Output, keep_copy
 from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.corpus.treebank_file import ConflictError, TreebankFile
 from fewtrees.errors import InputError, warn
@@ -26,11 +26,15 @@ _NAMED = 5
 
 @dataclass(repr=False)
 class RewriteResult:
-    """What rules did. `proposals` has every match of every rule, and `sentences` the whole treebank afterwards."""
+    """What rules did. `proposals` has every match of every rule, and `sentences` the whole treebank afterwards.
+
+    If a file was changed in place, `copy` holds it as it was.
+    """
 
     rules: list[str]
     proposals: list[Proposal]
     sentences: Sentences
+    copy: Path | None = None
 
     def __repr__(self) -> str:
         return f"<RewriteResult: {len(self.applied):,} matches changed, {len(self.skipped):,} skipped>"
@@ -117,10 +121,16 @@ def _rewrite_in_place(path: Path, rules: Sequence[Rule], encoding: str | None) -
     file = TreebankFile(path, encoding)
     for _ in range(_ATTEMPTS):
         result = apply_rules(rules, file.sentences)
+        if not result.applied:
+            return result
+        copy = keep_copy(path, "rewrite")
         try:
             file.replace_each({done.hit.index: result.sentences[done.hit.index] for done in result.applied})
-        except ConflictError:
+        except InputError as error:
+            copy.unlink()
+            if not isinstance(error, ConflictError):
+                raise
             file.refresh()
         else:
-            return result
+            return replace(result, copy=copy)
     raise InputError("is being saved by another program all the time, so nothing was changed. Try again.", path)
