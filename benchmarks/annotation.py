@@ -17,7 +17,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import fewtrees
-from fewtrees.annotation.audit import audit, cross_validated_audit
+from fewtrees.annotation.audit import audit
+from fewtrees.annotation.judges import assign, assign_by_cross_validation
 from fewtrees.annotation.suggest import suggest_words
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import copied, count_heads, count_words, stretches
@@ -125,7 +126,7 @@ def audit_and_correct():
         right = test[row].words[column]
         for version in (given, corrected):
             version[row].words[column] = replace(version[row].words[column], head=right.head, deprel=right.deprel)
-    return found(audit(load(folder).parser, spoiled), spoiled, planted) | {
+    return found(audit(spoiled, assign(spoiled, model, "cpu")), spoiled, planted) | {
         "las": las(test, parsed),
         "corrected": las(test, corrected),
         "parsed_again": las(test, model.parse(given, keep=["arc"])),
@@ -135,7 +136,7 @@ def audit_and_correct():
 def cross_validate():
     spoiled, planted = corrupted(read("ga", "train"))
     trainer = Trainer(load_recipe("default"), "default", options=RunOptions(epochs=CROSS_VALIDATION_EPOCHS))
-    suspects = cross_validated_audit(TrainingData.of(spoiled, "Irish"), trainer)
+    suspects = audit(spoiled, assign_by_cross_validation(TrainingData.of(spoiled, "Irish"), trainer))
     return found(suspects, spoiled, planted)
 
 

@@ -2,11 +2,15 @@
 
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 from os import PathLike
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _KEPT_AT_EACH_END = 500
+_collected_warnings: ContextVar[list[str] | None] = ContextVar("collected_warnings", default=None)
 
 
 class InputError(ValueError):
@@ -28,7 +32,22 @@ def locate(message: str, source: str | PathLike[str] | None, line: int | None = 
 
 
 def warn(message: str, source: str | PathLike[str] | None = None, line: int | None = None) -> None:
-    warnings.warn(locate(message, source, line), InputWarning, stacklevel=2)
+    located = locate(message, source, line)
+    collected = _collected_warnings.get()
+    if collected is None:
+        warnings.warn(located, InputWarning, stacklevel=2)
+    elif located not in collected:
+        collected.append(located)
+
+
+@contextmanager
+def warnings_into(messages: list[str]) -> Iterator[None]:
+    """Add this thread's warnings to a list, once each, instead of issuing them. Python's own way is not thread-safe."""
+    token = _collected_warnings.set(messages)
+    try:
+        yield
+    finally:
+        _collected_warnings.reset(token)
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from helpers import GRAPH, TINY, as_text, assert_valid, sample, written
+from helpers import GRAPH, STORED, TINY, as_text, assert_valid, sample, written
 
 import fewtrees
 from fewtrees.corpus.drafts import highlighted
@@ -68,12 +68,37 @@ def test_audit_puts_planted_errors_first_and_proposes_the_cure(cli, tmp_path):
     assert len(cli("audit", path, "--model", GRAPH).out.splitlines()) == len(suspects) + 1
 
 
+def test_the_starter_lists_few_arcs_and_accepts_subtypes_and_conventions(cli, tmp_path):
+    sentences = sample()[:60]
+    words = [word for sentence in sentences for word in sentence.words]
+    for word in words:
+        # A convention that no parser shares, and a subtype that none knows.
+        word.deprel = {"amod": "compound", "det": "det:art"}.get(word.deprel, word.deprel)
+    slips = [word for word in words if word.deprel == "nsubj"][::15]
+    for word in slips:
+        word.deprel = "det:art"
+    path = written(tmp_path / "a.conllu", as_text(sentences))
+    suspects = json.loads(cli("audit", path, "--model", "starter", "--json").out)
+    assert len(suspects) < len(words) / 10
+    cures = [s["proposed"]["relation"] for s in suspects if s["annotated"]["relation"] == "det:art"]
+    assert cures == ["nsubj"] * len(slips) and len(slips) > 2
+    assert sum(s["annotated"]["relation"] == "compound" for s in suspects) <= 2
+
+
+def test_a_model_does_not_judge_the_trees_that_it_learned(cli):
+    path = STORED / "own.conllu"
+    result, trees = cli("audit", path, "--model", STORED / "plain"), len(list(fewtrees.read(path)))
+    assert f"learned {trees} of these {trees}" in result.err
+    assert result.out == cli("audit", path, "--model", "starter").out
+
+
 def test_cross_validation_doubts_even_what_it_trains_on(cli, tmp_path):
     sentences = sample()[:60]
     odd = next(word for word in sentences[7].words if word.head)
     odd.deprel = "once"
     path = written(tmp_path / "twice.conllu", as_text([*sentences, sentences[7]]))
     result = cli("audit", path, "--json", "--recipe", TINY, "--epochs", 3, "--threads", 1)
-    # Only a model that saw neither copy has never heard of the label.
-    assert [s["probability"] for s in json.loads(result.out) if s["annotated"]["relation"] == "once"] == [0, 0]
+    # Only a judge that saw neither copy has never heard of the label.
+    doubts = [s["probability"] for s in json.loads(result.out) if s["annotated"]["relation"] == "once"]
+    assert len(doubts) == 2 and max(doubts) < 0.001
     assert "at least 4" in cli("audit", written(path, as_text(sentences[:2]))).err

@@ -259,11 +259,14 @@ def test_the_retrained_model_is_used_after_a_restart_and_named(start, bank):
     expect(page.locator("#message")).to_contain_text("retrained here and is newer")
     expect(page.locator("#model")).to_have_text("Drafts by the retrained model")
     page.click("#audit")
-    expect(page.locator("#message")).to_contain_text("learned from these trees")
+    expect(page.locator("#message")).to_contain_text("a model that never saw it")
 
 
 def test_a_suspect_that_is_right_stays_cleared_and_the_queue_keeps_its_place(start, cli, tmp_path):
-    bank = written(tmp_path / "bank.conllu", as_text(sample()[:30]).replace("\tdet\t", "\tobj\t"))
+    sentences = sample()[:30]
+    for word in [word for sentence in sentences for word in sentence.words if word.deprel == "det"][::5]:
+        word.deprel = "obj"
+    bank = written(tmp_path / "bank.conllu", as_text(sentences))
     suspects = json.loads(cli("audit", bank, "--model", GRAPH, "--json").out)
     page = start(bank, queue=written(tmp_path / "queue.json", json.dumps(suspects)))
     count = page.locator('[data-tab="suspects"] span')
@@ -274,7 +277,10 @@ def test_a_suspect_that_is_right_stays_cleared_and_the_queue_keeps_its_place(sta
     press(page, " ")
     expect(count).to_have_text(str(len(suspects) - 2))
     page = start(bank)
+    count = page.locator('[data-tab="suspects"] span')
+    expect(count).to_have_text(str(len(suspects) - 2))
     page.click("#audit")
+    expect(page.locator("#message")).to_contain_text("Audit added 0 suspect arcs")
     expect(count).to_have_text(str(len(suspects) - 2))
 
 

@@ -1,4 +1,4 @@
-"""What `audit` reports, and `review` reads back."""
+"""Suspect arcs, as `audit` reports them and `review` reads them back."""
 
 from pathlib import Path
 
@@ -10,12 +10,14 @@ from fewtrees.utils.settings import JSON_FAULTS
 
 
 class Arc(msgspec.Struct, frozen=True):
+    """A word's head and relation."""
+
     head: int
     relation: str | None
 
 
 class Suspect(msgspec.Struct, frozen=True, kw_only=True):
-    """`probability` is the model's for the annotated arc. `line` is where the sentence starts."""
+    """An arc that is probably wrong. `probability` is the annotated arc's, and `line` is where its sentence starts."""
 
     sent_id: str | None
     word: int
@@ -30,6 +32,7 @@ class Suspect(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_suspects(path: Path) -> list[Suspect]:
+    """Read the file that `audit --json` wrote."""
     try:
         return msgspec.json.decode("".join(read_chunks(path)), type=list[Suspect])
     except JSON_FAULTS as error:

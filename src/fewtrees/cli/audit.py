@@ -1,6 +1,6 @@
 """`fewtrees audit`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +10,7 @@ import typer
 from fewtrees.annotation.suspects import Arc, Suspect
 from fewtrees.cli.common import JsonOption, emit
 from fewtrees.cli.trainer import with_trainer
-from fewtrees.corpus.sentence import Sentence, count_heads
+from fewtrees.corpus.sentence import Sentence, count_heads, has_arcs
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
 from fewtrees.utils.terminal import table
@@ -35,44 +35,55 @@ def audit(
     Without --model, it trains models to judge by, and takes the flags of 'train' for them.
     """
     from fewtrees.annotation import audit as auditing
+    from fewtrees.annotation import judges
     from fewtrees.model.model import load
     from fewtrees.training.data.treebanks import TrainingData
 
-    options, reporter = trainer.options, trainer.options.reporter
-    files, reader = find_files([treebank]), TreebankReader(options.encoding, options.trust_drafts)
-    sentences = [sentence for path in files.train + files.dev for sentence in reader.read(path)]
+    options = trainer.options
+    reporter = options.reporter
+    files = find_files([treebank])
+    reader = TreebankReader(options.encoding, options.trust_drafts)
+    trees = [sentence for path in files.train + files.dev for sentence in reader.read(path) if has_arcs(sentence)]
     for path in files.test:
         reporter.say(f"Left {path} alone: it is a test file. To audit it, name it.")
     if reader.faults:
         warn("these sentences are invalid, and are not judged:" + "".join(f"\n  {fault}" for fault in reader.faults))
-    if not count_heads(sentences):
+    if not trees:
         raise InputError("holds no confirmed arc to judge. Annotate the HEAD column, or accept the drafts.", treebank)
+    assignments: Iterable[judges.Assignment]
     if model:
         use_threads(options.threads)
         judge = load(model, device=options.device)
-        if {s.name for s in judge.manifest.trained_on if s.role == "train"} & {path.name for path in files.train}:
-            warn("the model trained on a file of this name, and so learned its errors. Try without --model.", treebank)
-        suspects = auditing.audit(judge.parser, list(reporter.counted(sentences, False)))
+        assignments = judges.assign(trees, judge, options.device)
+        learned = sum(not judges.is_new_to(judge, tree) for tree in trees)
+        if learned and not judge.manifest.is_starter:
+            reporter.say(f"The model learned {learned:,} of these {len(trees):,} trees, so the starter judges those.")
     else:
-        suspects = auditing.cross_validated_audit(TrainingData.of(sentences, treebank.name), trainer)
-    reporter.say(f"The model disputes {len(suspects):,} of {count_heads(sentences):,} arcs. Start at the top.")
-    emit([msgspec.json.format(msgspec.json.encode(suspects)).decode(), "\n"] if as_json else _text(suspects, sentences))
+        assignments = judges.assign_by_cross_validation(TrainingData.of(trees, treebank.name), trainer)
+    suspects = auditing.audit(trees, assignments)
+    reporter.say(f"{len(suspects):,} of {count_heads(trees):,} arcs are suspect. Start at the top.")
+    emit([msgspec.json.format(msgspec.json.encode(suspects)).decode(), "\n"] if as_json else [_table(suspects, trees)])
 
 
-def _text(suspects: list[Suspect], sentences: list[Sentence]) -> Iterator[str]:
-    by_place = {(sentence.source, sentence.line): sentence for sentence in sentences}
+def _table(suspects: list[Suspect], trees: list[Sentence]) -> str:
+    """Return a row for each suspect, with the annotated arc beside the proposed one."""
+    by_place = {(tree.source, tree.line): tree for tree in trees}
+    rows = [["Sentence", "Word", "Annotated", "p", "Proposed", "p"]]
+    for suspect in suspects:
+        tree = by_place[suspect.file, suspect.line]
+        rows.append(
+            [
+                suspect.sent_id or f"line {suspect.line}",
+                f"{suspect.word} {suspect.form}",
+                _described(suspect.annotated, tree),
+                f"{suspect.probability:.3f}",
+                _described(suspect.proposed, tree),
+                f"{suspect.proposed_probability:.3f}",
+            ]
+        )
+    return table(rows, "<<<><>")
 
-    def arc(suspect: Suspect, arc: Arc, probability: float) -> list[str]:
-        head = f"{arc.head} {by_place[suspect.file, suspect.line].words[arc.head - 1].form}" if arc.head else "0"
-        return [f"{arc.relation or '_'} of {head}", f"{probability:.3f}"]
 
-    rows = [
-        [
-            s.sent_id or f"line {s.line}",
-            f"{s.word} {s.form}",
-            *arc(s, s.annotated, s.probability),
-            *arc(s, s.proposed, s.proposed_probability),
-        ]
-        for s in suspects
-    ]
-    yield table([["Sentence", "Word", "Annotated", "p", "Proposed", "p"], *rows], "<<<><>")
+def _described(arc: Arc, tree: Sentence) -> str:
+    head = f"{arc.head} {tree.words[arc.head - 1].form}" if arc.head else "0"
+    return f"{arc.relation or '_'} of {head}"

@@ -6,7 +6,6 @@ recipe for a few steps on the bundled sample, and keeps a few numbers that a cha
 
 import hashlib
 import subprocess
-import warnings
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +16,7 @@ import torch
 
 import fewtrees
 from fewtrees.corpus.formats.conllu import read
-from fewtrees.errors import InputWarning
+from fewtrees.errors import warnings_into
 from fewtrees.experiments.grid import Run
 from fewtrees.model.model import load
 from fewtrees.model.storage.model_files import ModelFiles
@@ -92,9 +91,8 @@ def _probe(encoded_recipe: bytes, may_use_starter: bool) -> Probe:
     sources = Sources() if may_use_starter else Sources(origin=NO_ORIGIN)
     trainer = Trainer(recipe, "probe", sources, RunOptions(epochs=_EPOCHS, threads=1))
     trainer = trainer.changed({"regime.chains": 1, "segmenter.iterations": 1})
-    with TemporaryDirectory() as scratch, warnings.catch_warnings():
-        # They would be about the sample, and not about the user's data.
-        warnings.simplefilter("ignore", InputWarning)
+    # Any warning would be about the sample, and not about the user's data.
+    with TemporaryDirectory() as scratch, warnings_into([]):
         folder = Path(scratch, "model")
         trainer.train(TrainingData.of(sample[:_TRAINING_SENTENCES], "sample"), folder)
         model = load(folder)

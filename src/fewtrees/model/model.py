@@ -73,6 +73,8 @@ class Model:
         self.manifest = read_manifest(options.folder)
         files = ModelFiles.read(options.folder, self.manifest, resolve_device(options.device))
         self.segmenter = files.segmenter
+        # A checksum of each sentence that it learned from, on which no score or verdict of it would be clean.
+        self.seen = frozenset(files.parser.tables.seen)
         self.parser = _build_parser(self.manifest, files, options)
 
     def __reduce__(self) -> tuple[object, ...]:

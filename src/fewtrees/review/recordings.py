@@ -14,7 +14,7 @@ _TIME = re.compile(r"[0-9]{1,10}(?:\.[0-9]+)?")
 
 
 class Clip(NamedTuple):
-    """`path` is None where the recording `name` was not found. Times are in seconds."""
+    """A stretch of a recording, in seconds. `path` is None where the recording `name` was not found."""
 
     name: str
     path: Path | None
@@ -23,7 +23,10 @@ class Clip(NamedTuple):
 
 
 def clip_of(sentence: Sentence, folders: Sequence[Path]) -> Clip | None:
-    """A recording that is named by a web address, or a path on another machine, is looked for by its name."""
+    """Return the sentence's clip, if it names a recording and two times.
+
+    A recording that is named by a web address, or a path on another machine, is looked for in `folders` by its name.
+    """
     address = (sentence.comment("sound_url") or "").replace("\\", "/")
     ends = misc_value(sentence.words[0].misc, "AlignBegin"), misc_value(sentence.words[-1].misc, "AlignEnd")
     times = _TIME.findall(sentence.comment("sent_timecode") or " ".join(filter(None, ends)))
@@ -31,9 +34,11 @@ def clip_of(sentence: Sentence, folders: Sequence[Path]) -> Clip | None:
         return None
     way = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(re.sub("^file:(//)?", "", address)))
     name = PurePosixPath(way).name
+    ways = [name, *(f"{inner}/{name}" for inner in ("audio", "media", "recordings"))]
     # A path that starts with two slashes would make Windows call another machine.
-    ways = [way] * ("//" not in way) + [name, *(f"{inner}/{name}" for inner in ("audio", "media", "recordings"))]
-    places = (folder / own for own in ways for folder in folders)
+    if "//" not in way:
+        ways.insert(0, way)
+    places = (folder / relative for relative in ways for folder in folders)
     return Clip(name, next(filter(_is_playable, places), None), float(times[0]) / 1000, float(times[1]) / 1000)
 
 

@@ -7,15 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from fewtrees.annotation.audit import FOLDS, audit, judges, needed_columns
-from fewtrees.annotation.suspects import Suspect
+from fewtrees.annotation.judges import FOLDS, Assignment, is_new_to, train_on_folds
 from fewtrees.corpus.sentence import Sentence, count_heads
-from fewtrees.errors import InputError
-from fewtrees.metrics.evaluation import las_tally
-from fewtrees.model.storage.manifest import read_manifest
-from fewtrees.model.storage.model_files import ModelFiles
-from fewtrees.networks.devices import resolve_device
+from fewtrees.errors import InputError, warnings_into
+from fewtrees.model.model import load
 from fewtrees.review.store.curve import LEAST_TREES, cross_validated_point, read_curve, write_curve
+from fewtrees.review.store.folds import FoldModels
 from fewtrees.training.data.held_out import checksum
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.data.treebanks import TrainingData
@@ -23,34 +20,36 @@ from fewtrees.training.options import RunOptions
 from fewtrees.training.trainer import Trainer
 from fewtrees.utils.progress import Reporter
 
-Tree = tuple[tuple[str, int | None, str | None], ...]
-
-
-def tree_of(sentence: Sentence) -> Tree:
-    return tuple((word.form, word.head, word.deprel) for word in sentence.words)
-
 
 class Retrainer(Reporter):
-    """The model and the curve are kept in `folder`. A new model has the recipe and the sources of `like`.
+    """Trains a review's model in a thread, and keeps the progress for the page to ask about.
 
-    Those in `sources` replace them.
+    The model, the folds and the curve are kept in `folder`. A new model has the recipe and the sources of the model
+    `like`, apart from those that `sources` names.
     """
 
     def __init__(self, folder: Path, like: Path | None, sources: Sources, options: RunOptions):
         super().__init__(False)
-        self._like, self._sources, self._options = like, sources, replace(options, reporter=self)
-        self.model, self._curve_path = folder / "model", folder / "curve.json"
+        self._like = like
+        self._sources = sources
+        self._options = replace(options, reporter=self)
+        self.model = folder / "model"
+        self._curve_path = folder / "curve.json"
         self.curve = read_curve(self._curve_path)
         # None when no training is under way.
         self.progress: float | None = None
         self.stage: Literal["training", "scoring"] = "training"
         self.failure: str | None = None
-        # For each tree of the last cross-validation, the arcs that its judge disputed.
-        self.verdicts: dict[Tree, list[Suspect]] = {}
-        self._thread, self._is_stopped, self._span = threading.Thread(), False, (0.0, 1.0)
+        # What the latest training warned of, after the treebanks had been read.
+        self.warnings: list[str] = []
+        self.folds = FoldModels(folder / "folds")
+        self._thread = threading.Thread()
+        self._is_stopped = False
+        # The part of the stage's progress that the current bar stands for.
+        self._span = (0.0, 1.0)
 
     def start(self, treebanks: list[Path], when_done: Callable[[Path], None], unscored: Collection[int] = ()) -> None:
-        """The treebanks are read before this returns, so editing can go on.
+        """Read the treebanks, and start training on them. Editing can go on as soon as this returns.
 
         `unscored` holds the checksums of trees that would flatter the curve.
         """
@@ -62,19 +61,26 @@ class Retrainer(Reporter):
 
         def train() -> None:
             try:
-                trainer.train(data, self.model)
-                when_done(self.model)
-                self._cross_validate(data, trainer, unscored)
+                with warnings_into(self.warnings):
+                    # The earlier model may be the one that this training is about to replace.
+                    earlier = trainer.sources.earlier_model()
+                    left_out = {*unscored, *(load(earlier).seen if earlier else ())}
+                    trainer.train(data, self.model)
+                    when_done(self.model)
+                    self._cross_validate(data, trainer, left_out)
             except (InputError, OSError, RuntimeError) as error:
                 self.failure = str(error)
             finally:
                 self.progress = None
 
-        self.progress, self.stage, self.failure, self._span = 0.0, "training", None, (0.0, 1.0)
+        self.failure = None
+        self.warnings = []
+        self._begin("training", 1.0)
         self._thread = threading.Thread(target=train)
         self._thread.start()
 
     def stop(self) -> None:
+        """Interrupt any training, and wait for its thread to end."""
         self._is_stopped = True
         if self._thread.is_alive():
             self._thread.join()
@@ -89,31 +95,28 @@ class Retrainer(Reporter):
 
         yield advance
 
-    def _cross_validate(self, data: TrainingData, trainer: Trainer, unscored: Collection[int]) -> None:
-        """Partial trees are not scored: their arcs were chosen for being hard."""
+    def _begin(self, stage: Literal["training", "scoring"], first_bars_share: float) -> None:
+        self.stage = stage
+        self.progress = 0.0
+        self._span = (0.0, first_bars_share)
 
-        seen = _seen_by(trainer.sources.earlier_model())
-        left_out = seen.union(unscored)
+    def _cross_validate(self, data: TrainingData, trainer: Trainer, unscored: Collection[int]) -> None:
+        """Train a model for each fold, keep them for Audit, and add their score to the curve."""
 
         def is_scored(sentence: Sentence) -> bool:
-            return count_heads([sentence]) == len(sentence.words) and checksum(sentence) not in left_out
+            # The arcs of a partial tree were chosen for being hard.
+            return count_heads([sentence]) == len(sentence.words) and checksum(sentence) not in unscored
 
         if len(set(map(checksum, filter(is_scored, data.train)))) < LEAST_TREES:
             return
-        at_once, tallies = self._options.threads, []
-        self.progress, self.stage, self._span = 0.0, "scoring", (0.0, min(at_once / FOLDS, 1))
-        for done, (own, judge) in enumerate(judges(data, trainer), 1):
-            self._span = done / FOLDS, min((done + at_once) / FOLDS, 1)
-            if gold := list(filter(is_scored, own)):
-                tallies.append(las_tally(gold, judge.parse(gold, needed_columns(judge))))
-            by_place: dict[tuple[str | None, int | None], list[Suspect]] = {(s.source, s.line): [] for s in own}
-            for suspect in audit(judge, own):
-                by_place[suspect.file, suspect.line].append(suspect)
-            self.verdicts |= {tree_of(s): by_place[s.source, s.line] for s in own if checksum(s) not in seen}
-        self.curve = [*self.curve, cross_validated_point(count_heads(data.train), tallies)]
-        write_curve(self._curve_path, self.curve)
-
-
-def _seen_by(model: Path | None) -> set[int]:
-    """A training that goes on from this model has seen these trees, whatever fold they are in."""
-    return set(ModelFiles.read(model, read_manifest(model), resolve_device("cpu")).parser.tables.seen if model else ())
+        at_once = self._options.threads
+        self._begin("scoring", min(at_once / FOLDS, 1))
+        tallies = []
+        for done, (trees, model) in enumerate(train_on_folds(data, trainer), 1):
+            self._span = (done / FOLDS, min((done + at_once) / FOLDS, 1))
+            self.folds.store(done, model, trees)
+            if gold := [tree for tree in trees if is_scored(tree) and is_new_to(model, tree)]:
+                tallies.append(Assignment(model.parser, gold).las_tally())
+        if sum(map(len, tallies)) >= LEAST_TREES:
+            self.curve = [*self.curve, cross_validated_point(count_heads(data.train), tallies)]
+            write_curve(self._curve_path, self.curve)

@@ -2,7 +2,6 @@
 
 import math
 import threading
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,7 +12,7 @@ from fastapi.responses import FileResponse, PlainTextResponse, Response
 from starlette.concurrency import run_in_threadpool
 
 from fewtrees.corpus.treebank_file import ConflictError
-from fewtrees.errors import InputError, InputWarning
+from fewtrees.errors import InputError, warnings_into
 from fewtrees.render.exports import files_of
 from fewtrees.review import views
 from fewtrees.review.editing.edits import Edit
@@ -23,6 +22,9 @@ from fewtrees.review.search import precedents, search
 from fewtrees.review.session import Review
 from fewtrees.utils.settings import JSON_FAULTS, Count, Settings
 from fewtrees.utils.web.hosting import new_app
+
+# A command holds one edit, and the longest of those is a sentence's comments.
+_MAX_REQUEST_BYTES = 1_000_000
 
 
 class _Command(Settings, frozen=True):
@@ -43,10 +45,10 @@ class _Command(Settings, frozen=True):
 
 
 def review_app(review: Review) -> FastAPI:
+    """Return the server of one review. Requests that read or change the treebank take turns."""
     app = new_app("fewtrees review", Path(__file__).parent / "static", {"/": "review.html"}, local=True)
     turn = threading.Lock()
-    # Drafts are the point here, and the page shows what else a warning would say.
-    warnings.simplefilter("ignore", InputWarning)
+    warned_of: set[str] = set()
     threading.Thread(target=review.prepare_search, daemon=True).start()
     catalogue = review.editor.catalogue
 
@@ -72,11 +74,16 @@ def review_app(review: Review) -> FastAPI:
         # Another site's form cannot send this type without asking first, and is then refused.
         if request.headers.get("content-type") != "application/json":
             raise InputError("commands are JSON. Reload the page.")
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > _MAX_REQUEST_BYTES:
+                return PlainTextResponse(f"that is over {_MAX_REQUEST_BYTES:,} bytes, so it is not saved.\n", 413)
         try:
-            given = msgspec.json.decode(await request.body(), type=_Command)
+            given = msgspec.json.decode(body, type=_Command)
         except JSON_FAULTS:
             raise InputError("the server did not understand that request. Reload the page.") from None
-        return await run_in_threadpool(answer, lambda: _carry_out(given, review))
+        return await run_in_threadpool(answer, lambda: _with_warnings(given, review, warned_of))
 
     @app.get("/training")
     async def training() -> Response:
@@ -93,7 +100,8 @@ def review_app(review: Review) -> FastAPI:
     @app.get("/precedents")
     def elsewhere(key: str, word: int) -> Response:
         def ways() -> object:
-            if not 1 <= word <= len(catalogue.cards[index := index_of(key)].sentence.words):
+            index = index_of(key)
+            if not 1 <= word <= len(catalogue.cards[index].sentence.words):
                 raise ConflictError
             return precedents(index, word, review.searchables())
 
@@ -118,11 +126,27 @@ def _json(content: object) -> Response:
     return Response(msgspec.json.encode(content), media_type="application/json")
 
 
+def _with_warnings(command: _Command, review: Review, warned_of: set[str]) -> views.Json:
+    """Carry out a command, and add its warnings to the answer's notice. `warned_of` holds those given before."""
+    messages: list[str] = []
+    with warnings_into(messages):
+        view = _carry_out(command, review)
+    # Every edit drafts its sentence again, and would repeat what was said at the first.
+    if command.name not in ("suggest", "audit", "retrain"):
+        messages = [message for message in messages if message not in warned_of]
+    warned_of.update(messages)
+    if messages:
+        view["notice"] = " ".join([view.get("notice", ""), *(f"Note: {message}" for message in messages)]).strip()
+    return view
+
+
 def _carry_out(command: _Command, review: Review) -> views.Json:
+    """Do what the command asks, and return what the page is to show."""
     editor = review.editor
     told: views.Json = {}
     editor.refresh()
-    is_in_step, keys = command.version == editor.file.version, editor.catalogue.keys
+    is_in_step = command.version == editor.file.version
+    keys = editor.catalogue.keys
     show = editor.catalogue.places.get(command.key or "", max(min(command.show, len(keys) - 1), 0))
     match command.name:
         case "open" if keys:
@@ -131,7 +155,8 @@ def _carry_out(command: _Command, review: Review) -> views.Json:
             editor.edit(_located(command, command.edit, review), command.tab)
         case "undo" | "redo":
             change = editor.take_step(command.tab, command.name)
-            show, told = change.start, {"word": change.word}
+            show = change.start
+            told = {"word": change.word}
         case "suggest":
             show = len(keys)
             review.suggest(command.words, command.tab)
@@ -141,7 +166,7 @@ def _carry_out(command: _Command, review: Review) -> views.Json:
             review.retrain()
     show = max(min(show, len(editor.file.entries) - 1), 0)
     view = views.sentence_view(review, show, command.tab, command.width or math.inf) | told
-    if not command.version:
+    if not command.version and "notice" not in told:
         view["notice"] = " ".join(review.notices)
     # An edit within one sentence is answered in a time that does not grow with the treebank.
     is_local = is_in_step and command.name in ("show", "open", "edit") and keys is editor.catalogue.keys
@@ -152,7 +177,7 @@ def _carry_out(command: _Command, review: Review) -> views.Json:
 
 
 def _located(command: _Command, edit: Edit, review: Review) -> Edit:
-    """The edit, for the sentence that its author saw, wherever that now stands."""
+    """Return the edit, aimed at the sentence that its author saw, wherever that now stands."""
     editor = review.editor
     if (index := editor.catalogue.places.get(command.key or "")) is None:
         raise ConflictError

@@ -13,13 +13,17 @@ from fewtrees.ud.validation import check_sentence
 
 _UD_LABELS = {"deprel": RELATIONS, "upos": UPOS_TAGS}
 # A column follows another scheme if more of its labels than this share, and a few slips, are not UD's.
-_FOREIGN_SHARE, _SLIPS = 0.1, 2
+_FOREIGN_SHARE = 0.1
+_SLIPS = 2
 _NAMES = {"head": "head", "deprel": "relation", "upos": "UPOS"}
 _LABEL_RULES = {"unknown-upos": "upos", "invalid-deprel": "deprel", "unknown-udeprel": "deprel"}
 
 
 class Problem(NamedTuple):
-    """With a `field`, that value is missing or is no label, and must be mended before the sentence is accepted."""
+    """Something wrong with a sentence.
+
+    With a `field`, that value is missing or is no label, and must be mended before the sentence is accepted.
+    """
 
     word: int | None
     message: str
@@ -28,23 +32,25 @@ class Problem(NamedTuple):
 
 
 class Scheme:
-    """`known` holds a model's labels for each column."""
+    """The labels that a treebank uses, and whether they are UD's. `known` holds a model's labels for each column."""
 
     def __init__(self, catalogue: Catalogue, known: Mapping[str, Sequence[str]]):
-        self._catalogue, self._known = catalogue, known
+        self._catalogue = catalogue
+        self._known = known
         self.ud_columns = [column for column in _UD_LABELS if self._follows_ud(column)]
 
     def labels(self) -> dict[str, list[str]]:
-        """What to offer for each column, the commonest first. A slip in a UD treebank is not offered again."""
+        """Return the labels to offer for each column, the commonest first. A slip in a UD treebank is not offered."""
         offered = {}
         for column in LABEL_COLUMNS:
-            is_ud, own = column in self.ud_columns, dict(self._counts(column).most_common())
-            labels = dict.fromkeys([*own, *self._known.get(column, ()), *sorted(_UD_LABELS[column] if is_ud else ())])
+            is_ud = column in self.ud_columns
+            used = [label for label, _ in self._counts(column).most_common()]
+            labels = dict.fromkeys([*used, *self._known.get(column, ()), *sorted(_UD_LABELS[column] if is_ud else ())])
             offered[column] = [label for label in labels if label and (not is_ud or _is_ud(column, label))]
         return offered
 
     def relations_by_tag(self) -> dict[str, list[str]]:
-        """The relations that words with each UPOS have, the commonest first."""
+        """Return the relations that words with each UPOS have, the commonest first."""
         relations: dict[str, list[str]] = {}
         for (relation, tag), count in self._catalogue.labels["deprel"].most_common():
             if relation and tag and count:
@@ -52,6 +58,7 @@ class Scheme:
         return relations
 
     def problems(self, sentence: Sentence) -> list[Problem]:
+        """Return what is wrong with the sentence, with whatever keeps it from being accepted first."""
         problems = list(self._gaps(sentence))
         fault = tree_fault([word.head for word in sentence.words])
         if fault:
@@ -68,7 +75,7 @@ class Scheme:
         return sorted(problems, key=lambda problem: (not problem.field, problem.word or 0))
 
     def _gaps(self, sentence: Sentence) -> Iterator[Problem]:
-        """Only UD asks for every column. Another scheme may leave one empty."""
+        """Yield a problem for each missing value. Only UD asks for every column."""
         is_ud = "deprel" in self.ud_columns
         fields = [field for field in _NAMES if field == "head" or is_ud or self._counts(field)]
         for word in sentence.words:

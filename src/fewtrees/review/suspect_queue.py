@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import msgspec
+
 from fewtrees.annotation.suspects import Arc, Suspect
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.review.catalogue import Catalogue, fingerprint, name_of
@@ -9,26 +11,34 @@ from fewtrees.review.store.memory import Memory
 
 
 class SuspectQueue:
-    """An arc leaves it when it is changed, or when a person clears it as right. That is remembered for good."""
+    """The arcs that audits have doubted. The review's memory keeps them from one sitting to the next.
+
+    An arc leaves the queue when it is changed, or when a person clears it as right. That is remembered for good.
+    """
 
     def __init__(self, catalogue: Catalogue, memory: Memory):
-        self._catalogue, self._memory = catalogue, memory
+        self._catalogue = catalogue
+        self._memory = memory
         # By the name of their sentence, and then by their arc.
         self._suspects: dict[str, dict[str, Suspect]] = {}
         with memory.transaction() as database:
             self._cleared = {arc for (arc,) in database.execute("SELECT arc FROM cleared")}
+            for (stored,) in database.execute("SELECT suspect FROM suspects"):
+                self._enter(msgspec.json.decode(stored, type=Suspect))
 
     def add(self, suspects: Iterable[Suspect]) -> None:
-        for suspect in suspects:
-            name = name_of(suspect.sent_id, suspect.text)
-            arc = fingerprint(name, suspect.word, suspect.form, suspect.annotated.head, suspect.annotated.relation)
-            self._suspects.setdefault(name, {}).setdefault(arc, suspect)
+        """Queue these arcs. One that is queued already takes the newer verdict."""
+        rows = [(self._enter(suspect), msgspec.json.encode(suspect)) for suspect in suspects]
+        with self._memory.transaction() as database:
+            database.executemany("REPLACE INTO suspects VALUES (?, ?)", rows)
 
     def has_word_of(self, suspect: Suspect) -> bool:
+        """Tell whether the treebank has the sentence and the word that this suspect is about."""
         copies = self._catalogue.copies.get(name_of(suspect.sent_id, suspect.text), ())
         return any(_is_about(suspect, self._catalogue.cards[index].sentence) for index in copies)
 
     def in_sentence(self, index: int) -> dict[str, Suspect]:
+        """Return the suspects that are waiting in this sentence, keyed by a hash of their arc."""
         card = self._catalogue.cards[index]
         suspects = self._suspects.get(card.name, {}).items()
         return {
@@ -36,17 +46,24 @@ class SuspectQueue:
         }
 
     def all(self) -> list[tuple[int, Suspect]]:
-        """Each with its sentence's index, the least believed first."""
+        """Return every waiting suspect with its sentence's index, the least probable first."""
         indices = (index for name in self._suspects for index in self._catalogue.copies.get(name, ()))
         found = [(index, suspect) for index in indices for suspect in self.in_sentence(index).values()]
         return sorted(found, key=lambda pair: pair[1].probability)
 
     def toggle(self, arc: str) -> None:
-        """Clear it, or doubt it again."""
+        """Clear an arc as right, or doubt it again if it was cleared."""
         statement = "DELETE FROM cleared WHERE arc = ?" if arc in self._cleared else "REPLACE INTO cleared VALUES (?)"
         with self._memory.transaction() as database:
             database.execute(statement, [arc])
         self._cleared ^= {arc}
+
+    def _enter(self, suspect: Suspect) -> str:
+        """File the suspect under its sentence, and return the hash of its arc."""
+        name = name_of(suspect.sent_id, suspect.text)
+        arc = fingerprint(name, suspect.word, suspect.form, suspect.annotated.head, suspect.annotated.relation)
+        self._suspects.setdefault(name, {})[arc] = suspect
+        return arc
 
 
 def _is_about(suspect: Suspect, sentence: Sentence) -> bool:
@@ -55,6 +72,7 @@ def _is_about(suspect: Suspect, sentence: Sentence) -> bool:
 
 
 def _stands(suspect: Suspect, sentence: Sentence) -> bool:
+    """Tell whether the sentence still has the arc that was doubted."""
     if not _is_about(suspect, sentence):
         return False
     word = sentence.words[suspect.word - 1]

@@ -20,8 +20,9 @@ Json = dict[str, Any]
 
 
 def sentence_view(review: Review, index: int, tab: str, width: float) -> Json:
-    """All that a change within this sentence can alter."""
+    """Describe the sentence, and all else on the page that a change within it can alter."""
     editor = review.editor
+    scheme = review.scheme()
     return {
         "name": editor.file.path.name,
         "version": editor.file.version,
@@ -37,7 +38,7 @@ def sentence_view(review: Review, index: int, tab: str, width: float) -> Json:
         },
         "model": review.model_name,
         "unlearned": review.unlearned_arcs(),
-        "labels": (scheme := review.scheme()).labels(),
+        "labels": scheme.labels(),
         "ud": scheme.ud_columns,
         "relations": scheme.relations_by_tag(),
     }
@@ -52,11 +53,13 @@ def suspects(review: Review) -> list[Json]:
 
 
 def training_view(review: Review) -> Json:
+    """Describe the retraining and the learning curve. The page asks for this every moment."""
     retrainer = review.retrainer
     return {
         "progress": retrainer.progress,
         "stage": retrainer.stage,
         "failure": retrainer.failure,
+        "warnings": retrainer.warnings,
         "curve": retrainer.curve,
         "least_trees": LEAST_TREES,
         "saved": _saved(review),
@@ -64,11 +67,12 @@ def training_view(review: Review) -> Json:
 
 
 def _saved(review: Review) -> str:
-    """Changes when the file or the model does."""
+    """Return a token that changes when the file or the model does, so that a tab knows to look again."""
     return f"{review.editor.file.status()} {review.editor.model and identity_of(review.editor.model.manifest)}"
 
 
 def _summary(catalogue: Catalogue, index: int) -> Json:
+    """Describe a sentence for the list at the page's side."""
     card = catalogue.cards[index]
     return {
         "key": catalogue.keys[index],
@@ -83,15 +87,17 @@ def _summary(catalogue: Catalogue, index: int) -> Json:
 
 def _detail(review: Review, index: int, width: float) -> Json:
     editor = review.editor
-    sentence, (whole, *own) = editor.sentence(index), stamps(editor.file.entries[index])
+    sentence = editor.sentence(index)
+    sentence_stamp, *word_stamps = stamps(editor.file.entries[index])
     detail = sentence_object(sentence)
     confirmed = confirmed_by_word(sentence)
-    for shown, word, stamp in zip(detail["words"], sentence.words, own, strict=True):
+    for shown, word, stamp in zip(detail["words"], sentence.words, word_stamps, strict=True):
         checked = sorted(confirmed[word.id - 1])
         shown |= {"feats": word.feats, "checked": checked, "notes": notes_of(word), "stamp": stamp}
-    fault, clip = tree_fault([word.head for word in sentence.words]), clip_of(sentence, review.folders)
+    fault = tree_fault([word.head for word in sentence.words])
+    clip = clip_of(sentence, review.folders)
     return detail | {
-        "stamp": whole,
+        "stamp": sentence_stamp,
         "svg": "".join(draw_lines(sentence, width, numbered=True)),
         "rtl": is_right_to_left(sentence),
         "fault": fault and fault.message,

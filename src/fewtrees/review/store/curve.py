@@ -11,19 +11,23 @@ from fewtrees.utils.files import write_bytes
 from fewtrees.utils.settings import Settings
 from fewtrees.utils.versioned import read_versioned
 
-FORMAT = 2
+FORMAT = 3
 LEAST_TREES = 8
 
 
 class Point(Settings, frozen=True):
-    """LAS with its 95% interval, from this many confirmed arcs. Format 1 scored on a few held-out trees."""
+    """LAS with its 95% interval, from this many confirmed arcs.
+
+    Each format of the file brought its `method`: a few held-out trees, then cross-validation from the words alone, and
+    then cross-validation with the confirmed tags shown.
+    """
 
     arcs: int
     las: float
     low: float
     high: float
-    method: Literal["held-out", "cross-validation"] = "held-out"
-    # How many were scored.
+    method: Literal["held-out", "cross-validation", "with-tags"] = "held-out"
+    # The number of trees that were scored.
     trees: int | None = None
 
 
@@ -33,9 +37,11 @@ class _Curve(Settings, frozen=True):
 
 
 def cross_validated_point(arcs: int, folds: list[Tally]) -> Point:
+    """Return the point that the folds' counts of right and gold arcs give together."""
     tally = np.concatenate(folds)
-    las, (low, high) = float(tally[:, 0].sum() / tally[:, 1].sum()), f1_interval(tally)
-    return Point(arcs, round(las, 4), round(low, 4), round(high, 4), "cross-validation", len(tally))
+    las = float(tally[:, 0].sum() / tally[:, 1].sum())
+    low, high = f1_interval(tally)
+    return Point(arcs, round(las, 4), round(low, 4), round(high, 4), "with-tags", len(tally))
 
 
 def read_curve(path: Path) -> list[Point]:

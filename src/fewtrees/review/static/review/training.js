@@ -1,7 +1,7 @@
 // Retraining: when it would help, its progress, and the learning curve.
 
 import { byId, counted, fetchJson, fill, shape } from "../dom.js";
-import { state, update, watch } from "./store.js";
+import { say, state, update, watch } from "./store.js";
 
 /** @param {number} share */
 const percent = (share) => (100 * share).toFixed(0);
@@ -9,6 +9,8 @@ const percent = (share) => (100 * share).toFixed(0);
 export async function poll() {
   /** @type {Training} */
   const training = await fetchJson("training");
+  const fresh = training.warnings.filter((warning) => !state.training?.warnings.includes(warning));
+  if (fresh.length) say(fresh.map((warning) => `Note: ${warning}`).join(" "));
   if (JSON.stringify(training) !== JSON.stringify(state.training)) update({ training });
   return training;
 }
@@ -37,7 +39,10 @@ function status({ progress, stage, failure, curve, least_trees }) {
 }
 
 /** @param {Point} point */
-const basis = ({ trees }) => (trees ? `by cross-validation on ${counted(trees, "tree")}` : "on a few held-out trees");
+function basis({ trees, method }) {
+  if (!trees) return "on a few held-out trees";
+  return `by cross-validation on ${counted(trees, "tree")}, given ${method === "with-tags" ? "your tags" : "no tags"}`;
+}
 
 /** The band is the 95% interval. @param {Point[]} unsorted */
 function plot(unsorted) {
@@ -48,7 +53,7 @@ function plot(unsorted) {
   const x = (/** @type {Point} */ point) => 26 + (222 * point.arcs) / most;
   const y = (/** @type {number} */ las) => 70 - (62 * (100 * las - low)) / (high - low || 1);
   // Points that were measured in different ways are not joined.
-  const joined = points.filter((point) => point.trees);
+  const joined = points.filter((point) => point.trees && point.method === unsorted.at(-1)?.method);
   const path = (/** @type {"las" | "low" | "high"} */ key) => joined.map((point) => `${x(point)},${y(point[key])}`);
   const title = (/** @type {Point} */ point) => shape("title", {}, `LAS ${percent(point.las)} from ${counted(point.arcs, "arc")}, ${basis(point)}`);
   return [

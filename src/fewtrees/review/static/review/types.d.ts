@@ -84,6 +84,7 @@ interface Training {
   progress: number | null;
   stage: "training" | "scoring";
   failure: string | null;
+  warnings: string[];
   curve: Point[];
   least_trees: number;
   saved: string;
