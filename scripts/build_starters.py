@@ -110,6 +110,9 @@ def package(name: str, trained: Path) -> None:
     manifest, folder = read_manifest(trained), PACKAGE / name
     parser = ModelFiles.read(trained, manifest, "cpu").parser
     tables = msgspec.structs.replace(parser.tables, known_tags={}, constraints=Constraints(list(RULES), {}))
+    if name == STARTER_XLMR:
+        # It went on from the other starter, and so has seen all that that one has.
+        tables = msgspec.structs.replace(tables, seen=sorted(fewtrees.load(STARTER).seen.union(tables.seen)))
     # Stress marks and vowel points are ignored in any language.
     parser = replace(parser, tables=msgspec.structs.replace(tables, spelling=Spelling(marks="")))
     curves = msgspec.structs.replace(calibrator(parser, False), with_examples=calibrator(parser, True))

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import regex
 
@@ -10,18 +11,43 @@ from fewtrees.corpus.drafts import confirmed_by_word, highlight
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
+from fewtrees.model.decoding.posterior import Posterior
 from fewtrees.model.model import Model
 
 # Two sentences are near-duplicates if they share this much of their pairs of neighbouring words.
 _NEAR_DUPLICATE = 0.6
 # What a word's worth is multiplied by, for each like one that is chosen already.
-_SAME_CASE, _SAME_FORM = 0.5, 0.97
+_SAME_CASE = 0.5
+_SAME_FORM = 0.97
 # Only this many of the pool's most doubtful sentences are held in memory, or five for each word wanted.
 _SHORTLIST = 2000
 _PIECE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\w--\p{Han}]+|\S", regex.V1)
 
 
+class _Candidate(NamedTuple):
+    """A draft, with the model's doubt about each of its open words, keyed by the word's ID."""
+
+    draft: Sentence
+    doubts: dict[int, float]
+
+    @classmethod
+    def of(cls, posterior: Posterior) -> "_Candidate":
+        draft = posterior.sentence
+        chances = posterior.arc_probabilities.tolist()
+        # Doubt about whether it is a word at all is left out: an arc for a wrong word teaches nothing.
+        return cls(draft, {word.id: word.form_prob - chances[word.id - 1] for word in _open_words(draft)})
+
+    def greatest_doubt(self) -> float:
+        return max(self.doubts.values())
+
+    def mean_doubt(self) -> float:
+        """Return the mean as if with a few sure words more, since fragments are doubtful and teach little."""
+        return sum(self.doubts.values()) / (len(self.doubts) + 3)
+
+
 class NearDuplicates:
+    """A set of sentences, which also contains any sentence that is nearly one of them."""
+
     def __init__(self, sentences: Iterable[Sentence] = ()):
         self._sizes: list[int] = []
         self._holders: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -29,7 +55,8 @@ class NearDuplicates:
             self.add(sentence)
 
     def add(self, sentence: Sentence) -> None:
-        for pair in (pairs := _pairs(sentence)):
+        pairs = _pairs(sentence)
+        for pair in pairs:
             self._holders[pair].append(len(self._sizes))
         self._sizes.append(len(pairs))
 
@@ -47,29 +74,37 @@ def suggest_words(
     whole: bool = False,
     prefix: str = "",
 ) -> list[Sentence]:
-    """Drafts with the chosen words highlighted, the most rewarding first. Their IDs differ from the annotated ones'.
+    """Return drafts with `count` words highlighted, the most rewarding first, and with IDs that `annotated` lacks.
 
     With `whole`, sentences are chosen whole, until they hold that many words still to annotate.
     """
-    taken, size = NearDuplicates(annotated), max(_SHORTLIST, 5 * count)
+    taken = NearDuplicates(annotated)
+    size = max(_SHORTLIST, 5 * count)
     named = identified(pool, prefix, taken={sentence.sent_id or "" for sentence in annotated})
-    drafts = model.parser.parse((s for s in named if _open_words(s) and s not in taken), ["checked"])
+    wanted = (sentence for sentence in named if _open_words(sentence) and sentence not in taken)
+    candidates = map(_Candidate.of, model.parser.posteriors(wanted, ["checked"]))
     if whole:
-        return _whole_sentences(heapq.nlargest(size, drafts, _mean_doubt), count, taken)
-    return _single_words(heapq.nlargest(size, drafts, lambda s: max(map(_doubt, _open_words(s)))), count, taken)
+        return _whole_sentences(heapq.nlargest(size, candidates, _Candidate.mean_doubt), count, taken)
+    return _single_words(heapq.nlargest(size, candidates, _Candidate.greatest_doubt), count, taken)
 
 
-def _single_words(shortlist: list[Sentence], count: int, taken: NearDuplicates) -> list[Sentence]:
-    """Greedy. A word's worth only falls, so it need be looked at again only when it comes to the top."""
-    queue = sorted((-_doubt(word), n, word.id) for n, draft in enumerate(shortlist) for word in _open_words(draft))
+def _single_words(shortlist: list[_Candidate], count: int, taken: NearDuplicates) -> list[Sentence]:
+    """Choose words greedily. A word's worth only falls, so it need be looked at again only when it comes to the top."""
+    queue = sorted(
+        (-doubt, number, word_id)
+        for number, candidate in enumerate(shortlist)
+        for word_id, doubt in candidate.doubts.items()
+    )
     chosen: dict[int, list[int]] = {}
     likes: Counter[object] = Counter()
     while queue and count:
         cost, number, word_id = heapq.heappop(queue)
-        sentence, word = shortlist[number], shortlist[number].words[word_id - 1]
+        sentence, doubts = shortlist[number]
+        word = sentence.words[word_id - 1]
         form = fold(word.form)
         case = form, word.deprel, sentence.words[word.head - 1].upos if word.head else None
-        if (worth := _doubt(word) * _SAME_CASE ** likes[case] * _SAME_FORM ** likes[form]) < -cost:
+        worth = doubts[word_id] * _SAME_CASE ** likes[case] * _SAME_FORM ** likes[form]
+        if worth < -cost:
             heapq.heappush(queue, (-worth, number, word_id))
         elif number in chosen or sentence not in taken:
             if number not in chosen:
@@ -78,38 +113,29 @@ def _single_words(shortlist: list[Sentence], count: int, taken: NearDuplicates) 
             likes.update([case, form])
             count -= 1
     for number, word_ids in chosen.items():
-        highlight(shortlist[number], word_ids)
-    return [shortlist[number] for number in chosen]
+        highlight(shortlist[number].draft, word_ids)
+    return [shortlist[number].draft for number in chosen]
 
 
-def _whole_sentences(shortlist: list[Sentence], count: int, taken: NearDuplicates) -> list[Sentence]:
+def _whole_sentences(shortlist: list[_Candidate], count: int, taken: NearDuplicates) -> list[Sentence]:
+    """Choose sentences in the shortlist's order, until they hold `count` open words."""
     chosen = []
-    for sentence in shortlist:
+    for sentence, doubts in shortlist:
         if count > 0 and sentence not in taken:
             taken.add(sentence)
-            highlight(sentence, [word.id for word in _open_words(sentence)])
+            highlight(sentence, doubts)
             chosen.append(sentence)
-            count -= len(_open_words(sentence))
+            count -= len(doubts)
     return chosen
 
 
 def _open_words(draft: Sentence) -> list[Word]:
+    """Return the words whose head nobody has confirmed."""
     pairs = zip(draft.words, confirmed_by_word(draft), strict=True)
     return [word for word, confirmed in pairs if "head" not in confirmed]
 
 
-def _doubt(word: Word) -> float:
-    """Doubt about whether it is a word at all is left out: an arc for a wrong word teaches nothing."""
-    return max(1 - (word.arc_prob or 0) / max(word.form_prob, 0.01), 0) * word.form_prob
-
-
-def _mean_doubt(draft: Sentence) -> float:
-    """As if with a few sure words more, since fragments are doubtful and teach little."""
-    words = _open_words(draft)
-    return sum(map(_doubt, words)) / (len(words) + 3)
-
-
 def _pairs(sentence: Sentence) -> set[tuple[str, str]]:
-    """Of the text, not of its words, so that another segmentation of the same text still matches."""
+    """Return the pairs of neighbouring pieces of the text, which do not depend on how it was split into words."""
     pieces = _PIECE.findall(fold(sentence.text))
     return set(zip(["", *pieces], [*pieces, ""], strict=True))

@@ -15,10 +15,11 @@ _CONTEXT = 5
 
 
 def word_list(model: Model, pool: Iterable[Sentence], count: int, annotated: list[Sentence]) -> list[list[str]]:
-    """A row for each form, with the tag that the model gives it most often."""
+    """Return a row for each of the `count` commonest unknown forms, with the tag that the model gives it most."""
     vocabularies = model.parser.ensemble.vocabularies
     known = {fold(word.form) for s in annotated for word in s.words} | set(vocabularies.items.get("word", ()))
     tags: dict[str, Counter[str]] = defaultdict(Counter)
+    # For each form: its longest example's length in words, the word there, and the example.
     examples: dict[str, tuple[int, Word, str]] = {}
     for draft in model.parser.parse(pool, ["checked"]):
         for word in draft.words:
@@ -32,13 +33,13 @@ def word_list(model: Model, pool: Iterable[Sentence], count: int, annotated: lis
     rows = []
     for form in sorted(tags, key=lambda form: -tags[form].total())[:count]:
         _, word, example = examples[form]
-        rows.append(
-            [form, tags[form].most_common(1)[0][0], word.lemma or "", gloss_of(word), str(tags[form].total()), example]
-        )
+        usual_tag = tags[form].most_common(1)[0][0]
+        rows.append([form, usual_tag, word.lemma or "", gloss_of(word), str(tags[form].total()), example])
     return rows
 
 
 def format_word_list(rows: list[list[str]]) -> Iterator[str]:
+    """Yield the rows under their header, as text that a spreadsheet opens."""
     # The byte-order mark tells Excel that the file is UTF-8.
     yield "\ufeff"
     yield from map(format_row, [_HEADER, *rows])

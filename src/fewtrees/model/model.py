@@ -162,6 +162,8 @@ def _build_parser(manifest: Manifest, files: ModelFiles, options: LoadOptions) -
         weight_sets, calibrator = stored.voters(), curves.chain_means or curves.all_samples
     parser = stored.build(weight_sets, resolve_device(options.device))
     parser = replace(parser, calibrator=calibrator, is_starter=manifest.is_starter)
+    if manifest.is_starter:
+        parser = replace(parser, donors_sentences=frozenset(stored.tables.seen))
     if options.unconstrained:
         parser = parser.unconstrained()
     guests = []

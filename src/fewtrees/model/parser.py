@@ -24,6 +24,7 @@ from fewtrees.model.drafting import Drafter, given_part
 from fewtrees.model.ensemble import Ensemble
 from fewtrees.model.notices import advice
 from fewtrees.model.prediction import Passes, predict_tags
+from fewtrees.model.seen import flag_donors_sentences
 from fewtrees.trees.votes import Votes, mean_votes
 from fewtrees.ud.inventory import universal
 from fewtrees.utils.threads import one_blas_thread
@@ -46,6 +47,8 @@ class Parser:
     calibrator: Calibrator | None = None
     guests: Sequence[Ensemble] = ()
     is_starter: bool = False
+    # The checksums of the sentences that a starter learned from.
+    donors_sentences: frozenset[int] = frozenset()
     # A starter's stored curves, from which `calibrator` is derived as examples are read.
     usual_calibrator: Calibrator | None = None
     corpus: Corpus | None = None
@@ -88,6 +91,8 @@ class Parser:
         calibrator = self.calibrator if confidence else None
         is_advised = False
         for stretch in stretches(sentences, STRETCH_WORDS):
+            if self.donors_sentences:
+                flag_donors_sentences(stretch, self.donors_sentences)
             given = [given_part(sentence, keep) for sentence in stretch]
             analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
             needs_hints = self.is_starter or (calibrator and calibrator.by_hint)

@@ -45,6 +45,8 @@ def assemble(
     held_out, others = job.split(data.train)
     rejoined = bool(held_out) and recipe.regime.rejoins_held_out
     gold = held_out or data.dev
+    # A training that an earlier release began may hold out trees that its teacher saw.
+    is_clean = bool(gold) and len(resources.unseen(gold)) == len(gold)
 
     def segmenter_of(sentences: list[Sentence]) -> Segmenter:
         return resources.segmenter or train_segmenter(sentences, recipe.segmenter, resources.encoder)
@@ -54,7 +56,7 @@ def assemble(
         twin = parser_of(job, chains, TRIAL if rejoined else FINAL, others, resources) if held_out else parser
         twin_segmenter = segmenter_of(others) if held_out else segmenter
         calibrators = calibrate(twin, gold, data.own_heads, device, resources.calibrator)
-        scores = measure(twin, twin_segmenter, gold, rejoined, device) if gold else None
+        scores = measure(twin, twin_segmenter, gold, rejoined, device) if is_clean else None
     manifest = Manifest(
         written_by=f"fewtrees {__version__}",
         recipe_name=named[0],
@@ -71,6 +73,7 @@ def assemble(
         logs={name: [round(value, 3) for value in values] for name, values in chains[0].logs().items()},
         encoder=job.encoder,
         resources=list(resources.notes),
+        from_starter=resources.has_starter,
     )
     return manifest, ModelFiles(segmenter, parser, calibrators)
 

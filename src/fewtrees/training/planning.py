@@ -13,7 +13,7 @@ from fewtrees.features.lexicon import collect_lexicon_items
 from fewtrees.features.translation import linked_to_translation
 from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.spec import LearnedSpec, NetworkSpec, TransitionSpec
-from fewtrees.training.data.held_out import choose_held_out
+from fewtrees.training.data.held_out import checksum, choose_held_out
 from fewtrees.training.data.hint_sampling import collect_hint_items, language_of
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.job import Job
@@ -63,7 +63,7 @@ def plan_job(
         items=_items(recipe, own, [s for trees in borrowed.values() for s in trees], resources),
         vectors=safetensors.torch.save({VECTORS: vectors[1].contiguous()}) if vectors else None,
         sentences=own,
-        held_out=[] if dev else choose_held_out(sentences, recipe.held_out, set(origin.tables.seen if origin else ())),
+        held_out=[] if dev else plan_held_out(sentences, recipe, resources),
         dev=bare(dev),
         borrowed=borrowed,
         lexicon=resources.lexicon,
@@ -74,6 +74,13 @@ def plan_job(
         inherited=origin.knowledge.encode() if origin and origin.knowledge else None,
         order=resources.order,
     )
+
+
+def plan_held_out(sentences: list[Sentence], recipe: Recipe, resources: Resources) -> list[int]:
+    """Return the indices of the trees to hold out. None was learned by the origin or by a teacher."""
+    seen = set(resources.origin.tables.seen if resources.origin else ())
+    chosen = choose_held_out(sentences, recipe.held_out, seen)
+    return [index for index in chosen if checksum(sentences[index]) not in resources.teacher_saw]
 
 
 def _check_suits(network: NetworkSpec, sentences: list[Sentence], resources: Resources) -> None:

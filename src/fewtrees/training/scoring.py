@@ -18,7 +18,8 @@ from fewtrees.reading.tokenizer.text_reader import TextReader
 def measure(
     parser: StoredParser, segmenter: Segmenter, gold: list[Sentence], rejoined: bool, device: str
 ) -> HeldOutScores:
-    keep = ["upos"] * parser.needs_given_tags()
+    """Score a parser on gold trees: from their words, from those with one averaged network, and from running text."""
+    keep = ["upos"] if parser.needs_given_tags() else []
 
     def score(weight_sets: list[StoredWeights], sentences: Iterable[Sentence]) -> Evaluation:
         return evaluate(gold, parser.build(weight_sets, device).parse(sentences, keep))
@@ -27,7 +28,8 @@ def measure(
         tags = tag_metrics(gold, parser.columns())
         return {metric: round(evaluation[metric].f1, 4) for metric in (*first, *tags, "UAS", "LAS")}
 
-    given_words = score(voters := parser.voters(), gold)
+    voters = parser.voters()
+    given_words = score(voters, gold)
     raw_text = None
     # Forms that plain text cannot carry, such as those of white space alone, must not cost the model.
     with suppress(InputError):

@@ -26,7 +26,7 @@ from fewtrees.training.data.sources import Sources, way_to
 from fewtrees.training.data.treebanks import TrainingData, load_data
 from fewtrees.training.job import Job
 from fewtrees.training.options import RunOptions
-from fewtrees.training.planning import plan_job
+from fewtrees.training.planning import plan_held_out, plan_job
 from fewtrees.training.recipes.recipe import Recipe, changed_recipe, load_recipe
 from fewtrees.training.transfer.encoder_states import prepare_states
 from fewtrees.training.transfer.warm_start import start_chains
@@ -122,8 +122,16 @@ class Trainer:
         """It stays in the checkpoint until the model that it teaches is done."""
         if not (self.options.resume and (folder / MANIFEST).exists() and not (folder / CHECKPOINT).exists()):
             self.options.reporter.say("A first model is trained, to label the raw text.")
-            self.fit([Training(data, resources, folder)])
+            self.fit([Training(self._teachers_data(folder, data, resources), resources, folder)])
         return load(folder, device=self.options.device)
+
+    def _teachers_data(self, folder: Path, data: TrainingData, resources: Resources) -> TrainingData:
+        """Keep from the teacher the trees that its student will be scored on. They serve as its dev trees."""
+        if data.dev or (self.options.resume and Checkpoint(folder / CHECKPOINT).earlier_recipe()):
+            return data
+        held_out = plan_held_out(data.train, self._recipe_for(data), resources)
+        others = [sentence for index, sentence in enumerate(data.train) if index not in held_out]
+        return replace(data, train=others, dev=[data.train[index] for index in held_out])
 
     def _prepare(self, job: Job, training: Training, checkpoint: Checkpoint) -> Job:
         resources = training.resources

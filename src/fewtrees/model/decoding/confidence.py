@@ -81,12 +81,16 @@ class Calibrator(Settings, frozen=True):
             self.by_hint,
         )
 
+    def probabilities(self, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> Floats:
+        """Return the [3, n] chances that each word's arc, its head and its rival are right."""
+        curves = self.head(choice.head_shares), self.relation(choice.relation_shares), self.rival(choice.rival_shares)
+        form_probs = [word.form_prob for word in given]
+        has_relations = [word.deprel is not None for word in given]
+        return _joint(*curves, choice.heads, choice.rivals, np.array([form_probs, confirmed, has_relations]))
+
     def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> None:
         """Write the confidences. A confirmed head is certain, and a kept guess keeps whatever it had."""
-        curves = self.head(choice.head_shares), self.relation(choice.relation_shares), self.rival(choice.rival_shares)
-        form_probs, has_relations = [word.form_prob for word in given], [word.deprel is not None for word in given]
-        known = np.array([form_probs, confirmed, has_relations])
-        probabilities = _joint(*curves, choice.heads, choice.rivals, known)
+        probabilities = self.probabilities(choice, given, confirmed)
         arc_probs, _, rival_probs = probabilities.tolist()
         arc_percents, head_percents, _ = np.rint(100 * probabilities).astype(int).tolist()
         for row, (word, before) in enumerate(zip(sentence.words, given, strict=True)):

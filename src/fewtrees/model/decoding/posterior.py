@@ -35,6 +35,16 @@ class Posterior:
         """The [words, words + 1] arc probabilities: `marginals[d - 1, h]` is that of word d having the head h."""
         return self._choice.votes.heads.copy()
 
+    @property
+    def arc_probabilities(self) -> Floats:
+        """The chance that each arc of `sentence` is right. It is calibrated like `ArcProb`, but is not rounded."""
+        given = self._drafter.columns.given
+        if not self._drafter.calibrator:
+            return self._choice.head_shares * self._choice.relation_shares
+        has_head = [word.head is not None for word in given]
+        arcs: Floats = self._drafter.calibrator.probabilities(self._choice, given, has_head)[0]
+        return arcs
+
     def likeliest(self, count: int) -> list[Sentence]:
         """Return at most `count` distinct trees, the likeliest first. They keep to the same rules as `sentence`."""
         check_tree_count(count)

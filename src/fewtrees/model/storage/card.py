@@ -50,13 +50,17 @@ sentences = fewtrees.load("MODEL").parse("Your text.")
 
 
 def write_card(folder: Path, manifest: Manifest) -> None:
-    terms = (_STARTER_TERMS if manifest.is_starter else _TERMS) + _INHERITED_TERMS * manifest.has_starter()
+    """Write the Markdown card that tells whoever receives a model what it is and how it may be shared."""
+    terms = _STARTER_TERMS if manifest.is_starter else _TERMS
+    if manifest.has_starter():
+        terms += _INHERITED_TERMS
     card = _TEMPLATE.format(facts=facts_text(manifest), terms=_paragraph(terms), scores=scores_text(manifest))
     write_text(folder / CARD, [card])
     keep_receipt(folder / CARD, [])
 
 
 def facts_text(manifest: Manifest, *first_rows: list[str]) -> str:
+    """Return a table of how the model was made."""
     rows = [
         *first_rows,
         ["Format", f"{manifest.format}, written by {manifest.written_by}"],
@@ -64,9 +68,10 @@ def facts_text(manifest: Manifest, *first_rows: list[str]) -> str:
         ["Parser", f"{manifest.samples} samples of {manifest.parameters:,} weights, decoded by {manifest.decoder}"],
         ["Fills", ", ".join(manifest.columns)],
         *([s.role.title(), f"{s.name}: {s.sentences:,} sentences, {s.words:,} words"] for s in manifest.trained_on),
-        *(["Encoder", f"{e.name}, revision {e.revision}"] for e in [manifest.encoder] if e),
-        *(["Also used", resource] for resource in manifest.resources),
     ]
+    if manifest.encoder:
+        rows.append(["Encoder", f"{manifest.encoder.name}, revision {manifest.encoder.revision}"])
+    rows += [["Also used", resource] for resource in manifest.resources]
     return table(rows, "<<")
 
 
@@ -80,10 +85,12 @@ def scores_text(manifest: Manifest) -> str:
 
 
 def held_out_text(scores: HeldOutScores | None) -> str:
+    """Return the table of held-out scores with its notes, or why there is none."""
     if scores is None:
         return _paragraph(
             "No trees were held out, so there are no scores, and the confidences rest on defaults: trust neither "
-            "far. Scores need at least ten trees that stand only once, or a --dev file."
+            "far. Scores need a --dev file, or at least ten trees that stand only once and that no starter, earlier "
+            "model or teacher has learned."
         )
     ways = {"Given words": scores.given_words, "  with --fast": scores.fast, "Raw text": scores.raw_text}
     names = list(scores.raw_text or scores.given_words)

@@ -30,7 +30,7 @@ Role = Literal["train", "dev", "related", "raw"]
 
 
 class Source(Settings, frozen=True):
-    """`path` leads from the model's folder to a training or dev file, so that `distill` can find it again."""
+    """A file that a model learned from. `path` leads there from the model's folder, so that `distill` can find it."""
 
     name: str
     role: Role
@@ -52,7 +52,10 @@ class HeldOutScores(Settings, frozen=True):
 
 
 class Manifest(Settings, frozen=True, kw_only=True):
-    """For people, and to name the encoder. All else that parsing needs is in `files`, which maps a role to a name."""
+    """A model's description of itself: how it was made, its scores, and its encoder.
+
+    All else that parsing needs is in `files`, which maps a role to a file's name.
+    """
 
     kind: str = _MARK
     format: int = FORMAT
@@ -62,7 +65,7 @@ class Manifest(Settings, frozen=True, kw_only=True):
     seed: int
     epochs: int
     samples: Count
-    # Of one sample.
+    # The number of weights in one sample.
     parameters: int
     decoder: str
     columns: list[str]
@@ -77,12 +80,15 @@ class Manifest(Settings, frozen=True, kw_only=True):
     sources: dict[str, Any] | None = None
     # It has seen no tree of the language that it will parse.
     is_starter: bool = False
+    # Since format 3: its weights descend from a starter's, whose licence they inherit.
+    from_starter: bool = False
     # What the first chain measured after each epoch.
     logs: dict[str, list[float]] = {}
     files: dict[str, str] = {}
 
     def has_starter(self) -> bool:
-        return self.is_starter or any(note.startswith(f"the model {STARTER}") for note in self.resources)
+        """Tell whether the model is a starter, or descends from one."""
+        return self.is_starter or self.from_starter
 
 
 def damaged(folder: Path, cause: object) -> InputError:
@@ -98,10 +104,19 @@ def read_manifest(folder: Path) -> Manifest:
         raise InputError(f"not a model: {cause}. Name a folder that 'fewtrees train' wrote.", folder)
     if not _is_model(folder):
         raise InputError(f"not a model: its {MANIFEST} belongs to another program.", folder)
-    return read_versioned(folder / MANIFEST, Manifest, FORMAT, "the model", _REPAIR)
+    return _migrated(read_versioned(folder / MANIFEST, Manifest, FORMAT, "the model", _REPAIR))
+
+
+def _migrated(manifest: Manifest) -> Manifest:
+    """Before format 3, only a note for people said that a model came from a starter."""
+    if manifest.format >= 3:
+        return manifest
+    from_starter = any(note.startswith(f"the model {STARTER}") for note in manifest.resources)
+    return msgspec.structs.replace(manifest, from_starter=from_starter)
 
 
 def read_stored(folder: Path, manifest: Manifest, role: str) -> bytes:
+    """Return the content of the model's file for this role, after checking it against the checksum in its name."""
     name = manifest.files.get(role, "")
     if not _STORED_FILE.fullmatch(name):
         raise damaged(folder, f"{MANIFEST} names no file for {role}")
@@ -115,7 +130,7 @@ def read_stored(folder: Path, manifest: Manifest, role: str) -> bytes:
 
 
 def write_model(folder: Path, manifest: Manifest, contents: Mapping[str, bytes]) -> None:
-    """New files get new names and the manifest goes last, so a crash leaves the old model or the new."""
+    """Write a model. New files get new names and the manifest goes last, so a crash leaves the old model or the new."""
     folder.mkdir(parents=True, exist_ok=True)
     files = {role: _stored_name(role, content) for role, content in contents.items()}
     for role, name in files.items():
@@ -128,7 +143,7 @@ def write_model(folder: Path, manifest: Manifest, contents: Mapping[str, bytes])
 
 
 def check_destination(folder: Path) -> None:
-    """A model may be written over a model, over the remains of a training, or where there is nothing."""
+    """Refuse a folder for a new model unless it is empty, or holds a model or the remains of a training."""
     if not folder.exists():
         return
     if folder.is_dir():

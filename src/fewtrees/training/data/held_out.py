@@ -6,7 +6,8 @@ from collections.abc import Container
 import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, count_heads, has_arcs
-from fewtrees.features.forms import fold, hash_text
+from fewtrees.model.seen import checksum as checksum
+from fewtrees.model.seen import wording as wording
 from fewtrees.utils.settings import Count, Settings, Share
 
 _MIN_TREES = 10
@@ -21,16 +22,6 @@ class HeldOutSettings(Settings, frozen=True):
     dev_words: Count
     # Choose by the sentences' words and not their places, so that the choice holds as a treebank grows.
     stable: bool = False
-
-
-def wording(sentence: Sentence) -> tuple[str, ...]:
-    """Return a sentence's folded forms. Two sentences with the same wording count as copies."""
-    return tuple(fold(word.form) for word in sentence.words)
-
-
-def checksum(sentence: Sentence) -> int:
-    """Return a hash of a sentence's wording, by which a model remembers that it was trained on it."""
-    return hash_text("\t".join(wording(sentence)))
 
 
 def cross_validation(sentences: list[Sentence], folds: int) -> list[tuple[list[Sentence], list[Sentence]]]:

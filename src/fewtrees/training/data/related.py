@@ -6,6 +6,7 @@ from dataclasses import replace
 from fewtrees.corpus.sentence import Sentence, has_arcs
 from fewtrees.corpus.treebank import find_files
 from fewtrees.errors import InputError
+from fewtrees.model.seen import checksum
 from fewtrees.training.data.resources import Resources
 from fewtrees.training.data.treebanks import TrainingData, read_trees, unseen
 from fewtrees.training.options import RunOptions
@@ -26,7 +27,10 @@ def with_related(
         related += trees["related"]
         sources += read
     if related and data.train:
-        resources = replace(resources, borrowed={"related": recipe.related.cut(_adapted(related, data.train))})
+        # A related treebank may share sentences with the user's, and those must not be held out.
+        shared = frozenset(map(checksum, related)).intersection(map(checksum, data.train))
+        borrowed = recipe.related.cut(_adapted(related, data.train))
+        resources = replace(resources, borrowed={"related": borrowed}, teacher_saw=shared)
     return TrainingData(data.train or related, unseen(data.dev, related), sources), resources
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import msgspec
 import torch
 from torch import Tensor
 
@@ -16,11 +17,13 @@ from fewtrees.features.lexicon import Lexicon, read_lexicon
 from fewtrees.features.vectors import read_vectors
 from fewtrees.features.vocabulary import VECTORS
 from fewtrees.model.decoding.confidence import Calibrator
+from fewtrees.model.seen import checksum
 from fewtrees.model.storage.manifest import Manifest, read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.model.storage.parser_files import StoredParser
 from fewtrees.networks.spec import EncoderSpec, LexiconSpec, NetworkSpec, VectorsSpec
 from fewtrees.reading.tokenizer.segmenter import Segmenter
+from fewtrees.starter import STARTER
 from fewtrees.training.data.mixing import Kind
 from fewtrees.training.options import RunOptions
 from fewtrees.training.transfer.from_starter import fits
@@ -45,6 +48,10 @@ class Resources:
     unparsed: list[Sentence] = field(default_factory=list)
     # The word order that the linguist has stated.
     order: dict[str, Side] = field(default_factory=dict)
+    # The origin is a starter or descends from one, so the model inherits the starter's licence.
+    has_starter: bool = False
+    # The checksums of the sentences that the borrowed trees give away: those that their labeller had learned.
+    teacher_saw: frozenset[int] = frozenset()
     # For the model's card.
     notes: tuple[str, ...] = ()
 
@@ -67,7 +74,9 @@ class Resources:
         files = ModelFiles.read(model, manifest, device)
         segmenter = files.segmenter if 2 * trees < len(files.parser.tables.seen) else None
         names = ", ".join(source.name for source in manifest.trained_on if source.role != "dev")
-        resources = replace(cls.of(files.parser), origin=files.parser, segmenter=segmenter)
+        resources = replace(
+            cls.of(files.parser), origin=files.parser, segmenter=segmenter, has_starter=manifest.has_starter()
+        )
         return replace(resources, notes=tuple(manifest.resources)).noting(f"a model trained on {names}")
 
     def with_starter(self, model: Path, network: NetworkSpec, device: str) -> "Resources":
@@ -77,8 +86,30 @@ class Resources:
         if not fits(network, starter.tables.network):
             raise InputError("this recipe's network has other sizes than the starter's. Pass --from none.")
         lexicon, encoder = self.lexicon or starter.tables.lexicon, starter.encoder or self.encoder
-        resources = replace(self, origin=starter, starter=(manifest, files), lexicon=lexicon, encoder=encoder)
+        resources = replace(
+            self, origin=starter, starter=(manifest, files), lexicon=lexicon, encoder=encoder, has_starter=True
+        )
         return resources.noting(f"the model {model.name}")
+
+    def with_donors_among(self, sentences: list[Sentence]) -> "Resources":
+        """Let the origin list, of all the sentences that the starter saw, just those that are among these.
+
+        A model inherits the list, and has no use for the checksums of every donor.
+        """
+        if not (self.origin and self.has_starter):
+            return self
+        if self.starter:
+            seen, donors = set(), self.origin.tables.seen
+        else:
+            seen, donors = set(self.origin.tables.seen), _starters_checksums()
+        seen |= set(map(checksum, sentences)).intersection(donors)
+        tables = msgspec.structs.replace(self.origin.tables, seen=sorted(seen))
+        return replace(self, origin=replace(self.origin, tables=tables))
+
+    def unseen(self, sentences: list[Sentence]) -> list[Sentence]:
+        """Return those sentences that neither the origin nor a teacher has learned, which alone may be scored."""
+        seen = self.teacher_saw.union(self.origin.tables.seen if self.origin else ())
+        return [sentence for sentence in sentences if checksum(sentence) not in seen]
 
     def noting(self, note: str) -> "Resources":
         return replace(self, notes=(*self.notes, printable(note)))
@@ -116,3 +147,8 @@ class Resources:
             raise InputError(f'this recipe takes no {kind}. Leave out --{kind}, or add an input of kind "{kind}".')
         if self.origin and not self.from_starter:
             raise InputError(f"a model that is continued keeps the inputs that it has. Leave out --{kind} or --from.")
+
+
+def _starters_checksums() -> list[int]:
+    folder = Path(STARTER)
+    return ModelFiles.read(folder, read_manifest(folder), "cpu").parser.tables.seen

@@ -122,6 +122,8 @@ class Sources(Settings, frozen=True, kw_only=True):
         if starter and not earlier and self.origin != NO_ORIGIN:
             resources = resources.with_starter(starter, network, device)
             options.reporter.say(f"Starting from {starter}, which knows other languages. '--from none' declines that.")
+        resources = resources.with_donors_among(data.train + data.dev)
+        data = replace(data, dev=resources.unseen(data.dev))
         data, resources = _with_unparsed_apart(data, resources, recipe)
         resources = resources.with_lexicon(self.lexicon, network, options)
         resources = resources.with_vectors(self.vectors, network, data.train + data.dev, options.encoding)

@@ -27,17 +27,20 @@ from fewtrees.training.trainer import Trainer, Training
 from fewtrees.training.transfer.self_training import unknown_to
 from fewtrees.utils.files import StrPath
 
-_MAX_DRAWS, _MAX_ROUNDS = 8, 8
+_MAX_DRAWS = 8
+_MAX_ROUNDS = 8
 _RECOMBINING = Augmentation(subtree_swap=1.0, word_swap=0.5)
 # Without the teacher's treebank, its best trees for this many words stand in.
 _STAND_IN_WORDS = 20_000
 
 
 def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Trainer, overwrite: bool = False) -> None:
+    """Train a student in `folder`. It is scored only on trees that the teacher never learned, if there are any."""
     if folder.resolve() == teacher.resolve():
         raise InputError("the student would replace its teacher. Give -o another folder.", folder)
     check_model_folder(folder, resume=trainer.options.resume, overwrite=overwrite)
-    recipe, options = trainer.recipe, trainer.options
+    recipe = trainer.recipe
+    options = trainer.options
     model = load(teacher, device=options.device)
     data = _teachers_data(teacher, model.manifest, raw, options).thinned(recipe.held_out)
     text, sources = read_raw(
@@ -53,17 +56,22 @@ def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Traine
         data = replace(data, train=next(stretches(best, _STAND_IN_WORDS)))
     # A segmenter that reads an encoder cannot be handed on.
     segmenter = None if model.segmenter.context else model.segmenter
-    resources = Resources(borrowed={"raw": drawn}, segmenter=segmenter, calibrator=model.parser.calibrator)
+    resources = Resources(
+        borrowed={"raw": drawn}, segmenter=segmenter, calibrator=model.parser.calibrator, teacher_saw=model.seen
+    )
     resources = resources.noting(f"the posterior of {teacher.resolve().name}")
-    trainer.fit([Training(replace(data, sources=data.sources + sources), resources, folder)])
+    trainer.fit(
+        [Training(replace(data, dev=resources.unseen(data.dev), sources=data.sources + sources), resources, folder)]
+    )
 
 
 def _teachers_data(teacher: Path, manifest: Manifest, raw: Sequence[StrPath], options: RunOptions) -> TrainingData:
-    """Each treebank file is looked for among `raw`, and then where it was in training."""
+    """Read the teacher's treebank. Each file is looked for among `raw`, and then where it was in training."""
     found: dict[str, list[Path]] = {"train": [], "dev": []}
     for source in (source for source in manifest.trained_on if source.role in found):
         places = [path for path in map(Path, raw) if path.name == source.name]
-        places += [(teacher.resolve() / source.path).resolve()] if source.path else []
+        if source.path:
+            places.append((teacher.resolve() / source.path).resolve())
         if path := next(filter(Path.is_file, places), None):
             found[source.role].append(path)
         else:
@@ -74,12 +82,13 @@ def _teachers_data(teacher: Path, manifest: Manifest, raw: Sequence[StrPath], op
 
 
 def _recombined(data: TrainingData, recipe: Recipe, words: int, seed: int) -> list[Sentence]:
-    """Text made from the treebank's phrases, where raw text runs short. On its own trees a teacher has no doubts."""
+    """Make text from the treebank's phrases, where raw text runs short. On its own trees a teacher has no doubts."""
     if words <= 0 or not data.train:
         return []
     held_out = set() if data.dev else set(choose_held_out(data.train, recipe.held_out, set()))
     trees = [tree for index, tree in enumerate(data.train) if index not in held_out]
-    augmenter, random = Augmenter(trees, _RECOMBINING), np.random.default_rng(seed)
+    augmenter = Augmenter(trees, _RECOMBINING)
+    random = np.random.default_rng(seed)
     varied = (tree for _ in range(_MAX_ROUNDS) for tree in augmenter.epoch(random))
     return unknown_to(data, next(stretches(map(words_alone, varied), words)))
 
@@ -87,7 +96,7 @@ def _recombined(data: TrainingData, recipe: Recipe, words: int, seed: int) -> li
 def _draw_trees(
     teacher: Model, text: list[Sentence], draws: int, options: RunOptions
 ) -> tuple[list[Sentence], list[Sentence]]:
-    """The best tree of each sentence, and all the draws."""
+    """Return the best tree of each sentence, and all the draws."""
     best, drawn = [], []
     with options.reporter.bar(f"Parsing {count_words(text):,} words") as advance, one_thread():
         for number, posterior in enumerate(teacher.parser.posteriors(identified(text), confidence=False)):

@@ -29,17 +29,18 @@ def with_raw_text(
     options: RunOptions,
     teacher: Teacher,
 ) -> tuple[TrainingData, Resources]:
+    """Add the raw text's vectors to the resources, and its arcs as a first model draws them."""
     if not paths:
         return data, resources
     segmenter = resources.segmenter or train_segmenter(data.train, recipe.segmenter)
     text, sources = read_raw(paths, segmenter, recipe.raw.words, options.encoding, options.reporter.say)
-    data, resources = (
-        replace(data, sources=data.sources + sources),
-        _with_counted_vectors(resources, text, data, recipe),
-    )
+    data = replace(data, sources=data.sources + sources)
+    resources = _with_counted_vectors(resources, text, data, recipe)
     unlabelled = recipe.raw.borrowing.cut(unknown_to(data, text))
-    trees = pseudo_label(teacher(data, resources), unlabelled, recipe.raw.sure, options.reporter)
-    return data, replace(resources, borrowed=resources.borrowed | {"raw": trees})
+    first_model = teacher(data, resources)
+    trees = pseudo_label(first_model, unlabelled, recipe.raw.sure, options.reporter)
+    teacher_saw = resources.teacher_saw | first_model.seen
+    return data, replace(resources, borrowed=resources.borrowed | {"raw": trees}, teacher_saw=teacher_saw)
 
 
 def _with_counted_vectors(resources: Resources, raw: list[Sentence], data: TrainingData, recipe: Recipe) -> Resources:
@@ -52,16 +53,18 @@ def _with_counted_vectors(resources: Resources, raw: list[Sentence], data: Train
 
 
 def pseudo_label(teacher: Model, text: list[Sentence], sure: float, reporter: Reporter) -> list[Sentence]:
-    """Partial trees, of the arcs that have at least the probability `sure`."""
+    """Return partial trees, of the arcs that have at least the probability `sure`."""
     trees = []
     with reporter.bar(f"Labelling {count_words(text):,} words") as advance, one_thread():
         for done, tree in enumerate(sure_parts(teacher.parser.parse(text), sure), 1):
-            trees += [tree] * has_arcs(tree)
+            if has_arcs(tree):
+                trees.append(tree)
             advance(done / len(text))
     return trees
 
 
 def unknown_to(data: TrainingData, raw: list[Sentence]) -> list[Sentence]:
-    """Each sentence once, and none that has a tree already, for that may be held out."""
+    """Return each raw sentence once, and none that has a tree already, for that may be held out."""
     known = set(map(wording, data.train + data.dev))
-    return list({key: sentence for sentence in raw if (key := wording(sentence)) not in known}.values())
+    distinct = {wording(sentence): sentence for sentence in raw}
+    return [sentence for words, sentence in distinct.items() if words not in known]
