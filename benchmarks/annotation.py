@@ -1,6 +1,6 @@
 """Does the annotation loop save work? Gold labels stand in for the annotator.
 
-    python benchmarks/annotation.py [ga | wo | audit | cross-validation | plot ...]
+    python benchmarks/annotation.py [ga | wo | correction | plot ...]
 
 Each part writes its result to benchmarks/results, and what is there already is not run again.
 """
@@ -17,17 +17,11 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import fewtrees
-from fewtrees.annotation.audit import audit
-from fewtrees.annotation.judges import assign, assign_by_cross_validation
 from fewtrees.annotation.suggest import suggest_words
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import copied, count_heads, count_words, stretches
 from fewtrees.model.drafting import given_part
 from fewtrees.model.model import load
-from fewtrees.training.data.treebanks import TrainingData
-from fewtrees.training.options import RunOptions
-from fewtrees.training.recipes.recipe import load_recipe
-from fewtrees.training.trainer import Trainer
 from fewtrees.utils.threads import use_threads
 
 DATA = Path(os.environ["FEWTREES_DATA"])
@@ -39,7 +33,6 @@ START, ROUNDS, POOL_WORDS = 100, 3, 11_000
 WORDS_A_ROUND = {"random": 1500, "suggest": 1000}
 # Every model reads this many words in all, annotated or not, so partial trees buy no extra training.
 WORDS_READ = 300_000
-CROSS_VALIDATION_EPOCHS = 15
 
 
 def read(language, part):
@@ -94,29 +87,10 @@ def simulate(language):
     return curves
 
 
-def corrupted(sentences):
-    """3% of the arcs: moved to the grandparent, or given the relation of a random word. And which those are."""
-    sentences, chance = list(map(copied, sentences)), random.Random(0)
-    arcs = [(sentence, word) for sentence in sentences for word in sentence.words if word.head]
-    relations, chosen = [word.deprel for _, word in arcs], chance.sample(arcs, round(0.03 * count_words(sentences)))
-    for sentence, word in chosen:
-        if (grandparent := sentence.words[word.head - 1].head) and chance.random() < 0.5:
-            word.head = grandparent
-        else:
-            word.deprel = chance.choice([relation for relation in relations if relation != word.deprel])
-    return sentences, {(sentence.sent_id, word.id) for sentence, word in chosen}
-
-
-def found(suspects, sentences, planted):
-    tenth = {(suspect.sent_id, suspect.word) for suspect in suspects[: count_words(sentences) // 10]}
-    return {"planted": len(planted), "in_first_tenth": len(tenth & planted)}
-
-
-def audit_and_correct():
+def correct_doubtful_arcs():
     folder, test = MODELS / "ga-all", read("ga", "test")
     if not (folder / "manifest.json").exists():
         fewtrees.train(f"{TREEBANKS['ga']}-train.conllu", folder)
-    spoiled, planted = corrupted(test)
     model = fewtrees.load(folder)
     parsed, given = model.parse(test), list(map(given_part, test))
     places = [(row, column) for row, sentence in enumerate(test) for column in range(len(sentence.words))]
@@ -126,18 +100,11 @@ def audit_and_correct():
         right = test[row].words[column]
         for version in (given, corrected):
             version[row].words[column] = replace(version[row].words[column], head=right.head, deprel=right.deprel)
-    return found(audit(spoiled, assign(spoiled, model, "cpu")), spoiled, planted) | {
+    return {
         "las": las(test, parsed),
         "corrected": las(test, corrected),
         "parsed_again": las(test, model.parse(given, keep=["arc"])),
     }
-
-
-def cross_validate():
-    spoiled, planted = corrupted(read("ga", "train"))
-    trainer = Trainer(load_recipe("default"), "default", options=RunOptions(epochs=CROSS_VALIDATION_EPOCHS))
-    suspects = audit(spoiled, assign_by_cross_validation(TrainingData.of(spoiled, "Irish"), trainer))
-    return found(suspects, spoiled, planted)
 
 
 def plot():
@@ -155,8 +122,7 @@ def plot():
 PARTS = {
     "ga": lambda: simulate("ga"),
     "wo": lambda: simulate("wo"),
-    "audit": audit_and_correct,
-    "cross-validation": cross_validate,
+    "correction": correct_doubtful_arcs,
 }
 
 if __name__ == "__main__":

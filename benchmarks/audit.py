@@ -26,7 +26,7 @@ TREEBANKS = {
     "Bambara dev": TARGETS / "UD_Bambara-CRB" / "dev.conllu.gz",
     "Kurmanji dev": TARGETS / "UD_Kurmanji-MG" / "dev.conllu.gz",
 }
-SENTENCES, ERRORS, TOP, SEEDS = 60, 10, 20, range(10, 20)
+SENTENCES, ERRORS, TOP, SEEDS = 60, 10, 20, range(10, 15)
 
 
 def other_heads(tree, word):

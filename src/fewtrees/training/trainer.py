@@ -83,8 +83,8 @@ class Trainer:
             self.options.reporter.say(f"Fold {' and '.join(map(str, group))} of {len(splits)}.")
             with TemporaryDirectory() as scratch:
                 trainings = [
-                    self._load_sources(replace(data, train=others), Path(scratch, str(number)))
-                    for number, (_, others) in group.items()
+                    self._load_sources(replace(data, train=others, kept_out=fold), Path(scratch, str(number)))
+                    for number, (fold, others) in group.items()
                 ]
                 self.fit(trainings)
                 for (own, _), training in zip(group.values(), trainings, strict=True):

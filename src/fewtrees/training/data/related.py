@@ -31,7 +31,7 @@ def with_related(
         shared = frozenset(map(checksum, related)).intersection(map(checksum, data.train))
         borrowed = recipe.related.cut(_adapted(related, data.train))
         resources = replace(resources, borrowed={"related": borrowed}, teacher_saw=shared)
-    return TrainingData(data.train or related, unseen(data.dev, related), sources), resources
+    return replace(data, train=data.train or related, dev=unseen(data.dev, related), sources=sources), resources
 
 
 def _adapted(related: list[Sentence], users_trees: list[Sentence]) -> list[Sentence]:

@@ -122,7 +122,7 @@ class Sources(Settings, frozen=True, kw_only=True):
         if starter and not earlier and self.origin != NO_ORIGIN:
             resources = resources.with_starter(starter, network, device)
             options.reporter.say(f"Starting from {starter}, which knows other languages. '--from none' declines that.")
-        resources = resources.with_donors_among(data.train + data.dev)
+        resources = resources.with_donors_among([*data.train, *data.dev, *data.kept_out])
         data = replace(data, dev=resources.unseen(data.dev))
         data, resources = _with_unparsed_apart(data, resources, recipe)
         resources = resources.with_lexicon(self.lexicon, network, options)

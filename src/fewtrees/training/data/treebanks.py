@@ -33,6 +33,8 @@ class TrainingData:
     train: list[Sentence]
     dev: list[Sentence]
     sources: list[Source]
+    # In cross-validation, the fold. Nothing is learned from it, but the model records if its starter saw any of it.
+    kept_out: Sequence[Sentence] = ()
 
     @classmethod
     def of(cls, sentences: list[Sentence], name: str) -> "TrainingData":
