@@ -212,7 +212,7 @@ def test_starting_again_from_a_text_keeps_the_work_and_adds_only_what_is_new(tmp
     joined = bank.read_text()
     view = send(started(written(story, "We saw the man. He ran home. It rained.")))
     assert [summary["text"] for summary in view["summaries"]] == ["We saw the man. He ran home.", "It rained."]
-    assert bank.read_text().startswith(joined) and "Added 1 sentence" in view["notice"]
+    assert bank.read_text().startswith(joined) and "has 1 new" in view["notice"]
     assert send(started(written(tmp_path / "other.txt", "It rained."), output=bank))["count"] == 3
 
 

@@ -5,6 +5,8 @@ from typing import Any
 import msgspec
 
 from fewtrees.corpus.drafts import confirmed_by_word, highlighted
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.source_base import clashes_of
 from fewtrees.corpus.translations import translations
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.render.json_format import sentence_object
@@ -13,6 +15,7 @@ from fewtrees.review.catalogue import Catalogue
 from fewtrees.review.editing.corrections import comments_of, notes_of
 from fewtrees.review.editor import identity_of, stamps
 from fewtrees.review.recordings import clip_of
+from fewtrees.review.scheme import Problem
 from fewtrees.review.session import Review
 from fewtrees.review.store.curve import LEAST_TREES
 
@@ -85,6 +88,12 @@ def _summary(catalogue: Catalogue, index: int) -> Json:
     }
 
 
+def _clashes(sentence: Sentence) -> list[Problem]:
+    """Return what a new export says of this sentence against the treebank."""
+    remedy = "Yours was kept. Change it if you wish, and accept the sentence."
+    return [Problem(None, clash, remedy) for clash in clashes_of(sentence)]
+
+
 def _detail(review: Review, index: int, width: float) -> Json:
     editor = review.editor
     sentence = editor.sentence(index)
@@ -101,7 +110,7 @@ def _detail(review: Review, index: int, width: float) -> Json:
         "svg": "".join(draw_lines(sentence, width, numbered=True)),
         "rtl": is_right_to_left(sentence),
         "fault": fault and fault.message,
-        "problems": [problem._asdict() for problem in review.scheme().problems(sentence)],
+        "problems": [problem._asdict() for problem in _clashes(sentence) + review.scheme().problems(sentence)],
         "suspects": list(editor.suspects.in_sentence(index).values()),
         "summary": _summary(editor.catalogue, index),
         "marked": bool(highlighted(sentence)),

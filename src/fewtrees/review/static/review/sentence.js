@@ -3,7 +3,7 @@
 import { byId, element, fill } from "../dom.js";
 import { selected, state, waitingWords, watch } from "./store.js";
 
-const SHOWN_ELSEWHERE = /^(sent_id|text|newpar|newdoc|sound_url|sent_timecode|source_id)( |=|$)/;
+const SHOWN_ELSEWHERE = /^(sent_id|text|newpar|newdoc|sound_url|sent_timecode|source_id|source_clash)( |=|$)/;
 
 function draw() {
   const { sentence } = state;
