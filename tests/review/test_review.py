@@ -350,4 +350,4 @@ def test_eighty_words_fit_the_screen_and_a_key_plays_them(start, tmp_path):
     assert page.evaluate("() => audio.played.start(0)") == pytest.approx(2, abs=0.01)
     with page.expect_download() as download:
         page.select_option("#more", "tex")
-    assert "{3}{80}{nmod}" in download.value.path().read_text()
+    assert "{nmod of 3}" in download.value.path().read_text()
