@@ -62,10 +62,18 @@ def test_plain_text_needs_no_model(tmp_path):
     sentences = fewtrees.convert(written(tmp_path / "my story.txt", "Xa'n tz'i' 'ek. Mira sil!\n\nTovu rud."))
     assert glossed(sentences) == ["Xa'n tz'i' 'ek .", "Mira sil !", "Tovu rud ."]
     assert [sentence.comments[:-1] for sentence in sentences] == [
-        ["# newdoc id = my_story", "# newpar", "# sent_id = my_story-1"],
+        ["# newdoc id = my_story", "# newpar id = my_story-1-p", "# sent_id = my_story-1"],
         ["# sent_id = my_story-2"],
-        ["# newpar", "# sent_id = my_story-3"],
+        ["# newpar id = my_story-3-p", "# sent_id = my_story-3"],
     ]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.sfm"])
+def test_a_word_past_the_limit_is_refused(tmp_path, name):
+    lines = {"a.txt": "Mira sil.\n{}", "a.sfm": "\n\\ref 1\n\\tx {}"}[name]
+    assert fewtrees.convert(written(tmp_path / name, lines.format("a" * 10_000)))[-1].words[-1].form == "a" * 10_000
+    with pytest.raises(fewtrees.InputError, match="line 2: .*more than 10,000 characters"):
+        fewtrees.convert(written(tmp_path / name, lines.format("a" * 10_001)))
 
 
 def test_a_folder_stands_for_its_texts(cli, model_folder, tmp_path):
@@ -88,7 +96,8 @@ def test_a_folder_stands_for_its_texts(cli, model_folder, tmp_path):
 def test_glossed_text_is_never_written_over(cli, tmp_path):
     path = written(tmp_path / "a.txt", toolbox())
     for given in (path, tmp_path):
-        assert "would be lost" in cli("convert", given, "-o", path).err and path.read_text("utf-8") == toolbox()
+        assert "would be lost" in cli("convert", given, "-o", path, "--overwrite").err
+        assert path.read_text("utf-8") == toolbox()
 
 
 def test_parsing_keeps_the_linguists_tags_directly_or_after_converting(cli, model_folder, tmp_path):
@@ -162,6 +171,7 @@ def test_a_frame_and_a_notebook_show_converted_sentences():
 # Sentences and words, counted in the files by other means.
 COUNTS = {"kalamang.flextext": (108, 459), "zilo.flextext": (71, 499), "aingae-103.xml": (8, 74), "komnzo.eaf": (6, 19)}
 COUNTS |= {"pemon.txt": (2, 27), "tuwari.txt": (7, 33), "komi.eaf": (23, 214), "qiang-examples.csv": (1276, 3950)}
+COUNTS |= {"shaman.eaf": (43, 225), "mandinka.txt": (18, 125), "veps.csv": (60, 250), "qiang.tsv": (996, 3945)}
 
 
 @pytest.mark.parametrize("folder", real_data("interlinear"))

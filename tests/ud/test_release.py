@@ -82,7 +82,7 @@ def test_check_passes_just_those_of_the_validators_own_files_that_are_valid(fold
 def test_check_reports_the_place_and_the_remedy_and_reads_on_past_a_broken_sentence(cli, tmp_path):
     broken, twice = SOUND.replace("2\tdogs", "7\tdogs"), SOUND.replace("s1", "s2").replace("2\tcompound", "3\tnsubj")
     result = cli("check", path := written(tmp_path / "own.conllu", broken + twice))
-    assert result.status == 1 and f"{path}, line 4: unreadable-sentence\n  sentence s1: the ID is '7'" in result.out
+    assert result.status == 1 and f"{path}, line 4: sentence s1: unreadable-sentence\n  the ID is '7'" in result.out
     assert f"{path}, line 11: sentence s2, word 2: too-many-subjects\n  'dogs' is a second subject" in result.out
     [_, finding] = json.loads(cli("check", path, "--json").out)["findings"]
     assert (finding["sent_id"], finding["word"]) == ("s2", 2) and "nsubj:outer" in finding["remedy"]

@@ -7,9 +7,16 @@ from typing import NamedTuple
 class TreeFault(NamedTuple):
     """Why some heads fit no tree: the name of UD's rule, the ID of a word that breaks it, and a message for users."""
 
+    """Why some heads fit no tree. `rule` is the name that UD's validator gives it."""
+
     rule: str
     word: int
-    message: str
+    cause: str
+    remedy: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.cause}. {self.remedy}"
 
 
 def tree_fault(heads: Sequence[int | None]) -> TreeFault | None:
@@ -17,15 +24,15 @@ def tree_fault(heads: Sequence[int | None]) -> TreeFault | None:
     for word, head in enumerate(heads, 1):
         if head is not None and not 0 <= head <= len(heads):
             cause = f"word {word} has head {head}, but the sentence ends at word {len(heads)}"
-            return TreeFault("unknown-head", word, f"{cause}. Correct the head.")
+            return TreeFault("unknown-head", word, cause, "Correct the head.")
     roots = [word for word, head in enumerate(heads, 1) if head == 0]
     if len(roots) > 1:
         cause = f"words {roots[0]} and {roots[1]} are both roots (HEAD 0)"
-        return TreeFault("multiple-roots", roots[1], f"{cause}. Attach one to the other, or split the sentence.")
+        return TreeFault("multiple-roots", roots[1], cause, "Attach one to the other, or split the sentence.")
     if cycle := _cycle(heads):
         path = " -> ".join(map(str, [*cycle, cycle[0]]))
         rule = "non-tree" if len(cycle) > 1 else "head-self-loop"
-        return TreeFault(rule, cycle[0], f"the heads form a cycle ({path}). Attach one of these words elsewhere.")
+        return TreeFault(rule, cycle[0], f"the heads form a cycle ({path})", "Attach one of these words elsewhere.")
     return None
 
 

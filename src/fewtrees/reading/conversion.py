@@ -1,4 +1,4 @@
-"""`fewtrees.convert`."""
+"""`fewtrees.convert`: reading any input into sentences, from Python."""
 
 from collections.abc import Mapping, Sequence
 
@@ -20,7 +20,7 @@ def convert(
     writing_system: str | None = None,
     progress: bool = True,
 ) -> list[Sentence]:
-    """The sentences of FLEx, Toolbox, ELAN, CLDF, CoNLL-U or plain text files, or of folders of them.
+    """Return the sentences of files or folders of glossed text, CoNLL-U or plain text, with no model.
 
     `roles` names tiers, as in {"gloss": "ge"}, and `tags` gives your own parts of speech their UPOS.
     """

@@ -11,5 +11,5 @@ RELATIONS = frozenset(
 
 
 def universal(relation: str) -> str:
-    """Without its subtype: "obl" for "obl:tmod"."""
+    """Return a relation without its subtype: "obl" for "obl:tmod"."""
     return relation.partition(":")[0]

@@ -15,7 +15,7 @@ _SPACE = re.compile(r"[^\S\t]")
 
 
 def file_faults(lines: Sequence[str]) -> Iterator[Finding]:
-    """The lines have their ends."""
+    """Yield the faults of a file's lines, which are given with their ends."""
     if returns := [number for number, line in enumerate(lines, 1) if line.endswith(("\r", "\r\n"))]:
         yield Finding("non-unix-newline", None, "lines end in a carriage return", REWRITE, line=returns[0])
     previous = ""
@@ -38,6 +38,7 @@ def file_faults(lines: Sequence[str]) -> Iterator[Finding]:
 
 
 def row_faults(row: str) -> Iterator[Finding]:
+    """Yield the faults of one row's cells: their number, and their white space."""
     cells = row.split("\t")
     word = int(cells[0]) if cells[0].isdecimal() else None
     if len(cells) != len(_COLUMNS):

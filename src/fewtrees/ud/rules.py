@@ -267,7 +267,8 @@ def _repeated_arguments(words: Sequence[Word], kinds: list[str]) -> Iterator[Vio
     """Yield the violations in which a word has a second subject or a second object."""
     earlier: defaultdict[tuple[str, int], list[int]] = defaultdict(list)
     for word, kind in zip(words, kinds, strict=True):
-        if kind in _AT_MOST_ONE and word.head and "Subject=Outer" not in word.misc:
+        is_outer_subject = kind != "obj" and "Subject=Outer" in word.misc
+        if kind in _AT_MOST_ONE and word.head and not is_outer_subject:
             rule = _AT_MOST_ONE[kind]
             for other in earlier[rule, word.head]:
                 causes = tuple(Arcs(argument, [word.head], RULES[rule].relations) for argument in (word.id, other))

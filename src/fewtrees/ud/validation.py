@@ -24,11 +24,17 @@ class _Named(NamedTuple):
         return quoted(self.form)
 
 
-def check_sentence(sentence: Sentence) -> list[Finding]:
-    """What is missing, malformed or against UD's rules, in the order of the words. It may be any draft."""
+def check_sentence(sentence: Sentence, among_features: bool = False) -> list[Finding]:
+    """Return what is missing, malformed or against UD's rules, in the order of the words. It may be any draft.
+
+    `among_features` says that its treebank has features, even if this sentence has none.
+    """
     findings = list(malformations(sentence))
     if not tree_fault([word.head for word in sentence.words]):
         findings += [*_roots(sentence.words), *_syntax(sentence.words), *_words_in_pieces(sentence.words)]
+        # A treebank without features cannot mark a typo.
+        if among_features or any(word.feats for word in sentence.words):
+            findings += _unmarked_typos(sentence.words)
     findings.sort(key=lambda finding: finding.word or 0)
     return [replace(f, sent_id=sentence.sent_id, file=sentence.source, line=sentence.line) for f in findings]
 
@@ -45,7 +51,7 @@ def _roots(words: list[Word]) -> Iterator[Finding]:
 
 
 def _syntax(words: list[Word]) -> Iterator[Finding]:
-    """A rule is reported once for a word."""
+    """Yield the broken rules on trees, each once for a word."""
     for violation in {(violation.rule, violation.word): violation for violation in violations(words)}.values():
         word, other = (
             _Named(w.form, w.upos, w.deprel) for w in (words[violation.word - 1], words[violation.other - 1])
@@ -56,7 +62,7 @@ def _syntax(words: list[Word]) -> Iterator[Finding]:
 
 
 def _words_in_pieces(words: list[Word]) -> Iterator[Finding]:
-    """goeswith joins the pieces of a word that has a stray space. The first piece carries all the annotation."""
+    """Check the pieces that goeswith joins into one word. The first piece carries all the annotation."""
     for word in words:
         if kind_of(word.deprel) != "goeswith" or not word.head:
             continue
@@ -71,8 +77,11 @@ def _words_in_pieces(words: list[Word]) -> Iterator[Finding]:
             if is_wrong:
                 remedy = "Annotate only the first piece. Give the others the tag X, and no lemma or features."
                 yield Finding(f"goeswith-{column}", word.id, f"{piece}, but has its own {column.upper()}", remedy)
-    # A treebank without features cannot mark a typo.
+
+
+def _unmarked_typos(words: list[Word]) -> Iterator[Finding]:
     for head in sorted({w.head for w in words if w.head and kind_of(w.deprel) == "goeswith"}):
-        if "Typo=Yes" not in ((first := words[head - 1]).feats or "") and any(word.feats for word in words):
+        first = words[head - 1]
+        if "Typo=Yes" not in (first.feats or ""):
             message = f"{quoted(first.form)} is written in pieces, but is not marked as a typo"
             yield Finding("goeswith-missing-typo", first.id, message, "Add the feature Typo=Yes.")

@@ -16,9 +16,15 @@ from fewtrees.ud.inventory import RELATIONS, UPOS_TAGS, universal
 _RELATION = re.compile("[a-z]+(:[a-z]+)?")
 _FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?=[A-Z0-9][A-Za-z0-9]*(,[A-Z0-9][A-Za-z0-9]*)*")
 _EDGE = re.compile(r"([0-9]{1,9}(?:\.[1-9][0-9]{0,8})?):(.+)")
-_PARALLEL_ID = re.compile("[a-z]+/[-0-9a-z]+(/(alt[1-9][0-9]*|(alt[1-9][0-9]*)?part[1-9][0-9]*))?")
-_SINGLE_COMMENTS = ("newdoc", "newpar", "parallel_id", "sent_id", "text")
-_COMMENT_KEY = re.compile(r"#\s*(newdoc|newpar|parallel_id|\S+?(?=\s*=))(\s|=|$)")
+_PARALLEL_ID = "[a-z]+/[-0-9a-z]+(/(alt[1-9][0-9]*|(alt[1-9][0-9]*)?part[1-9][0-9]*))?"
+# The comments that may stand only once. The validator does not count a `newdoc` or `newpar` that has `id =`.
+_COMMENTS = {
+    "newdoc": re.compile(r"#\s*newdoc(\s+\S+)?"),
+    "newpar": re.compile(r"#\s*newpar(\s+\S+)?"),
+    "parallel_id": re.compile(rf"#\s*parallel_id\s*=\s*{_PARALLEL_ID}"),
+    "sent_id": re.compile(r"#\s*sent_id\s*=\s*\S+"),
+    "text": re.compile(r"#\s*text\s*=.*"),
+}
 _SINGLE_MISC = frozenset({"Gloss", "LDeriv", "LId", "LTranslit", "Lang", "Ref", "SpaceAfter", "Translit"})
 
 
@@ -36,6 +42,7 @@ class Finding:
 
 
 def malformations(sentence: Sentence) -> Iterator[Finding]:
+    """Yield what is missing or malformed in a sentence."""
     yield from _comments(sentence)
     yield from _text(sentence)
     for word in sentence.words:
@@ -44,8 +51,7 @@ def malformations(sentence: Sentence) -> Iterator[Finding]:
         yield from _arc(word)
         yield from _misc(word.id, word.misc)
     if fault := tree_fault([word.head for word in sentence.words]):
-        cause, _, remedy = fault.message.partition(". ")
-        yield Finding(fault.rule, fault.word, cause, remedy)
+        yield Finding(fault.rule, fault.word, fault.cause, fault.remedy)
     yield from _multiword_tokens(sentence)
     yield from _empty_nodes(sentence)
     yield from _enhanced_graph(sentence)
@@ -55,20 +61,28 @@ def quoted(text: str) -> str:
     return f"'{text}'" if len(text) <= 40 else f"'{text[:40]}...'"
 
 
+def opens_paragraph(sentence: Sentence) -> bool:
+    """Tell whether a comment starts a document or a paragraph here, in a form that the validator knows."""
+    return any(_COMMENTS[key].fullmatch(comment) for key in ("newdoc", "newpar") for comment in sentence.comments)
+
+
 def _comments(sentence: Sentence) -> Iterator[Finding]:
-    keys = Counter(found[1] for found in map(_COMMENT_KEY.match, sentence.comments) if found)
-    for key in _SINGLE_COMMENTS:
-        if keys[key] > 1:
+    for key, pattern in _COMMENTS.items():
+        if sum(bool(pattern.fullmatch(comment)) for comment in sentence.comments) > 1:
             yield Finding(f"multiple-{key.replace('_', '-')}", None, f"'# {key}' stands twice", "Keep one.")
-    if not (name := sentence.sent_id):
+    if not sentence.sent_id:
         yield Finding("missing-sent-id", None, "the sentence has no ID", "Add a comment '# sent_id = ...'.")
-    elif name.split() != [name]:
-        yield Finding("invalid-sent-id", None, "the ID holds a space", "Write _ or - in its place.")
-    elif "/" in name:
+    elif "/" in sentence.sent_id:
         yield Finding("slash-in-sent-id", None, "the ID holds a slash", "Write _ or - in its place.")
-    if keys["parallel_id"] and not _PARALLEL_ID.fullmatch(sentence.comment("parallel_id") or ""):
-        remedy = "Write it as in '# parallel_id = cairo/3', or cairo/3/alt1."
-        yield Finding("invalid-parallel-id", None, "the parallel_id is not well formed", remedy)
+    for comment in sentence.comments:
+        if comment.startswith(("# sent_id", "#sent_id")) and not _COMMENTS["sent_id"].fullmatch(comment):
+            remedy = "Write '# sent_id = ...' with no space in or after the ID, or give the comment another name."
+            yield Finding("invalid-sent-id", None, f"{quoted(comment)} is no well-formed ID", remedy)
+        if comment.startswith(("# parallel_id", "#parallel_id")) and not _COMMENTS["parallel_id"].fullmatch(comment):
+            remedy = "Write it as in '# parallel_id = cairo/3', or cairo/3/alt1, with no space after it."
+            yield Finding("invalid-parallel-id", None, "the parallel_id is not well formed", remedy)
+        if _COMMENTS["text"].fullmatch(comment) and comment[-1].isspace() and sentence.comment("text"):
+            yield Finding("text-trailing-whitespace", None, "'# text' ends in white space", "Remove it.")
 
 
 def _text(sentence: Sentence) -> Iterator[Finding]:
@@ -137,7 +151,7 @@ def _features(word: int | None, feats: str | None) -> Iterator[Finding]:
         yield Finding("repeated-feature", word, f"the feature {quoted(name)} stands twice", remedy)
 
 
-def _misc(word: int, misc: list[str]) -> Iterator[Finding]:
+def _misc(word: int | None, misc: list[str]) -> Iterator[Finding]:
     for item in misc:
         if (item.startswith("SpaceAfter=") and item != "SpaceAfter=No") or item == "NoSpaceAfter=Yes":
             rule = "nospaceafter-yes" if item == "NoSpaceAfter=Yes" else "spaceafter-value"
@@ -176,7 +190,9 @@ def _empty_nodes(sentence: Sentence) -> Iterator[Finding]:
                 yield Finding("empty-node-nonempty-field", place, message, "Move its arc to DEPS, and write _.")
             if "SpaceAfter=No" in misc.split("|"):
                 yield Finding("spaceafter-empty-node", place, f"the empty node {name} has SpaceAfter=No", "Remove it.")
-            yield from _tag(place, upos) if upos != "_" else ()
+            if upos != "_":
+                yield from _tag(place, upos)
+            yield from _misc(place, misc.split("|"))
             yield from _features(place, feats.strip("_"))
 
 
@@ -188,7 +204,8 @@ def _enhanced_graph(sentence: Sentence) -> Iterator[Finding]:
         nodes[cells[0]] = None if cells[8] == "_" else cells[8]
     dependents: dict[str, list[str]] = {name: [] for name in ("0", *nodes)}
     for name, deps in nodes.items():
-        word, items = _node(name)[0] or None, deps.split("|") if deps else []
+        word = _node(name)[0] or None
+        items = deps.split("|") if deps else []
         edges = [(edge[1], edge[2]) for edge in map(_EDGE.fullmatch, items) if edge]
         if len(edges) < len(items):
             yield Finding("invalid-deps", word, "DEPS is not well formed", "Write it as in 2:nsubj|4:nsubj.")

@@ -19,7 +19,7 @@ def declared_columns(comment: str) -> Columns | None:
 
 
 def header_columns(line: str) -> Columns | None:
-    """Those that a spreadsheet's header row names."""
+    """Return the columns that a spreadsheet's header row names, or None if the line is no such row."""
     if not line.lstrip('"').upper().startswith("ID"):
         return None
     cells = (cell.strip('" ') for cell in line.rstrip().split("\t"))
@@ -28,23 +28,23 @@ def header_columns(line: str) -> Columns | None:
 
 
 def completed(columns: Columns) -> Columns:
-    """With room for all that a parser may fill in."""
-    return columns if {*STANDARD} <= {*columns} else (*STANDARD, *_own(columns))
+    """Return the columns, with room for all that a parser may fill in."""
+    return columns if {*STANDARD} <= {*columns} else (*STANDARD, *_added_columns(columns))
 
 
 def standard_cells(cells: Sequence[str], columns: Columns, word_id: int) -> list[str]:
-    """`word_id` is for a file with no ID column."""
+    """Return a row as UD's ten cells. `word_id` is for a file with no ID column."""
     row = {"ID": str(word_id)} | dict(zip(columns, cells, strict=True))
-    items = [f"{name}={_escaped(row[name])}" for name in _own(columns) if row[name] != "_"]
+    items = [f"{name}={_escaped(row[name])}" for name in _added_columns(columns) if row[name] != "_"]
     row["MISC"] = "|".join(item for item in (row.get("MISC", "_"), *items) if item != "_") or "_"
     return [row.get(name, "_") for name in STANDARD]
 
 
 def in_columns(line: str, columns: Columns) -> str:
-    """A standard row, as a file with these columns has it."""
+    """Return a standard row as a file with these columns has it."""
     row = dict(zip(STANDARD, line.split("\t"), strict=False))
     misc = row["MISC"].split("|")[::-1]
-    for name in _own(columns):
+    for name in _added_columns(columns):
         if value := misc_value(misc, name):
             misc.remove(f"{name}={value}")
             row[name] = re.sub(r"\\([p\\])", lambda escape: escape[1].replace("p", "|"), value)
@@ -52,7 +52,7 @@ def in_columns(line: str, columns: Columns) -> str:
     return "\t".join(row.get(name, "_") for name in columns)
 
 
-def _own(columns: Columns) -> list[str]:
+def _added_columns(columns: Columns) -> list[str]:
     return [name for name in columns if name not in STANDARD]
 
 

@@ -11,7 +11,7 @@ from fewtrees.utils.files import StrPath
 
 
 class Entry(NamedTuple):
-    """What is not given is ""."""
+    """A row of a lexicon. A value that is not given is empty."""
 
     form: str
     lemma: str
@@ -36,11 +36,12 @@ _Row = tuple[int, list[str]]
 
 
 def read_entries(path: StrPath, encoding: str | None, say: Callable[[str], None]) -> Iterator[Entry]:
-    """`say` is told which column is read as what."""
+    """Yield a table's entries. `say` is told which column is read as what."""
     rows = ((number, cells) for number, cells in read_rows(path, encoding) if not _is_comment(cells))
     top = list(islice(rows, _ROWS_TO_JUDGE))
     header: list[str] = []
-    if above := next((n for n, (_, cells) in enumerate(top[:_ROWS_ABOVE_HEADER], 1) if len(_named(cells)) > 1), 0):
+    above = next((n for n, (_, cells) in enumerate(top[:_ROWS_ABOVE_HEADER], 1) if len(_named(cells)) > 1), 0)
+    if above:
         header = _trimmed(top[above - 1][1])
         places = _header_places(header, path, top[above - 1][0])
     else:
@@ -57,7 +58,8 @@ def read_entries(path: StrPath, encoding: str | None, say: Callable[[str], None]
 
 def _entry(cells: list[str], places: dict[str, int], width: int, path: StrPath, line: int) -> Entry:
     if (count := len(_trimmed(cells))) > width or len(cells) == 1:
-        raise InputError(f"this line has {count} column{'s' * (count > 1)}. {_REMEDY}", path, line)
+        columns = "1 column" if count == 1 else f"{count} columns"
+        raise InputError(f"this line has {columns}. {_REMEDY}", path, line)
     given = {field: cells[place] for field, place in places.items() if place < len(cells)}
     if not given.get("form"):
         raise InputError(f"this line has no form. {_REMEDY}", path, line)
@@ -68,7 +70,7 @@ def _entry(cells: list[str], places: dict[str, int], width: int, path: StrPath, 
 
 
 def _named(cells: Sequence[str]) -> dict[str, list[int]]:
-    """For each field that some cell names, the places of its best name."""
+    """Return, for each field that some cell names, the places of its best name."""
     names = [re.sub(r"\(.*\)|[\W_]", "", cell[:100].lower()).removesuffix("s") for cell in cells]
     return {
         field: [place for place, name in enumerate(names) if name == best]
@@ -88,7 +90,7 @@ def _header_places(header: list[str], path: StrPath, line: int) -> dict[str, int
 
 
 def _check_usual_order(rows: list[_Row], path: StrPath) -> None:
-    """With no header, FORM, LEMMA, TAG and FEATS are assumed, unless the table looks otherwise."""
+    """Refuse a table with no header if its columns do not look like FORM, LEMMA, TAG and FEATS."""
     if not (table := [[*cells, "", ""][:3] for _, cells in rows if any(cells[1:])]):
         return
     first, second, third = zip(*table, strict=True)
@@ -114,7 +116,8 @@ def _account(path: StrPath, first: _Row, header: list[str], places: dict[str, in
     values = [cell[:30] or "_" for cell in cells] + ["_"] * len(names)
     read = [f"{names[place]} as {field} ({values[place]})" for place, field in sorted(fields.items())]
     unused = [names[place] for place, name in enumerate(header[:50]) if name and place not in fields]
-    return f"Read {path} from line {line}: {', '.join(read)}." + f" Not used: {', '.join(unused)}." * bool(unused)
+    account = f"Read {path} from line {line}: {', '.join(read)}."
+    return f"{account} Not used: {', '.join(unused)}." if unused else account
 
 
 def _is_comment(cells: list[str]) -> bool:

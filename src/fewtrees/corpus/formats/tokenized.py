@@ -25,13 +25,13 @@ class _Line(NamedTuple):
 
 
 def read_horizontal(chunks: Iterable[str], source: str | None, ranges: bool) -> Iterator[Sentence]:
-    """A sentence a line, with spaces between its words."""
+    """Read a sentence from each line, with spaces between its words."""
     lines = _noting_odd_spaces(_lines(chunks, source), source)
     return _sentences((zip(repeat(line), _HORIZONTAL_TOKEN.finditer(line.text)) for line in lines), source, ranges)
 
 
 def read_vertical(chunks: Iterable[str], source: str | None, ranges: bool) -> Iterator[Sentence]:
-    """A word a line, in the first tab-separated field, and a blank line after each sentence."""
+    """Read a word from the first tab-separated field of each line, with a blank line after each sentence."""
     groups = groupby(_lines(chunks, source), lambda line: line.text.isspace())
     tokens = (((line, token) for line in lines if (token := _VERTICAL_TOKEN.search(line.text))) for _, lines in groups)
     for sentence in _sentences(tokens, source, ranges):
@@ -55,7 +55,7 @@ def _sentences(
 
 
 def _noting_odd_spaces(lines: Iterable[_Line], source: str | None) -> Iterator[_Line]:
-    """Text that is pasted from a web page may have no ordinary space at all. One warning is enough."""
+    """Pass the lines on, and warn once if one has no ordinary space, as text from a web page may."""
     is_said = False
     for line in lines:
         if not is_said and " " not in line.text and "\t" not in line.text and len(line.text.split(maxsplit=3)) > 3:
