@@ -72,7 +72,7 @@ def test_plain_text_needs_no_model(tmp_path):
 def test_a_word_past_the_limit_is_refused(tmp_path, name):
     lines = {"a.txt": "Mira sil.\n{}", "a.sfm": "\n\\ref 1\n\\tx {}"}[name]
     assert fewtrees.convert(written(tmp_path / name, lines.format("a" * 10_000)))[-1].words[-1].form == "a" * 10_000
-    with pytest.raises(fewtrees.InputError, match="line 2: .*more than 10,000 characters"):
+    with pytest.raises(fewtrees.InputError, match=r"line 2: .*more than 10,000 characters"):
         fewtrees.convert(written(tmp_path / name, lines.format("a" * 10_001)))
 
 

@@ -58,7 +58,8 @@ CELLS = [
     "_ 0:root 1:obj 1:obj|1:obj 3:a 9:dep 3:obl:на 1:obl:in:gen 1:obj_x x 1:",
     "_ SpaceAfter=No SpaceAfter=Yes Subject=Outer a| |a =a Gloss=a|Gloss=b NoSpaceAfter=Yes Lang=en",
 ]
-COMMENTS = "# newpar|# newdoc|# newpar id = p|# sent_id = a|# sent_id_old = x|#sent_id=z|# sent_id =|# text = a|# text_en = a|#"
+COMMENTS = "# newpar|# newdoc|# newpar id = p|# sent_id = a|# sent_id_old = x|#sent_id=z|# sent_id ="
+COMMENTS += "|# text = a|# text_en = a|#"
 COMMENTS += (
     "|# parallel_id = cairo/2/alt2|# parallel_id = cairo/1|# parallel_id = cairo/3/part1|# parallel_id = X||# newpart"
 )

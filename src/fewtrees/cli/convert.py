@@ -44,7 +44,7 @@ def convert(
     ] = False,
     encoding: EncodingOption = None,
 ) -> None:
-    """Turn FLEx, Toolbox, ELAN, CLDF or plain text into CoNLL-U, with no model. A LIFT file becomes a lexicon."""
+    """Turn glossed or plain text into CoNLL-U, with no model. A LIFT file becomes a lexicon."""
     from fewtrees.corpus.formats.lift import Entry, read_lift
     from fewtrees.reading.reader import Reader, describe_files
     from fewtrees.utils.progress import Reporter
