@@ -107,7 +107,9 @@ def first_trees(language, count, has_glosses=False):
 
 def usual_sides(language):
     """Return true statements on word order: the side of each relation that has it in 70% of the training file."""
-    trees = [replace(s, words=[replace(w, deprel=universal(w.deprel)) for w in s.words]) for s in read(language, "train")]
+    trees = [
+        replace(s, words=[replace(w, deprel=universal(w.deprel)) for w in s.words]) for s in read(language, "train")
+    ]
     before = {name: share for name, share in word_order(trees).items() if name in STATED_RELATIONS}
     return {name: "before" if share > 0.5 else "after" for name, share in before.items() if abs(share - 0.5) >= 0.2}
 
@@ -154,7 +156,9 @@ def stored(path):
 def store(path, key, result):
     """Add a line for this run. Two processes may share the file."""
     with FileLock(RUNS / "lock"):
-        rows = [f" {json.dumps(name)}: {json.dumps(run)}" for name, run in sorted((stored(path) | {key: result}).items())]
+        rows = [
+            f" {json.dumps(name)}: {json.dumps(run)}" for name, run in sorted((stored(path) | {key: result}).items())
+        ]
         path.write_text("{\n" + ",\n".join(rows) + "\n}\n")
 
 

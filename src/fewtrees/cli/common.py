@@ -45,6 +45,12 @@ ThreadsOption = Annotated[int | None, typer.Option(min=1, metavar="N", help="Cor
 EncodingOption = Annotated[str | None, typer.Option(metavar="NAME", help="The input's encoding, if not UTF-8.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OutputOption = Annotated[str, typer.Option("--output", "-o", metavar="OUT", help="The file to write.")]
+ExamplesOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--examples", metavar="TREEBANK", help="Confirmed trees for a starter to learn from, with no training."
+    ),
+]
 IdPrefixOption = Annotated[str, typer.Option(metavar="TEXT", help="Put this before new sentence IDs.")]
 InputFormatOption = Annotated[
     InputFormat | None,

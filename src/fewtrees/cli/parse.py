@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from fewtrees.cli.common import (
     Device,
     DeviceOption,
     EncodingOption,
+    ExamplesOption,
     IdPrefixOption,
     InputFormatOption,
     MapOption,
@@ -49,6 +51,7 @@ def parse(
     keep: Annotated[
         str, typer.Option(metavar="COLUMNS", help="Hold the input's lemma,upos,xpos,feats,arc, or what is checked.")
     ] = "",
+    examples: ExamplesOption = None,
     fast: Annotated[bool, typer.Option("--fast", help="Use one averaged network.")] = False,
     samples: Annotated[int | None, typer.Option(min=1, metavar="K", help="Let K of the samples vote.")] = None,
     voters: Annotated[
@@ -98,20 +101,28 @@ def parse(
         from fewtrees.utils.progress import Reporter
 
         use_threads(1 if is_spread else threads)
-        options = LoadOptions(model, fast, samples, tuple(voters), device.value, unconstrained)
-        loaded = None if pool else Model(options)
-        segmenter = loaded.segmenter if loaded else load_segmenter(model, Device.CPU if scheduler else device)
+        options = LoadOptions(model, fast, samples, tuple(voters), device.value, unconstrained, tuple(examples or ()))
+        manifest = read_manifest(model)
+        here = replace(options, device=Device.CPU.value) if scheduler else options
+        # With workers, this process needs the networks only if it is to read the whole input first.
+        loaded = Model(here) if not pool or manifest.is_starter else None
+        segmenter = loaded.segmenter if loaded else load_segmenter(model, here.device)
         text = Reader(segmenter, kept, ranges, output).files(inputs, input_format, encoding, chosen)
         sentences: Iterable[Sentence] = identified(text, id_prefix)
         if target.has_work_at_stake:
             # What parsing will keep is known beforehand, so a refusal need not wait for it.
             sentences = list(sentences)
             target.check(given_part(sentence, kept) for sentence in sentences)
+        parser = None
         if loaded:
-            parsed = loaded.parser.parse(sentences, kept, confidence=not no_confidence, trees=trees)
-        elif pool:
-            stored = tuple(read_manifest(model).files.values())
+            parser, sentences = loaded.adapted(sentences, kept)
+        if pool:
             threads_each = max((threads or 1) // workers, 1)
-            order = ParseOrder(options.absolute(), stored, threads_each, kept, not no_confidence, trees)
+            files_stored = tuple(manifest.files.values())
+            order = ParseOrder(options.absolute(), files_stored, threads_each, kept, not no_confidence, trees)
+            if parser:
+                order = replace(order, corpus=parser.corpus, calibrator=parser.calibrator)
             parsed = order.spread(sentences, pool)
+        elif parser:
+            parsed = parser.parse(sentences, kept, confidence=not no_confidence, trees=trees)
         write_sentences(Reporter().counted(parsed, target.is_stream), output_format, target)

@@ -13,6 +13,7 @@ from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.errors import InputError
+from fewtrees.model import learning
 from fewtrees.model.decoding.posterior import Posterior
 from fewtrees.model.parser import Parser
 from fewtrees.model.storage.manifest import Manifest, read_manifest
@@ -32,16 +33,22 @@ def load(
     voters: Sequence[StrPath] = (),
     device: str = "cpu",
     unconstrained: bool = False,
+    examples: StrPath | Sequence[StrPath] = (),
 ) -> "Model":
     """Open a model's folder, or "starter" or "starter-xlmr".
 
     It parses with all its samples, with the first `samples`, or `fast` with their average.
 
     `voters` are other models, which vote with it on the arcs. If `unconstrained`, trees may break UD's rules.
+
+    `examples` are treebanks whose confirmed values a starter, or a model trained from one, reads with no training.
     """
-    others = [voters] if isinstance(voters, str | os.PathLike) else voters
-    guests = tuple(model_folder(Path(other)) for other in others)
-    return Model(LoadOptions(model_folder(Path(path)), fast, samples, guests, device, unconstrained))
+    guests = tuple(map(model_folder, _paths(voters)))
+    return Model(LoadOptions(model_folder(Path(path)), fast, samples, guests, device, unconstrained, _paths(examples)))
+
+
+def _paths(names: StrPath | Sequence[StrPath]) -> tuple[Path, ...]:
+    return (Path(names),) if isinstance(names, str | os.PathLike) else tuple(map(Path, names))
 
 
 def load_segmenter(folder: Path, device: str = "cpu") -> Segmenter:
@@ -59,10 +66,14 @@ class LoadOptions:
     voters: tuple[Path, ...] = ()
     device: str = "cpu"
     unconstrained: bool = False
+    examples: tuple[Path, ...] = ()
 
     def absolute(self) -> "LoadOptions":
         """Return these options with paths that hold in any working folder."""
-        return replace(self, folder=self.folder.resolve(), voters=tuple(voter.resolve() for voter in self.voters))
+        voters = tuple(voter.resolve() for voter in self.voters)
+        # A name such as ud:Irish-IDT is no path.
+        examples = tuple(path.resolve() if path.exists() else path for path in self.examples)
+        return replace(self, folder=self.folder.resolve(), voters=voters, examples=examples)
 
 
 class Model:
@@ -76,6 +87,13 @@ class Model:
         # A checksum of each sentence that it learned from, on which no score or verdict of it would be clean.
         self.seen = frozenset(files.parser.tables.seen)
         self.parser = _build_parser(self.manifest, files, options)
+        self.examples: list[Sentence] = []
+        if options.examples:
+            if not self.parser.learns_at_once:
+                remedy = "Give them to 'starter', or train on them with 'fewtrees train --from MODEL'."
+                raise InputError(f"this model was not made to read examples. {remedy}", options.folder)
+            self.examples = learning.read_examples(options.examples)
+            self.parser = learning.with_examples(self.parser, self.examples)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle only the options, so that another process loads the model again from its folder."""
@@ -100,8 +118,8 @@ class Model:
     ) -> list[Sentence]:
         """Parse a string in the given format, or annotate copies of sentences."""
         keep = columns_to_keep(keep)
-        sentences = identified(self._read(text, input_format, keep, ranges), id_prefix)
-        return Sentences(self.parser.parse(sentences, keep, confidence=confidence, trees=trees))
+        parser, sentences = self.adapted(identified(self._read(text, input_format, keep, ranges), id_prefix), keep)
+        return Sentences(parser.parse(sentences, keep, confidence=confidence, trees=trees))
 
     def parse_files(
         self,
@@ -116,15 +134,29 @@ class Model:
     ) -> Iterator[Sentence]:
         """Parse files or folders as one stream. Without a format, each file's is recognised."""
         keep = columns_to_keep(keep)
-        sentences = identified(self.reader(keep, ranges).files(paths, input_format, encoding), id_prefix)
-        return self.parser.parse(sentences, keep, confidence=confidence, trees=trees)
+        read = identified(self.reader(keep, ranges).files(paths, input_format, encoding), id_prefix)
+        parser, sentences = self.adapted(read, keep)
+        return parser.parse(sentences, keep, confidence=confidence, trees=trees)
 
     def posteriors(
         self, text: str | Iterable[Sentence], *, input_format: str = "text", keep: Collection[str] = ()
     ) -> Iterator[Posterior]:
         """Like `parse`, but with each sentence's arc marginals, likeliest trees and samples."""
         keep = columns_to_keep(keep)
-        return self.parser.posteriors(identified(self._read(text, input_format, keep, False)), keep)
+        parser, sentences = self.adapted(identified(self._read(text, input_format, keep, False)), keep)
+        return parser.posteriors(sentences, keep)
+
+    def adapted(self, sentences: Iterable[Sentence], keep: Collection[str]) -> tuple[Parser, Iterable[Sentence]]:
+        """Return the parser for these sentences, and the sentences again.
+
+        A starter reads them all first, to learn their language's word order. A trained model has that stored, so its
+        tree for a sentence never depends on the others.
+        """
+        if not (self.parser.is_starter and self.parser.learns_at_once):
+            return self.parser, sentences
+        first, second = (sentences, sentences) if isinstance(sentences, list) else learning.read_twice(sentences)
+        parser = learning.with_corpus(self.parser, learning.read_corpus(self.parser, first, keep))
+        return learning.calibrated(parser, self.examples), second
 
     def reader(self, keep: Collection[str] = (), ranges: bool = False) -> Reader:
         """Return a reader that splits running text with this model's segmenter."""
@@ -161,7 +193,7 @@ def _build_parser(manifest: Manifest, files: ModelFiles, options: LoadOptions) -
     else:
         weight_sets, calibrator = stored.voters(), curves.chain_means or curves.all_samples
     parser = stored.build(weight_sets, resolve_device(options.device))
-    parser = replace(parser, calibrator=calibrator, is_starter=manifest.is_starter)
+    parser = replace(parser, calibrator=calibrator, usual_calibrator=calibrator, is_starter=manifest.is_starter)
     if manifest.is_starter:
         parser = replace(parser, donors_sentences=frozenset(stored.tables.seen))
     if options.unconstrained:

@@ -3,11 +3,14 @@
 import threading
 import warnings
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.errors import InputError, InputWarning, warn
+from fewtrees.features.counts.corpus import Corpus
+from fewtrees.model.decoding.confidence import Calibrator
+from fewtrees.model.learning import with_corpus
 from fewtrees.model.model import LoadOptions, Model
 from fewtrees.model.parser import STRETCH_WORDS
 from fewtrees.utils.threads import use_threads
@@ -27,6 +30,9 @@ class ParseOrder:
     keep: Collection[str]
     confidence: bool
     trees: int | None
+    # What a starter has made of the whole input, of which a worker sees only a part.
+    corpus: Corpus | None = None
+    calibrator: Calibrator | None = None
 
     def spread(self, sentences: Iterable[Sentence], workers: Workers) -> Iterator[Sentence]:
         """Parse on the workers, in the same stretches as without them, so that even the sums are the same."""
@@ -40,6 +46,8 @@ class ParseOrder:
             warnings.simplefilter("always", InputWarning)
             use_threads(self.threads)
             parser = _loaded(self.model, self.files).parser
+            if self.corpus:
+                parser = replace(with_corpus(parser, self.corpus), calibrator=self.calibrator)
             parsed = list(parser.parse(sentences, self.keep, confidence=self.confidence, trees=self.trees))
         return parsed, [str(warning.message) for warning in caught if warning.category is InputWarning]
 
