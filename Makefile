@@ -29,7 +29,7 @@ results: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/resources.py
 	$(BIN)/python benchmarks/starter.py
-	$(BIN)/python benchmarks/learning_curve.py
+	$(BIN)/python benchmarks/corrections.py
 
 # About an hour, and a quarter of that once the models are trained.
 bench: $(DEV_INSTALLED)

@@ -15,7 +15,8 @@ from fewtrees.features.counts.knowledge import STATED_RELATIONS, Knowledge, Side
 from fewtrees.training.data.augmentation import without_final_punctuation
 from fewtrees.training.data.hint_sampling import HintSampler, Style, language_of
 from fewtrees.training.data.reordering import Reordering, WordOrder, word_order
-from fewtrees.utils.settings import Count, Settings, Share
+from fewtrees.ud.inventory import RELATIONS
+from fewtrees.utils.settings import Count, NonNegative, Settings, Share
 
 # The words of one language that are drawn at a time, and the share of them that its episodes parse.
 _TEXT_WORDS = 5000
@@ -40,6 +41,9 @@ class EpisodeSettings(Settings, frozen=True):
     stated_order: Share
     reordered: Share
     no_final_punctuation: Share
+    # The linguist has habits of annotation that only the examples can show. These begin once the usual ones are known.
+    odd_habits: Share
+    odd_habits_from_epoch: NonNegative
 
 
 class EpisodeSampler:
@@ -59,13 +63,14 @@ class EpisodeSampler:
     def epoch(self, number: int, chance: np.random.Generator) -> list[Sentence]:
         """Return the sentences to parse, each with its episode's hints and counts."""
         random = Random(int(chance.integers(2**63)))
+        may_be_odd = number >= self._settings.odd_habits_from_epoch
         parsed: list[Sentence] = []
         while count_words(parsed) < self._settings.words:
             text = self._draw_text(random)
             corpus, order = Corpus.of(text), word_order(text)
             in_this_text: list[Sentence] = []
             while count_words(in_this_text) < _PARSED_SHARE * len(corpus.tags):
-                in_this_text += self._episode(text, corpus, order, random)
+                in_this_text += self._episode(text, corpus, order, may_be_odd, random)
             parsed += in_this_text
         return parsed
 
@@ -80,12 +85,18 @@ class EpisodeSampler:
             text = [reordering.apply(tree, random) for tree in text]
         return text
 
-    def _episode(self, text: list[Sentence], corpus: Corpus, order: WordOrder, random: Random) -> list[Sentence]:
-        """The examples are parsed too, each without its own counts, so no tree is counted only to be thrown away."""
-        settings, style = self._settings, self._hints.draw_style(language_of(text[0]), random)
+    def _episode(
+        self, text: list[Sentence], corpus: Corpus, order: WordOrder, may_be_odd: bool, random: Random
+    ) -> list[Sentence]:
+        """Return one episode's sentences. The examples are among them, each without its own counts."""
+        settings = self._settings
+        style = self._hints.draw_style(language_of(text[0]), random)
         trees = random.sample(text, len(text))
         count = 0 if random.random() < settings.no_examples else round(settings.most_examples ** random.random() ** 0.7)
         words = min(max(count_words(trees[:count]), _LEAST_PARSED_WORDS), _MOST_PARSED_WORDS)
+        if may_be_odd and count > 1 and random.random() < settings.odd_habits:
+            used = trees[: max(count, len(next(stretches(trees, words))))]
+            trees = _with_odd_habits(used, [word for tree in trees[:count] for word in tree.words], random)
         parsed = [self._hints.hinted(tree, style, random) for tree in next(stretches(trees, words))]
         arc_share = random.uniform(0.2, 1) if random.random() < settings.partial_examples else 1
         confirmed = [_confirmed(tree, style, arc_share, random) for tree in trees[:count]]
@@ -114,6 +125,21 @@ class EpisodeSampler:
         if random.random() < self._settings.small_corpus:
             size = min(round(10 * (size / 10) ** random.random()), size)
         return replace(corpus, tags=np.where(is_given, corpus.tags, NO_TAG), guesses=guesses).first(size)
+
+
+def _with_odd_habits(trees: list[Sentence], shown: list[Word], random: Random) -> list[Sentence]:
+    """Return the trees with another relation for a few kinds of word, each like one of the words `shown`."""
+    labelled = [word for word in shown if word.deprel not in ("root", "punct")]
+    habits: dict[tuple[str | None, str | None], str] = {}
+    for word in random.sample(labelled, min(random.randint(1, 4), len(labelled))):
+        kind = word.form.lower() if random.random() < 0.4 else word.upos
+        habits[kind, word.deprel] = random.choice(sorted(RELATIONS - {"root", "punct"}))
+
+    def relabelled(word: Word) -> Word:
+        relation = habits.get((word.form.lower(), word.deprel)) or habits.get((word.upos, word.deprel))
+        return replace(word, deprel=relation) if relation else word
+
+    return [Sentence(list(map(relabelled, tree.words)), tree.comments) for tree in trees]
 
 
 def _confirmed(tree: Sentence, style: Style, arc_share: float, random: Random) -> Sentence:
