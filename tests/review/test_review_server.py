@@ -230,8 +230,10 @@ def test_a_refused_start_says_why_and_leaves_nothing(cli, tmp_path, monkeypatch)
     written(tmp_path / "bank.conllu", as_text(sample()[:3]))
     written(tmp_path / "broken.conllu", "1\tword\n")
     written(tmp_path / "story.txt", "We ran.")
-    written(tmp_path / "other.conllu", as_text(sample()[10:14]).replace("\tdet\t", "\tobj\t"))
-    written(tmp_path / "queue.json", cli("audit", "other.conllu", "--model", GRAPH, "--json").out)
+    arcs = {"annotated": {"head": 2, "relation": "obj"}, "proposed": {"head": 2, "relation": "det"}}
+    place = {"sent_id": "other-1", "word": 1, "form": "The", "text": "The end", "file": "other.conllu", "line": 1}
+    written(tmp_path / "queue.json", json.dumps([{**place, **arcs, "probability": 0.1, "proposed_probability": 0.9}]))
+    monkeypatch.setattr("fewtrees.utils.web.hosting.listen", lambda *_: pytest.fail("the review started"))
     before = set(tmp_path.iterdir())
     for arguments, cause in {
         "broken.conllu": "broken.conllu, line 1",
