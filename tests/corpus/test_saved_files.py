@@ -317,6 +317,29 @@ def test_elan_tiers_that_only_share_their_times():
     assert (glossed(sentences), meanings(sentences)) == ([*PRINTED, "1987 ."], [*MEANINGS, None])
 
 
+def test_elan_speakers_with_one_unnamed_translation_and_notes(convert):
+    eaf = Eaf()
+    for number, (speaker, (text, _, meaning)) in enumerate(zip(["Ana", "Bo"], ROWS, strict=True)):
+        eaf.timed(eaf.tier("x"), "he points to the door", 2000 * number + 300, 2000 * number + 500)
+        eaf.timed(eaf.tier("y"), meaning, 2000 * number, 2000 * number + 1500)
+        eaf.timed(eaf.tier(speaker), text, 2000 * number, 2000 * number + 1500)
+    sentences = convert("a.eaf", str(eaf))
+    assert ([sentence.comment("speaker_id") for sentence in sentences], meanings(sentences)) == (
+        ["Ana", "Bo"],
+        MEANINGS,
+    )
+
+
+@pytest.mark.parametrize(("top", "child", "order"), [("Swahili", "English", 1), ("Translation", "x", -1)])
+def test_elan_speech_under_a_misleading_name(convert, top, child, order):
+    eaf = Eaf()
+    for number, row in enumerate(ROWS):
+        upper, lower = row[::2][::order]
+        host = eaf.timed(eaf.tier(top), upper, 2000 * number, 2000 * number + 1500)
+        eaf.parts(eaf.tier(child, top, ONE), host, [lower])
+    assert [sentence.text for sentence in convert("a.eaf", str(eaf))] == [row[0] for row in ROWS]
+
+
 def test_elan_words_and_morphemes_side_by_side(convert):
     eaf = Eaf()
     host = eaf.timed(eaf.tier("tx"), "nomi takalek", 0, 900)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from fewtrees.corpus.formats.elan_tiers import Annotation, ElanTier
 from fewtrees.corpus.interlinear.cells import cells_of
+from fewtrees.corpus.interlinear.evidence import are_in_gloss_language
 from fewtrees.corpus.interlinear.lines import DETAILS
 from fewtrees.corpus.interlinear.matching import match_values
 from fewtrees.corpus.interlinear.roles import FORMS, could_be_speech
@@ -26,7 +27,12 @@ def are_different_people(tier: ElanTier, other: ElanTier) -> bool:
 
 def lies_within(tier: ElanTier, other: ElanTier) -> bool:
     """Tell whether most of a tier's annotations lie mostly within the other's."""
-    return _mostly_meets(tier, other, lambda annotation, host: overlap(annotation, host) > _length(annotation) / 2)
+    return _mostly_meets(tier, [other], lambda annotation, host: overlap(annotation, host) > _length(annotation) / 2)
+
+
+def has_times_of(tier: ElanTier, others: list[ElanTier]) -> bool:
+    """Tell whether most of a tier's annotations have the times of one in the other tiers."""
+    return _mostly_meets(tier, others, _coincide)
 
 
 def overlap(first: Annotation, second: Annotation) -> int:
@@ -36,11 +42,9 @@ def overlap(first: Annotation, second: Annotation) -> int:
 def _link_by_time(tops: list[ElanTier]) -> None:
     """Link independent tiers that divide the time alike, and put words and morphemes under their sentences."""
     hosts: list[ElanTier] = []
-    for top in sorted(
-        tops, key=lambda top: (top.role not in (*FORMS, "reference"), not top.children, -len(top.values))
-    ):
+    for top in sorted(tops, key=_unfitness_as_host):
         same_person = (host for host in hosts if not are_different_people(top, host))
-        if host := next((host for host in same_person if _mostly_meets(top, host, _coincide)), None):
+        if host := next((host for host in same_person if has_times_of(top, [host])), None):
             top.depend_on(host)
             top.is_association = True
         elif top.role in (None, "reference", *FORMS):
@@ -51,6 +55,12 @@ def _link_by_time(tops: list[ElanTier]) -> None:
             wholes = [host for host in hosts if host.role == coarser and host.participant == top.participant]
             if whole := next((host for host in wholes if len(wholes) == 1 or lies_within(top, host)), None):
                 top.depend_on(whole)
+
+
+def _unfitness_as_host(top: ElanTier) -> tuple[bool, bool, bool, int]:
+    """Rank a tier that is named as speech first, and one that reads like a translation late."""
+    is_named = top.role in (*FORMS, "reference")
+    return not is_named, not top.children, are_in_gloss_language(top.values), -len(top.values)
 
 
 def _link_sisters(unit: ElanTier, sisters: list[ElanTier]) -> None:
@@ -85,8 +95,8 @@ def _pair_off(tier: ElanTier, host: ElanTier, unit: ElanTier) -> None:
     tier.depend_on(host)
 
 
-def _mostly_meets(tier: ElanTier, other: ElanTier, test: Callable[[Annotation, Annotation], bool]) -> bool:
-    hosts = sorted(other.annotations, key=lambda host: host.start)
+def _mostly_meets(tier: ElanTier, others: list[ElanTier], test: Callable[[Annotation, Annotation], bool]) -> bool:
+    hosts = sorted((host for other in others for host in other.annotations), key=lambda host: host.start)
     starts = [host.start for host in hosts]
     met = 0
     for annotation in tier.annotations:

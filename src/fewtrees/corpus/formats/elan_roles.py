@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from fewtrees.corpus.formats.elan_links import are_different_people, lies_within, link_tiers
+from fewtrees.corpus.formats.elan_links import are_different_people, has_times_of, lies_within, link_tiers
 from fewtrees.corpus.formats.elan_tiers import ElanTier
 from fewtrees.corpus.interlinear.evidence import SAMPLE, are_identifiers, are_in_gloss_language, have_labels, mostly
 from fewtrees.corpus.interlinear.lines import DETAILS
@@ -60,11 +60,21 @@ def find_speech(tiers: list[ElanTier], choices: Choices) -> tuple[list[Speech], 
             found.append(speech)
     if choices.roles.keys().isdisjoint(("text", "word")):
         candidates = [speech for top in unnamed if (speech := _speech(top, choices))]
+        if not found and not candidates:
+            # The speech may hang on its translation, or be named after its language.
+            candidates = [speech for top in loose if (speech := _speech(top, choices))]
         for speech in sorted(candidates, key=_likelihood, reverse=True):
             if not found or _is_another_speaker(speech, found):
                 found.append(speech)
+    units = [speech.unit for speech in found]
+    unused = [top for top in tops if not any(unit in top.family() for unit in units)]
+    loose = [top for top in loose if top in unused]
     if any(speech.translations for speech in found):
         loose = [top for top in loose if top.participant and not _is_translated(top.participant, found)]
+    elif not loose and "translation" not in choices.roles:
+        # One tier with no telling name may translate all the speakers.
+        timed_alike = (top for top in unnamed if top in unused and has_times_of(top, units))
+        loose = [top for top in timed_alike if are_in_gloss_language(top.values)][:1]
     roles = {tier: role for speech in found for role, tier in speech.roles()} | dict.fromkeys(loose, "translation")
     for tier in tiers:
         tier.role = roles.get(tier)

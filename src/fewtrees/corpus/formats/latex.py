@@ -86,7 +86,9 @@ def _gb4e_example(body: str, count: int, typesetter: Typesetter) -> tuple[Exampl
     if len(markup) < count:
         return Example([[]]), 0
     example = Example([[typesetter.cells(line, is_gloss=place > 0) for place, line in enumerate(markup)]])
-    if opening := _TRANSLATION.match(body, length):
+    # A source or a closing brace may stand between the lines and \glt.
+    is_marked = limit and limit[0] in ("\\glt", "\\trans")
+    if opening := _TRANSLATION.match(body, limit.start() if limit and is_marked else length):
         rest = body[opening.end() :]
         end = _TRANSLATION_END.search(rest)
         # A judgement's brace, as in \ex[*]{...}, may close after the translation.

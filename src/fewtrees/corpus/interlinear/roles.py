@@ -154,9 +154,13 @@ class _Casting:
             has_phrases = mostly(tier.values, lambda value: " " in value, 0.2)
             return could_be_speech(tier), not evidence.are_in_gloss_language(tier.values), is_glossed, has_phrases
 
-        best = max(
-            (tier for tier in self._free() if not evidence.are_identifiers(tier.values)), key=likelihood, default=None
-        )
+        candidates = [tier for tier in self._free() if not evidence.are_identifiers(tier.values)]
+        # A tier that is named after a language may be in the one that is studied.
+        translations = self.suggested("translation")
+        if len(translations) > 1 or not candidates:
+            candidates += [tier for tier in translations if not evidence.are_in_gloss_language(tier.values)]
+        if best := max(candidates, key=likelihood, default=None):
+            best.role = None
         # Its morphemes may fit the glosses better than the text above them does.
         return self.give("text", lambda tier: best is not None and (tier is best or self.spells(tier, best)))
 
