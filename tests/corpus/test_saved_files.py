@@ -103,6 +103,10 @@ def test_values_beside_the_glosses():
     assert named == [("dogstory", "dogstory-1"), (None, "dogstory-2")]
 
 
+def test_a_pronoun_is_the_stem_though_its_suffix_has_the_only_lexical_gloss(convert):
+    assert convert("a.sfm", "\\ref 1\n\\mb ye-n\n\\ge 3SG-and\n\\ps pro-suf\n")[0].words[0].upos == "PRON"
+
+
 def test_only_the_sources_own_identity_is_recorded():
     def identities(name):
         return [sentence.comment("source_id") for sentence in read(name)]
@@ -296,6 +300,8 @@ def test_map_overrides_any_choice(convert):
     [
         # One of two words has no gloss, and nothing says which. The words around them keep theirs.
         ("mb nomi-n pelo suru mir-ek\nge dog-PL fish see-PST", "nomin/dog-PL pelo suru mirek/see-PST"),
+        # A long gloss has pushed the rest one column to the right, and the counts still agree.
+        ("tx no  ta  ke  li  mu\nge NEG.PST dog see it  too", "no/NEG.PST ta/dog ke/see li/it mu/too"),
         ("t  nomi  pelo mirek\nge dog        saw", "nomi/dog pelo mirek/saw"),
         ("tx nomi\tpelo\tmirek\nge old dog\t\tsaw it", "nomi/old dog pelo mirek/saw it"),
         ("tx Juan pelo mirek\nge Juan saw", "Juan/Juan pelo mirek"),

@@ -24,8 +24,8 @@ from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Token
 
 # As conversation analysts and forced aligners write them: (0.5), (.), <p:>, [pause].
 _PAUSE = re.compile(r"\((\d*[.,]\d+|\.+|-+)\)|<p:?>|[<\[({]+(pause|sil|silence)[>\])}]+", re.IGNORECASE)
-# A pause's length in milliseconds, perhaps after a code such as BI for a breath.
-_LENGTH = re.compile(r"(?:[A-Z]{1,3}[_-]?)?\(?([0-9]{2,6})\)?")
+# A pause's length in milliseconds, perhaps with a code such as BI for a breath.
+_LENGTH = re.compile(r"(?:[A-Z]{1,3}[_-]?)?\(?([0-9]{2,6})\)?(?:_\S+)?")
 _NEIGHBOURS = 8
 
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 # The costs that all lines share. A match that nothing speaks against is free.
 UNMATCHED = 2.0
-OFF_COLUMN = 1.5
 WITHIN_COLUMN = 0.25
 # A path that costs no more than this above the best is as believable.
 _DOUBT = 0.4

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from fewtrees.corpus.interlinear.morphemes import BOUNDARIES, tied
@@ -18,6 +19,8 @@ _WORD = re.compile(r"\S+")
 # A boundary that stands alone belongs to what precedes it: Toolbox pads `un  -` to the width of its gloss.
 _MORPHEME = re.compile(r"\S+(?:\s+[-=](?!\S))?")
 _LONGEST_ALIGNED_LINE = 5000
+_OFF_EXACT_COLUMN = 1.5
+_OFF_ROUGH_COLUMN = 0.5
 # Toolbox counts bytes, and other programs characters or what is seen. An editor may since have changed accents.
 _WIDTHS: tuple[Callable[[str], int], ...] = (
     lambda text: len(text.encode(errors="replace")),
@@ -45,17 +48,35 @@ class Columns:
     lower_ends: list[int]
     width: Callable[[str], int]
 
-    def is_flush(self, upper: int, lower: int) -> bool:
-        return self.upper[upper] == self.lower[lower]
+    @cached_property
+    def are_exact(self) -> bool:
+        """Whether each upper cell has a lower one flush beneath it, or nothing at all, as when a program set them."""
+        starts = set(self.lower)
+        return all(start in starts or self._is_empty(upper) for upper, start in enumerate(self.upper))
+
+    def cost(self, upper: int, lower: int) -> float:
+        """Return the cost of matching two cells, by where they start. Columns set by hand are weak evidence."""
+        if self.upper[upper] == self.lower[lower]:
+            return 0
+        return _OFF_EXACT_COLUMN if self.are_exact else _OFF_ROUGH_COLUMN
 
     def holds(self, upper: int, lower: int) -> bool:
-        """Tell whether the lower cell starts within the upper cell's column."""
+        """Tell whether the lower cell surely belongs to the upper cell's column."""
+        return self.are_exact and self._starts_within(upper, lower)
+
+    def is_blank_beneath(self, upper: int) -> bool:
+        """Tell whether the upper cell was surely given nothing."""
+        return self.are_exact and self._is_empty(upper)
+
+    def _starts_within(self, upper: int, lower: int) -> bool:
         is_last = upper + 1 == len(self.upper)
         return self.upper[upper] <= self.lower[lower] and (is_last or self.lower[lower] < self.upper[upper + 1])
 
-    def is_blank_beneath(self, upper: int) -> bool:
+    def _is_empty(self, upper: int) -> bool:
         lower = bisect_left(self.lower_ends, self.upper[upper] + 1)
-        return lower == len(self.lower) or (self.lower[lower] > self.upper[upper] and not self.holds(upper, lower))
+        if lower == len(self.lower):
+            return True
+        return self.lower[lower] > self.upper[upper] and not self._starts_within(upper, lower)
 
 
 def cells_of(line: Line, are_morphemes: bool = False) -> list[Cell]:

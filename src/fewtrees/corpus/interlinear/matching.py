@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from fewtrees.corpus.interlinear.alignment import OFF_COLUMN, UNMATCHED, WITHIN_COLUMN, Match, sure_matches
+from fewtrees.corpus.interlinear.alignment import UNMATCHED, WITHIN_COLUMN, Match, sure_matches
 from fewtrees.corpus.interlinear.cells import Cell, Columns, find_columns
 from fewtrees.corpus.interlinear.morphemes import Morph, are_bound, bare, edges, grouped, is_morpheme, known, pieces
 from fewtrees.corpus.interlinear.spelling import are_alike, letters, shared_letters
@@ -44,7 +44,9 @@ def match_values(forms: Sequence[Cell], values: Sequence[Cell], are_glosses: boo
     if len(upper) == len(lower) and is_flush and not _has_slipped(upper, lower):
         return [Match(range(place, place + 1), range(place, place + 1)) for place in range(len(upper))], lower
     if columns and len(lower) < len(upper):
-        lower, columns = _parted(upper, lower, columns)
+        parts, parted_columns = _parted(upper, lower, columns)
+        if parted_columns.are_exact:
+            lower, columns = parts, parted_columns
     return sure_matches(len(upper), len(lower), _ValueCosts(upper, lower, columns, are_glosses).steps), lower
 
 
@@ -89,8 +91,8 @@ class _WordCosts:
         cut = _BOUNDARY_DIFFERS if self.is_bound[morph] else 0
         yield 0, 1, cut + (UNMATCHED if self.spellings[morph] else 0)
         if word < len(self.words) and self.words[word] and is_morpheme(self.morphs[morph]):
-            if self.columns and not self.columns.is_flush(word, self.cell_of[morph]):
-                cut += OFF_COLUMN
+            if self.columns:
+                cut += self.columns.cost(word, self.cell_of[morph])
             # Only a morpheme with a space in it joins words.
             for count in {1, 1 + self.morphs[morph].form.count(" ")}:
                 if word + count <= len(self.words):
@@ -136,7 +138,7 @@ class _ValueCosts:
             yield 0, 1, _BOUNDARY_DIFFERS if _is_mark(self.values[value]) else _LEFT_OVER
         if form == len(self.forms) or value == len(self.values):
             return
-        start = OFF_COLUMN if self.columns and not self.columns.is_flush(form, value) else 0
+        start = self.columns.cost(form, value) if self.columns else 0
         yield 1, 1, start + self._unlikeness(self.forms[form], self.values[value])
         # The morphemes of a word may share one gloss.
         for end in range(form + 1, len(self.forms)):

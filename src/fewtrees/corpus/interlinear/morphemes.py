@@ -1,12 +1,13 @@
 """Morphemes: reading them from a cell such as `dog-s`, finding the stem, and joining them again."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from fewtrees.corpus.interlinear.labels import is_grammatical
 from fewtrees.corpus.interlinear.spelling import letters
+from fewtrees.corpus.interlinear.tags import TagTable
 
 BOUNDARIES = "-="
 _BOUNDARY = re.compile(r"(?<=[^-=])([-=])+(?=[^-=])")
@@ -120,10 +121,18 @@ def take_boundaries(morphs: Sequence[Morph], word: str) -> None:
             morph.before = morph.before or joint
 
 
-def stems(morphs: Sequence[Morph], is_word_class: Callable[[str], bool]) -> list[Morph]:
+def stems(morphs: Sequence[Morph], tags: TagTable) -> list[Morph]:
     """Return the likeliest stems: no affix, glossed by no grammatical label, and with a word's part of speech."""
     if len(morphs) < 2:
         return list(morphs)
-    ranks = [(morph.may_be_stem, not is_grammatical(morph.gloss), is_word_class(morph.pos)) for morph in morphs]
+    ranks = [
+        (
+            morph.may_be_stem,
+            not tags.is_affix(morph.pos),
+            morph.may_be_stem and not is_grammatical(morph.gloss),
+            bool(tags.upos(morph.pos)),
+        )
+        for morph in morphs
+    ]
     best = max(ranks)
     return [morph for morph, rank in zip(morphs, ranks, strict=True) if rank == best]

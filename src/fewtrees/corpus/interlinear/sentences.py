@@ -138,7 +138,7 @@ class SentenceMaker:
         return word
 
     def _tag(self, word: Word, token: Token) -> None:
-        found = self._stems(token)
+        found = stems(token.morphs, self.tags)
         # A compound has no one stem to cite.
         word.lemma = token.lemma or (found[0].lemma if len(found) == 1 else "") or None
         if label := self._label(token):
@@ -158,12 +158,9 @@ class SentenceMaker:
             "GuessedMSeg": "" if approved.morphs else _glosses(token)["MSeg"],
         }
 
-    def _stems(self, token: Token) -> list[Morph]:
-        return stems(token.morphs, lambda label: bool(self.tags.upos(label)))
-
     def _label(self, token: Token) -> str:
         """Return the word's part of speech, or else its stem's, as the affixes have changed it."""
-        found = self._stems(token)
+        found = stems(token.morphs, self.tags)
         if token.pos or not found:
             return token.pos
         label = found[0].pos

@@ -56,6 +56,10 @@ class TagTable:
             self._found[label] = self._listed.get(label.casefold(), _usual_upos(label))
         return self._found[label]
 
+    def is_affix(self, label: str) -> bool:
+        """Tell whether a label is an affix's, as `sfx` and `v.suf` are."""
+        return bool(label) and any(map(_AFFIXES.fullmatch, re.findall(r"[^\W\d_]+", label.lower())))
+
     def unused(self, labels: Iterable[str]) -> list[str]:
         """Return the user's labels that are none of these."""
         return sorted(self._listed.keys() - {label.casefold() for label in labels})
