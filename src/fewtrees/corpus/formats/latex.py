@@ -34,8 +34,10 @@ def read_latex(chunks: Iterable[str], source: str | None, choices: Choices) -> I
     line_ends = [found.start() for found in re.finditer("\n", document)]
     examples: list[Example] = []
     remarks: Counter[str] = Counter()
-    starts = [found for found in GLOSSED.finditer(document) if found.start() > document.find("\\begin{document}")]
-    previous_end, language = 0, ""
+    # A preamble may mention \gll in its definitions.
+    starts = list(GLOSSED.finditer(document, max(document.find("\\begin{document}"), 0)))
+    previous_end = 0
+    language = ""
     for start, following in zip(starts, [*starts[1:], None], strict=False):
         body = document[start.end() : following.start() if following else None][:_LONGEST_EXAMPLE]
         if start["expex"]:

@@ -40,6 +40,9 @@ def match_values(forms: Sequence[Cell], values: Sequence[Cell], are_glosses: boo
     """Match forms with their glosses, tags or lemmas. Also return the values, with those that touched parted."""
     columns = find_columns(forms, values)
     upper, lower = [cell.text for cell in forms], [cell.text for cell in values]
+    # One gloss that is too long may push all the rest by a column, so rough columns do not overrule equal counts.
+    if columns and len(upper) == len(lower) and not columns.are_exact:
+        columns = None
     is_flush = not columns or columns.upper == columns.lower
     if len(upper) == len(lower) and is_flush and not _has_slipped(upper, lower):
         return [Match(range(place, place + 1), range(place, place + 1)) for place in range(len(upper))], lower

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from fewtrees.corpus.interlinear.labels import is_grammatical
@@ -50,6 +51,7 @@ def pieces(cell: str) -> list[str]:
     return _BOUNDARY.split(bare(cell))[::2]
 
 
+@lru_cache(maxsize=1 << 14)
 def edges(cell: str) -> tuple[str, str]:
     """Return the boundary that starts the cell and the one that ends it. A dash that stands alone is neither."""
     if not bare(cell):

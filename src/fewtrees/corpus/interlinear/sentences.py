@@ -26,7 +26,7 @@ _UNALIGNED = "Lines with a cell that found no word are kept as comments in {:,} 
 
 
 def paragraph_comment(name: str) -> str:
-    """Return the comment that opens a paragraph. It has an ID, since Arborator-Grew refuses a comment with no value."""
+    """Return the comment that opens a paragraph. It has an ID, since Arborator-Grew drops or refuses a bare one."""
     return f"# newpar id = {name}-p"
 
 
