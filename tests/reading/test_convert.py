@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import zipfile
 from functools import partial
 
@@ -191,7 +192,7 @@ def test_the_page_on_field_data_runs_and_shows_real_output(cli, model, model_fol
     files = {STORY.name: STORY.read_bytes(), "texts/a.txt": "Mira sil.", "dictionary.lift": LIFT}
     for name, content in {**files, "tags.csv": blocks("csv")[0]}.items():
         written(tmp_path / name, content)
-    shown = cli("convert", STORY.name).out
+    shown = re.sub("# source_base.*\n", "", cli("convert", STORY.name).out)
     for line in blocks("sh"):
         result = cli(*(model_folder if word == "starter" else word for word in line.split()[1:]))
         assert result.status == 0, line
