@@ -62,8 +62,7 @@ class Scheme:
         problems = list(self._gaps(sentence))
         fault = tree_fault([word.head for word in sentence.words])
         if fault:
-            cause, _, remedy = fault.message.partition(". ")
-            problems.append(Problem(fault.word, cause, remedy, "head"))
+            problems.append(Problem(fault.word, fault.cause, fault.remedy, "head"))
         for finding in check_sentence(sentence) if "deprel" in self.ud_columns else ():
             field = _LABEL_RULES.get(finding.rule)
             is_told = finding.rule == "invalid-head" or (fault and finding.rule == fault.rule)
