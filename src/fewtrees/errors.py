@@ -25,13 +25,14 @@ class InputWarning(UserWarning):
 
 
 def locate(message: str, source: str | PathLike[str] | None, line: int | None = None) -> str:
-    """The message after its place. Whatever it quotes, each of its lines stays short enough to read."""
+    """Return the message with its file and line in front. Very long lines of it are shortened."""
     name = _CONTROL.sub(lambda control: repr(control[0])[1:-1], str(source or ""))
     place = ", ".join(part for part in (name, f"line {line}" if line else "") if part)
     return "\n".join(map(_shortened, (f"{place}: {message}" if place else message).split("\n")))
 
 
 def warn(message: str, source: str | PathLike[str] | None = None, line: int | None = None) -> None:
+    """Issue an `InputWarning` that names its place, or add it to the list that `warnings_into` has opened."""
     located = locate(message, source, line)
     collected = _collected_warnings.get()
     if collected is None:
@@ -42,7 +43,10 @@ def warn(message: str, source: str | PathLike[str] | None = None, line: int | No
 
 @contextmanager
 def warnings_into(messages: list[str]) -> Iterator[None]:
-    """Add this thread's warnings to a list, once each, instead of issuing them. Python's own way is not thread-safe."""
+    """Add this thread's warnings to a list, once each, instead of issuing them.
+
+    `warnings.catch_warnings` would do the same, but is not thread-safe.
+    """
     token = _collected_warnings.set(messages)
     try:
         yield
@@ -51,12 +55,13 @@ def warnings_into(messages: list[str]) -> Iterator[None]:
 
 
 def require_extra(extra: str, *modules: str) -> None:
+    """Raise an error that says how to install this extra, unless all its modules are there."""
     if not all(map(find_spec, modules)):
         command = f'uv tool install --torch-backend cpu ".[{extra}]" (or, with pip: pip install ".[{extra}]")'
         raise InputError(f"this command needs an extra. In your clone of fewtrees, run: {command}")
 
 
 def _shortened(line: str) -> str:
-    """The place is at the start, and the cause and the remedy at the end."""
+    """Cut the middle out of a long line. That keeps the place at its start, and the cause and remedy at its end."""
     is_long = len(line) > 3 * _KEPT_AT_EACH_END
     return f"{line[:_KEPT_AT_EACH_END]} [...] {line[-_KEPT_AT_EACH_END:]}" if is_long else line

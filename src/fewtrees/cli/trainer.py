@@ -68,7 +68,7 @@ def read_settings(changes: list[str] | None) -> dict[str, object]:
 
 
 def _setting(change: str) -> tuple[str, object]:
-    """The value is read as TOML, or else as a bare string."""
+    """Split a KEY=VALUE setting. The value is read as TOML, or else as a bare string."""
     key, equals, value = change.partition("=")
     if not equals:
         raise typer.BadParameter(f"'{change}' is not KEY=VALUE, as in regime.chains=4.", param_hint="--set")

@@ -21,7 +21,7 @@ _GENERATED_COMMENT = re.compile(
 
 
 def is_finished(sentence: Sentence) -> bool:
-    """Whether every word has a UPOS, a head and a relation, and no value is still a guess."""
+    """Tell whether every word has a UPOS, a head and a relation, and no value is still a guess."""
     is_whole = all(word.head is not None and word.deprel and word.upos for word in sentence.words)
     return is_whole and not any(unchecked_values(sentence))
 
@@ -55,7 +55,7 @@ class PersonsWork:
         return fresh
 
     def has_any(self, fields: Set[str]) -> bool:
-        """Whether some word has a confirmed value in one of these fields."""
+        """Tell whether some word has a confirmed value in one of these fields."""
         return any(name in fields for sentence in self._sentences.values() for _, name, _ in _persons_values(sentence))
 
     def tick_off(self, new: Sentence) -> None:
@@ -83,7 +83,7 @@ def _is_kept_by(old: Sentence, new: Sentence) -> bool:
 
 
 def _is_edited_as(old: Sentence, new: Sentence) -> bool:
-    """Whether `new` differs only as a person would change it: no guess stands where a confirmed value stood."""
+    """Tell whether `new` differs only as a person would change it: no guess stands where a confirmed value stood."""
     drafted = drafted_fields(new)
     if len(old.words) != len(new.words):
         return drafted <= drafted_fields(old)

@@ -19,8 +19,8 @@ from fewtrees.features.vocabulary import Vocabularies
 class EncodedWord(Word):
     """A word with what must stay with it when training moves it to another place.
 
-    `states` [layers, width] and `gloss_states` [width] are an encoder's, for the word and for its gloss. `hints` stand
-    in for the word's own, because training hides some. `origin` names the sentence in which the word was counted.
+    `states` [layers, width] and `gloss_states` [width] are an encoder's, for the word and for its gloss. `hints`
+    replace those in its columns, since training hides some. `origin` names the sentence in which the word was counted.
     """
 
     states: Tensor | None = field(default=None, kw_only=True)
@@ -56,10 +56,10 @@ def shown_hints(sentences: Iterable[Sentence]) -> list[Hints]:
 
 @dataclass(frozen=True, slots=True)
 class Batch:
-    """What `Numbered` holds, but with `forms` padded to [B, N].
+    """A `Numbered` batch as tensors, with `forms` padded to [B, N].
 
-    `encoded` is large, so `encoder_states` gathers it when it must.
-    guesses: [B, N, tags], what taggers that never saw these sentences make of them. Only training has any.
+    `encoded` is large, so `encoder_states` gathers it only when asked. `guesses` [B, N, tags] exist only in training:
+    they come from taggers that never saw these sentences.
     """
 
     lengths: Tensor
@@ -90,10 +90,13 @@ Batcher = Callable[[Sequence[Sentence]], Batch]
 def make_batch(
     sentences: Sequence[Sentence], vocabularies: Vocabularies, columns: Iterable[str] = (), device: str = "cpu"
 ) -> Batch:
+    """Number the sentences and return them as tensors. `columns` names the labels to include."""
     return as_tensors(numbered(sentences, vocabularies, columns), device)
 
 
 def as_tensors(batch: Numbered, device: str) -> Batch:
+    """Move a numbered batch to the device as tensors."""
+
     def tensor(array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(device)
 

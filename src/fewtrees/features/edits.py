@@ -58,7 +58,10 @@ def apply_lemma_rule(rule: str, form: str, dotless_i: bool = False) -> str | Non
 
 
 def _is_part_of_word(character: str) -> bool:
-    """Whether an affix can stand here. Many spellings write a glottal stop as an apostrophe, and a tone as a digit."""
+    """Tell whether an affix can stand beside this character.
+
+    Many spellings write a glottal stop as an apostrophe, and a tone as a digit.
+    """
     return unicodedata.category(character)[0] in "LMN" or character in "'\u2019"
 
 

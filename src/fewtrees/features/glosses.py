@@ -21,56 +21,20 @@ LEIPZIG = {
 _LABELS = {
     *LEIPZIG,
     *LEIPZIG.values(),
-    *[
-        "abl",
-        "abs",
-        "acc",
-        "aor",
-        "appl",
-        "clf",
-        "comp",
-        "cop",
-        "dat",
-        "def",
-        "dem",
-        "det",
-        "dist",
-        "erg",
-        "excl",
-        "foc",
-        "fut",
-        "gen",
-        "hab",
-        "imp",
-        "incl",
-        "inf",
-        "irr",
-        "loc",
-        "neg",
-        "nom",
-        "obj",
-        "obl",
-        "poss",
-        "prf",
-        "prog",
-        "prox",
-        "ptcp",
-        "quot",
-        "recp",
-        "refl",
-        "rel",
-        "sbjv",
-    ],
+    *{"abl", "abs", "acc", "aor", "appl", "clf", "comp", "cop", "dat", "def", "dem", "det", "dist"},
+    *{"erg", "excl", "foc", "fut", "gen", "hab", "imp", "incl", "inf", "irr", "loc", "neg", "nom"},
+    *{"obj", "obl", "poss", "prf", "prog", "prox", "ptcp", "quot", "recp", "refl", "rel", "sbjv"},
 } - {"du", "past"}
 
 
 def gloss_of(word: Word) -> str:
+    """Return the word's gloss, or else the glosses of its morphemes, or else an empty string."""
     return (misc_value(word.misc, "Gloss") or misc_value(word.misc, "MGloss") or "") if word.misc else ""
 
 
 @lru_cache(maxsize=1 << 16)
 def gloss_stem(gloss: str) -> str:
-    """The translation in a gloss, without its grammatical labels."""
+    """Return the translation in a gloss, without its grammatical labels."""
     return " ".join(piece for piece in _pieces(gloss) if not _is_label(piece))
 
 
@@ -80,10 +44,14 @@ def gloss_labels(gloss: str) -> list[str]:
 
 
 def gloss_items(gloss: str) -> list[str]:
-    """A label means one thing on a stem and another alone: PST is a verb's ending, or an auxiliary."""
+    """Return the items that a network reads for a gloss: its outline, and a hash of each piece.
+
+    A label's item says whether the gloss has a stem, because PST may be a verb's ending or an auxiliary.
+    """
     if not (pieces := _pieces(gloss)):
-        return ["no letters"] * bool(gloss)
-    place, items = "affix" if gloss_stem(gloss) else "alone", []
+        return ["no letters"] if gloss else []
+    place = "affix" if gloss_stem(gloss) else "alone"
+    items = []
     for piece in pieces:
         plain = piece.lower()
         if _is_label(piece):
@@ -95,6 +63,7 @@ def gloss_items(gloss: str) -> list[str]:
 
 
 def _pieces(gloss: str) -> list[str]:
+    """Split a gloss into its words, labels and numbers."""
     pieces: list[str] = _PIECE.findall(gloss[:200])
     return pieces[:_MAX_PIECES]
 
@@ -104,4 +73,8 @@ def _is_label(piece: str) -> bool:
 
 
 def _kind(piece: str) -> str:
-    return "number" if piece.isdecimal() else "label" if _is_label(piece) else "name" if piece.istitle() else "word"
+    if piece.isdecimal():
+        return "number"
+    if _is_label(piece):
+        return "label"
+    return "name" if piece.istitle() else "word"

@@ -19,7 +19,7 @@ HINTS_IN_MISC = ("Gloss", "MGloss", "MSeg", IN_TRANSLATION)
 
 
 class Hints(NamedTuple):
-    """`given` is the word's own UPOS and features, and `listed` the tags that a word list has for it."""
+    """One word's hints. `given` has its UPOS and features, and `listed` the tags that a word list has for it."""
 
     given: str = ""
     gloss: str = ""
@@ -47,11 +47,12 @@ HINT_ITEMS: dict[str, Callable[[str], list[str]]] = {
 
 @lru_cache(1 << 14)
 def given_tags(upos: str | None, feats: str | None) -> str:
+    """Return a word's UPOS and features as one string, separated by spaces."""
     return f"{upos or ''} {(feats or '').replace('|', ' ')}".strip()
 
 
 def count_tags(sentences: Iterable[Sentence]) -> dict[str, Counter[str]]:
-    """How often each folded form has each UPOS."""
+    """Count how often each folded form has each UPOS."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for sentence in sentences:
         for word in sentence.words:
@@ -68,6 +69,7 @@ class WordList:
         self._of_form = lru_cache(1 << 16)(lambda form: self._hints(Word(1, form)))
 
     def hints(self, word: Word) -> Hints:
+        """Return all the word's hints, including the tags that are listed for it."""
         is_bare = not (word.upos or word.feats or word.lemma or word.misc)
         return self._of_form(word.form) if is_bare else self._hints(word)
 
@@ -76,7 +78,10 @@ class WordList:
         return Hints(given_tags(word.upos, word.feats), gloss_of(word), listed, translation_hint(word))
 
     def listed(self, word: Word, known: Iterable[str], lemma: str | None = None) -> str:
-        """A dictionary lists stems, so the lemma and the longest morpheme are tried after the form."""
+        """Return the `known` tags and the lexicon's tags for this word, separated by spaces.
+
+        A dictionary lists stems, so the lemma and the longest morpheme are looked up if the form is missing.
+        """
         tags = set(known)
         if self._lexicon:
             morphemes = sorted(re.split("[-=]", misc_value(word.misc, "MSeg") or ""), key=len, reverse=True)
@@ -86,6 +91,10 @@ class WordList:
 
 
 def main_hint(hints: list[Hints]) -> Hint | None:
-    """The most telling kind of hint that a good part of a sentence's words have."""
+    """Return the most telling kind of hint that over a third of a sentence's words have, if there is one."""
     kinds: tuple[Hint, ...] = "given", "gloss", "listed"
-    return next((kind for kind in kinds if 3 * sum(bool(getattr(own, kind)) for own in hints) > len(hints)), None)
+    for kind in kinds:
+        hinted = sum(1 for word_hints in hints if getattr(word_hints, kind))
+        if 3 * hinted > len(hints):
+            return kind
+    return None

@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Numbered:
-    """B sentences of up to N words, W in all, with D distinct ones among them.
+    """A batch as arrays of numbers: B sentences of up to N words, W in all, with D distinct words among them.
 
-    lengths: [B]. forms: [W], each word's row in the tables of `features`, which are [D, items].
-    heads, and each of `labels`: [B, N], UNKNOWN where there is no value or no word.
-    encoded: each sentence's states, word by word.
-    counts: [W, ...] for each source of counts that has anything to say.
+    `lengths` is [B]. `forms` is [W], and gives each word's row in the tables of `features`, which are [D, items].
+    `heads` and each of `labels` are [B, N], with UNKNOWN where there is no value or no word. `encoded` has the
+    encoder's states for each word of each sentence. `counts` has a [W, ...] array for each source of counts that has
+    anything to say.
     """
 
     lengths: Ints
@@ -39,31 +39,35 @@ class Numbered:
 
     @cached_property
     def encoder_states(self) -> Singles:
-        """[W, layers, width]"""
+        """The encoder's states for all the words, of the shape [W, layers, width]."""
         return np.stack([states.numpy() for row in self.encoded for states in row], dtype=np.float32)
 
 
 def numbered(sentences: Sequence[Sentence], vocabularies: Vocabularies, columns: Iterable[str] = ()) -> Numbered:
-    """`columns` names the labels to encode."""
+    """Turn sentences into the numbers that a network reads. `columns` names the labels to include."""
     rows = [sentence.words for sentence in sentences]
-    words, reads_tags = list(chain.from_iterable(rows)), "tag" in vocabularies.features
+    words = list(chain.from_iterable(rows))
+    reads_tags = "tag" in vocabularies.features
     keys: list[Hashable] = [(word.form, word.upos) if reads_tags else word.form for word in words]
     hints: list[Hints] = []
     if vocabularies.hints:
         # Words that are spelled alike may differ in their hints.
         hints = [getattr(word, "hints", None) or vocabularies.word_list.hints(word) for word in words]
         keys = list(zip(keys, hints, strict=True))
-    distinct, distinct_hints = dict(zip(keys, words, strict=True)), dict(zip(keys, hints, strict=False)).values()
-    numbers, numbers_of = {key: number for number, key in enumerate(distinct)}, vocabularies.feature_numbers
-    forms, tags = [word.form for word in distinct.values()], (word.upos or "" for word in distinct.values())
+    distinct = dict(zip(keys, words, strict=True))
+    distinct_hints = dict(zip(keys, hints, strict=False)).values()
+    numbers = {key: number for number, key in enumerate(distinct)}
+    numbers_of = vocabularies.feature_numbers
+    forms = [word.form for word in distinct.values()]
+    tags = (word.upos or "" for word in distinct.values())
     features: dict[str, NDArray[Any]] = {
         name: numbers_of(name, tags if name == "tag" else forms) for name in vocabularies.features
     }
     features |= {name: numbers_of(name, map(attrgetter(name), distinct_hints)) for name in vocabularies.hints}
     if vocabularies.encoder and "gloss" in vocabularies.hints:
-        none = np.zeros(vocabularies.encoder.width, np.float16)
+        zeros = np.zeros(vocabularies.encoder.width, np.float16)
         states = [getattr(word, "gloss_states", None) for word in distinct.values()]
-        features[GLOSS_STATES] = np.stack([none if own is None else own.numpy() for own in states])
+        features[GLOSS_STATES] = np.stack([zeros if state is None else state.numpy() for state in states])
     return Numbered(
         lengths=np.array(list(map(len, rows))),
         forms=np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys)),
@@ -91,6 +95,7 @@ def _joined_counts(sentences: Sequence[Sentence]) -> dict[str, NDArray[Any]]:
 
 
 def _padded(rows: list[list[int]], padding: int) -> Ints:
+    """Return rows of different lengths as one table, with `padding` after the shorter ones."""
     sizes = np.fromiter(map(len, rows), np.int64, len(rows))
     table = np.full((len(rows), sizes.max()), padding, np.int64)
     table[np.arange(table.shape[1]) < sizes[:, None]] = np.fromiter(chain.from_iterable(rows), np.int64)
@@ -98,7 +103,7 @@ def _padded(rows: list[list[int]], padding: int) -> Ints:
 
 
 def group_by_length(lengths: Sequence[float], words: int) -> list[list[int]]:
-    """Indices in groups of like length, each filling about this many padded positions."""
+    """Group the indices of sentences by like length, so that each group pads to about this many words."""
     groups: list[list[int]] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         if not groups or (len(groups[-1]) + 0.5) * lengths[index] > words:

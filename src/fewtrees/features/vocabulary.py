@@ -33,11 +33,12 @@ _MAX_LEMMA_RULES = 1500
 
 
 def source_of(word: Word, feature: str) -> str:
+    """Return the string that a feature is computed from: the UPOS for "tag", and otherwise the form."""
     return word.upos or "" if feature == "tag" else word.form
 
 
 def label_of(word: Word, column: str) -> str | None:
-    """What a network predicts for this column. For a lemma, that is its edit rule."""
+    """Return the label that a network predicts for this word and column. For a lemma, that is its edit rule."""
     if column == "lemma":
         return lemma_rule(word.form, word.lemma) if word.lemma else None
     label: str | None = getattr(word, column)
@@ -45,7 +46,7 @@ def label_of(word: Word, column: str) -> str | None:
 
 
 def _parts_of(label: str, column: str) -> list[str]:
-    """The parts whose scores add up to the label's, so that rare labels learn from their relatives."""
+    """Split a label into the parts whose scores add up to its score, so that rare labels learn from relatives."""
     if column == "lemma":
         return lemma_rule_parts(label)
     if column == "feats":
@@ -56,7 +57,10 @@ def _parts_of(label: str, column: str) -> list[str]:
 
 
 class LabelParts(NamedTuple):
-    """`members` are the numbers of each label's parts in turn, and `starts` says where each label's begin."""
+    """The parts of a column's labels.
+
+    `members` has the numbers of each label's parts in turn, and `starts` says where each label's parts begin.
+    """
 
     members: list[int]
     starts: list[int]
@@ -91,7 +95,7 @@ class Vocabularies:
     def collect(
         cls, sentences: list[Sentence], min_counts: Mapping[str, int], columns: Iterable[str]
     ) -> "Vocabularies":
-        """A column that holds no value anywhere gets no vocabulary."""
+        """Build the vocabularies of these features and columns. A column with no value anywhere gets none."""
         words = [word for sentence in sentences for word in sentence.words]
         items: dict[str, list[str]] = {}
         for feature, min_count in min_counts.items():
@@ -105,6 +109,7 @@ class Vocabularies:
         return cls(items)
 
     def label_parts(self, column: str) -> LabelParts:
+        """Number the parts of this column's labels."""
         # A treebank without this column still gets a scorer, for a single blank label.
         labels = [_parts_of(label, column) for label in self.items.get(column, [""])]
         numbers: dict[str, int] = {}
@@ -112,18 +117,21 @@ class Vocabularies:
         return LabelParts(members, [0, *accumulate(map(len, labels[:-1]))])
 
     def label_numbers(self, words: list[Word], column: str) -> list[int]:
+        """Return the number of each word's label in this column, or UNKNOWN."""
         known = self._numbers[column]
         labels = [label_of(word, column) for word in words] if column == "lemma" else map(attrgetter(column), words)
         return [UNKNOWN if label is None else known.get(label, UNKNOWN) for label in labels]
 
     def feature_numbers(self, feature: str, sources: Iterable[str]) -> NDArray[np.int64]:
-        """[sources, items]. They count from 1, for 0 stands for padding and for whatever is not known."""
+        """Return the numbers of each string's items for this feature, as a [sources, items] table.
+
+        The numbers count from 1, because 0 stands for padding and for unknown items.
+        """
         # numpy pads strings of bytes with zeros, in one pass.
         rows = np.array(list(map(self._rows[feature], sources)))
         return rows.view(np.int64).reshape(len(rows), -1)
 
     def _row(self, feature: str, source: str) -> bytes:
         numbers = self._numbers[feature]
-        return array(
-            "q", [numbers.get(item, UNKNOWN) + 1 for item in self._extractors[feature](source)] or [0]
-        ).tobytes()
+        row = [numbers.get(item, UNKNOWN) + 1 for item in self._extractors[feature](source)]
+        return array("q", row or [0]).tobytes()

@@ -14,7 +14,10 @@ _REMEDY = (
 
 
 def advice(hints: Sequence[Hint | None], head_shares: Sequence[float], has_encoder: bool) -> str | None:
-    """From each sentence's main hint, and the mean share of the votes for its heads."""
+    """Return a warning if most sentences are bare forms that the starter cannot read, and otherwise None.
+
+    `hints` has each sentence's main hint, and `head_shares` the mean share of the votes for its heads.
+    """
     bare = [share for hint, share in zip(hints, head_shares, strict=True) if hint is None]
     if 2 * len(bare) <= len(hints):
         return None

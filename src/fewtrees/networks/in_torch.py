@@ -15,12 +15,15 @@ from fewtrees.utils.arrays import Floats, Ints, Singles
 
 
 class TorchNetwork:
+    """A `JointNetwork` with stored weights, which takes a numbered batch and returns its `Scores`."""
+
     def __init__(self, spec: NetworkSpec, vocabularies: Vocabularies, stored: StoredWeights, device: str):
         # Building a network draws random numbers, which are the caller's.
         with torch.random.fork_rng(devices=[]):
             network = JointNetwork(spec, vocabularies)
         network.load_state_dict({name: torch.from_numpy(weights) for name, weights in stored.items()})
-        self._network, self._device = network.to(device).eval(), device
+        self._network = network.to(device).eval()
+        self._device = device
 
     def __call__(self, batch: Numbered) -> "TorchScores":
         return TorchScores(self._network(as_tensors(batch, self._device)))
@@ -28,6 +31,8 @@ class TorchNetwork:
 
 @dataclass(frozen=True)
 class TorchScores:
+    """A forward pass as `Scores`: it takes and returns numpy arrays."""
+
     forward_pass: ForwardPass
 
     @torch.inference_mode()
@@ -43,7 +48,7 @@ class TorchScores:
     @torch.inference_mode()
     def relations(self, sentences: Ints, words: Ints, heads: Ints) -> Singles:
         device = self.forward_pass.batch.heads.device
-        indices = (torch.from_numpy(own).to(device) for own in (sentences, words, heads))
+        indices = (torch.from_numpy(numbers).to(device) for numbers in (sentences, words, heads))
         return self.forward_pass.relations(*indices).cpu().numpy()
 
     @torch.inference_mode()

@@ -26,9 +26,10 @@ from fewtrees.networks.spec import (
 
 
 class Input(nn.Module):
-    """`encode` maps the [D, items] numbers of a feature to [D, size]. It gives zeros for no known item.
+    """One input of a network, which gives each word a vector.
 
-    With no `feature`, it maps an encoder's [B, N, layers, width] states to [B, N, size].
+    `encode` maps the [D, items] numbers of a feature to [D, size], with zeros for a word that has no known item. With
+    no `feature`, it maps an encoder's [B, N, layers, width] states to [B, N, size].
     """
 
     def __init__(self, feature: str | None, encode: nn.Module, size: int, dropout: float):
@@ -108,22 +109,27 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
 
 
 def _bags(table: Tensor, rows: Tensor, known: Tensor, mode: str) -> Tensor:
-    """Pool these rows of the table, as many at a time as each row of `known` has. None give zeros."""
+    """Pool these rows of the table, as many at a time as each row of `known` has flags. No rows give zeros."""
     counts = known.sum(1)
     return functional.embedding_bag(rows, table, counts.cumsum(0) - counts, mode=mode)
 
 
 class Bag(nn.Module):
+    """The sum of the vectors of a word's items."""
+
     def __init__(self, items: int, size: int):
         super().__init__()
         # From zero, so that an item that training has not reached is the same as an unknown one.
         self.vectors = nn.Parameter(torch.zeros(items + 1, size))
 
     def forward(self, items: Tensor) -> Tensor:
-        return _bags(self.vectors, items[known := items > 0], known, "sum") * BAG_GAIN
+        known = items > 0
+        return _bags(self.vectors, items[known], known, "sum") * BAG_GAIN
 
 
 class _Fixed(nn.Module):
+    """A table of pretrained vectors, which training leaves alone."""
+
     table: Tensor
 
     def __init__(self, table: Tensor):
@@ -144,6 +150,8 @@ class _Projection(Linear):
 
 
 class _Mix(nn.Module):
+    """A learned mean of an encoder's layers, projected."""
+
     def __init__(self, spec: EncoderSpec, source: EncoderSource):
         super().__init__()
         self.mix = nn.Parameter(torch.zeros(len(source.layers)))
@@ -156,6 +164,8 @@ class _Mix(nn.Module):
 
 
 class _Convolution(nn.Module):
+    """Filters over a word's sequence of items, max-pooled."""
+
     def __init__(self, spec: ConvolutionSpec, items: int):
         super().__init__()
         self.width = spec.width
@@ -163,7 +173,7 @@ class _Convolution(nn.Module):
         self.filters = Linear(spec.width * spec.item_size, spec.size)
 
     def forward(self, items: Tensor) -> Tensor:
-        """Windows start at known items alone, so padding changes nothing."""
+        """Map [D, items] to [D, size]. Windows start only at known items, so padding changes nothing."""
         known = items > 0
         windows = functional.pad(items, (0, self.width - 1)).unfold(1, self.width, 1)[known]
         responses = self.filters((self.vectors(windows) * (windows > 0)[..., None]).flatten(1))
@@ -171,6 +181,8 @@ class _Convolution(nn.Module):
 
 
 class _ItemLSTM(nn.Module):
+    """The last states of a BiLSTM over a word's sequence of items, projected."""
+
     def __init__(self, spec: ItemLSTMSpec, items: int):
         super().__init__()
         self.vectors = nn.Embedding(items + 1, spec.item_size, padding_idx=0)
@@ -187,8 +199,12 @@ class _ItemLSTM(nn.Module):
         return projected
 
     def _last_states(self, cell: nn.LSTMCell, items: Tensor, lengths: Tensor) -> Tensor:
-        """Walks the rows as a trie, so that a prefix that they share is read once, and padding never."""
-        kinds, nodes = self.vectors.num_embeddings, torch.zeros_like(lengths)
+        """Return the cell's last state for each row.
+
+        The rows are walked as a trie, so that a shared prefix is read once, and padding is never read.
+        """
+        kinds = self.vectors.num_embeddings
+        nodes = torch.zeros_like(lengths)
         ends = nodes.clone()
         levels: list[Tensor] = []
         hidden = memory = self.vectors.weight.new_zeros(1, cell.hidden_size)

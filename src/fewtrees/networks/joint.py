@@ -25,6 +25,8 @@ Weights = dict[str, Tensor]
 
 
 class JointNetwork(nn.Module):
+    """The modules that a spec describes. Calling it on a batch returns a `ForwardPass`, which computes on demand."""
+
     def __init__(self, spec: NetworkSpec, vocabularies: Vocabularies):
         super().__init__()
         self.spec = spec
@@ -48,7 +50,7 @@ class JointNetwork(nn.Module):
                 case BiLSTMSpec():
                     self.layers[name], sizes[name] = BiLSTM(layer, size_of(layer.reads)), 2 * layer.size
                     added = {n: cast(Input, self.inputs[n]) for n in layer.adds if n in self.inputs}
-                    self.added[name] = nn.ModuleDict({n: _added(its, size_of(layer.reads)) for n, its in added.items()})
+                    self.added[name] = nn.ModuleDict({n: _added(added[n], size_of(layer.reads)) for n in added})
                 case WindowSpec() if size_of(layer.reads):
                     self.layers[name], sizes[name] = Window(layer, [sizes.get(n, 0) for n in layer.reads]), layer.size
                 case PredictedTagsSpec() if spec.auxiliary:
@@ -60,7 +62,8 @@ class JointNetwork(nn.Module):
         for column, tagger in spec.taggers.items():
             if column in self.columns and column not in elsewhere:
                 self.taggers[column] = Tagger(tagger, size_of(tagger.reads), parts_of(column))
-        size, relations = size_of(spec.parser.reads), parts_of("deprel")
+        size = size_of(spec.parser.reads)
+        relations = parts_of("deprel")
         self.parser = (
             GraphParser(spec.parser, size, relations)
             if isinstance(spec.parser, GraphSpec)
@@ -82,7 +85,11 @@ class JointNetwork(nn.Module):
 
 
 def _added(source: Input, size: int) -> Linear:
-    """It adds nothing at first. Either the input or its projection starts at zero, for both would never move."""
+    """Return the projection of an input that is added to a layer's input.
+
+    The sum must start unchanged, so either the input or its projection starts at zero. If both did, neither would get a
+    gradient.
+    """
     projection = Linear(source.size, size, bias=False)
     if not source.starts_at_zero:
         nn.init.zeros_(projection.weight)
@@ -101,7 +108,7 @@ class ForwardPass:
         self._derivations: dict[tuple[int, float], list[Derivation]] = {}
 
     def without_tags(self) -> "ForwardPass":
-        """A pass that sees no UPOS. It shares the other inputs' work with this one."""
+        """Return a pass that sees no UPOS. It shares the other inputs' work with this one."""
         features = self.batch.features
         if "tag" not in features:
             return self
@@ -110,16 +117,16 @@ class ForwardPass:
         return blind
 
     def with_private_inputs(self) -> "ForwardPass":
-        """The auxiliary tagger's pass."""
+        """Return the pass for the auxiliary tagger, which may have separate copies of some inputs."""
         if not (self.network.spec.auxiliary and self.network.private):
             return self
-        own = ForwardPass(self.network, self.batch)
-        own._inputs |= cast(dict[str, Input], dict(self.network.private))
-        own._tables = self._tables
-        return own
+        private = ForwardPass(self.network, self.batch)
+        private._inputs |= cast(dict[str, Input], dict(self.network.private))
+        private._tables = self._tables
+        return private
 
     def states(self, names: Names) -> Tensor:
-        """[B, N, size]: these inputs and layers, side by side."""
+        """Return these inputs' and layers' vectors, joined into [B, N, size]."""
         network = self.network
         for name in names:
             if name not in self._states and name in network.inputs:
@@ -130,34 +137,36 @@ class ForwardPass:
         return torch.cat(parts, -1) if len(parts) > 1 else parts[0]
 
     def tags(self, column: TagColumn, places: Tensor | None = None) -> Tensor:
-        """[B, N, labels], or [M, labels] for M flat indices into the words."""
+        """Return the scores of a column's labels: [B, N, labels], or [M, labels] for M flat indices into the words."""
         if column not in self.network.taggers:
             return self.auxiliary_tags(places)
         return self._scores(self.network.taggers[column], self.network.spec.taggers[column].reads, places)
 
     def auxiliary_tags(self, places: Tensor | None = None) -> Tensor:
+        """Return the auxiliary tagger's scores, in the shapes that `tags` gives."""
         assert self.network.spec.auxiliary
         return self._scores(self.network.auxiliary, self.network.spec.auxiliary.reads, places)
 
     def arcs(self) -> Tensor:
-        """[B, N, N + 1]"""
+        """Return the score of every head for every word, as [B, N, N + 1] with the root first."""
         scores: Tensor = cast(GraphParser, self.network.parser).arcs(self._parser_states)
         return scores
 
     def relations(self, sentences: Tensor, words: Tensor, heads: Tensor) -> Tensor:
-        """Three [M] index vectors that name M arcs, to [M, relations]"""
+        """Return the [M, relations] scores of the M arcs that these three vectors of indices name."""
         scores: Tensor = cast(GraphParser, self.network.parser).relations(self._parser_states, sentences, words, heads)
         return scores
 
     def actions(self, sentences: Tensor, features: Tensor) -> Tensor:
-        """M parser states, as [M] sentence numbers and [M, features], to [M, actions]"""
+        """Return the [M, actions] scores of M parser states, given their sentence numbers and [M, features]."""
         return cast(TransitionParser, self.network.parser).scores(self._parser_states, sentences, features)
 
     def derivations(self, beam: int = 1, temperature: float = 1.0) -> list[Derivation]:
-        """A transition parser's work on each sentence. Any heads that the batch holds steer it."""
+        """Run the transition parser on each sentence. Any heads that the batch holds steer it."""
         if (key := (beam, temperature)) not in self._derivations:
             parser, batch = cast(TransitionParser, self.network.parser), self.batch
-            scorer, given = parser.scorer(self._parser_states, temperature), batch.heads.cpu().numpy()
+            scorer = parser.scorer(self._parser_states, temperature)
+            given = batch.heads.cpu().numpy()
             self._derivations[key] = search(scorer, parser.actions, given, batch.lengths.cpu().numpy(), beam)
         return self._derivations[key]
 
@@ -180,6 +189,7 @@ class ForwardPass:
         return cast(Tensor, layer(states, lengths))
 
     def _tag_shares(self) -> Tensor:
+        """Return each word's distribution over tags: a jackknifed guess, a given tag, or the auxiliary tagger's."""
         assert self.network.spec.auxiliary
         if self.batch.guesses is not None:
             return self.batch.guesses

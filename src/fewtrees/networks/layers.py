@@ -19,14 +19,14 @@ class VariationalDropout(nn.Module):
         self.rate = rate
 
     def forward(self, states: Tensor) -> Tensor:
-        """[B, N, size]"""
+        """Drop the same units from every word of each sentence in these [B, N, size] states."""
         if not self.training:
             return states
         return states * functional.dropout(torch.ones_like(states[:, :1]), self.rate)
 
 
 class BiLSTM(nn.Module):
-    """A stack of pairs of one-way LSTMs: on padded rows they beat packed sequences."""
+    """A stack of BiLSTMs, each made of two one-way LSTMs, which on padded rows are faster than packed sequences."""
 
     def __init__(self, spec: BiLSTMSpec, input_size: int):
         super().__init__()
@@ -37,7 +37,7 @@ class BiLSTM(nn.Module):
         self.residual = spec.residual
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
-        """[B, N, input size] to [B, N, 2 * size]"""
+        """Read [B, N, input size] states in both directions, and return [B, N, 2 * size]."""
         sentences, width, _ = states.shape
         positions = torch.arange(width, device=states.device)
         starts = torch.arange(sentences, device=states.device)[:, None] * width
@@ -62,7 +62,10 @@ class BiLSTM(nn.Module):
 
 
 class Window(nn.Module):
-    """`input_sizes` are those of the spec's `reads`. Outside the sentence stands a learned vector."""
+    """A layer of ReLUs over each word and its neighbours. A learned vector stands for places outside the sentence.
+
+    `input_sizes` has the size of each thing that the spec reads.
+    """
 
     def __init__(self, spec: WindowSpec, input_sizes: list[int]):
         super().__init__()
@@ -74,7 +77,7 @@ class Window(nn.Module):
         self.hidden = nn.Linear(width, spec.size)
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
-        """[B, N, input size] to [B, N, size]"""
+        """Map [B, N, input size] states to [B, N, size]."""
         width, margin = states.shape[1], max(self.radii)
         positions = torch.arange(-margin, width + margin, device=states.device)
         is_inside = (positions >= 0) & (positions < lengths[:, None])
@@ -89,7 +92,7 @@ class Window(nn.Module):
 
 
 class HeadDepProjection(nn.Module):
-    """Each word as a dependent and as a head."""
+    """Projects each word twice: as a dependent and as a head."""
 
     def __init__(self, input_size: int, size: int, dropout: float, finish: nn.Module):
         super().__init__()
@@ -100,17 +103,21 @@ class HeadDepProjection(nn.Module):
 
     @classmethod
     def rectified(cls, input_size: int, size: int, dropout: float) -> "HeadDepProjection":
+        """Return a projection that ends in a leaky ReLU and dropout."""
         return cls(input_size, size, dropout, nn.Sequential(nn.LeakyReLU(LEAK), VariationalDropout(dropout)))
 
     @classmethod
     def for_tanh(cls, input_size: int, size: int, dropout: float) -> "HeadDepProjection":
-        """Linear, and starting where tanh bends: near zero, a dependent and a head would not interact at all."""
+        """Return a linear projection for a scorer that applies tanh.
+
+        It starts where tanh bends, because near zero a dependent and a head would not interact at all.
+        """
         roles = cls(input_size, size, dropout, nn.Identity())
         nn.init.xavier_uniform_(roles.projection.weight, nn.init.calculate_gain("tanh"))
         nn.init.uniform_(roles.projection.bias, -0.7, 0.7)
         return roles
 
     def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
-        """[B, N + 1, input size], the root's first, to [B, N, size] and [B, N + 1, size]"""
+        """Return the [B, N, size] dependents and [B, N + 1, size] heads, from states that have the root's first."""
         dependents, heads = self.finish(self.projection(self.dropout(states))).chunk(2, -1)
         return dependents[:, 1:], heads

@@ -18,18 +18,20 @@ class Scores(Protocol):
     """One network's pass over one batch."""
 
     def tags(self, column: TagColumn, words: Ints) -> Singles:
-        """[M] ascending numbers among the batch's W words, to [M, labels]"""
+        """Return the [M, labels] scores of M words, given by ascending numbers among the batch's W words."""
 
     def arcs(self) -> Floats:
-        """[B, N, N + 1]"""
+        """Return the score of every head for every word, as [B, N, N + 1] with the root first."""
 
     def relations(self, sentences: Ints, words: Ints, heads: Ints) -> Singles:
-        """Three [M] index vectors that name M arcs, to [M, relations]"""
+        """Return the [M, relations] scores of the M arcs that these three vectors of indices name."""
 
 
 class TransitionScores(Scores, Protocol):
+    """The pass of a network that has a transition parser."""
+
     def derivations(self, beam: int, temperature: float) -> list[Derivation]:
-        """A transition parser's work on each sentence. Any heads that the batch holds steer it."""
+        """Run the transition parser on each sentence. Any heads that the batch holds steer it."""
 
 
 Network = Callable[[Numbered], Scores]

@@ -26,6 +26,8 @@ class _InputSpec(Settings, frozen=True, tag_field="kind", kw_only=True):
 
 
 class LearnedSpec(_InputSpec, frozen=True):
+    """An input whose vectors are learned for a feature's items. Items rarer than `min_count` are unknown."""
+
     feature: Feature
     size: Count
     min_count: Count = 1
@@ -65,9 +67,9 @@ class EncoderSpec(_InputSpec, frozen=True, tag="encoder"):
     size: Count
     # The layers, as shares of the encoder's depth.
     depths: Annotated[tuple[Annotated[float, Meta(gt=0, le=1)], ...], Meta(min_length=1)]
-    # Of the mix's single numbers.
+    # The dropout of single numbers of the mix.
     unit_dropout: Share = 0.0
-    # Where the processor is quick at that, and the encoder's states hardly change.
+    # Run the encoder in 8 bits, if the processor is quick at that and the states hardly change.
     eight_bit: bool = False
 
 
@@ -90,7 +92,7 @@ class CountsSpec(_InputSpec, frozen=True, tag="counts"):
 
     source: CountSource
     size: Count
-    # Of the single numbers of a vector.
+    # The dropout of single numbers of a vector.
     unit_dropout: Share = 0.0
 
 
@@ -113,6 +115,8 @@ class _LayerSpec(Settings, frozen=True, tag_field="kind"):
 
 
 class BiLSTMSpec(_LayerSpec, frozen=True, tag="bilstm"):
+    """A stack of bidirectional LSTMs over the inputs and layers that it reads."""
+
     reads: Names
     # Units in each direction.
     size: Count
@@ -128,7 +132,7 @@ class WindowSpec(_LayerSpec, frozen=True, tag="window"):
 
     reads: Names
     size: Count
-    # How many words to each side are read, for each of `reads`. None, for those left out.
+    # How many words to each side are read, for each of `reads`. The default is 0.
     radius: dict[str, Annotated[int, Meta(ge=0, le=20)]] = {}
     dropout: Share = 0.0
 
@@ -146,6 +150,8 @@ TagSet = Literal["upos", "xpos"]
 
 
 class TaggerSpec(Settings, frozen=True):
+    """A linear scorer of one column's labels."""
+
     reads: Names
     dropout: Share = 0.0
     # Pass the scores through tanh before the softmax, as Shareghi et al. write it.
@@ -153,10 +159,12 @@ class TaggerSpec(Settings, frozen=True):
 
 
 class AuxiliarySpec(TaggerSpec, frozen=True):
+    """A tagger whose loss, or whose guesses, help the parser."""
+
     column: TagSet = "upos"
     # Fill that column of the output, in place of any tagger in `taggers`.
     fills: bool = False
-    # The inputs of which it has its own copies, which it passes through any layer that it shares.
+    # The inputs of which it has separate copies, which it passes through any layer that it shares.
     private: tuple[str, ...] = ()
 
 
@@ -165,25 +173,27 @@ class _ScorerSpec(Settings, frozen=True, tag_field="kind"):
 
 
 class MLPSpec(_ScorerSpec, frozen=True, tag="mlp"):
-    """V tanh(W head + W' dependent + b), as in Kiperwasser and Goldberg (2016)."""
+    """A scorer with one hidden layer, V tanh(W head + W' dependent + b), as in Kiperwasser and Goldberg (2016)."""
 
 
 class BiaffineSpec(_ScorerSpec, frozen=True, tag="biaffine"):
-    """As in Dozat and Manning (2017)."""
+    """The biaffine scorer of Dozat and Manning (2017)."""
 
 
 class ReachSpec(_ScorerSpec, frozen=True, tag="reach"):
-    """For arcs: biaffine, plus how far an arc reaches and what it passes over."""
+    """A biaffine scorer of arcs that also scores how far an arc reaches and what it passes over."""
 
     # How many kinds of word are counted between a dependent and its head.
     between_size: Count
 
 
 class ProductSpec(_ScorerSpec, frozen=True, tag="product"):
-    """For relations: linear in the two words and their product, at a small part of a biaffine's cost."""
+    """A scorer of relations that is linear in the two words and their product, and far cheaper than a biaffine one."""
 
 
 class GraphSpec(Settings, frozen=True, tag_field="kind", tag="graph"):
+    """A graph-based parser, which scores every possible arc, and then the relations of the likely ones."""
+
     reads: Names
     arcs: MLPSpec | BiaffineSpec | ReachSpec
     relations: MLPSpec | BiaffineSpec | ProductSpec
@@ -194,7 +204,7 @@ class TransitionSpec(Settings, frozen=True, tag_field="kind", tag="transition"):
     """The classifier of Weiss et al. (2015), over what `reads` gives at 20 positions."""
 
     reads: Names
-    # Of each position, after the projection that they share.
+    # The size of each position's vector, after the projection that they share.
     word_size: Count
     label_size: Count
     size: Count
@@ -206,11 +216,16 @@ class TransitionSpec(Settings, frozen=True, tag_field="kind", tag="transition"):
 
 
 class DiscriminatorSpec(Settings, frozen=True):
+    """A head that guesses which of two tasks a word's state was made for, for the adversarial loss."""
+
     reads: Names
 
 
 class NetworkSpec(Settings, frozen=True):
-    """`taggers` fill the output's columns. `auxiliary`, one more tagger, and `discriminator` are there to teach."""
+    """The description of a whole network.
+
+    `taggers` fill the output's columns. The `auxiliary` tagger and the `discriminator` mainly shape training.
+    """
 
     inputs: dict[str, InputSpec]
     layers: dict[str, LayerSpec]
@@ -253,6 +268,7 @@ class NetworkSpec(Settings, frozen=True):
 
     @property
     def shift_column(self) -> TagSet | None:
+        """The tag column that a transition parser's SHIFT predicts, if there is one."""
         parser = self.parser
         return parser.shift_tags if isinstance(parser, TransitionSpec) and parser.shift_tags != "none" else None
 
@@ -261,16 +277,18 @@ class NetworkSpec(Settings, frozen=True):
         return next((layer for layer in self.layers.values() if isinstance(layer, PredictedTagsSpec)), None)
 
     def input_of(self, kind: type[S]) -> S | None:
+        """Return the first input of this kind, or None."""
         return next((source for source in self.inputs.values() if isinstance(source, kind)), None)
 
     def hints(self) -> dict[Hint, HintSpec]:
         return {source.hint: source for source in self.inputs.values() if isinstance(source, HintSpec)}
 
     def taught_columns(self) -> list[TagSet]:
-        """The tag sets that the auxiliary tagger and SHIFT need."""
+        """Return the tag columns that the auxiliary tagger and SHIFT are trained on."""
         return [column for column in (self.auxiliary and self.auxiliary.column, self.shift_column) if column]
 
     def filled_columns(self) -> list[TagColumn]:
+        """Return the tag columns that the network can predict for the output."""
         filled = self.auxiliary.column if self.auxiliary and self.auxiliary.fills else None
         return [column for column in dict.fromkeys([*self.taggers, filled, self.shift_column]) if column]
 
@@ -278,6 +296,7 @@ class NetworkSpec(Settings, frozen=True):
         return self.input_of(CountsSpec) is not None
 
     def reads_tags(self) -> bool:
+        """Return whether the network needs UPOS as input."""
         sources = self.inputs.values()
         return self.delexicalised or any(isinstance(s, LearnedSpec) and s.feature == "tag" for s in sources)
 

@@ -118,7 +118,7 @@ class Effect:
         self._edges = [edge for edge in self._edges if edge is not self._named[name]]
 
     def delete_edge(self, head: str, label: str, dependent: str) -> None:
-        """As in Grew, nothing happens if there is no such edge."""
+        """Delete an edge. As in Grew, nothing happens if there is no such edge."""
         wanted = self._nodes[head], label, self._nodes[dependent]
         self._edges = [edge for edge in self._edges if (edge.head, edge.label, edge.dependent) != wanted]
 

@@ -6,5 +6,5 @@ STARTER, STARTER_XLMR = "starter", "starter-xlmr"
 
 
 def model_folder(name: Path) -> Path:
-    """A starter's name stands for its folder, unless there is a folder of that name."""
+    """Return the folder that a model's name stands for. A folder of the user's wins over a starter of the same name."""
     return Path(__file__).parent / name if str(name) in (STARTER, STARTER_XLMR) and not name.is_dir() else name

@@ -37,9 +37,10 @@ def assemble(
     named: tuple[str, Recipe],
     device: str,
 ) -> tuple[Manifest, ModelFiles]:
-    """Held-out sentences are judged by a twin of the model, made before they joined in.
+    """Make a model of the finished chains.
 
-    `named` is the recipe as it was given, before it was fitted to the model that it goes on from.
+    Held-out sentences are judged by a twin of the model, made before they joined the training. `named` has the recipe's
+    name, and the recipe as it was given, before it was fitted to the model that it goes on from.
     """
     recipe = job.recipe
     held_out, others = job.split(data.train)
@@ -52,7 +53,8 @@ def assemble(
         return resources.segmenter or train_segmenter(sentences, recipe.segmenter, resources.encoder)
 
     with one_thread():
-        parser, segmenter = parser_of(job, chains, FINAL, data.train, resources), segmenter_of(data.train)
+        parser = parser_of(job, chains, FINAL, data.train, resources)
+        segmenter = segmenter_of(data.train)
         twin = parser_of(job, chains, TRIAL if rejoined else FINAL, others, resources) if held_out else parser
         twin_segmenter = segmenter_of(others) if held_out else segmenter
         calibrators = calibrate(twin, gold, data.own_heads, device, resources.calibrator)
@@ -79,7 +81,7 @@ def assemble(
 
 
 def without_training(resources: Resources) -> tuple[Manifest, ModelFiles]:
-    """With no trees, a model is the starter with a lexicon."""
+    """Make a model with no trees: the starter, with a lexicon."""
     if not (resources.starter and resources.lexicon):
         raise InputError("there is no file to train on. Name a treebank, or give a starter a --lexicon.")
     manifest, files = resources.starter
@@ -91,6 +93,7 @@ def without_training(resources: Resources) -> tuple[Manifest, ModelFiles]:
 def parser_of(
     job: Job, chains: list[SavedChain], phase: str, known: list[Sentence], resources: Resources
 ) -> StoredParser:
+    """Make a parser of the chains' samples from one phase. Its tables are built from the `known` sentences."""
     recipe, decoding = job.recipe, job.recipe.decoding
     decoder = decoding.decoder
     if decoder == "auto":
@@ -99,7 +102,8 @@ def parser_of(
     lemmas = collect_lemmas(known + resources.unparsed) if "lemma" in job.items else {}
     seen = set(map(checksum, known))
     if origin := resources.origin:
-        lemmas, seen = origin.tables.lemmas | lemmas, seen.union(origin.tables.seen)
+        lemmas = origin.tables.lemmas | lemmas
+        seen.update(origin.tables.seen)
     root = root_relation(job.sentences)
     known_tags = {form: sorted(tags) for form, tags in count_tags(known).items() if "listed" in recipe.network.hints()}
     known_tags = (origin.tables.known_tags if origin else {}) | known_tags
@@ -109,7 +113,7 @@ def parser_of(
         recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), rules, known_tags, spelling
     )
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
-    stored = [[{name: own.numpy() for name, own in sample.items()} for sample in its] for its in samples]
+    stored = [[{name: weights.numpy() for name, weights in sample.items()} for sample in drawn] for drawn in samples]
     # Chains that stopped early may differ in their numbers of samples, and then cannot be told apart.
     if decoding.average_chains and len(set(map(len, samples))) == 1:
         tables = msgspec.structs.replace(tables, averaged_chains=len(chains))

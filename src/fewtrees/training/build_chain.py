@@ -28,7 +28,9 @@ _COUNTED_WORDS = 500
 
 
 def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch]:
-    recipe, encode = job.recipe, job.batcher(device)
+    """Return the job's chain with this number, ready to run."""
+    recipe = job.recipe
+    encode = job.batcher(device)
 
     def start(plan: TrainingPlan[JointNetwork, Batch]) -> Chain[JointNetwork, Batch]:
         return Chain(job.network(number).to(device), plan, job.chain_seed(number))
@@ -47,10 +49,12 @@ def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch
         name: _sampler(job, sentences, recipe.tasks, encode_training)
         for name, sentences in ((ALL_TREES, job.sentences), (WITHOUT_HELD_OUT, others))
     }
-    watched, logged = None, {}
-    if job.watch and (dev := job.dev or held_out):
+    watched = None
+    logged = {}
+    dev = job.dev or held_out
+    if job.watch and dev:
         if job.hints():
-            # Their own tags would give the answer away.
+            # The dev trees' tags would give the answer away.
             dev = HintSampler(others, HintSettings(), job.lexicon, job.hints()).in_any_style(dev, Random(0), False)
         batches = list(map(encode, parts_of(dev)))
         watched = partial(dev_loss, job.watch, recipe.tasks, batches)
@@ -60,6 +64,7 @@ def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch
 
 
 def _sampler(job: Job, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> BatchSampler[Batch]:
+    """Return a function that gives each epoch's batches of these sentences, for these tasks."""
     schedule = job.recipe.schedule
 
     # A phase may never use this data, so it is prepared only when it is first asked for.
@@ -92,6 +97,7 @@ class TreebankEpochs:
         self._epochs = sum(phase.epochs for phase in job.phases())
 
     def epoch(self, number: int, random: np.random.Generator) -> list[Sentence]:
+        """Return one epoch's sentences, with their hints and counts."""
         recipe = self._job.recipe
         mixing = {"related": recipe.related, "raw": recipe.raw.borrowing}
         trees = self._augmenter.epoch(random)

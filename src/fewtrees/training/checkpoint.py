@@ -77,7 +77,7 @@ class Checkpoint:
         return self._job_path.exists()
 
     def has_progress(self) -> bool:
-        """Whether any weights have been saved: a chain's, a tuned encoder's or a teacher's."""
+        """Tell whether any weights have been saved: a chain's, a tuned encoder's or a teacher's."""
         return any(self.folder.rglob("*.safetensors"))
 
     def start(self, job: Job) -> None:

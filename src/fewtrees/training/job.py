@@ -31,7 +31,10 @@ FORMAT = 3
 
 
 class Job(Settings, frozen=True, kw_only=True):
-    """`held_out` indexes `sentences`, and is empty where there are `dev` trees. `vectors` is safetensors."""
+    """All that a chain needs to run.
+
+    `held_out` indexes `sentences`, and is empty where there are `dev` trees. `vectors` is in the safetensors format.
+    """
 
     format: int = FORMAT
     recipe: Recipe
@@ -68,27 +71,31 @@ class Job(Settings, frozen=True, kw_only=True):
         return Knowledge(examples, corpus, self.order or earlier.order, earlier.trained_on.union(map(fingerprint, new)))
 
     def texts(self) -> list[list[Sentence]]:
-        """All that a chain reads."""
+        """Return the lists of sentences that a chain reads: its trees, any watched dev trees, and borrowed ones."""
         return [self.sentences, self.dev if self.watch else [], *self.borrowed.values()]
 
     def stems(self) -> dict[str, Sentence]:
-        """The stems of their glosses, if the encoder is to read those too."""
+        """Return the stems of the texts' glosses, if the encoder is to read those too."""
         is_read = self.recipe.network.input_of(GlossEncoderSpec)
         return stems_in(sentence for text in self.texts() for sentence in text) if is_read else {}
 
     def encoded(self, states: Tensor) -> "Job":
-        """With the [words, layers, width] states of `texts`, and then of `stems`, on their words."""
-        lengths, stems = [len(sentence.words) for text in self.texts() for sentence in text], self.stems()
-        own = iter(states.split([*lengths, len(stems)]))
+        """Return the job with the encoder's states on its words.
+
+        `states` is [words, layers, width], and has the words of `texts` and then those of `stems`.
+        """
+        lengths = [len(sentence.words) for text in self.texts() for sentence in text]
+        stems = self.stems()
+        parts = iter(states.split([*lengths, len(stems)]))
         sentences, dev, *borrowed = (
-            [Sentence(with_states(s, next(own)).words, s.comments) for s in text] for text in self.texts()
+            [Sentence(with_states(s, next(parts)).words, s.comments) for s in text] for text in self.texts()
         )
-        attach_gloss_states(chain(sentences, dev, *borrowed), dict(zip(stems, next(own), strict=True)))
+        attach_gloss_states(chain(sentences, dev, *borrowed), dict(zip(stems, next(parts), strict=True)))
         by_kind = dict(zip(self.borrowed, borrowed, strict=True))
         return replace(self, sentences=sentences, dev=dev, borrowed=by_kind)
 
     def split(self, sentences: list[Sentence]) -> tuple[list[Sentence], list[Sentence]]:
-        """The held-out sentences, and the others."""
+        """Divide the job's sentences, or copies of them in the same order, into the held-out ones and the others."""
         held_out = set(self.held_out)
         others = [sentence for index, sentence in enumerate(sentences) if index not in held_out]
         return [sentences[index] for index in self.held_out], others
@@ -98,7 +105,7 @@ class Job(Settings, frozen=True, kw_only=True):
         return Vocabularies(self.items, vectors, self.lexicon, self.encoder)
 
     def hints(self) -> list[str]:
-        """Those that the network reads."""
+        """Return the names of the hints that the network reads and that the data has."""
         return [hint for hint in self.recipe.network.hints() if self.items.get(hint)]
 
     def batcher(self, device: str) -> Batcher:
@@ -106,23 +113,26 @@ class Job(Settings, frozen=True, kw_only=True):
         return partial(make_batch, vocabularies=self.vocabularies(), columns=columns, device=device)
 
     def network(self, number: int) -> JointNetwork:
+        """Return the untrained network of the chain with this number."""
         torch.manual_seed(self.chain_seed(number))
         return JointNetwork(self.recipe.network, self.vocabularies())
 
     def phases(self) -> list[Phase]:
+        """Return the regime's phases, with their step sizes scaled by `rate_share`."""
         phases = self.recipe.regime.phases(self.epochs, count_words(self.sentences), bool(self.held_out))
         return [replace(phase, rule=replace(phase.rule, rate=phase.rule.rate * self.rate_share)) for phase in phases]
 
     @property
     def watch(self) -> EarlyStoppingMetric | None:
+        """The metric that early stopping watches, or None under any other regime."""
         return self.recipe.regime.watch if isinstance(self.recipe.regime, EarlyStopping) else None
 
     def chain_seed(self, number: int) -> int:
-        """The members of an ensemble are the runs of single chains with successive seeds."""
+        """Return a chain's seed. The members of an ensemble equal the runs of single chains with successive seeds."""
         return self.seed * self.recipe.regime.chains + number
 
     def fingerprint(self, number: int, phases: int) -> str:
-        """Equal for two chains, of any jobs, that do the same in their first so many phases."""
+        """Return a digest that is equal for two chains, of any jobs, that do the same in their first so many phases."""
         recipe = self.recipe
         learning = recipe.network, recipe.tasks, recipe.augmentation, recipe.schedule, recipe.hints, self.watch
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev

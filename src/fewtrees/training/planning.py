@@ -33,13 +33,17 @@ def plan_job(
     seed: int = 0,
     resources: Resources | None = None,
 ) -> Job:
+    """Settle all that the chains need: the network, the vocabularies, the epochs and the held-out trees."""
     resources = resources or Resources()
     origin, vectors = resources.origin, resources.vectors
-    share, rate_share = _CONTINUED_SHARE if origin else 1.0, 1.0
+    epochs_share = _CONTINUED_SHARE if origin and not resources.from_starter else 1.0
+    rate_share = 1.0
     if origin and resources.from_starter:
-        network, words, share = extended(origin.tables.network, recipe.network), count_words(sentences), 1.0
+        network = extended(origin.tables.network, recipe.network)
+        words = count_words(sentences)
         if settings := recipe.starter:
-            network, share = settings.with_dropout(network, words), settings.epochs_share(words)
+            network = settings.with_dropout(network, words)
+            epochs_share = settings.epochs_share(words)
             rate_share = settings.rate_share(words, resources.encoder is not None)
         recipe = msgspec.structs.replace(recipe, network=network)
     elif origin and origin.tables.network != recipe.network:
@@ -54,15 +58,16 @@ def plan_job(
     def bare(text: list[Sentence]) -> list[Sentence]:
         return [_bare(sentence, recipe) for sentence in text]
 
-    own, borrowed = bare(sentences), {kind: bare(trees) for kind, trees in resources.borrowed.items() if trees}
-    usual_epochs = recipe.schedule.epochs(count_words(own)) * share
+    users_trees = bare(sentences)
+    borrowed = {kind: bare(trees) for kind, trees in resources.borrowed.items() if trees}
+    usual_epochs = recipe.schedule.epochs(count_words(users_trees)) * epochs_share
     return Job(
         recipe=recipe,
         seed=seed,
         epochs=epochs or max(round(usual_epochs), 1),
-        items=_items(recipe, own, [s for trees in borrowed.values() for s in trees], resources),
+        items=_items(recipe, users_trees, [s for trees in borrowed.values() for s in trees], resources),
         vectors=safetensors.torch.save({VECTORS: vectors[1].contiguous()}) if vectors else None,
-        sentences=own,
+        sentences=users_trees,
         held_out=[] if dev else plan_held_out(sentences, recipe, resources),
         dev=bare(dev),
         borrowed=borrowed,
@@ -84,6 +89,7 @@ def plan_held_out(sentences: list[Sentence], recipe: Recipe, resources: Resource
 
 
 def _check_suits(network: NetworkSpec, sentences: list[Sentence], resources: Resources) -> None:
+    """Refuse data that this network cannot be trained on."""
     if network.reads_tags() and not any(word.upos for sentence in sentences for word in sentence.words):
         raise InputError("this recipe parses from UPOS, and the treebank has none. Use the default recipe.")
     for column in network.taught_columns() if isinstance(network.parser, TransitionSpec) else ():
@@ -94,26 +100,31 @@ def _check_suits(network: NetworkSpec, sentences: list[Sentence], resources: Res
         raise InputError("jackknifing takes only the treebank's own trees. Leave out --related and --raw.")
 
 
-def _items(recipe: Recipe, own: list[Sentence], borrowed: list[Sentence], resources: Resources) -> dict[str, list[str]]:
-    """Borrowed trees bring words but no labels. What an earlier model knew keeps its numbers."""
+def _items(
+    recipe: Recipe, trees: list[Sentence], borrowed: list[Sentence], resources: Resources
+) -> dict[str, list[str]]:
+    """Collect the vocabularies.
+
+    Borrowed trees bring words but no labels, and an earlier model's items keep their numbers.
+    """
     network = recipe.network
     min_counts: dict[str, int] = {s.feature: s.min_count for s in network.inputs.values() if isinstance(s, LearnedSpec)}
-    items = Vocabularies.collect(own + borrowed, min_counts, ()).items
-    items |= Vocabularies.collect(own, {}, [*network.taggers, *network.taught_columns(), "deprel"]).items
-    items |= collect_hint_items(own, {hint: spec.min_count for hint, spec in network.hints().items()}, recipe.hints)
+    items = Vocabularies.collect(trees + borrowed, min_counts, ()).items
+    items |= Vocabularies.collect(trees, {}, [*network.taggers, *network.taught_columns(), "deprel"]).items
+    items |= collect_hint_items(trees, {hint: spec.min_count for hint, spec in network.hints().items()}, recipe.hints)
     if resources.vectors:
         items[VECTORS] = resources.vectors[0]
     if resources.lexicon:
-        items[LEXICON] = collect_lexicon_items(resources.lexicon, (w.form for s in own + borrowed for w in s.words))
+        items[LEXICON] = collect_lexicon_items(resources.lexicon, (w.form for s in trees + borrowed for w in s.words))
     earlier = resources.origin.tables.vocabularies if resources.origin else {}
     if resources.from_starter:
-        foreign = [column for column in ("upos", "deprel") if not shares_labels(own, column, earlier)]
+        foreign = [column for column in ("upos", "deprel") if not shares_labels(trees, column, earlier)]
         earlier = {name: known for name, known in earlier.items() if name not in foreign}
     return items | {name: list(dict.fromkeys([*known, *items.get(name, ())])) for name, known in earlier.items()}
 
 
 def _bare(sentence: Sentence, recipe: Recipe) -> Sentence:
-    """Only what a network learns from, so that a changed comment does not make a different job."""
+    """Return only what a network learns from the sentence, so that a changed comment does not make a different job."""
     names = HINTS_IN_MISC if recipe.network.hints() else ()
     if "translation" in recipe.network.hints():
         sentence = linked_to_translation(sentence)

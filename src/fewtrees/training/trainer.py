@@ -43,6 +43,8 @@ class Training(NamedTuple):
 
 @dataclass(frozen=True)
 class Trainer:
+    """Trains models by one recipe, from one set of sources, with one run's options."""
+
     recipe: Recipe
     recipe_name: str
     sources: Sources = field(default_factory=Sources)
@@ -52,7 +54,7 @@ class Trainer:
     def named(
         cls, recipe: StrPath | None, settings: Mapping[str, object] | None, sources: Sources, options: RunOptions
     ) -> "Trainer":
-        """With no recipe named, it is that of the model to go on from, or else the default."""
+        """Return a trainer for the named recipe, or else for that of the model to go on from, or else the default."""
         if recipe is None and (model := sources.like or sources.earlier_model()):
             earlier = read_manifest(Path(model))
             name = earlier.recipe_name
@@ -60,12 +62,14 @@ class Trainer:
         return cls(load_recipe(recipe or "default", settings), Path(recipe or "default").name, sources, options)
 
     def changed(self, settings: Mapping[str, object]) -> "Trainer":
+        """Return a trainer whose recipe has these settings, given by dotted keys."""
         return replace(self, recipe=changed_recipe(msgspec.to_builtins(self.recipe), self.recipe_name, settings))
 
     def read(self, treebanks: Sequence[StrPath], dev: StrPath | None = None) -> TrainingData:
         return load_data(treebanks, dev, self.options)
 
     def train(self, data: TrainingData, folder: Path) -> None:
+        """Train a model and save it in the folder. With no trees, save the starter with its lexicon."""
         earlier = self.options.resume and Checkpoint(folder / CHECKPOINT).earlier_recipe()
         trainer = replace(self, recipe=earlier) if earlier else self
         training = trainer._load_sources(data, folder)
@@ -75,7 +79,7 @@ class Trainer:
             self._save(*without_training(training.resources), folder)
 
     def cross_validate(self, data: TrainingData, folds: int) -> Iterator[tuple[list[Sentence], Model]]:
-        """Each fold's sentences, with a model that never saw them. Enough folds train at once to use the cores."""
+        """Yield each fold's sentences with a model that never saw them. Enough folds train at once to use the cores."""
         splits = cross_validation(data.train, folds)
         at_once = max(self.options.threads // self.recipe.regime.chains, 1)
         for start in range(0, len(splits), at_once):
@@ -87,20 +91,25 @@ class Trainer:
                     for number, (fold, others) in group.items()
                 ]
                 self.fit(trainings)
-                for (own, _), training in zip(group.values(), trainings, strict=True):
-                    yield own, load(training.folder, device=self.options.device)
+                for (fold, _), training in zip(group.values(), trainings, strict=True):
+                    yield fold, load(training.folder, device=self.options.device)
 
     def fit(self, trainings: Sequence[Training]) -> None:
-        """Run all their chains side by side, and save the models."""
-        options, count = self.options, self.recipe.regime.chains
+        """Run the chains of all these trainings side by side, and save the models."""
+        options = self.options
+        count = self.recipe.regime.chains
         checkpoints = [Checkpoint(training.folder / CHECKPOINT) for training in trainings]
-        jobs = [plan_job(d.train, d.dev, self._recipe_for(d), options.epochs, options.seed, r) for d, r, _ in trainings]
+        jobs = [
+            plan_job(data.train, data.dev, self._recipe_for(data), options.epochs, options.seed, resources)
+            for data, resources, _ in trainings
+        ]
         with ExitStack() as stack:
             for checkpoint in checkpoints:
                 stack.enter_context(checkpoint.claimed())
             jobs = list(map(self._prepare, jobs, trainings, checkpoints))
             chains = [(checkpoint.folder, number) for checkpoint in checkpoints for number in range(count)]
-            title = f"Training {len(chains)} chain{'s' * (len(chains) > 1)} for {jobs[0].epochs} epochs"
+            noun = "chain" if len(chains) == 1 else "chains"
+            title = f"Training {len(chains)} {noun} for {jobs[0].epochs} epochs"
             with options.reporter.bar(title) as advance:
                 run_chains(chains, options.threads, options.device, advance, options.cache)
             options.reporter.say("Training the segmenter, and calibrating confidence.")
@@ -115,11 +124,11 @@ class Trainer:
         return Training(data, resources, folder)
 
     def _recipe_for(self, data: TrainingData) -> Recipe:
-        """Scores on another language's trees would say nothing of the user's."""
+        """Return the recipe, without held-out trees if all trees are another language's, whose scores would mislead."""
         return self.recipe if data.has_own_trees else self.changed({"held_out.max_share": 0}).recipe
 
     def _teacher(self, folder: Path, data: TrainingData, resources: Resources) -> Model:
-        """It stays in the checkpoint until the model that it teaches is done."""
+        """Train the model that labels raw text. It stays in the checkpoint until its student is done."""
         if not (self.options.resume and (folder / MANIFEST).exists() and not (folder / CHECKPOINT).exists()):
             self.options.reporter.say("A first model is trained, to label the raw text.")
             self.fit([Training(self._teachers_data(folder, data, resources), resources, folder)])
@@ -134,6 +143,7 @@ class Trainer:
         return replace(data, train=others, dev=[data.train[index] for index in held_out])
 
     def _prepare(self, job: Job, training: Training, checkpoint: Checkpoint) -> Job:
+        """Start or resume the job's checkpoint, and store in it the encoder's states and the chains' first weights."""
         resources = training.resources
         if self.options.resume and checkpoint.has_job():
             checkpoint.check_resumes(job, resources.from_starter)

@@ -129,7 +129,10 @@ def _check_nothing_is_lost(released: list[Sentence], earlier: Sides, paths: dict
 
 
 def _write_sides(sides: Sides, paths: dict[str, Path]) -> None:
-    """The test file goes last, so that a sentence which leaves it is in some file at every moment."""
+    """Write the release's files.
+
+    The test file goes last, so that a sentence which leaves it is in some file at every moment.
+    """
     for side, path in paths.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         if side in sides:

@@ -98,7 +98,7 @@ def _are_alike(old: Sentence, new: Sentence) -> bool:
 
 
 def _has_outgrown_test(earlier: Sides, total: int) -> bool:
-    """Whether the treebank is now large enough for a training file, and its earlier test file stands in the way."""
+    """Tell whether the treebank is large enough for a training file, and its earlier test file stands in the way."""
     wanted = wanted_words(total)["test"]
     train = count_words(earlier.get("train", []))
     test = count_words(earlier.get("test", []))

@@ -175,7 +175,7 @@ def _write_faults_explained(path: StrPath) -> Iterator[None]:
 
 
 def is_partial_file(path: Path) -> bool:
-    """Whether this is what a kill in the middle of `atomic_writer` leaves behind."""
+    """Tell whether this is what a kill in the middle of `atomic_writer` leaves behind."""
     return path.name.startswith(".") and path.suffix == PARTIAL
 
 

@@ -24,7 +24,7 @@ class Receipt(msgspec.Struct, frozen=True):
     sources: list[str]
 
     def is_for(self, path: Path) -> bool:
-        """Whether the file still holds exactly what was written."""
+        """Tell whether the file still holds exactly what was written."""
         return self.digest == _digest(path)
 
     def has_sources(self, sources: list[str]) -> bool:
@@ -51,7 +51,7 @@ def receipt_of(path: Path) -> Receipt | None:
 
 
 def is_changed_output(path: Path) -> bool:
-    """Whether fewtrees wrote this file and someone has changed it since."""
+    """Tell whether fewtrees wrote this file and someone has changed it since."""
     receipt = receipt_of(path)
     return receipt is not None and path.is_file() and not receipt.is_for(path)
 

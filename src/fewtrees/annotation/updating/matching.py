@@ -229,7 +229,7 @@ class _Matcher:
         return alike + max(self._bonuses[unit] for unit in linked) >= _ALIKE
 
     def _places_of_new(self, passages: list[Passage]) -> dict[int, int | None]:
-        """A new sentence goes after the one before it in its document, or else before the document's first."""
+        """Place each new sentence after the one before it in its document, or else before the document's first."""
         holders = {place: passage for passage in passages for place in passage.in_export}
         places: dict[str, int] = {}
         for place in sorted(holders, reverse=True):

@@ -32,7 +32,10 @@ def format_table(sentences: Iterable[Sentence]) -> Iterator[str]:
 
 
 def to_dataframe(sentences: Iterable[Sentence]) -> "pandas.DataFrame":
-    """A word a row, with the columns of `--output-format tsv`. An unknown value is missing. It needs pandas."""
+    """Return a pandas table with a row for each word, in the columns of `--output-format tsv`.
+
+    An unknown value is missing. It needs pandas.
+    """
     try:
         import pandas
     except ImportError:

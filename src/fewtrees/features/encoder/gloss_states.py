@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 
 
 def stems_in(sentences: Iterable[Sentence]) -> dict[str, Sentence]:
-    """Each stem of a gloss, and the one-word sentence that an encoder reads for it."""
+    """Map each stem of these sentences' glosses to the one-word sentence that an encoder reads for it."""
     stems = (gloss_stem(gloss_of(word)) for sentence in sentences for word in sentence.words)
     return {stem: Sentence([Word(1, stem)]) for stem in dict.fromkeys(stems) if stem}
 
 
 def attach_gloss_states(encoded: Iterable[Sentence], states: Mapping[str, "Tensor"]) -> None:
-    """`states` are each stem's [layers, width]."""
-    means = {stem: own.mean(0) for stem, own in states.items()}
-    for sentence in encoded if means else ():
+    """Give each word the state of its gloss's stem: the mean over the layers of that stem's [layers, width] states."""
+    means = {stem: layers.mean(0) for stem, layers in states.items()}
+    if not means:
+        return
+    for sentence in encoded:
         for word in sentence.words:
             cast("EncodedWord", word).gloss_states = means.get(gloss_stem(gloss_of(word)))

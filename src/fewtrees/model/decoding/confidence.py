@@ -22,7 +22,7 @@ _ARC_ITEMS, _HEAD_ITEMS = ([f"{name}={n / 100:.2f}" for n in range(101)] for nam
 
 @compiled
 def curve_inputs(shares: Floats) -> Floats:
-    """[n] to [n, 3]"""
+    """Return [n, 3] inputs of a beta calibration for n shares p: log p, -log(1 - p) and 1."""
     inputs = np.ones((len(shares), 3))
     for row, raw in enumerate(shares):
         share = min(max(raw, _EDGE), 1 - _EDGE)
@@ -48,13 +48,16 @@ class BetaCalibration(Settings, frozen=True):
         return _on_curve(shares, self.low_slope, self.high_slope, self.intercept)
 
     def towards(self, other: "BetaCalibration", weight: float) -> "BetaCalibration":
-        return BetaCalibration(
-            *(own + weight * (its - own) for own, its in zip(astuple(self), astuple(other), strict=True))
-        )
+        """Return the curve that lies this share of the way to the other."""
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return BetaCalibration(*(start + weight * (end - start) for start, end in pairs))
 
 
 class Calibrator(Settings, frozen=True):
-    """`relation` is conditional on a right head and `rival` on a wrong one, so the results always cohere."""
+    """The curves for a word's head, its relation and its rival head.
+
+    `relation` is conditional on a right head and `rival` on a wrong one, so the results always agree.
+    """
 
     head: BetaCalibration
     relation: BetaCalibration
@@ -74,6 +77,7 @@ class Calibrator(Settings, frozen=True):
         return Calibrator(curves.head, curves.relation, curves.rival, by_hint)
 
     def towards(self, other: "Calibrator", weight: float) -> "Calibrator":
+        """Return the curves that lie this share of the way to the other's."""
         return Calibrator(
             self.head.towards(other.head, weight),
             self.relation.towards(other.relation, weight),
@@ -109,25 +113,26 @@ class Calibrator(Settings, frozen=True):
 
 @compiled
 def _joint(head: Floats, relation: Floats, rival: Floats, heads: Ints, rivals: Ints, known: Floats) -> Floats:
-    """[3, n]: the chances of each word's arc, head and rival.
+    """Return the [3, n] chances that each word's arc, head and rival are right.
 
     `known` is [3, n] too: the chance that it is a word at all, whether its head is confirmed, and whether its relation
     is given.
     """
     probabilities = np.empty((3, len(heads)))
     for row in range(len(heads)):
-        own = 1.0 if known[1, row] or len(heads) == 1 else head[row]
+        chance = 1.0 if known[1, row] or len(heads) == 1 else head[row]
         # An arc can be right only if both its ends are words. The root always is.
         probabilities[2, row] = (
-            rival[row] * (1 - own) * known[0, row] * (known[0, rivals[row] - 1] if rivals[row] else 1)
+            rival[row] * (1 - chance) * known[0, row] * (known[0, rivals[row] - 1] if rivals[row] else 1)
         )
-        probabilities[1, row] = own = own * known[0, row] * (known[0, heads[row] - 1] if heads[row] else 1)
-        probabilities[0, row] = own * relation[row] if heads[row] and not known[2, row] else own
+        chance = chance * known[0, row] * (known[0, heads[row] - 1] if heads[row] else 1)
+        probabilities[1, row] = chance
+        probabilities[0, row] = chance * relation[row] if heads[row] and not known[2, row] else chance
     return probabilities
 
 
 class Calibrators(Settings, frozen=True):
-    """One for each way to parse. More voters disagree more, and so need less correction."""
+    """A calibrator for each way to parse. More voters disagree more, and so need less correction."""
 
     fast: Calibrator
     one_sample: Calibrator
@@ -135,5 +140,6 @@ class Calibrators(Settings, frozen=True):
     chain_means: Calibrator | None = None
 
     def for_samples(self, count: int, total: int) -> Calibrator:
+        """Return the calibrator for a vote of `count` out of the model's `total` samples."""
         # The variance of a mean of samples falls as 1 / count.
         return self.all_samples.towards(self.one_sample, (total / count - 1) / max(total - 1, 1))

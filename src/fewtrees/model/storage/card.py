@@ -76,6 +76,7 @@ def facts_text(manifest: Manifest, *first_rows: list[str]) -> str:
 
 
 def scores_text(manifest: Manifest) -> str:
+    """Return the model's held-out scores, or why it has none."""
     if manifest.is_starter:
         return _paragraph(
             "The model has seen no tree of your language, so it has no scores for it. Its confidences were fitted on "

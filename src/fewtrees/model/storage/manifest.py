@@ -40,7 +40,7 @@ class Source(Settings, frozen=True):
 
 
 class HeldOutScores(Settings, frozen=True):
-    """F1 by metric, between 0 and 1. With `rejoined`, the sentences later joined the training data."""
+    """A model's F1 by metric on held-out trees, between 0 and 1. With `rejoined`, they were trained on afterwards."""
 
     rejoined: bool
     sentences: int
@@ -92,10 +92,12 @@ class Manifest(Settings, frozen=True, kw_only=True):
 
 
 def damaged(folder: Path, cause: object) -> InputError:
+    """Return the error for a model whose files cannot be read."""
     return InputError(f"the model is damaged: {cause}. {_REPAIR}", folder)
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Read the manifest of a model or a starter, in any released format."""
     folder = model_folder(folder)
     if not (folder / MANIFEST).is_file():
         if (folder / CHECKPOINT).is_dir():
@@ -108,7 +110,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def _migrated(manifest: Manifest) -> Manifest:
-    """Before format 3, only a note for people said that a model came from a starter."""
+    """Fill in `from_starter` for a manifest before format 3, in which only a note for people told it."""
     if manifest.format >= 3:
         return manifest
     from_starter = any(note.startswith(f"the model {STARTER}") for note in manifest.resources)
@@ -171,6 +173,6 @@ def _is_ours(path: Path) -> bool:
 
 
 def _stored_name(role: str, content: bytes) -> str:
-    """`weights.safetensors` becomes `weights-<checksum>.safetensors`."""
+    """Return a file's name with a checksum of its content, as in `parser-<checksum>.safetensors`."""
     stem, _, suffix = role.partition(".")
     return f"{stem}-{hashlib.sha256(content).hexdigest()[:16]}.{suffix}"

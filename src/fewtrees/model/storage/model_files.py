@@ -26,18 +26,21 @@ _COUNTS = "counts.safetensors"
 
 @dataclass(frozen=True)
 class ModelFiles:
+    """The contents of a model's files: its segmenter, its parser and its calibration."""
+
     segmenter: Segmenter
     parser: StoredParser
     calibrators: Calibrators
 
     def encode(self) -> dict[str, bytes]:
+        """Return the bytes of each file, keyed by its role."""
         # A lone sample is its own average.
         samples = self.parser.samples if len(self.parser.samples) > 1 else []
         weight_sets = {"average": self.parser.average} | dict(enumerate(samples))
         if self.parser.vectors is not None:
             weight_sets["pretrained"] = {"vectors": self.parser.vectors}
         if self.parser.encoder and self.parser.encoder.tuned:
-            weight_sets["encoder"] = {name: own.numpy() for name, own in self.parser.encoder.tuned.items()}
+            weight_sets["encoder"] = {name: tuned.numpy() for name, tuned in self.parser.encoder.tuned.items()}
         classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
         arrays = {
             f"{key}/{name}": getattr(classifiers[key], name) for key in classifiers for name in ("keys", "weights")
@@ -57,7 +60,7 @@ class ModelFiles:
 
     @classmethod
     def read(cls, folder: Path, manifest: Manifest, device: str, loaded: "Encoder | None" = None) -> "ModelFiles":
-        """`loaded` is used if it is the model's encoder, which saves seconds and a gigabyte."""
+        """Read a model's files. If `loaded` is the model's encoder it is reused, which saves seconds and a gigabyte."""
 
         def stored(role: str) -> bytes:
             return read_stored(folder, manifest, role)
@@ -69,7 +72,9 @@ class ModelFiles:
             vectors = weight_sets.pop("pretrained", {}).get("vectors")
             tuned = weight_sets.pop("encoder", {})
             is_loaded = loaded and loaded.source == manifest.encoder and not (tuned or loaded.tuned)
-            encoder = loaded if is_loaded else _encoder(manifest.encoder, device, tuned) if manifest.encoder else None
+            encoder = loaded if is_loaded else None
+            if manifest.encoder and not is_loaded:
+                encoder = _encoder(manifest.encoder, device, tuned)
             context = Context(encoder, arrays["context/weights"]) if encoder and "context/weights" in arrays else None
             samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
             return cls(
@@ -97,7 +102,7 @@ def _encoder(source: EncoderSource, device: str, tuned: StoredWeights) -> "Encod
 
 
 def grouped(tensors: dict[str, T]) -> dict[str, dict[str, T]]:
-    """Tensors named `group/name`, by group and then by name."""
+    """Sort tensors that are named `group/name` by group, and then by name."""
     groups: dict[str, dict[str, T]] = {}
     for key, tensor in tensors.items():
         group, _, name = key.rpartition("/")

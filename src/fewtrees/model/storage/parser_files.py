@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 
 class ParserTables(Settings, frozen=True):
+    """All that a parser stores besides its weights. It is the content of `parser.json`."""
+
     network: NetworkSpec
     voting: Voting
     root_relation: str | None
@@ -46,14 +48,18 @@ class ParserTables(Settings, frozen=True):
 
 
 def average(samples: list[StoredWeights]) -> StoredWeights:
-    """Only one chain's samples can be averaged: different chains give their units different jobs."""
-    means = {name: np.mean([own[name] for own in samples], 0, np.float32) for name in samples[0]}
+    """Return the mean of one chain's samples. Different chains give their units different jobs, and cannot be mixed."""
+    means = {name: np.mean([sample[name] for sample in samples], 0, np.float32) for name in samples[0]}
     return {name: np.asarray(mean, np.float16) for name, mean in means.items()}
 
 
 @dataclass(frozen=True)
 class StoredParser:
-    """The chains take turns among the samples, so the first few are as unlike as can be. `average` is the first's."""
+    """A parser's tables and weights, from which `build` makes a working one.
+
+    The chains take turns among the `samples`, so the first few are as unlike as can be. `average` is the mean of the
+    first chain's.
+    """
 
     tables: ParserTables
     samples: list[StoredWeights]
@@ -64,16 +70,17 @@ class StoredParser:
     knowledge: Knowledge | None = None
 
     def voters(self) -> list[StoredWeights]:
-        """The weights that vote unless others are asked for."""
+        """Return the sets of weights that vote by default: each chain's mean, or else every sample."""
         if not (chains := self.tables.averaged_chains):
             return self.samples
         return [self.average, *(average(self.samples[chain::chains]) for chain in range(1, chains))]
 
     def columns(self) -> list[str]:
-        """The tag columns that it fills."""
+        """Return the tag columns that the parser fills."""
         return [column for column in self.tables.network.filled_columns() if column in self.tables.vocabularies]
 
     def needs_given_tags(self) -> bool:
+        """Return whether the parser reads UPOS and cannot predict it."""
         return self.tables.network.reads_tags() and "upos" not in self.columns()
 
     def build(self, weight_sets: list[StoredWeights], device: str) -> Parser:

@@ -26,12 +26,14 @@ class Walk:
 
 
 class BiLSTM:
+    """The numpy twin of `layers.BiLSTM`."""
+
     def __init__(self, spec: BiLSTMSpec, weights: ModuleWeights):
         self._residual = spec.residual
         self._pairs = [_Pair(weights.of(f"rightward.{n}"), weights.of(f"leftward.{n}")) for n in range(spec.depth)]
 
     def __call__(self, table: Singles, rows: Ints, walk: Walk) -> Singles:
-        """[D, input size] inputs, and each word's row among them, to [W, 2 * size]"""
+        """Return the words' [W, 2 * size] states, from a [D, input size] table and each word's row in it."""
         for pair in self._pairs:
             output = pair(table, rows, walk)
             if self._residual and output.shape[1] == table.shape[1]:

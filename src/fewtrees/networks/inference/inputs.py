@@ -23,14 +23,14 @@ from fewtrees.utils.arrays import Ints, Singles, compiled
 
 
 class Input(NamedTuple):
-    """With no `feature`, `encode` gives a row for each word."""
+    """One input of a network. `encode` gives a row for each distinct word, or with no `feature` for every word."""
 
     feature: str | None
     encode: Callable[[Numbered], Singles]
 
 
 def build_input(spec: InputSpec, weights: ModuleWeights, vocabularies: Vocabularies) -> Input | None:
-    """None for an input that training left out."""
+    """Return the input that the spec describes, or None if training left it out."""
     match spec:
         case EmbeddingSpec():
             return _bag(spec.feature, weights)

@@ -14,7 +14,7 @@ from fewtrees.utils.arrays import Floats, Ints, Singles
 
 
 def is_covered(spec: NetworkSpec) -> bool:
-    """Whether each of its parts exists in numpy. Most of the papers' do not."""
+    """Return whether every part of this network exists in numpy. That is not so for most of the papers' networks."""
     return (
         isinstance(spec.parser, GraphSpec)
         and isinstance(spec.parser.arcs, ReachSpec)
@@ -26,14 +26,20 @@ def is_covered(spec: NetworkSpec) -> bool:
 
 
 class NumpyNetwork:
+    """The numpy twin of `JointNetwork`, which takes a numbered batch and returns its `Scores`."""
+
     def __init__(self, spec: NetworkSpec, vocabularies: Vocabularies, stored: StoredWeights):
-        self.spec, weights = spec, ModuleWeights(stored)
-        inputs = {n: build_input(its, weights.of(f"inputs.{n}.encode"), vocabularies) for n, its in spec.inputs.items()}
+        self.spec = spec
+        weights = ModuleWeights(stored)
+        inputs = {
+            name: build_input(input_spec, weights.of(f"inputs.{name}.encode"), vocabularies)
+            for name, input_spec in spec.inputs.items()
+        }
         self.inputs = {name: source for name, source in inputs.items() if source}
         layers = {name: layer for name, layer in spec.layers.items() if isinstance(layer, BiLSTMSpec)}
         self.layers = {name: BiLSTM(layer, weights.of(f"layers.{name}")) for name, layer in layers.items()}
         self.added = {
-            name: {own: weights.linear(f"added.{name}.{own}") for own in layer.adds if own in self.inputs}
+            name: {added: weights.linear(f"added.{name}.{added}") for added in layer.adds if added in self.inputs}
             for name, layer in layers.items()
         }
         self.reads = {name: layer.reads for name, layer in layers.items()}
@@ -42,7 +48,8 @@ class NumpyNetwork:
             for column in spec.taggers
             if column in vocabularies.items
         }
-        self.root, self.arcs = weights["parser.root"], ArcScorer(weights.of("parser.arcs"))
+        self.root = weights["parser.root"]
+        self.arcs = ArcScorer(weights.of("parser.arcs"))
         self.relations = RelationScorer(weights.of("parser.relations"), vocabularies.label_parts("deprel"))
 
     def __call__(self, batch: Numbered) -> "NumpyScores":
@@ -50,7 +57,10 @@ class NumpyNetwork:
 
 
 class NumpyScores:
-    """The layers and the arcs are computed at once, since several networks can do that side by side."""
+    """One network's pass over one batch.
+
+    The layers and the arcs are computed when it is made, since several networks can do that side by side.
+    """
 
     def __init__(self, network: NumpyNetwork, batch: Numbered):
         self._network, self._batch = network, batch
@@ -75,10 +85,10 @@ class NumpyScores:
         return self._network.relations(self._parser_states, before + words + 1, (before + heads) * (heads > 0))
 
     def _input_of(self, layer: str) -> tuple[Singles, Ints]:
-        """A table, and each word's row in it."""
+        """Return a layer's input as a table, and each word's row in it."""
         reads = tuple(name for name in self._network.reads[layer] if name in self._tables)
         # Most text comes with no hints, and those add nothing.
-        added = {name: its for name, its in self._network.added[layer].items() if self._tables[name].any()}
+        added = {name: project for name, project in self._network.added[layer].items() if self._tables[name].any()}
         if self._shared.issuperset([*reads, *added]):
             table = np.concatenate([self._tables[name] for name in reads], 1)
             return sum((project(self._tables[name]) for name, project in added.items()), table), self._batch.forms
@@ -86,7 +96,7 @@ class NumpyScores:
         return table, np.arange(len(table))
 
     def _joined(self, names: Names) -> Singles:
-        """[W, size]: these inputs and layers, side by side."""
+        """Return these inputs' and layers' vectors, joined into [W, size]."""
         tables = [(self._tables[name], name in self._shared) for name in names if name in self._tables]
         parts = [table[self._batch.forms] if is_shared else table for table, is_shared in tables]
         return np.concatenate(parts, 1) if len(parts) > 1 else parts[0]

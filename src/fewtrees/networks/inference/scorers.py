@@ -11,17 +11,19 @@ _BANDS = len(DISTANCE_EDGES) + 2
 
 
 class LabelScorer:
+    """Scores each label as the sum of its parts."""
+
     def __init__(self, weights: ModuleWeights, parts: LabelParts):
         self._weights, self._bias = weights["parts.weight"], weights["bias"]
         self._members, self._starts = np.array(parts.members), np.array([*parts.starts, len(parts.members)])
 
     def __call__(self, states: Singles) -> Singles:
-        """[M, size] to [M, labels]"""
+        """Return the [M, labels] scores of [M, size] states."""
         return _summed(self._weights @ states.T, self._bias, self._members, self._starts).T
 
 
 class ArcScorer:
-    """The scorer of kind "reach"."""
+    """The scorer of arcs whose kind is "reach"."""
 
     def __init__(self, weights: ModuleWeights):
         self._roles, self._kinds = weights.linear("roles.projection"), weights.linear("between.kinds")
@@ -30,7 +32,7 @@ class ArcScorer:
         self._head = weights.linear("distance.head", "between.head")
 
     def __call__(self, states: Singles, lengths: Ints) -> Floats:
-        """To [B, N, N + 1]"""
+        """Return the score of every head for every word, as [B, N, N + 1] with the root first."""
         dependents, heads = _roles(self._roles, states)
         amounts, width = np.logaddexp(self._kinds(states), 0), lengths.max()
         bands = np.searchsorted(DISTANCE_EDGES, np.arange(-width, width)) + 1
@@ -39,20 +41,20 @@ class ArcScorer:
 
 
 class RelationScorer:
-    """The scorer of kind "product"."""
+    """The scorer of relations whose kind is "product"."""
 
     def __init__(self, weights: ModuleWeights, parts: LabelParts):
         self._roles, self._labels = weights.linear("roles.projection"), LabelScorer(weights.of("labels"), parts)
 
     def __call__(self, states: Singles, words: Ints, heads: Ints) -> Singles:
-        """Two [M] vectors of rows in `states`, to [M, relations]"""
+        """Return the [M, relations] scores of M arcs. `words` and `heads` are rows of `states`."""
         all_dependents, all_heads = _roles(self._roles, states)
         dependent, head = all_dependents[words], all_heads[heads]
         return self._labels(np.concatenate([dependent, head, dependent * head], 1))
 
 
 def _roles(projection: Linear, states: Singles) -> list[Singles]:
-    """Each row as a dependent, and as a head."""
+    """Project each row of the states twice: as a dependent and as a head."""
     roles = projection(states)
     return np.hsplit(np.maximum(roles, LEAK * roles, out=roles), 2)
 

@@ -10,7 +10,7 @@ from fewtrees.utils.arrays import Singles
 
 
 class Linear(NamedTuple):
-    """weights: [outputs, inputs]."""
+    """A linear layer, whose `weights` have the shape [outputs, inputs]."""
 
     weights: Singles
     bias: Singles | None
@@ -24,7 +24,7 @@ class Linear(NamedTuple):
 
 @dataclass(frozen=True)
 class ModuleWeights:
-    """Those of one module, and of the modules in it."""
+    """The stored weights of one module, and of the modules in it."""
 
     stored: StoredWeights
     prefix: str = ""
@@ -36,10 +36,11 @@ class ModuleWeights:
         return self.prefix + name in self.stored
 
     def of(self, module: str) -> "ModuleWeights":
+        """Return the weights of a module in this one."""
         return ModuleWeights(self.stored, f"{self.prefix}{module}.")
 
     def linear(self, *modules: str) -> Linear:
-        """Several layers that read the same input are joined into one."""
+        """Return the linear layer of this name. Several layers that read the same input are joined into one."""
         weights = np.concatenate([self[f"{name}.weight"] for name in modules])
         has_bias = f"{modules[0]}.bias" in self
         return Linear(weights, np.concatenate([self[f"{name}.bias"] for name in modules]) if has_bias else None)

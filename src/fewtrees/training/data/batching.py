@@ -19,7 +19,7 @@ B = TypeVar("B")
 
 
 class Schedule(Settings, frozen=True):
-    """Epochs fall as a power of the treebank's size, so training time grows more slowly than the data."""
+    """How many epochs a training has, and how their batches are made and dealt to its tasks."""
 
     epochs_at_10k_words: Positive
     size_exponent: NonNegative
@@ -37,10 +37,11 @@ class Schedule(Settings, frozen=True):
     part_words: Count = _PART_WORDS
 
     def epochs(self, words: int) -> int:
+        """Return the epochs for a treebank of this size. They fall as a power of it, so time grows slowly with data."""
         return max(1, round(self.epochs_at_10k_words * float((10_000 / words) ** self.size_exponent)))
 
     def sample(self, sentences: list[Sentence], random: np.random.Generator) -> list[list[list[Sentence]]]:
-        """Batches, each in parts of like length."""
+        """Deal one epoch's sentences into batches, each divided into parts of like length."""
         size = min(self.batch_words, count_words(sentences) // self.min_batches)
         if self.batches == "successive":
             return [parts_of(batch, self.part_words) for batch in stretches(sentences, size)]
@@ -52,6 +53,7 @@ class Schedule(Settings, frozen=True):
     def task_batches(
         self, batches: list[list[B]], tasks: Mapping[str, Task], epoch: int, random: np.random.Generator
     ) -> list[TaskBatch[B]]:
+        """Assign an epoch's batches to the tasks, in the order in which they are to be trained."""
         if self.lead and not epoch:
             return [TaskBatch(self.lead, parts) for parts in batches]
         if not self.shares:
@@ -65,9 +67,11 @@ class Schedule(Settings, frozen=True):
 
 
 def parts_of(sentences: list[Sentence], words: int = _PART_WORDS) -> list[list[Sentence]]:
+    """Divide sentences into parts of like length, each of about this many words."""
     groups = group_by_length([len(sentence.words) for sentence in sentences], words)
     return [[sentences[index] for index in group] for group in groups]
 
 
 def turns(tasks: Mapping[str, Task], random: np.random.Generator) -> list[str]:
+    """Return the tasks' names by their `order`. Those of the same order are shuffled."""
     return sorted(tasks, key=lambda name: (tasks[name].order, random.random()))

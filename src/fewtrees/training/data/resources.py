@@ -33,7 +33,10 @@ from fewtrees.utils.terminal import printable
 
 @dataclass(frozen=True)
 class Resources:
-    """`origin` is a parser to go on from, and `segmenter` one to keep. `calibrator` replaces the usual curves."""
+    """All that a training has besides the user's trees, loaded.
+
+    `origin` is a parser to go on from, and `segmenter` one to keep. `calibrator` replaces the usual curves.
+    """
 
     vectors: tuple[list[str], Tensor] | None = None
     lexicon: Lexicon = field(default_factory=dict)
@@ -61,7 +64,7 @@ class Resources:
 
     @classmethod
     def of(cls, parser: StoredParser) -> "Resources":
-        """Those that a parser was trained with, and holds."""
+        """Return the vectors, lexicon and encoder that a parser was trained with."""
         vectors = (
             None if parser.vectors is None else (parser.tables.vocabularies[VECTORS], torch.from_numpy(parser.vectors))
         )
@@ -69,7 +72,10 @@ class Resources:
 
     @classmethod
     def continuing(cls, model: Path, trees: int, device: str) -> "Resources":
-        """Its segmenter is trained anew, unless so few `trees` would cost it most of what it knows."""
+        """Return the resources for going on from this model.
+
+        Its segmenter is trained anew, unless there are so few `trees` that it would lose most of what it knows.
+        """
         manifest = read_manifest(model)
         files = ModelFiles.read(model, manifest, device)
         segmenter = files.segmenter if 2 * trees < len(files.parser.tables.seen) else None
@@ -80,12 +86,14 @@ class Resources:
         return replace(resources, notes=tuple(manifest.resources)).noting(f"a model trained on {names}")
 
     def with_starter(self, model: Path, network: NetworkSpec, device: str) -> "Resources":
+        """Return these resources with a starter as the origin."""
         manifest = read_manifest(model)
         files = ModelFiles.read(model, manifest, device, self.encoder)
         starter = files.parser
         if not fits(network, starter.tables.network):
             raise InputError("this recipe's network has other sizes than the starter's. Pass --from none.")
-        lexicon, encoder = self.lexicon or starter.tables.lexicon, starter.encoder or self.encoder
+        lexicon = self.lexicon or starter.tables.lexicon
+        encoder = starter.encoder or self.encoder
         resources = replace(
             self, origin=starter, starter=(manifest, files), lexicon=lexicon, encoder=encoder, has_starter=True
         )
@@ -99,9 +107,11 @@ class Resources:
         if not (self.origin and self.has_starter):
             return self
         if self.starter:
-            seen, donors = set(), self.origin.tables.seen
+            seen = set()
+            donors = self.origin.tables.seen
         else:
-            seen, donors = set(self.origin.tables.seen), _starters_checksums()
+            seen = set(self.origin.tables.seen)
+            donors = _starters_checksums()
         seen |= set(map(checksum, sentences)).intersection(donors)
         tables = msgspec.structs.replace(self.origin.tables, seen=sorted(seen))
         return replace(self, origin=replace(self.origin, tables=tables))
@@ -112,11 +122,13 @@ class Resources:
         return [sentence for sentence in sentences if checksum(sentence) not in seen]
 
     def noting(self, note: str) -> "Resources":
+        """Return these resources with one more note for the model's card."""
         return replace(self, notes=(*self.notes, printable(note)))
 
     def with_vectors(
         self, path: StrPath | None, network: NetworkSpec, sentences: list[Sentence], encoding: str | None
     ) -> "Resources":
+        """Return these resources with the vectors in this file, if one is named."""
         if path is None:
             return self
         self._check("vectors", network.input_of(VectorsSpec))
@@ -124,7 +136,7 @@ class Resources:
         return replace(self, vectors=vectors).noting(f"the vectors in {Path(path).name}")
 
     def with_lexicon(self, path: StrPath | None, network: NetworkSpec, options: RunOptions) -> "Resources":
-        """A model that has a lexicon can be continued with a newer one."""
+        """Return these resources with the lexicon in this file. It may replace that of a model which is continued."""
         if path is None:
             return self
         if not self.lexicon:
@@ -133,16 +145,19 @@ class Resources:
         return replace(self, lexicon=lexicon).noting(f"the lexicon {Path(path).name}, of {len(lexicon):,} forms")
 
     def with_encoder(self, name: StrPath | None, network: NetworkSpec, device: str) -> "Resources":
+        """Return these resources with the named encoder, unless the starter has brought it already."""
         if name is None:
             return self
         if self.from_starter and self.encoder:
             if not same_encoder(str(name), self.encoder.source.name):
                 raise InputError(f"this starter reads {self.encoder.source.name}. Leave out --encoder or --from.")
             return self
-        self._check("encoder", spec := network.input_of(EncoderSpec))
+        spec = network.input_of(EncoderSpec)
+        self._check("encoder", spec)
         return replace(self, encoder=Encoder.open(str(name), spec.depths, device, spec.eight_bit) if spec else None)
 
     def _check(self, kind: str, spec: object) -> None:
+        """Refuse a source for which the recipe has no input, or which a continued model never had."""
         if not spec:
             raise InputError(f'this recipe takes no {kind}. Leave out --{kind}, or add an input of kind "{kind}".')
         if self.origin and not self.from_starter:

@@ -35,7 +35,10 @@ NO_ORIGIN = "none"
 
 
 class Sources(Settings, frozen=True, kw_only=True):
-    """Each field is the flag of `train` that has its name. The inputs that the model `like` holds fill any gaps."""
+    """The names of a training's sources. Each field is the flag of `train` that has its name.
+
+    `like` names a model whose encoder, vectors and lexicon are used where none is named.
+    """
 
     encoder: str | None = None
     vectors: str | None = None
@@ -47,7 +50,7 @@ class Sources(Settings, frozen=True, kw_only=True):
 
     @classmethod
     def recorded(cls, model: Path, folders: Sequence[Path] = ()) -> "Sources":
-        """Those that this model was trained with. A file that has moved is looked for in `folders`."""
+        """Return the sources that this model was trained with. A file that has moved is looked for in `folders`."""
         if (manifest := read_manifest(model)).is_starter:
             return Sources(origin=str(model))
 
@@ -68,12 +71,12 @@ class Sources(Settings, frozen=True, kw_only=True):
         return msgspec.structs.replace(sources, like=str(model))
 
     def named(self) -> dict[str, list[str]]:
-        """The names that each flag was given."""
-        own = {field.encode_name: getattr(self, field.name) for field in msgspec.structs.fields(Sources)}
-        return {key: [names] if isinstance(names, str) else list(names) for key, names in own.items() if names}
+        """Return the names that each flag was given, leaving out flags that have none."""
+        flags = {field.encode_name: getattr(self, field.name) for field in msgspec.structs.fields(Sources)}
+        return {key: [names] if isinstance(names, str) else list(names) for key, names in flags.items() if names}
 
     def mapped(self, change: Callable[[str, str], str | None]) -> "Sources":
-        """With each name changed by a function of its flag and itself."""
+        """Return the sources with each name replaced by `change(flag, name)`."""
         table: dict[str, object] = {}
         for field in msgspec.structs.fields(Sources):
             names = [change(field.encode_name, name) for name in self.named().get(field.encode_name, ())]
@@ -81,31 +84,36 @@ class Sources(Settings, frozen=True, kw_only=True):
         return msgspec.convert(table, Sources)
 
     def updated(self, other: "Sources") -> "Sources":
-        """Whatever `other` names replaces what this one does."""
+        """Return these sources with whatever `other` names in place of theirs."""
         given = {field.name: getattr(other, field.name) for field in msgspec.structs.fields(Sources)}
         return Sources(**{name: names or getattr(self, name) for name, names in given.items()})
 
     def record(self, model: Path) -> dict[str, Any]:
-        """For the manifest in this folder."""
+        """Return the sources as the manifest in this folder stores them, with paths relative to it."""
 
         def way(key: str, name: str) -> str | None:
-            if key == "like" or not Path(name).exists():
-                return None if key == "like" else name
+            if key == "like":
+                return None
+            if not Path(name).exists():
+                return name
             return "./" + (way_to(Path(name), model) or printable(Path(name).name))
 
         return {key: names for key, names in msgspec.to_builtins(self.mapped(way)).items() if names}
 
     def earlier_model(self) -> Path | None:
-        """The model to go on from, unless that is a starter."""
+        """Return the folder of the model to go on from, or None if there is none or it is a starter."""
         is_model = self.origin and self.origin != NO_ORIGIN and not read_manifest(Path(self.origin)).is_starter
         return Path(self.origin) if self.origin and is_model else None
 
     def load(
         self, data: TrainingData, recipe: Recipe, options: RunOptions, teacher: Teacher
     ) -> tuple[TrainingData, Resources]:
+        """Read every source, choose a starter if one suits, and return the data and resources to train with."""
         for path in filter(None, (self.vectors, self.lexicon)):
             check_exists(path)
-        network, device, resources = recipe.network, options.device, Resources()
+        network = recipe.network
+        device = options.device
+        resources = Resources()
         if earlier := self.earlier_model():
             resources = Resources.continuing(earlier, len(data.train), device)
         elif self.like:
@@ -148,7 +156,10 @@ def _with_unparsed_apart(data: TrainingData, resources: Resources, recipe: Recip
 
 
 def way_to(path: Path, model: Path) -> str | None:
-    """None where the way leads through the top of the disk, for that would show where the owner keeps things."""
+    """Return the relative path from a model's folder to a file.
+
+    Return None if it leads through the top of the disk, since that would show where the owner keeps things.
+    """
     if not set(model.resolve().parents[:-1]) & set(path.resolve().parents):
         return None
     way = Path(os.path.relpath(path.resolve(), model.resolve())).as_posix()
@@ -156,6 +167,9 @@ def way_to(path: Path, model: Path) -> str | None:
 
 
 def _format_1_sources(manifest: Manifest) -> dict[str, Any]:
-    """Format 1 has only the files' names, and none for an earlier model: what that knew, this one knows."""
+    """Work out the sources of a model of format 1.
+
+    That format has only the files' names, and none for an earlier model, so the model itself stands in for that.
+    """
     table: dict[str, Any] = {r: [s.name for s in manifest.trained_on if s.role == r] for r in ("related", "raw")}
     return table | {"from": "." if any(n.startswith("a model trained on") for n in manifest.resources) else None}

@@ -35,6 +35,8 @@ Table = dict[str, Any]
 
 
 class Decoding(Settings, frozen=True):
+    """How the networks' scores become a tree."""
+
     ballot: Aggregation
     temperature: Positive
     decoder: Literal["auto"] | Decoder
@@ -57,6 +59,8 @@ class Tuning(Settings, frozen=True):
 
 
 class Recipe(Settings, frozen=True):
+    """All the settings of a training. docs/recipes.md describes each."""
+
     format: int
     description: str
     network: NetworkSpec
@@ -79,7 +83,8 @@ class Recipe(Settings, frozen=True):
     def __post_init__(self) -> None:
         if self.network.delexicalised and self.network.taggers:
             raise ValueError("a delexicalised network sees no words to tag, so set network.taggers to false")
-        network, losses = self.network, {loss for t in self.tasks.values() for loss, on in t.losses.items() if on}
+        network = self.network
+        losses = {loss for task in self.tasks.values() for loss, weight in task.losses.items() if weight}
         if taken := [name for name in (*network.inputs, *network.layers) if hasattr(nn.ModuleDict(), name)]:
             raise ValueError(f"'{taken[0]}' cannot name an input or a layer")
         is_graph = isinstance(network.parser, GraphSpec)
@@ -100,11 +105,12 @@ class Recipe(Settings, frozen=True):
 
 
 def load_recipe(name: StrPath, *overrides: Mapping[str, object] | None) -> Recipe:
-    """Each of `overrides` maps dotted keys, such as "regime.chains", to values."""
+    """Read a named recipe or a file. Each of `overrides` maps dotted keys, such as "regime.chains", to values."""
     return changed_recipe(_resolve(str(name), Path(), ()), name, *overrides)
 
 
 def changed_recipe(table: Table, name: StrPath, *overrides: Mapping[str, object] | None) -> Recipe:
+    """Apply the overrides to a recipe's table, and check the result."""
     for key, value in (change for changes in overrides for change in (changes or {}).items()):
         for part in reversed(key.split(".")):
             value = {part: value}
@@ -113,6 +119,7 @@ def changed_recipe(table: Table, name: StrPath, *overrides: Mapping[str, object]
 
 
 def read_toml(path: Path, version: int) -> Table:
+    """Read a TOML file, and refuse it if its format is newer than this version."""
     text = "".join(read_chunks(path))
     try:
         table = tomllib.loads(text)
@@ -123,22 +130,26 @@ def read_toml(path: Path, version: int) -> Table:
 
 
 def _resolve(name: str, base: Path, children: tuple[Path, ...]) -> Table:
+    """Return a recipe's table, merged over those of the recipes that it extends. `children` extend it in turn."""
     path = recipe_path(name) or base / name
     if not os.path.isfile(path):  # noqa: PTH113  (Path raises for a name that is too long.)
         raise InputError(f"there is no recipe or file '{name}'. The named recipes are: {', '.join(named_recipes())}.")
     if path.resolve() in children:
         raise InputError("the recipe extends itself. Change its 'extends'.", path)
-    own = read_toml(path, FORMAT)
+    written = read_toml(path, FORMAT)
     table: Table = {}
-    parents = own.pop("extends", "default") or []
+    parents = written.pop("extends", "default") or []
     for parent in parents if isinstance(parents, list) else [parents]:
         table = _merged(table, _resolve(str(parent), path.parent, (*children, path.resolve())))
-    merged: Table = _merged(table, own)
+    merged: Table = _merged(table, written)
     return merged
 
 
 def _merged(base: Any, changes: Any) -> Any:
-    """Tables merge key by key. One of another `kind` replaces the old one, and `false` removes it."""
+    """Return `base` with the changes made.
+
+    Tables merge key by key. A table of another `kind` replaces the old one, and `false` removes it.
+    """
     if isinstance(base, dict) and changes is False:
         return None
     if not (isinstance(base, dict) and isinstance(changes, Mapping)):
@@ -149,5 +160,6 @@ def _merged(base: Any, changes: Any) -> Any:
 
 
 def _pruned(table: Any) -> Any:
+    """Return the table without the keys that `_merged` has set to None."""
     is_table = isinstance(table, Mapping)
     return {key: _pruned(value) for key, value in table.items() if value is not None} if is_table else table

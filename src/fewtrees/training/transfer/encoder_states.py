@@ -25,7 +25,7 @@ _VOWELS = "aeiouаеиоуы"
 
 
 def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: str, report: Reporter) -> None:
-    """Whatever the checkpoint already has is not done again."""
+    """Tune the encoder if the recipe asks, and store its states for the job's texts, unless the checkpoint has them."""
     if checkpoint.tuned_path.exists():
         encoder.adopt(safetensors.torch.load(checkpoint.tuned_path.read_bytes()))
     elif job.recipe.tuning.layers and not job.origin:
@@ -34,10 +34,12 @@ def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: s
         write_bytes(checkpoint.tuned_path, safetensors.torch.save(encoder.tuned))
     if checkpoint.states_path.exists():
         return
-    random, chance, done = Random(job.seed), job.recipe.hints.scrambled, 0
+    random = Random(job.seed)
+    chance = job.recipe.hints.scrambled
     sentences = [_scrambled(s, random) if random.random() < chance else s for text in job.texts() for s in text]
     sentences += job.stems().values()
     words = count_words(sentences)
+    done = 0
     with report.bar(f"Encoding {words:,} words") as advance, atomic_writer(checkpoint.states_path) as stream:
         for stretch in stretches(sentences, _STRETCH_WORDS):
             stream.write(torch.cat(encoder.read_words(stretch)).half().numpy().tobytes())
@@ -46,7 +48,7 @@ def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: s
 
 
 def read_states(job: Job, checkpoint: Checkpoint) -> Job:
-    """The file is mapped, so chains share one copy."""
+    """Return the job with the stored states on its words. The file is mapped, so chains share one copy."""
     if not job.encoder:
         return job
     states = np.memmap(checkpoint.states_path, np.float16, "c")
@@ -54,7 +56,7 @@ def read_states(job: Job, checkpoint: Checkpoint) -> Job:
 
 
 def _scrambled(sentence: Sentence, random: Random) -> Sentence:
-    """In a cipher of its own, in which the vowels change places among themselves, and so do the other letters."""
+    """Return the sentence in a random cipher, in which vowels replace vowels and other letters replace the rest."""
     letters = sorted({letter for word in sentence.words for letter in word.form.lower() if letter.isalpha()})
     cipher: dict[str, str] = {}
     for kind in ([c for c in letters if (c in _VOWELS) == is_vowel] for is_vowel in (True, False)):
@@ -80,8 +82,9 @@ class _ThroughEncoder:
 
 
 def _tune(job: Job, encoder: Encoder, device: str, advance: Callable[[float], None]) -> None:
-    """Under a network that is then thrown away, and without the held-out trees."""
-    recipe, (_, sentences) = job.recipe, job.split(job.sentences)
+    """Train the encoder's top layers, without the held-out trees, under a network that is then thrown away."""
+    recipe = job.recipe
+    _, sentences = job.split(job.sentences)
 
     def sample(epoch: int, random: np.random.Generator) -> list[TaskBatch[list[Sentence]]]:
         return recipe.schedule.task_batches(recipe.schedule.sample(sentences, random), recipe.tasks, epoch, random)

@@ -14,7 +14,9 @@ from fewtrees.training.transfer.from_starter import fits, shares_labels
 
 
 def choose_starter(sentences: list[Sentence], recipe: Recipe, encoder: str | None) -> Path | None:
-    if not recipe.starter or (words := count_words(sentences)) > recipe.starter.most_words(bool(encoder)):
+    """Return the starter that suits the treebank's size and labels, the recipe and the encoder, if one does."""
+    words = count_words(sentences)
+    if not recipe.starter or words > recipe.starter.most_words(bool(encoder)):
         return None
     starter = Path(STARTER_XLMR if encoder else STARTER)
     manifest = read_manifest(starter)
@@ -22,8 +24,6 @@ def choose_starter(sentences: list[Sentence], recipe: Recipe, encoder: str | Non
         return None
     tables = msgspec.json.decode(read_stored(starter, manifest, "parser.json"), type=ParserTables)
     is_ud = not sentences or shares_labels(sentences, "deprel", tables.vocabularies)
-    return (
-        starter
-        if (is_ud or words <= recipe.starter.other_scheme_words) and fits(recipe.network, tables.network)
-        else None
-    )
+    if not is_ud and words > recipe.starter.other_scheme_words:
+        return None
+    return starter if fits(recipe.network, tables.network) else None

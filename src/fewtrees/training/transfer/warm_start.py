@@ -17,6 +17,7 @@ _LABEL_SCORERS = {"upos": "taggers.upos.", "deprel": "parser.relations.labels."}
 
 
 def start_chains(job: Job, origin: StoredParser, checkpoint: Checkpoint) -> None:
+    """Store each chain that has not begun with one of the origin's samples as its weights and its prior's centre."""
     for number in range(job.recipe.regime.chains):
         if not (path := checkpoint.chain_path(number)).exists():
             with torch.random.fork_rng(devices=[]):
@@ -30,8 +31,12 @@ def start_chains(job: Job, origin: StoredParser, checkpoint: Checkpoint) -> None
 def grown(
     network: JointNetwork, origin: StoredParser, sample: StoredWeights, items: dict[str, list[str]]
 ) -> JointNetwork:
-    """New items are numbered after the old, so each old tensor fills a corner of the new one."""
-    weights, rows = network.state_dict(), _action_rows(network, origin)
+    """Copy a sample's weights into a network that may have more words and labels, and return the network.
+
+    New items are numbered after the old, so each old tensor fills a corner of the new one.
+    """
+    weights = network.state_dict()
+    rows = _action_rows(network, origin)
     known = origin.tables.vocabularies
     # A starter's labels are dropped where the treebank has another scheme.
     foreign = tuple(part for column, part in _LABEL_SCORERS.items() if not _extends(items, known, column))
@@ -44,17 +49,22 @@ def grown(
             weights[name][tuple(map(slice, old.shape))] = torch.from_numpy(old).float()
     if isinstance(network.parser, GraphParser) and _extends(items, known, "deprel"):
         for number, relation in enumerate(items.get("deprel", ())):
-            if relation not in known["deprel"] and (plain := relation.partition(":")[0]) in known["deprel"]:
+            plain = relation.partition(":")[0]
+            if relation not in known["deprel"] and plain in known["deprel"]:
                 network.parser.relations.labels.copy_label(known["deprel"].index(plain), number)
     return network
 
 
 def _extends(items: dict[str, list[str]], known: dict[str, list[str]], column: str) -> bool:
+    """Return whether the column's new vocabulary starts with all of its known one."""
     return column in known and items.get(column, [])[: len(known[column])] == known[column]
 
 
 def _action_rows(network: JointNetwork, origin: StoredParser) -> torch.Tensor | None:
-    """A transition parser's actions are grouped by move, so new ones come between the old."""
+    """Return the rows that a transition parser's old actions have among its new ones, or None for a graph parser.
+
+    Actions are grouped by move, so new ones come between the old.
+    """
     if not isinstance(network.parser, TransitionParser):
         return None
     known, actions = origin.tables.vocabularies, network.parser.actions

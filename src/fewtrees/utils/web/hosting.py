@@ -104,7 +104,7 @@ class _Guard:
 
 
 def _is_foreign(headers: Headers, origins: Collection[str]) -> bool:
-    """Whether a request names another host, or comes from a page of a site that is not among the `origins`."""
+    """Tell whether a request names another host, or comes from a page of a site that is not among the `origins`."""
     host = headers.get("host", "")
     try:
         is_own_host = is_loopback(urlsplit(f"//{host}").hostname)
