@@ -135,3 +135,11 @@ def test_a_lemma_rule_does_not_apply_to_a_word_without_a_stem(example, form):
 def test_a_lemma_rule_adds_letters_only_beside_a_part_of_the_word():
     add_e = lemma_rule("mak", "make")
     assert [apply_lemma_rule(add_e, form) for form in ("Dr.", "ma'", "ma\u0301")] == [None, "ma'e", "máe"]
+
+
+def test_a_lemma_rule_gives_way_where_it_would_cut_other_letters_than_in_training():
+    lemmas = {"walking\tVERB": "walk", "walks\tVERB": "walk"}
+    lemmatizer = Lemmatizer(lemmas, [lemma_rule("walking", "walk"), lemma_rule("walks", "walk")], {})
+    words = [("jumping", "VERB"), ("jumps", "VERB"), ("Sings", "VERB")]
+    shares = np.array([[0.7, 0.3]] * len(words), np.float32)
+    assert list(lemmatizer.guesses(words, shares)) == ["jump", "jump", "sing"]

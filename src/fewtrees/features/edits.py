@@ -1,7 +1,8 @@
 """Edit rules, which turn a form into its lemma and carry over to forms never seen."""
 
 import unicodedata
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import takewhile
@@ -55,6 +56,27 @@ def apply_lemma_rule(rule: str, form: str, dotless_i: bool = False) -> str | Non
     fits_front = not front or _is_part_of_word(form[0])
     fits_back = not back or _is_part_of_word(form[-1])
     return lemma if fits_front and fits_back and any(map(str.isalnum, stem)) else None
+
+
+class RuleEvidence:
+    """Which letters each rule cut from the training words. A rule itself says only how many it cuts."""
+
+    def __init__(self, forms_and_lemmas: Iterable[tuple[str, str]]):
+        self._cuts: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        for written_form, written_lemma in forms_and_lemmas:
+            form, lemma = lower(written_form), lower(written_lemma)
+            # The search is slow, and most lemmas need none.
+            in_form, in_lemma, size = (0, 0, len(lemma)) if form.startswith(lemma) else common_stem(form, lemma)
+            edit = f"{in_form}\t{lemma[:in_lemma]}\t{len(form) - in_form - size}\t{lemma[in_lemma + size :]}"
+            self._cuts[edit].add((form[:in_form], form[in_form + size :]))
+
+    def speaks_against(self, rule: str, form: str) -> bool:
+        """Tell whether the rule would cut letters from this form that it cut from no training word."""
+        edit = lower(rule.partition("\t")[2])
+        cut_front, _, cut_back, _ = edit.split("\t")
+        form = lower(nfc(form))
+        cuts = form[: int(cut_front)], form[len(form) - int(cut_back) :]
+        return any(cuts) and cuts not in self._cuts.get(edit, ())
 
 
 def _is_part_of_word(character: str) -> bool:

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from fewtrees.corpus.sentence import Sentence, misc_value
-from fewtrees.features.edits import apply_lemma_rule
+from fewtrees.features.edits import RuleEvidence, apply_lemma_rule
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Speller, Spelling, visible
@@ -16,6 +16,8 @@ from fewtrees.utils.arrays import Ints, Singles, compiled
 _RULES_TRIED = 12
 # How much likelier a rule is when it gives a lemma that the treebank has.
 _KNOWN_LEMMA_ODDS = 30
+# How much less likely a rule is when it cuts letters that it cut from no training word.
+_UNSEEN_CUT_ODDS = 0.1
 
 
 def forget_typos_lemmas(sentences: Iterable[Sentence]) -> None:
@@ -73,11 +75,18 @@ class Lemmatizer:
         for number, probability in zip(rules, probabilities, strict=True):
             untried -= probability
             if lemma := apply_lemma_rule(self._rules[number], form, self._dotless_i):
-                weights[lemma] += probability * (_KNOWN_LEMMA_ODDS if lemma in self._known else 1)
+                odds = _KNOWN_LEMMA_ODDS if lemma in self._known else 1.0
+                if self._evidence.speaks_against(self._rules[number], form):
+                    odds *= _UNSEEN_CUT_ODDS
+                weights[lemma] += probability * odds
                 # No other lemma can catch up.
                 if not possible and 2 * weights[lemma] > sum(weights.values()) + untried * _KNOWN_LEMMA_ODDS:
                     return lemma
         return max(possible or weights, key=weights.__getitem__, default=form)
+
+    @cached_property
+    def _evidence(self) -> RuleEvidence:
+        return RuleEvidence((key.partition("\t")[0], lemma) for key, lemma in self._lemmas.items())
 
     def _possible(self, form: str, upos: str | None) -> list[str]:
         """Return the lexicon's lemmas for this form and UPOS. Those for another UPOS may belong to another word."""
