@@ -13,6 +13,9 @@ import fewtrees
 from fewtrees import InputError, InputWarning
 from fewtrees.corpus.treebank import find_files
 from fewtrees.experiments.grid import plan_runs, read_experiment
+from fewtrees.experiments.results import Result, fingerprint, write_result
+from fewtrees.experiments.results import TestResult as Scores
+from fewtrees.experiments.tables import collect_cells, format_tables
 
 FILES = {
     "top/xx-ud-train.conllu": as_text(sample()[:5]),
@@ -118,11 +121,18 @@ def test_being_offline_is_said_plainly(asked, monkeypatch):
 def test_experiments_download_when_there_is_no_data_folder(asked, monkeypatch, tmp_path):
     monkeypatch.delenv("FEWTREES_DATA", raising=False)
     grid = """
-        rows.a.recipe = "default"
+        rows.a = { recipe = "default", published = { x = 12.34 } }
         treebanks.x = { train = ["$FEWTREES_DATA/ud-2.0/UD_Toy-X"], tests = ["x"] }
         tests.x.gold = "$FEWTREES_DATA/ud-2.0/UD_Toy-X/xx-ud-test.conllu"
         tests.x.input = "$FEWTREES_DATA/conll17/x.conllu"
     """
+    experiment = read_experiment(written(tmp_path / "grid.toml", grid))
     with pytest.warns(InputWarning, match="gold words stand in"):
-        [run] = plan_runs(read_experiment(written(tmp_path / "grid.toml", grid)), tmp_path)
+        [run] = plan_runs(experiment, tmp_path)
     assert list(fewtrees.read(run.tests["x"].input)) == sample()[5:8] and len(asked) == 2
+
+    tests = {"x": Scores({"LAS": 0.5}, None, ([1], [2], [2]))}
+    result = Result(fingerprint=fingerprint(run), training_words=1, dev_losses=[], dev_las=None, tests=tests)
+    write_result(result, run, tmp_path)
+    table = format_tables(experiment, collect_cells([run], tmp_path))
+    assert "| Row | x, from gold words |" in table and "| a | 50.00 |" in table

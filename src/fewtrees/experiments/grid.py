@@ -112,6 +112,8 @@ class Run:
     tests: dict[str, Test]
     voters: list[Recipe]
     sources: Sources
+    # The tests whose input could not be had, so that their gold words stand in for it.
+    on_gold_words: frozenset[str] = frozenset()
 
     @property
     def name(self) -> str:
@@ -141,7 +143,7 @@ def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
     def resolved(test: Test, row: Row) -> Test:
         keep = sorted(columns_to_keep([*test.keep, *row.keep]))
         source = test.input or test.gold
-        if not os.environ.get("FEWTREES_DATA") and source.startswith(_SHARED_TASK):
+        if _lacks_input(test):
             if source not in missed:
                 warn("cannot be downloaded, so the gold words stand in for it. Set FEWTREES_DATA to use it.", source)
             missed.add(source)
@@ -159,5 +161,22 @@ def plan_runs(experiment: Experiment, base: Path) -> Iterator[Run]:
                 tests = {name: resolved(test, row) for name, test in experiment.tests.items() if name in given.tests}
                 recipe, *voters = (recipe_of(experiment.rows[member], given) for member in (name, *row.voters))
                 sources = given.updated(row.sources).mapped(source_found)
+                on_gold_words = frozenset(test for test in tests if _lacks_input(experiment.tests[test]))
                 for seed in dict.fromkeys(given.seeds or row.seeds or experiment.seeds):
-                    yield Run(name, treebank_name, seed, recipe, experiment.epochs, treebank, tests, voters, sources)
+                    yield Run(
+                        name,
+                        treebank_name,
+                        seed,
+                        recipe,
+                        experiment.epochs,
+                        treebank,
+                        tests,
+                        voters,
+                        sources,
+                        on_gold_words,
+                    )
+
+
+def _lacks_input(test: Test) -> bool:
+    """Tell whether the test reads a system's output from the CoNLL 2017 shared task, and there is no data folder."""
+    return not os.environ.get("FEWTREES_DATA") and (test.input or "").startswith(_SHARED_TASK)

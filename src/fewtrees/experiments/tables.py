@@ -50,11 +50,15 @@ Cells = dict[str, dict[str, Cell]]
 
 
 def collect_cells(runs: list[Run], folder: Path) -> Cells:
+    """Return the runs' stored results by column and row."""
     cells: Cells = defaultdict(dict)
     for run in runs:
         if result := read_result(run, folder):
             for test in run.tests:
                 column = test if test == run.treebank_name else f"{run.treebank_name} to {test}"
+                if test in run.on_gold_words:
+                    # Under this name the column also gets no published figure, which would not be comparable.
+                    column += ", from gold words"
                 cells[column].setdefault(run.row, Cell(test, {})).by_seed[run.seed] = result
     return dict(cells)
 
