@@ -9,10 +9,11 @@ from reviewing import review_app, with_cell
 
 import fewtrees
 from fewtrees.annotation.judges import Assignment
-from fewtrees.errors import InputError, warn
+from fewtrees.errors import InputError, warn, warnings_into
 from fewtrees.review import auditing
 from fewtrees.review.retraining import Retrainer
 from fewtrees.training.data.sources import Sources
+from fewtrees.training.data.treebanks import load_data
 from fewtrees.training.options import RunOptions
 from fewtrees.training.trainer import Trainer
 
@@ -91,3 +92,13 @@ def test_warnings_reach_the_page_from_a_command_and_from_the_training(bank):
 def test_a_huge_request_is_refused(bank):
     answer = started(bank).post("/command", json={"name": "show", "tab": "A" * 1_000_000})
     assert answer.status_code == 413 and "1,000,000 bytes" in answer.text
+
+
+def test_retraining_says_nothing_of_drafts(bank):
+    drafts = fewtrees.load(GRAPH).parse(sample()[50:52])
+    written(bank, bank.read_text(encoding="utf-8") + as_text(drafts))
+    with patch.object(Trainer, "train", side_effect=InputError("it stops here.")), warnings_into(said := []):
+        retrained(bank, None)
+    assert not said
+    with pytest.warns(fewtrees.InputWarning, match="unchecked guesses"):
+        load_data([bank], None, RunOptions())

@@ -32,7 +32,7 @@ class Retrainer(Reporter):
         super().__init__(False)
         self._like = like
         self._sources = sources
-        self._options = replace(options, reporter=self)
+        self._options = replace(options, reporter=self, expects_drafts=True)
         self.model = folder / "model"
         self._curve_path = folder / "curve.json"
         self.curve = read_curve(self._curve_path)

@@ -21,6 +21,8 @@ class RunOptions:
     encoding: str | None = None
     skip_invalid: bool = False
     trust_drafts: bool = False
+    # A treebank under review is mostly drafts, so there it is no news that their guesses are not learned.
+    expects_drafts: bool = False
     reporter: Reporter = field(default_factory=lambda: Reporter(False))
 
     def __post_init__(self) -> None:

@@ -96,7 +96,8 @@ def read_trees(
             options.reporter.say(f"Read {path} ({role}): {len(sentences):,} sentences, {words:,} words.")
             trees[role] += sentences
     _report_faults(reader.faults, options.skip_invalid)
-    _report_guesses(reader.guesses)
+    if not options.expects_drafts:
+        _report_guesses(reader.guesses)
     for role in trees.keys() - {"dev"}:
         _skip_runaway_xpos(trees[role])
     return trees, sources
