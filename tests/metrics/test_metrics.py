@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from udtools import udeval
 
 import fewtrees
 from fewtrees import MultiwordToken, Sentence, Word
+from fewtrees.corpus.sentence import copied
 from fewtrees.metrics.calibration import measure_calibration
 from fewtrees.metrics.significance import f1_interval, paired_bootstrap
 
@@ -137,3 +139,17 @@ def test_the_command_prints_text_json_and_a_page(cli, tmp_path):
     assert ["LAS", "94.83", "94.83", "94.83", "1935"] in [line.split() for line in text.splitlines()]
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "<td>&lt;b&gt;</td>" in page and "<td>94.83</td>" in page
+
+
+def test_gold_drafts_are_left_out_as_if_their_sentences_were_not_there():
+    gold, system, other = (list(map(copied, sample()[:8])) for _ in range(3))
+    for sentence in system[::2]:
+        sentence.words[0].deprel, sentence.words[0].upos = "dep", "X"
+    for index in (0, 3):
+        gold[index].set_comment("draft", "arc")
+    with pytest.warns(fewtrees.InputWarning, match="leave out 2 of the sentences"):
+        scores = fewtrees.evaluate(gold, system, against=other)
+    clean = [[sentence for index, sentence in enumerate(text) if index not in (0, 3)] for text in (gold, system, other)]
+    expected = fewtrees.evaluate(clean[0], clean[1], against=clean[2])
+    assert replace(scores, unconfirmed=0, left_out=0) == expected
+    assert fewtrees.evaluate(gold, system, score_all=True)["Sentences"].gold == 8

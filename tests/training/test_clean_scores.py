@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from helpers import STORED, as_text, sample, written
+from helpers import GRAPH, STORED, as_text, sample, written
 
 import fewtrees
 from fewtrees import InputError, InputWarning
@@ -13,6 +13,12 @@ from fewtrees.model.seen import checksum
 from fewtrees.model.storage.manifest import read_manifest, write_model
 from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.starter import model_folder
+from fewtrees.training.data.related import with_related
+from fewtrees.training.data.resources import Resources
+from fewtrees.training.data.treebanks import TrainingData
+from fewtrees.training.options import RunOptions
+from fewtrees.training.planning import plan_held_out
+from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.training.trainer import Trainer
 
 SETTINGS = {"regime.chains": 1, "raw.sure": 0, "segmenter.iterations": 1}
@@ -44,8 +50,14 @@ def test_a_starters_own_sentences_are_flagged_and_never_scored(bank, tmp_path):
     files = ModelFiles.read(folder, manifest, "cpu")
     tables = msgspec.structs.replace(files.parser.tables, seen=list(map(checksum, sample()[:40])))
     write_model(starter, manifest, replace(files, parser=replace(files.parser, tables=tables)).encode())
-    with pytest.warns(InputWarning, match="the starter was trained on"):
-        fewtrees.load(starter).parse(sample()[:10], keep=["upos"])
+    gold = sample()[30:45]
+    parsed = written(tmp_path / "parsed.conllu", as_text(fewtrees.load(starter).parse(gold, keep=["upos"])))
+    with pytest.warns(InputWarning, match="the starter was trained on 10 of the sentences"):
+        assert fewtrees.evaluate(gold, parsed)["Sentences"].gold == 5
+    with pytest.raises(InputError, match="no sentence would give a clean score"):
+        fewtrees.evaluate(gold[:10], list(fewtrees.read(parsed))[:10])
+    # The mark belongs to the draft, so another model's draft has none.
+    assert fewtrees.evaluate(gold, fewtrees.load(GRAPH).parse(fewtrees.read(parsed))).learned == 0
 
     options = {"from_model": starter, "settings": SETTINGS, "epochs": 1, "progress": False}
     dev = written(tmp_path / "dev.conllu", as_text(sample()[38:43]))
@@ -54,3 +66,14 @@ def test_a_starters_own_sentences_are_flagged_and_never_scored(bank, tmp_path):
     assert len(model.seen) == 17
     with pytest.raises(InputError, match="no score on them would be clean"):
         fewtrees.crossval(bank, folds=2, threads=1, **options)
+
+
+def test_a_related_treebank_gives_away_no_held_out_tree_and_no_fold(tmp_path):
+    recipe = load_recipe("default")
+    related = written(tmp_path / "related.conllu", as_text(sample()[20:]))
+    data = TrainingData(sample()[:40], [], [], kept_out=sample()[40:45])
+    _, resources = with_related([str(related)], data, Resources(), recipe, RunOptions())
+    borrowed = set(map(checksum, resources.borrowed["related"]))
+    held_out = plan_held_out(data.train, recipe, resources)
+    assert held_out and max(held_out) < 20 <= max(plan_held_out(data.train, recipe, Resources()))
+    assert borrowed == set(map(checksum, sample()[20:40] + sample()[45:]))

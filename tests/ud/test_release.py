@@ -99,12 +99,11 @@ def draft(tmp_path):
 
 def test_a_draft_never_passes_for_gold(cli, draft, tmp_path):
     assert "Still unconfirmed: 7 values in 1 draft." in cli("check", draft).out
-    result = cli("evaluate", draft, draft, "--report", report := tmp_path / "report.html")
-    assert all(
-        "4 of the 4 gold words (100%) are unconfirmed" in t for t in (result.out, result.err, report.read_text())
-    )
-    with pytest.warns(fewtrees.InputWarning, match="unconfirmed"):
-        assert fewtrees.evaluate(list(fewtrees.read(draft)), draft).unconfirmed == 4
+    refused = cli("evaluate", draft, draft)
+    assert refused.status == 1 and "--score-all" in refused.err and not refused.out
+    result = cli("evaluate", draft, draft, "--score-all", "--report", report := tmp_path / "report.html")
+    assert all("unconfirmed guesses stand in 4 of the gold words" in t for t in (result.out, report.read_text()))
+    assert fewtrees.evaluate(list(fewtrees.read(draft)), draft, score_all=True).unconfirmed == 4
     untouched = written(tmp_path / "untouched.conllu", SOUND.replace("bark.\n", "bark.\n# draft\n"))
     assert "no value that both confirmed" in cli("compare", untouched, untouched).err
     assert "confirmed tree" in cli("split", draft, "-o", tmp_path, "--name", "en_own").err

@@ -15,6 +15,9 @@ def evaluate(
     system: Annotated[Path, typer.Argument(metavar="SYSTEM", help="A parser's trees for the same text.")],
     as_json: JsonOption = False,
     no_punct: Annotated[bool, typer.Option("--no-punct", help="Leave punctuation's arcs out.")] = False,
+    score_all: Annotated[
+        bool, typer.Option("--score-all", help="Also score gold drafts, and sentences that the starter has learned.")
+    ] = False,
     against: Annotated[Path | None, typer.Option(metavar="OTHER", help="Test the difference from these trees.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write the scores as a page.")] = None,
     overwrite: OverwriteOption = False,
@@ -25,7 +28,9 @@ def evaluate(
     from fewtrees.metrics import evaluation
 
     page = Output(report, [gold, system], overwrite=overwrite) if report else None
-    result = evaluation.evaluate(gold, system, against=against, punctuation=not no_punct, encoding=encoding)
+    result = evaluation.evaluate(
+        gold, system, against=against, punctuation=not no_punct, score_all=score_all, encoding=encoding
+    )
     if page:
         facts: dict[str, object] = {"Gold": gold, "System": system}
         if against:

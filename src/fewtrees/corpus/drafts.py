@@ -16,6 +16,8 @@ from fewtrees.errors import InputError
 CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
 # The comment in which `compare` gives both annotators' values.
 DISPUTED = "disputed"
+# The comment on a draft whose model was trained on that very sentence, so that no score counts it.
+LEARNED = "learned_by_model"
 ARC = frozenset({"head", "deprel"})
 # The MISC items that list a word's confirmed fields, and its kept ones.
 CHECKED, KEPT = "Checked", "Kept"
@@ -179,6 +181,7 @@ def accept(sentence: Sentence) -> None:
     """Confirm every value, by removing all that marks the sentence as a draft."""
     highlight(sentence, ())
     sentence.set_comment(DISPUTED, None)
+    sentence.set_comment(LEARNED, None)
     mark_draft(sentence, set(), [set() for _ in sentence.words])
 
 

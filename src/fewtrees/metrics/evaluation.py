@@ -3,12 +3,12 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fewtrees.corpus.drafts import unchecked_values
+from fewtrees.corpus.drafts import LEARNED, unchecked_values
 from fewtrees.corpus.formats.conllu import read
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.errors import InputError, warn
@@ -47,7 +47,8 @@ class Evaluation:
     """A system's scores against gold trees. `evaluation["LAS"].f1` is the usual figure.
 
     `calibration` is keyed by "ArcProb" and "HeadProb". `unconfirmed` counts the gold words that hold a model's guess
-    which nobody has confirmed.
+    which nobody has confirmed, and `learned` the gold sentences that a system was trained on. `left_out` counts the
+    sentences that were not scored for either reason.
     """
 
     metrics: dict[str, Score]
@@ -56,15 +57,30 @@ class Evaluation:
     calibration: dict[str, Calibration]
     against: dict[str, Comparison]
     unconfirmed: int = 0
+    learned: int = 0
+    left_out: int = 0
 
     def __getitem__(self, metric: str) -> Score:
         return self.metrics[metric]
 
 
-def unconfirmed_notice(evaluation: Evaluation) -> str:
-    """Return the sentence that says how much of the gold file is only drafts."""
-    count, words = evaluation.unconfirmed, evaluation["Words"].gold
-    return f"{count:,} of the {words:,} gold words ({count / words:.0%}) are unconfirmed drafts"
+def unclean_notice(evaluation: Evaluation) -> str | None:
+    """Return a sentence that says why some gold sentences would flatter the system, and whether they were scored."""
+    if not (evaluation.unconfirmed or evaluation.learned):
+        return None
+    causes = _causes(evaluation.unconfirmed, evaluation.learned)
+    if not evaluation.left_out:
+        return f"These scores are too high, because {causes}."
+    return f"The scores leave out {evaluation.left_out:,} of the sentences, because {causes}."
+
+
+def _causes(unconfirmed: int, learned: int) -> str:
+    causes = []
+    if unconfirmed:
+        causes.append(f"a model's unconfirmed guesses stand in {unconfirmed:,} of the gold words")
+    if learned:
+        causes.append(f"the starter was trained on {learned:,} of the sentences")
+    return ", and ".join(causes)
 
 
 def evaluate(
@@ -73,12 +89,16 @@ def evaluate(
     *,
     against: StrPath | Iterable[Sentence] | None = None,
     punctuation: bool = True,
+    score_all: bool = False,
     encoding: str | None = None,
 ) -> Evaluation:
     """Score a system's sentences against gold ones of the same text. Each is a path or sentences.
 
     With `against`, also test whether the system differs from that other one.
     Without `punctuation`, the attachment scores and calibration leave punctuation out.
+
+    A sentence is left out if its gold tree holds a guess, or if a system's draft of it says that the model was trained
+    on it. With `score_all`, those are scored too.
     """
 
     def document(source: StrPath | Iterable[Sentence]) -> Document:
@@ -88,20 +108,45 @@ def evaluate(
     name = gold if isinstance(gold, str | os.PathLike) else None
     if not truth.words:
         raise InputError("there are no gold sentences to score against. Check the gold file.", name)
-    scorer = _Scorer(AlignedPairs(truth, document(system)), punctuation)
+    systems = [AlignedPairs(truth, document(source)) for source in (system, against) if source is not None]
+    guessed = [sum(count > 0 for count in unchecked_values(sentence)) for sentence in truth.sentences]
+    learned = set().union(*map(_learned_sentences, systems))
+    left_out = set() if score_all else learned.union(index for index, count in enumerate(guessed) if count)
+    if len(left_out) == len(truth.sentences):
+        remedy = "Score on other trees."
+        if any(guessed):
+            remedy = "See that the gold file comes first, and correct and accept its drafts."
+        cause = f"no sentence would give a clean score, because {_causes(sum(guessed), len(learned))}"
+        raise InputError(f"{cause}. {remedy} To score them all the same, pass --score-all.", name)
+    scorer = _Scorer(systems[0], punctuation, left_out)
     tallies = scorer.attachment_tallies()
     comparisons = {}
     if against is not None:
-        others = _Scorer(AlignedPairs(truth, document(against)), punctuation).attachment_tallies()
+        others = _Scorer(systems[1], punctuation, left_out).attachment_tallies()
         comparisons = {name: paired_bootstrap(tally, others[name]) for name, tally in tallies.items()}
     metrics = scorer.word_scores() | {name: Score(*tally.sum(0).tolist()) for name, tally in tallies.items()}
-    unconfirmed = sum(count > 0 for sentence in truth.sentences for count in unchecked_values(sentence))
-    interval = f1_interval(tallies["LAS"])
-    result = Evaluation(metrics, interval, scorer.by_relation(), scorer.calibration(), comparisons, unconfirmed)
-    if unconfirmed:
-        remedy = "Correct and accept the drafts, and see that the gold file comes first."
-        warn(f"{unconfirmed_notice(result)}, so the scores partly show agreement with a model. {remedy}", name)
+    result = Evaluation(
+        metrics,
+        f1_interval(tallies["LAS"]),
+        scorer.by_relation(),
+        scorer.calibration(),
+        comparisons,
+        unconfirmed=sum(guessed),
+        learned=len(learned),
+        left_out=len(left_out),
+    )
+    if left_out:
+        warn(f"{unclean_notice(result)} To score them too, pass --score-all.", name)
     return result
+
+
+def _learned_sentences(aligned: AlignedPairs) -> set[int]:
+    """Return the indices of the gold sentences that overlap a draft whose model was trained on it."""
+    learned: set[int] = set()
+    for sentence, (start, end) in zip(aligned.system.sentences, aligned.system.sentence_spans, strict=True):
+        if sentence.comment(LEARNED):
+            learned.update(range(aligned.gold.sentence_at(start), aligned.gold.sentence_at(end - 1) + 1))
+    return learned
 
 
 def las_tally(gold: Iterable[Sentence], system: Iterable[Sentence], punctuation: bool = True) -> Tally:
@@ -110,24 +155,31 @@ def las_tally(gold: Iterable[Sentence], system: Iterable[Sentence], punctuation:
 
 
 class _Scorer:
-    """Works out each kind of score from one alignment of gold and system words."""
+    """Works out each kind of score from one alignment of gold and system words.
 
-    def __init__(self, aligned: AlignedPairs, punctuation: bool):
+    Whatever starts in a gold sentence whose index is in `left_out` is not counted.
+    """
+
+    def __init__(self, aligned: AlignedPairs, punctuation: bool, left_out: Collection[int] = ()):
         self.aligned = aligned
         self.gold, self.system = aligned.gold, aligned.system
+        self.left_out = left_out
+        self.gold_words = {g: placed for g, placed in enumerate(self.gold.words) if self._is_scored(placed.start)}
+        self.system_words = {s: placed for s, placed in enumerate(self.system.words) if self._is_scored(placed.start)}
+        self.pairs = [(g, s) for g, s in aligned.pairs if g in self.gold_words and s in self.system_words]
         # The arcs that are scored. Gold decides for aligned words, and gold words without a head are left out.
         self.gold_arcs = {
             g: placed.word
-            for g, placed in enumerate(self.gold.words)
+            for g, placed in self.gold_words.items()
             if placed.head != NO_HEAD and (punctuation or not _is_punctuation(placed.word))
         }
         in_gold = {s: g for g, s in aligned.pairs}
         self.system_arcs = {
             s: placed.word
-            for s, placed in enumerate(self.system.words)
+            for s, placed in self.system_words.items()
             if (in_gold[s] in self.gold_arcs if s in in_gold else punctuation or not _is_punctuation(placed.word))
         }
-        self.arc_pairs = [(g, s) for g, s in aligned.pairs if g in self.gold_arcs]
+        self.arc_pairs = [(g, s) for g, s in self.pairs if g in self.gold_arcs]
 
     def word_scores(self) -> dict[str, Score]:
         """Return the scores of segmentation, tags and lemmas."""
@@ -141,16 +193,16 @@ class _Scorer:
             "Lemmas": self.aligned.lemma,
         }
         scores = {
-            "Tokens": _span_score(self.gold.token_spans, self.system.token_spans),
-            "Sentences": _span_score(self.gold.sentence_spans, self.system.sentence_spans),
+            "Tokens": self._span_score(self.gold.token_spans, self.system.token_spans),
+            "Sentences": self._span_score(self.gold.sentence_spans, self.system.sentence_spans),
         }
         for name, test in tests.items():
-            correct = sum(test(g, s) for g, s in self.aligned.pairs)
-            scores[name] = Score(correct, len(self.gold.words), len(self.system.words))
+            correct = sum(test(g, s) for g, s in self.pairs)
+            scores[name] = Score(correct, len(self.gold_words), len(self.system_words))
         return scores
 
     def attachment_tallies(self) -> dict[str, Tally]:
-        """Return each attachment metric's counts for every gold sentence."""
+        """Return each attachment metric's counts for every gold sentence that is scored."""
         aligned = self.aligned
         return {
             "UAS": self._tally(aligned.head),
@@ -186,11 +238,16 @@ class _Scorer:
         system = [self.system.words[s] for s, word in self.system_arcs.items() if counts(word)]
         ends = [end for _, end in self.gold.sentence_spans]
         columns = [np.searchsorted(ends, [p.start for p in words], "right") for words in (right, gold, system)]
-        return np.column_stack([np.bincount(column, minlength=len(ends)) for column in columns])
+        tally = np.column_stack([np.bincount(column, minlength=len(ends)) for column in columns])
+        return np.delete(tally, list(self.left_out), axis=0)
 
+    def _span_score(self, gold: list[Span], system: list[Span]) -> Score:
+        gold = [span for span in gold if self._is_scored(span[0])]
+        system = [span for span in system if self._is_scored(span[0])]
+        return Score(len(set(gold) & set(system)), len(gold), len(system))
 
-def _span_score(gold: list[Span], system: list[Span]) -> Score:
-    return Score(len(set(gold) & set(system)), len(gold), len(system))
+    def _is_scored(self, offset: int) -> bool:
+        return not self.left_out or self.gold.sentence_at(offset) not in self.left_out
 
 
 def _is_punctuation(word: Word) -> bool:

@@ -56,6 +56,8 @@ class Drafter:
     columns: Columns
     calibrator: Calibrator | None
     untouched: Collection[str] = ()
+    # Whether the model was trained on this sentence.
+    is_learned: bool = False
 
     def draft(self, choice: ArcChoice) -> Sentence:
         """Return the sentence with these arcs, their confidences, and the marks of a draft."""
@@ -70,6 +72,8 @@ class Drafter:
         confirmed = _still_given(drafts.confirmed_by_word(self.original), given)
         kept = _still_given(drafts.kept_by_word(self.original), given)
         drafts.mark_draft(sentence, _drafted_fields(words, given, self.original), confirmed, kept)
+        is_flattering = self.is_learned and drafts.drafted_fields(sentence)
+        sentence.set_comment(drafts.LEARNED, "yes" if is_flattering else None)
         if self.calibrator:
             self.calibrator.mark(sentence, choice, given, ["head" in fields for fields in confirmed])
         return sentence

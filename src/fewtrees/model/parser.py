@@ -24,7 +24,7 @@ from fewtrees.model.drafting import Drafter, given_part
 from fewtrees.model.ensemble import Ensemble
 from fewtrees.model.notices import advice
 from fewtrees.model.prediction import Passes, predict_tags
-from fewtrees.model.seen import flag_donors_sentences
+from fewtrees.model.seen import learned_among
 from fewtrees.trees.votes import Votes, mean_votes
 from fewtrees.ud.inventory import universal
 from fewtrees.utils.threads import one_blas_thread
@@ -91,8 +91,7 @@ class Parser:
         calibrator = self.calibrator if confidence else None
         is_advised = False
         for stretch in stretches(sentences, STRETCH_WORDS):
-            if self.donors_sentences:
-                flag_donors_sentences(stretch, self.donors_sentences)
+            learned = learned_among(stretch, self.donors_sentences) if self.donors_sentences else set()
             given = [given_part(sentence, keep) for sentence in stretch]
             analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
             needs_hints = self.is_starter or (calibrator and calibrator.by_hint)
@@ -107,7 +106,7 @@ class Parser:
                 curves = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
                 # Filling a gap in a finished tree, such as its lemmas, would make it a draft again.
                 left_alone = COLUMNS if "checked" in keep and is_finished(original) else untouched
-                yield Posterior(Drafter(original, columns, curves, left_alone), choice, self.decoder)
+                yield Posterior(Drafter(original, columns, curves, left_alone, index in learned), choice, self.decoder)
 
     def main_hint(self, given: Sentence) -> Hint | None:
         """Return the most telling kind of hint that the sentence comes with, or None if it is bare."""

@@ -3,7 +3,6 @@
 from collections.abc import Container, Sequence
 
 from fewtrees.corpus.sentence import Sentence
-from fewtrees.errors import warn
 from fewtrees.features.forms import fold, hash_text
 
 # Shorter sentences recur by chance.
@@ -20,10 +19,9 @@ def checksum(sentence: Sentence) -> int:
     return hash_text("\t".join(wording(sentence)))
 
 
-def flag_donors_sentences(sentences: Sequence[Sentence], seen: Container[int]) -> None:
-    """Warn if a starter learned from some of these sentences, which its user has no other way to know."""
-    count = sum(len(sentence.words) >= _TELLING_WORDS and checksum(sentence) in seen for sentence in sentences)
+def learned_among(sentences: Sequence[Sentence], seen: Container[int]) -> set[int]:
+    """Return the indices of the sentences that a starter learned from, given the checksums that it keeps."""
+    found = {index for index, sentence in enumerate(sentences) if checksum(sentence) in seen}
+    telling = [index for index in found if len(sentences[index].words) >= _TELLING_WORDS]
     # Among a starter's many checksums, one may well match by chance.
-    if count > 1:
-        cause = f"the starter was trained on {count:,} of these {len(sentences):,} sentences"
-        warn(f"{cause}, so a score on them would be too high.", sentences[0].source)
+    return found if len(telling) > 1 else set()

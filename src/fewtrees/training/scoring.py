@@ -22,7 +22,8 @@ def measure(
     keep = ["upos"] if parser.needs_given_tags() else []
 
     def score(weight_sets: list[StoredWeights], sentences: Iterable[Sentence]) -> Evaluation:
-        return evaluate(gold, parser.build(weight_sets, device).parse(sentences, keep))
+        # Reading took any guesses out of the gold trees, unless it was told to trust them.
+        return evaluate(gold, parser.build(weight_sets, device).parse(sentences, keep), score_all=True)
 
     def f1(evaluation: Evaluation, *first: str) -> dict[str, float]:
         tags = tag_metrics(gold, parser.columns())

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from fewtrees.metrics.calibration import Calibration
-from fewtrees.metrics.evaluation import Evaluation, Score, unconfirmed_notice
+from fewtrees.metrics.evaluation import Evaluation, Score, unclean_notice
 from fewtrees.metrics.folds import CrossValidation
 from fewtrees.render.pages import page
 from fewtrees.render.svg import escape
@@ -73,8 +73,9 @@ def percent(share: float) -> str:
 
 def scores_text(evaluation: Evaluation) -> str:
     """Return an evaluation's tables, for a terminal."""
-    notice = f"{unconfirmed_notice(evaluation)}.\n\n" if evaluation.unconfirmed else ""
-    return notice + "\n".join(f"{part.title}\n{table(part.rows, '<>>>>>')}" for part in _tables(evaluation))
+    tables = "\n".join(f"{part.title}\n{table(part.rows, '<>>>>>')}" for part in _tables(evaluation))
+    notice = unclean_notice(evaluation)
+    return f"{notice}\n\n{tables}" if notice else tables
 
 
 def scores_json(evaluation: Evaluation) -> str:
@@ -93,8 +94,8 @@ def scores_json(evaluation: Evaluation) -> str:
 def scores_html(evaluation: Evaluation, title: str, facts: Mapping[str, object]) -> Iterator[str]:
     """Yield a page of an evaluation's tables, each with its explanation. `facts` say what was scored, and how."""
     body = [f"<p><b>{escape(name)}:</b> {escape(str(value))}</p>\n" for name, value in facts.items()]
-    if evaluation.unconfirmed:
-        body.append(f"<p><b>{unconfirmed_notice(evaluation)}.</b></p>\n")
+    if notice := unclean_notice(evaluation):
+        body.append(f"<p><b>{notice}</b></p>\n")
     body += map(_html_table, _tables(evaluation))
     if "ArcProb" in evaluation.calibration:
         plot = _reliability_plot(evaluation.calibration["ArcProb"])

@@ -18,13 +18,15 @@ def with_related(
 ) -> tuple[TrainingData, Resources]:
     """Add related treebanks to a training: as borrowed trees if the user has trees, and otherwise in their place."""
     related = []
+    # In cross-validation, a related treebank's copy of a tree that is to be scored would give it away.
+    fold = set(map(checksum, data.kept_out))
     sources = data.sources.copy()
     for treebank in treebanks:
         files = find_files([treebank])
         trees, read = read_trees({"related": files.train + files.dev}, options)
         if not any(map(has_arcs, trees["related"])):
             raise InputError("holds no tree to learn from, outside any test file. Name the file to use.", treebank)
-        related += trees["related"]
+        related += [sentence for sentence in trees["related"] if checksum(sentence) not in fold]
         sources += read
     if related and data.train:
         # A related treebank may share sentences with the user's, and those must not be held out.
