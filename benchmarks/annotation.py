@@ -77,7 +77,7 @@ def simulate(language):
             if strategy == "random":
                 added = next(stretches(pool, turn * words))
             else:
-                for draft in suggest_words(load(folder), partial.values(), words, start):
+                for draft in suggest_words(load(folder).parser, partial.values(), words, start):
                     for word_id in highlighted(draft):
                         partial[draft.sent_id].words[word_id - 1] = gold[draft.sent_id].words[word_id - 1]
                 added = [sentence for sentence in partial.values() if count_heads([sentence])]

@@ -12,8 +12,7 @@ from pathlib import Path
 from statistics import fmean
 
 import fewtrees
-from fewtrees.annotation.audit import audit
-from fewtrees.annotation.judges import assign
+from fewtrees.annotation.audit import audit_with
 from fewtrees.corpus.sentence import copied, count_heads
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.ud.inventory import universal
@@ -65,7 +64,7 @@ def main():
     starter = fewtrees.load("starter")
 
     def suspects(trees):
-        return [(suspect.line, suspect.word) for suspect in audit(trees, assign(trees, starter, "cpu"))]
+        return [(suspect.line, suspect.word) for suspect in audit_with(starter, trees)]
 
     print(
         f"| Treebank | Errors among the first {TOP} | Fewest | Length of the list | Arcs listed with no error planted |"

@@ -10,7 +10,7 @@ import uvicorn
 from helpers import GRAPH
 
 from fewtrees.cli.review import review
-from fewtrees.review.retraining import Retrainer
+from fewtrees.review.session import Review
 from fewtrees.utils.web import hosting
 
 STORY = Path(__file__).parent / "field" / "story.flextext"
@@ -19,7 +19,7 @@ STORY = Path(__file__).parent / "field" / "story.flextext"
 def review_app(file, model=GRAPH, **options):
     """What the command would serve."""
     apps = []
-    with patch.object(hosting, "listen", lambda app, *_: apps.append(app)), patch.object(Retrainer, "stop"):
+    with patch.object(hosting, "listen", lambda app, *_: apps.append(app)), patch.object(Review, "stop"):
         review(file, model=model, **options)
     return apps[0]
 

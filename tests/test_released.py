@@ -16,6 +16,7 @@ from starlette.testclient import TestClient
 
 import fewtrees
 from fewtrees.review.retraining import Retrainer
+from fewtrees.review.store.curve import read_curve
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.loop import Chain
 from fewtrees.training.options import RunOptions
@@ -113,7 +114,7 @@ def test_a_released_review_folder_opens_with_its_model_and_curve_and_is_retraine
     retrainer = Retrainer(folder, folder / "model", Sources(), RunOptions(epochs=2))
     with pytest.warns(fewtrees.InputWarning, match="draft"):
         assert retrain(retrainer, "review.conllu")["recipe_name"] == "small.toml"
-    assert [shown.arcs for shown in retrainer.curve] == [point["arcs"]] * 2
+    assert read_curve(folder / "curve.json")[0].las == point["las"]
     assert Path("review.conllu").read_bytes() == before
 
 

@@ -101,4 +101,4 @@ def test_cross_validation_doubts_even_what_it_trains_on(cli, tmp_path):
     # Only a judge that saw neither copy has never heard of the label.
     doubts = [s["probability"] for s in json.loads(result.out) if s["annotated"]["relation"] == "once"]
     assert len(doubts) == 2 and max(doubts) < 0.001
-    assert "at least 4" in cli("audit", written(path, as_text(sentences[:2]))).err
+    assert "at least 4" in cli("audit", written(path, as_text(sentences[:2])), "--cross-validate").err

@@ -8,9 +8,9 @@ from helpers import GRAPH, STORED, as_text, sample, written
 from reviewing import review_app, with_cell
 
 import fewtrees
+from fewtrees.annotation import audit
 from fewtrees.annotation.judges import Assignment
 from fewtrees.errors import InputError, warn, warnings_into
-from fewtrees.review import auditing
 from fewtrees.review.retraining import Retrainer
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.data.treebanks import load_data
@@ -38,33 +38,26 @@ def bank(tmp_path):
     return written(tmp_path / "bank.conllu", as_text(sample()[:16]))
 
 
-def test_mended_and_respelled_trees_keep_a_judge_that_never_saw_them_after_a_restart(bank):
-    with_cell(bank, 0, 1, "deprel", "slip")
-    with_cell(bank, 1, 1, "deprel", "blunder")
-    assert [point.method for point in retrained(bank, STORED / "plain").curve] == ["with-tags"]
-    with_cell(bank, 0, 1, "deprel", "dep")
+def test_the_retrained_model_judges_no_tree_even_after_it_was_respelled(bank):
+    retrained(bank, STORED / "plain")
     with_cell(bank, 1, 1, "form", "Respelled")
-    written(bank, bank.read_text("utf-8") + as_text(sample()[16:17]))
     judges = []
 
-    def audit(trees, assignments):
-        by_id = {tree.sent_id: parser for parser, judged in assignments for tree in judged}
-        judges.extend(by_id[tree.sent_id] for tree in trees)
+    def record(trees, assignments):
+        judges.extend(parser for parser, judged in assignments for _ in judged)
         return []
 
-    with patch.object(auditing, "audit", audit):
-        notice = send(started(bank, None), "audit")["notice"]
-    # A model knows a label only if it learned the tree that had it.
-    assert "slip" not in judges[0].decoder.relations and "slip" in judges[1].decoder.relations
-    assert "blunder" not in judges[1].decoder.relations and "blunder" in judges[0].decoder.relations
-    assert [judge.is_starter for judge in judges] == [False] * 16 + [True]
-    assert "The starter judged 1 of the 17 trees" in notice
+    client = started(bank, None)
+    with patch.object(audit, "audit", record):
+        assert send(client, "audit")["model"] == "the retrained model"
+    assert [judge.is_starter for judge in judges] == [True] * 16
 
 
 def test_the_curve_scores_what_a_draft_from_the_confirmed_tags_would():
     starter, trees = fewtrees.load("starter"), sample()[:20]
-    right, gold, _ = Assignment(starter.parser, trees).las_tally().sum(0)
-    drafts = starter.parse(trees, keep=["lemma", "upos", "xpos", "feats"])
+    tags = ["lemma", "upos", "xpos", "feats"]
+    right, gold, _ = Assignment(starter.adapted(trees, tags)[0], trees).las_tally().sum(0)
+    drafts = starter.parse(trees, keep=tags)
     assert right / gold == pytest.approx(fewtrees.evaluate(trees, drafts)["LAS"].f1)
 
 

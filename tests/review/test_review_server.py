@@ -17,7 +17,6 @@ from fewtrees.corpus.drafts import confirmed_by_word
 from fewtrees.corpus.sentence import FIELDS
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
-from fewtrees.training.data.held_out import checksum
 
 DRAFTS = "We saw the man with a map.\nNobody who knew the river came back."
 
@@ -252,23 +251,13 @@ def test_a_model_that_is_named_gives_way_only_to_its_own_successor(tmp_path):
     path = written(tmp_path / "bank.conllu", as_text(sample()[:3]))
     client = started(path)
 
-    def train(retrainer, treebanks, when_done, unscored):
+    def train(retrainer, treebanks, when_done):
         when_done(shutil.copytree(STORED / "plain", retrainer.model))
 
     with patch("fewtrees.review.retraining.Retrainer.start", train):
         send(client, "retrain")
     other = shutil.copytree(STORED / "plain", tmp_path / "other")
     assert [send(started(path, model))["model"] for model in (GRAPH, other)] == ["the retrained model", "other"]
-
-
-def test_drafts_that_were_accepted_untouched_are_left_out_of_the_curve(tmp_path):
-    client = started(drafts(tmp_path / "bank.conllu"))
-    for sentence, action in ((0, "accept"), (1, "set"), (1, "accept")):
-        edit = {"action": action, "sentence": sentence, "values": {"deprel": "dep:odd"}}
-        send_edit(client, edit)
-    with patch("fewtrees.review.retraining.Retrainer.start") as start:
-        send(client, "retrain")
-    assert start.call_args.args[2] == {checksum(next(fewtrees.read(tmp_path / "bank.conllu")))}
 
 
 def test_another_scheme_is_not_judged_by_ud(tmp_path):

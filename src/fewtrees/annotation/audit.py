@@ -5,17 +5,19 @@ An arc is suspect only if both doubt it. `judges.py` says which parser is asked.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from fewtrees.annotation.judges import SHOWN_COLUMNS, Assignment
+from fewtrees.annotation.judges import SHOWN_COLUMNS, Assignment, assign
 from fewtrees.annotation.suspects import Arc, Suspect
 from fewtrees.annotation.usage import Counts, Pair, Usage, crosses
 from fewtrees.corpus.sentence import Sentence, Word, stretches
+from fewtrees.features.counts.examples import fingerprint
 from fewtrees.model.decoding.trees import TreeDecoder
 from fewtrees.model.drafting import given_part
-from fewtrees.training.data.held_out import wording
+from fewtrees.model.model import Model
+from fewtrees.model.seen import wording
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.inventory import universal
 from fewtrees.utils.arrays import Floats
@@ -30,8 +32,27 @@ _STRETCH_WORDS = 10_000
 _TINY = 1e-9
 
 
-def audit(trees: Sequence[Sentence], assignments: Iterable[Assignment]) -> list[Suspect]:
-    """Return the suspect arcs of a treebank, the least probable first. `assignments` divide the trees among parsers."""
+def audit_with(
+    model: Model | None, trees: Sequence[Sentence], examples: Sequence[Sentence] = (), device: str = "cpu"
+) -> list[Suspect]:
+    """Audit the trees with no training, by the model or the starter. `examples` are read too, but are not judged."""
+    known = with_examples(trees, examples)
+    return audit(known, assign(trees, model, known, device))
+
+
+def with_examples(trees: Sequence[Sentence], examples: Sequence[Sentence]) -> list[Sentence]:
+    """Return the trees, and after them those examples that are not among them."""
+    present = set(map(fingerprint, trees)) if examples else set()
+    return [*trees, *(example for example in examples if fingerprint(example) not in present)]
+
+
+def audit(
+    trees: Sequence[Sentence], assignments: Iterable[Assignment], report: Callable[[int], None] | None = None
+) -> list[Suspect]:
+    """Return the suspect arcs of the assigned trees, the least probable first.
+
+    Usage is counted in all the `trees`. `report` is told how many have been judged so far.
+    """
     counts = Counts.of(trees)
     used_relations = Counter(word.deprel for tree in trees for word in tree.words if word.deprel)
     copies = defaultdict(list)
@@ -40,6 +61,7 @@ def audit(trees: Sequence[Sentence], assignments: Iterable[Assignment]) -> list[
     # A short sentence may stand hundreds of times, so its copies are counted once.
     counts_of_copies = {words: Counts.of(same) for words, same in copies.items() if len(same) > 1}
     suspects = []
+    judged = 0
     for assignment in assignments:
         labels = _Labels(used_relations, assignment.parser.decoder)
         for tree, votes in _votes(assignment):
@@ -47,6 +69,9 @@ def audit(trees: Sequence[Sentence], assignments: Iterable[Assignment]) -> list[
             for word in tree.words:
                 if suspect := _judge(tree, word, votes, usage, labels):
                     suspects.append(suspect)
+            judged += 1
+            if report:
+                report(judged)
     return sorted(suspects, key=lambda suspect: suspect.probability)
 
 

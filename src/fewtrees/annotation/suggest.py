@@ -12,7 +12,7 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
 from fewtrees.model.decoding.posterior import Posterior
-from fewtrees.model.model import Model
+from fewtrees.model.parser import Parser
 
 # Two sentences are near-duplicates if they share this much of their pairs of neighbouring words.
 _NEAR_DUPLICATE = 0.6
@@ -67,7 +67,7 @@ class NearDuplicates:
 
 
 def suggest_words(
-    model: Model,
+    parser: Parser,
     pool: Iterable[Sentence],
     count: int,
     annotated: list[Sentence],
@@ -82,7 +82,7 @@ def suggest_words(
     size = max(_SHORTLIST, 5 * count)
     named = identified(pool, prefix, taken={sentence.sent_id or "" for sentence in annotated})
     wanted = (sentence for sentence in named if _open_words(sentence) and sentence not in taken)
-    candidates = map(_Candidate.of, model.parser.posteriors(wanted, ["checked"]))
+    candidates = map(_Candidate.of, parser.posteriors(wanted, ["checked"]))
     if whole:
         return _whole_sentences(heapq.nlargest(size, candidates, _Candidate.mean_doubt), count, taken)
     return _single_words(heapq.nlargest(size, candidates, _Candidate.greatest_doubt), count, taken)

@@ -7,21 +7,21 @@ from fewtrees.corpus.formats.spreadsheet import format_row
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.forms import fold
 from fewtrees.features.glosses import gloss_of
-from fewtrees.model.model import Model
+from fewtrees.model.parser import Parser
 
 _HEADER = "form", "upos", "lemma", "gloss", "count", "example"
 # An example shows this many words to each side.
 _CONTEXT = 5
 
 
-def word_list(model: Model, pool: Iterable[Sentence], count: int, annotated: list[Sentence]) -> list[list[str]]:
-    """Return a row for each of the `count` commonest unknown forms, with the tag that the model gives it most."""
-    vocabularies = model.parser.ensemble.vocabularies
+def word_list(parser: Parser, pool: Iterable[Sentence], count: int, annotated: list[Sentence]) -> list[list[str]]:
+    """Return a row for each of the `count` commonest unknown forms, with the tag that the parser gives it most."""
+    vocabularies = parser.ensemble.vocabularies
     known = {fold(word.form) for s in annotated for word in s.words} | set(vocabularies.items.get("word", ()))
     tags: dict[str, Counter[str]] = defaultdict(Counter)
     # For each form: its longest example's length in words, the word there, and the example.
     examples: dict[str, tuple[int, Word, str]] = {}
-    for draft in model.parser.parse(pool, ["checked"]):
+    for draft in parser.parse(pool, ["checked"]):
         for word in draft.words:
             form = fold(word.form)
             if form in known or not any(map(str.isalpha, form)) or vocabularies.word_list.hints(word).listed:

@@ -1,6 +1,5 @@
 """`fewtrees audit`."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import msgspec
 import typer
 
 from fewtrees.annotation.suspects import Arc, Suspect
-from fewtrees.cli.common import JsonOption, emit
+from fewtrees.cli.common import ExamplesOption, JsonOption, emit
 from fewtrees.cli.trainer import with_trainer
 from fewtrees.corpus.sentence import Sentence, count_heads, has_arcs
 from fewtrees.corpus.treebank import TreebankReader, find_files
@@ -24,18 +23,26 @@ if TYPE_CHECKING:
 def audit(
     treebank: Annotated[Path, typer.Argument(metavar="TREEBANK", help="A CoNLL-U file, or a folder of them.")],
     model: Annotated[
-        Path | None, typer.Option("--model", metavar="MODEL", help="The judge. By default, cross-validation.")
+        Path | None, typer.Option("--model", metavar="MODEL", help="The judge. By default, the starter.")
     ] = None,
+    examples: ExamplesOption = None,
+    cross_validate: Annotated[
+        bool, typer.Option("--cross-validate", help="Train four models to judge by, which takes minutes.")
+    ] = False,
     as_json: JsonOption = False,
     *,
     trainer: "Trainer",
 ) -> None:
     """List a treebank's arcs that are probably wrong, the most suspect first.
 
-    Without --model, it trains models to judge by, and takes the flags of 'train' for them.
+    The judge reads all the trees but the one that it judges. The flags of 'train' ask for --cross-validate.
     """
+    if model and cross_validate:
+        raise typer.BadParameter("it trains its own judges. Give it or --model.", param_hint="--cross-validate")
+
     from fewtrees.annotation import audit as auditing
     from fewtrees.annotation import judges
+    from fewtrees.model.learning import read_examples
     from fewtrees.model.model import load
     from fewtrees.training.data.treebanks import TrainingData
 
@@ -50,19 +57,31 @@ def audit(
         warn("these sentences are invalid, and are not judged:" + "".join(f"\n  {fault}" for fault in reader.faults))
     if not trees:
         raise InputError("holds no confirmed arc to judge. Annotate the HEAD column, or accept the drafts.", treebank)
-    assignments: Iterable[judges.Assignment]
-    if model:
-        use_threads(options.threads)
-        judge = load(model, device=options.device)
-        assignments = judges.assign(trees, judge, options.device)
-        learned = sum(not judges.is_new_to(judge, tree) for tree in trees)
-        if learned and not judge.manifest.is_starter:
-            reporter.say(f"The model learned {learned:,} of these {len(trees):,} trees, so the starter judges those.")
+    known = auditing.with_examples(trees, read_examples(examples or (), options.encoding))
+    if cross_validate or (not model and _is_customised(trainer)):
+        data = TrainingData.of(list(filter(has_arcs, known)), treebank.name)
+        listed = auditing.audit(known, judges.assign_by_cross_validation(data, trainer))
+        # The examples are learned from, but their own suspects are not asked for.
+        places = {(tree.source, tree.line) for tree in trees}
+        suspects = [suspect for suspect in listed if (suspect.file, suspect.line) in places]
     else:
-        assignments = judges.assign_by_cross_validation(TrainingData.of(trees, treebank.name), trainer)
-    suspects = auditing.audit(trees, assignments)
+        use_threads(options.threads)
+        judge = load(model, device=options.device) if model else None
+        learned = sum(not judges.is_new_to(judge, tree) for tree in trees) if judge else 0
+        if learned and judge and not judge.manifest.is_starter:
+            reporter.say(f"The model learned {learned:,} of these {len(trees):,} trees, so the starter judges those.")
+        with reporter.bar(f"Judging {len(trees):,} trees") as advance:
+            assignments = judges.assign(trees, judge, known, options.device)
+            suspects = auditing.audit(known, assignments, lambda done: advance(done / len(trees)))
     reporter.say(f"{len(suspects):,} of {count_heads(trees):,} arcs are suspect. Start at the top.")
     emit([msgspec.json.format(msgspec.json.encode(suspects)).decode(), "\n"] if as_json else [_table(suspects, trees)])
+
+
+def _is_customised(trainer: "Trainer") -> bool:
+    """Tell whether any flag was given that only a training can use."""
+    from fewtrees.training.recipes.recipe import load_recipe
+
+    return bool(trainer.options.epochs or trainer.sources.named()) or trainer.recipe != load_recipe("default")
 
 
 def _table(suspects: list[Suspect], trees: list[Sentence]) -> str:

@@ -13,6 +13,7 @@ from fewtrees.cli.common import (
     MapOption,
     PortOption,
     TagsOption,
+    ThreadsOption,
     WritingSystemOption,
     choices,
 )
@@ -20,6 +21,7 @@ from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.utils.files import check_exists
 from fewtrees.utils.threads import use_threads
+from fewtrees.utils.workers import available_cores
 
 
 def review(
@@ -46,7 +48,7 @@ def review(
     ] = None,
     pool: Annotated[Path | None, typer.Option(metavar="FILE", help="Text for the Suggest button.")] = None,
     queue: Annotated[Path | None, typer.Option(metavar="FILE.json", help="What 'audit --json' wrote.")] = None,
-    also: Annotated[list[Path] | None, typer.Option(metavar="TREEBANK", help="Retrain on these trees too.")] = None,
+    also: Annotated[list[Path] | None, typer.Option(metavar="TREEBANK", help="Learn from these trees too.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Epochs for retraining.")] = None,
     vectors: Annotated[Path | None, typer.Option(metavar="FILE", help="Word vectors for retraining.")] = None,
     input_format: InputFormatOption = None,
@@ -54,6 +56,7 @@ def review(
     tags: TagsOption = None,
     writing_system: WritingSystemOption = None,
     port: PortOption = 8002,
+    threads: ThreadsOption = None,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
 ) -> None:
@@ -64,6 +67,7 @@ def review(
 
     from fewtrees.networks.devices import resolve_device
     from fewtrees.review import opening
+    from fewtrees.review.learner import FurtherTreebanks
     from fewtrees.review.retraining import Retrainer
     from fewtrees.review.routes import review_app
     from fewtrees.review.session import Review
@@ -81,10 +85,12 @@ def review(
     read_treebanks(also or (), treebank_encoding)
     with opening.review_folder(treebank) as (folder, tentative):
         memory = Memory(folder / "memory.sqlite")
-        editor, notices = opening.open_editor(source, treebank, folder, memory, model, device)
+        further = FurtherTreebanks(also or (), treebank_encoding)
+        editor, notices = opening.open_editor(source, treebank, folder, memory, model, further, device)
         if queue:
             notices += opening.load_queue(queue, editor.suspects)
-        options = RunOptions(epochs=epochs, device=resolve_device(device), encoding=treebank_encoding)
+        cores = threads or available_cores()
+        options = RunOptions(epochs=epochs, threads=cores, device=resolve_device(device), encoding=treebank_encoding)
         like = editor.model.options.folder if editor.model else None
         retrainer = Retrainer(folder, like, Sources(vectors=str(vectors) if vectors else None), options)
         folders = [treebank.parent, file if file.is_dir() else file.parent]
@@ -97,4 +103,4 @@ def review(
         try:
             listen(review_app(sitting), LOOPBACK, port, announce)
         finally:
-            retrainer.stop()
+            sitting.stop()

@@ -9,6 +9,7 @@ from fewtrees.cli.common import (
     Device,
     DeviceOption,
     EncodingOption,
+    ExamplesOption,
     IdPrefixOption,
     InputFormatOption,
     MapOption,
@@ -40,6 +41,7 @@ def suggest(
         bool, typer.Option("--word-list", help="List the commonest unknown forms, as a lexicon to correct.")
     ] = False,
     exclude: Annotated[list[Path] | None, typer.Option(metavar="TREEBANK", help="Leave these sentences out.")] = None,
+    examples: ExamplesOption = None,
     id_prefix: IdPrefixOption = "",
     input_format: InputFormatOption = None,
     threads: ThreadsOption = None,
@@ -62,16 +64,17 @@ def suggest(
     from fewtrees.utils.progress import Reporter
 
     use_threads(threads)
-    drafter = load(model, device=device)
-    annotated = read_treebanks(exclude or (), encoding)
+    drafter = load(model, device=device, examples=examples or ())
+    annotated = read_treebanks(exclude or (), encoding) + drafter.examples
     reporter = Reporter()
-    sentences = Reader(drafter.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
+    read = Reader(drafter.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
+    parser, sentences = drafter.adapted(read, ["checked"], reporter.reading)
     if as_word_list:
-        rows = word_list(drafter, reporter.counted(sentences, False), words, annotated)
+        rows = word_list(parser, reporter.counted(sentences, False), words, annotated)
         write_pieces(format_word_list(rows), target)
         reporter.say(f"Listed {len(rows):,} forms. Correct their tags, and give the file to 'train --lexicon'.")
         return
-    chosen = suggest_words(drafter, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
+    chosen = suggest_words(parser, reporter.counted(sentences, False), words, annotated, whole_sentences, id_prefix)
     write_sentences(chosen, OutputFormat.CONLLU, target)
     count = sum(len(highlighted(sentence)) for sentence in chosen)
     message = f"Chose {count:,} words in {len(chosen):,} sentences."

@@ -124,7 +124,7 @@ class TreebankFile:
     def replace(self, start: int, stop: int, sentences: list[Sentence]) -> list[Entry]:
         """Put these in the place of the sentences from `start` up to `stop`, and return their entries."""
         old = self.entries[start:stop]
-        new = self._entries_for(sentences, old)
+        new = self.entries_for(sentences, old)
         if [entry.lines for entry in new] == [entry.lines for entry in old]:
             return old
         self._save([*self.entries[:start], *new, *self.entries[stop:]])
@@ -132,11 +132,13 @@ class TreebankFile:
 
     def replace_each(self, sentences: dict[int, Sentence]) -> None:
         """Put each sentence in the place of the one with that index, all in one save."""
-        entries = self.entries.copy()
-        for index, sentence in sentences.items():
-            [entries[index]] = self._entries_for([sentence], [entries[index]])
-        if sentences:
-            self._save(entries)
+        pairs = sentences.items()
+        self.replace_entries({index: self.entries_for([new], [self.entries[index]])[0] for index, new in pairs})
+
+    def replace_entries(self, new: dict[int, Entry]) -> None:
+        """Like `replace_each`, with entries that `entries_for` has made beforehand."""
+        if any(entry.lines != self.entries[index].lines for index, entry in new.items()):
+            self._save([new.get(index, entry) for index, entry in enumerate(self.entries)])
 
     def replace_all(self, sentences: list[Sentence]) -> None:
         """Make these the file's sentences. Those that are the file's own objects are taken to be unchanged."""
@@ -153,7 +155,7 @@ class TreebankFile:
         self._save([*self.entries[:start], *new, *self.entries[stop:]])
         return new
 
-    def _entries_for(self, sentences: list[Sentence], old: list[Entry]) -> list[Entry]:
+    def entries_for(self, sentences: list[Sentence], old: list[Entry]) -> list[Entry]:
         """Return the entries of sentences that are to take the place of these."""
         as_written = self._as_written(old)
         gaps = [self._line_end for _ in sentences]

@@ -3,6 +3,7 @@
 import multiprocessing
 import shutil
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -81,12 +82,20 @@ class Component:
             use_threads(1)
         for batch in minibatch(docs, batch_size):
             by_doc = [self._sentences(doc) for doc in batch]
-            parsed = self._loaded_model.parser.parse(
-                [_unparsed(tokens) for sentences in by_doc for tokens in sentences]
-            )
+            parsed = self._parse([list(map(_unparsed, sentences)) for sentences in by_doc])
             for doc, sentences in zip(batch, by_doc, strict=True):
                 _fill(doc, [(tokens, next(parsed)) for tokens in sentences])
                 yield doc
+
+    def _parse(self, by_doc: list[list[Sentence]]) -> Iterator[Sentence]:
+        """Parse the Docs' sentences. A starter reads each Doc as its corpus, so none depends on the rest of a batch."""
+        model = self._loaded_model
+        if not model.reads_corpus:
+            yield from model.parser.parse(chain.from_iterable(by_doc))
+            return
+        for sentences in by_doc:
+            parser, _ = model.adapted(sentences, ())
+            yield from parser.parse(sentences)
 
     def _sentences(self, doc: Doc) -> list[list[Token]]:
         """Return a Doc's tokens other than white space, by sentence. The model finds boundaries if the Doc has none."""

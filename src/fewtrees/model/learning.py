@@ -12,7 +12,7 @@ from typing import IO
 
 import numpy as np
 
-from fewtrees.corpus.drafts import forget_unchecked
+from fewtrees.corpus.drafts import drafted_fields, forget_unchecked
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, copied, is_bare, stretches
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.corpus.validity import tree_fault
@@ -20,20 +20,24 @@ from fewtrees.errors import InputError
 from fewtrees.features.counts.corpus import NO_TAG, SAMPLE_WORDS, Corpus, CorpusSample
 from fewtrees.features.counts.examples import TAG_NUMBERS, fingerprint
 from fewtrees.features.counts.knowledge import Knowledge, Side
+from fewtrees.features.counts.tally import Tally
 from fewtrees.model.calibration import fitted_by_hint
 from fewtrees.model.drafting import given_part
 from fewtrees.model.parser import Parser
+from fewtrees.model.seen import wording
 
 # An encoder reads slowly, so it is given a smaller sample of the corpus.
 _ENCODER_SAMPLE_WORDS = 5000
 # The confidences are fitted on at most this many words of the examples.
 _CALIBRATION_WORDS = 1500
 _SPOOLED_WORDS = 5000
+# Each change of the examples adds a table to look up. Past this many, all but the first are merged.
+_MOST_TALLIES = 8
 
 
 def confirmed_part(sentence: Sentence) -> Sentence | None:
-    """Return a copy with only the values that a person has confirmed, or None if there is nothing to learn from."""
-    confirmed = copied(sentence)
+    """Return the sentence with only what a person has confirmed, or None if there is nothing to learn from."""
+    confirmed = copied(sentence) if drafted_fields(sentence) else sentence
     forget_unchecked(confirmed)
     words = confirmed.words
     if all(map(is_bare, words)) or len(words) > MAX_WORDS or tree_fault([word.head for word in words]):
@@ -41,9 +45,9 @@ def confirmed_part(sentence: Sentence) -> Sentence | None:
     return confirmed
 
 
-def read_examples(treebanks: Sequence[Path]) -> list[Sentence]:
+def read_examples(treebanks: Sequence[Path], encoding: str | None = None) -> list[Sentence]:
     """Return the confirmed parts of these treebanks' sentences. In a folder, the dev and test files are left alone."""
-    reader = TreebankReader(encoding=None, trust_drafts=False)
+    reader = TreebankReader(encoding, trust_drafts=False)
     sentences = [sentence for path in find_files(treebanks).train for sentence in reader.read(path)]
     if reader.faults:
         raise InputError(f"{reader.faults[0]} 'fewtrees check' lists every fault in the examples.")
@@ -52,19 +56,26 @@ def read_examples(treebanks: Sequence[Path]) -> list[Sentence]:
 
 def with_examples(parser: Parser, examples: Sequence[Sentence]) -> Parser:
     """Return a parser that has also read these confirmed parts. One that training has counted is not counted again."""
+    return with_changes(parser, uncounted(parser, examples), ())
+
+
+def uncounted(parser: Parser, examples: Sequence[Sentence]) -> list[Sentence]:
+    """Return those of these confirmed parts that the parser's training has not counted."""
     counted = _knowledge(parser).trained_on
-    new = [sentence for sentence in _respelled(parser, examples) if not counted or fingerprint(sentence) not in counted]
-    return with_changes(parser, new, ())
+    if not counted:
+        return list(examples)
+    pairs = zip(examples, _respelled(parser, examples), strict=True)
+    return [example for example, respelled in pairs if fingerprint(respelled) not in counted]
 
 
 def with_changes(parser: Parser, added: Sequence[Sentence], removed: Sequence[Sentence]) -> Parser:
-    """Return a parser whose examples have changed. Those in `removed` must be ones that it has read.
-
-    Each call adds a table to look up, so a long run of edits should be applied to the same parser in one call.
-    """
+    """Return a parser whose examples have changed. Those in `removed` must be ones that it has read."""
     added, removed = _respelled(parser, added), _respelled(parser, removed)
     knowledge = _knowledge(parser)
     examples = knowledge.examples.changed(added, removed)
+    if len(examples.tallies) > _MOST_TALLIES:
+        first, *later = examples.tallies
+        examples = replace(examples, tallies=(first, Tally.sum(later)))
     # The examples lend their tags to the corpus.
     corpus = parser.corpus.counted(examples) if parser.corpus else knowledge.corpus
     parser = _knowing(parser, replace(knowledge, examples=examples, corpus=corpus))
@@ -113,17 +124,20 @@ def read_corpus(parser: Parser, sentences: Iterable[Sentence], keep: Collection[
     return replace(corpus, guesses=guesses)
 
 
-def calibrated(parser: Parser, examples: Sequence[Sentence]) -> Parser:
+def calibrated(parser: Parser, examples: Sequence[Sentence], among: Sequence[Sentence] | None = None) -> Parser:
     """Return a starter whose confidences are fitted to its examples, each of them parsed without its own counts.
 
-    Partial trees are not used, because their arcs were chosen for being hard.
+    `among` names the trees to fit to, if not all. Partial ones are not used, as their arcs were chosen for being hard.
     """
-    whole = [sentence for sentence in examples if all(word.head is not None for word in sentence.words)]
+    chosen = examples if among is None else among
+    whole = [sentence for sentence in chosen if all(word.head is not None for word in sentence.words)]
     if not (whole and parser.is_starter and parser.usual_calibrator):
         return parser
     trees = CorpusSample(whole, _CALIBRATION_WORDS).sentences()
     usual = parser.usual_calibrator.for_examples(_knowledge(parser).examples.arcs())
-    return replace(parser, calibrator=fitted_by_hint(leaving_out(parser, trees), trees, usual))
+    wordings = set(map(wording, trees))
+    copies = [example for example in examples if wording(example) in wordings]
+    return replace(parser, calibrator=fitted_by_hint(leaving_out(parser, copies), trees, usual))
 
 
 def read_twice(sentences: Iterable[Sentence]) -> tuple[Iterator[Sentence], Iterator[Sentence]]:

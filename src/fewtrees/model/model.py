@@ -1,7 +1,7 @@
 """A trained model, as users hold it: a segmenter that reads text into words, and a parser that gives them trees."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -146,17 +146,34 @@ class Model:
         parser, sentences = self.adapted(identified(self._read(text, input_format, keep, False)), keep)
         return parser.posteriors(sentences, keep)
 
-    def adapted(self, sentences: Iterable[Sentence], keep: Collection[str]) -> tuple[Parser, Iterable[Sentence]]:
+    @property
+    def reads_corpus(self) -> bool:
+        """Whether it is a starter that reads all of its input before it parses any."""
+        return self.parser.is_starter and self.parser.learns_at_once
+
+    def adapted(
+        self,
+        sentences: Iterable[Sentence],
+        keep: Collection[str],
+        progress: Callable[[Iterable[Sentence]], Iterable[Sentence]] = iter,
+    ) -> tuple[Parser, Iterable[Sentence]]:
         """Return the parser for these sentences, and the sentences again.
 
         A starter reads them all first, to learn their language's word order. A trained model has that stored, so its
-        tree for a sentence never depends on the others.
+        tree for a sentence never depends on the others. That first pass goes through `progress`.
         """
-        if not (self.parser.is_starter and self.parser.learns_at_once):
+        if not self.reads_corpus:
             return self.parser, sentences
         first, second = (sentences, sentences) if isinstance(sentences, list) else learning.read_twice(sentences)
-        parser = learning.with_corpus(self.parser, learning.read_corpus(self.parser, first, keep))
+        parser = learning.with_corpus(self.parser, learning.read_corpus(self.parser, progress(first), keep))
         return learning.calibrated(parser, self.examples), second
+
+    def with_parser(self, parser: Parser) -> "Model":
+        """Return a copy that parses with this parser, whatever becomes of the original's."""
+        # `copy.copy` would go through `__reduce__`, and load the folder again.
+        model = object.__new__(Model)
+        vars(model).update(vars(self), parser=parser)
+        return model
 
     def reader(self, keep: Collection[str] = (), ranges: bool = False) -> Reader:
         """Return a reader that splits running text with this model's segmenter."""

@@ -2,11 +2,16 @@
 
 import hashlib
 from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
 
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import Entry
+from fewtrees.features.counts import examples
+from fewtrees.model.learning import confirmed_part
 from fewtrees.patterns.graph import Graph
+from fewtrees.review.store.guesses import draft_key, proposal_key
 
 _PREVIEW = 70
 LABEL_COLUMNS = ("deprel", "upos", "xpos", "feats")
@@ -19,6 +24,13 @@ def name_of(sent_id: str | None, text: str) -> str:
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+class Example(NamedTuple):
+    """The confirmed part of a sentence, and a hash of all that a model counts in it."""
+
+    sentence: Sentence
+    fingerprint: int
 
 
 class Card:
@@ -35,6 +47,21 @@ class Card:
         self.is_draft = self.graph.is_draft
         self.is_queued = self.graph.is_todo
         self.preview = (sentence.comment("text") or sentence.text)[:_PREVIEW]
+        self.proposal_key = proposal_key(sentence)
+
+    @cached_property
+    def example(self) -> Example | None:
+        """What a model may learn from the sentence, if anything."""
+        part = confirmed_part(self.sentence)
+        return Example(part, examples.fingerprint(part)) if part else None
+
+    @cached_property
+    def draft_key(self) -> str | None:
+        return draft_key(self.sentence)
+
+    def prepare(self) -> None:
+        """Work out now what would otherwise be worked out when it is first asked for."""
+        _ = self.example, self.draft_key
 
 
 class Catalogue:
@@ -49,27 +76,33 @@ class Catalogue:
         self.labels: dict[str, Counter[tuple[str | None, str | None]]] = {c: Counter() for c in LABEL_COLUMNS}
         self._entries: list[Entry] = []
         self._known: dict[Entry, Card] = {}
+        self._expected: dict[Entry, Card] = {}
 
     @property
     def arcs(self) -> int:
         return sum(card.arcs for card in self.cards)
 
-    def follow(self, entries: list[Entry]) -> list[Sentence]:
-        """Bring the cards into step with the file's entries, and return the sentences that are new."""
+    def expect(self, cards: dict[Entry, Card]) -> None:
+        """Take ready-made cards for entries that the file is about to have."""
+        self._expected = cards
+
+    def follow(self, entries: list[Entry]) -> list[Card]:
+        """Bring the cards into step with the file's entries, and return those that are new."""
         if entries is self._entries:
             return []
         added = [entry for entry in entries if entry not in self._known]
         for entry in self._known.keys() - entries:
             self._count(self._known.pop(entry).sentence, -1)
         for entry in added:
-            self._known[entry] = Card(entry.sentence)
+            self._known[entry] = self._expected.get(entry) or Card(entry.sentence)
             self._count(entry.sentence, 1)
         names = [card.name for card in self.cards]
+        self._expected = {}
         self._entries = entries
         self.cards = [self._known[entry] for entry in entries]
         if names != [card.name for card in self.cards]:
             self._name()
-        return [entry.sentence for entry in added]
+        return [self._known[entry] for entry in added]
 
     def _name(self) -> None:
         self.keys = []

@@ -1,24 +1,28 @@
 """Editing a treebank's file, for several tabs at once and beside other editors."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
-from fewtrees.corpus.drafts import kept_by_word
+from fewtrees.corpus.drafts import DISPUTED, kept_by_word
 from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, Sentence, has_arcs
 from fewtrees.corpus.treebank_file import ConflictError, Entry, TreebankFile
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model, load
-from fewtrees.model.storage.manifest import Manifest
-from fewtrees.review.catalogue import Catalogue, fingerprint, name_of
+from fewtrees.review.catalogue import Card, Catalogue, fingerprint, name_of
 from fewtrees.review.editing.corrections import notes_of
 from fewtrees.review.editing.edits import Edit, apply_edit, redrafted, take_back
-from fewtrees.review.store.guesses import Guesses
+from fewtrees.review.learner import FurtherTreebanks, Learner
+from fewtrees.review.store.guesses import Guesses, draft_key
 from fewtrees.review.store.history import Change, History
 from fewtrees.review.store.memory import Memory
 from fewtrees.review.store.migration import migrate_guesses
 from fewtrees.review.suspect_queue import SuspectQueue
+
+# A draft from outside the review stays if its confidence is higher than a new draft's by this much.
+_CLEARLY_SURER = 0.1
 
 
 def load_drafting_model(folder: Path, device: str) -> Model:
@@ -26,11 +30,6 @@ def load_drafting_model(folder: Path, device: str) -> Model:
     model = load(folder, device=device)
     model.warm_up()
     return model
-
-
-def identity_of(manifest: Manifest) -> str:
-    """Return a hash that tells this model from any other, wherever it is stored."""
-    return fingerprint(manifest.files)
 
 
 def stamps(entry: Entry) -> list[str]:
@@ -46,22 +45,31 @@ def stamps(entry: Entry) -> list[str]:
 class Editor:
     """Makes the page's changes to the file, and keeps the catalogue, the history and the suspects in step with it."""
 
-    def __init__(self, file: TreebankFile, memory: Memory, model: Model | None):
+    def __init__(self, file: TreebankFile, memory: Memory, model: Model | None, further: FurtherTreebanks):
         self.file = file
-        self.model = model
+        self.learner = Learner(further)
         self.catalogue = Catalogue()
-        self.guesses = Guesses(memory)
         self.history = History()
         self.suspects = SuspectQueue(self.catalogue, memory)
+        # For each tab, the key of the sentence that it shows.
+        self.shown: dict[str, str] = {}
+        # The drafts from outside the review that proved surer than a drafter's, with that drafter's name.
+        self._spared: WeakKeyDictionary[Card, str] = WeakKeyDictionary()
         # If the file cannot be written, its old drafts keep all their values, and the next start tries again.
         with suppress(InputError):
             migrate_guesses(file, memory)
+        self.guesses = Guesses(memory)
         self.refresh()
+        if model:
+            self.use(model)
 
     @property
-    def drafter(self) -> str | None:
-        """A name for all that a new draft would depend on. A draft that was made under another name is stale."""
-        return identity_of(self.model.manifest) if self.model else None
+    def model(self) -> Model | None:
+        return self.learner.model
+
+    def use(self, model: Model) -> None:
+        """Draft with this newly loaded model from now on."""
+        self.learner.use(model)
 
     def refresh(self) -> None:
         """Take in whatever other programs have done to the file."""
@@ -76,22 +84,50 @@ class Editor:
         card = self.catalogue.cards[index]
         if not (self.model and card.unchecked):
             return False
-        return self.guesses.drafter_of(card.sentence) != self.drafter or any(kept_by_word(card.sentence))
+        return self.guesses.drafter_of(card.draft_key) != self.learner.drafter(card) or any(kept_by_word(card.sentence))
+
+    def is_due(self, card: Card) -> bool:
+        """Return whether the sentence should be drafted again unasked.
+
+        A whole draft from outside the review may come from a better model. It is only looked at again if it has that
+        model's confidences to compare with, and the model here has confirmed trees to go by.
+        """
+        if not (self.model and card.unchecked) or len(card.sentence.words) > MAX_WORDS:
+            return False
+        drafter = self.learner.drafter(card)
+        if drafter in (self.guesses.drafter_of(card.draft_key), self._spared.get(card)):
+            return False
+        if not self._is_from_outside(card):
+            return True
+        return self.learner.has_trees and card.sentence.confidence is not None and not card.sentence.comment(DISPUTED)
+
+    def may_replace(self, card: Card, draft: Sentence, drafter: str) -> bool:
+        """Return whether this new draft may take the place of a due one. A clearly surer one from outside stays."""
+        if self._is_from_outside(card) and (card.sentence.confidence or 0) > (draft.confidence or 0) + _CLEARLY_SURER:
+            self._spared[card] = drafter
+            return False
+        return True
 
     def freshen(self, index: int) -> None:
-        """Redraft a stale sentence, unless it is a whole draft from outside the review, whose model may be better."""
+        """Guess a due sentence's guesses and gaps again. Whatever is or may be a person's work stays."""
         card = self.catalogue.cards[index]
-        drafter = self.guesses.drafter_of(card.sentence)
-        has_gaps = any(word.head is None for word in card.sentence.words)
-        if card.unchecked and drafter != self.drafter and (drafter or has_gaps):
-            # A file that cannot be written can still be read.
-            with suppress(InputError):
-                self.redraft(index)
+        if not (self.model and self.is_due(card)):
+            return
+        self.learner.prepare_for(card)
+        # A file that cannot be written can still be read.
+        with suppress(InputError):
+            draft = redrafted(card.sentence, self.model)
+            if self.may_replace(card, draft, self.learner.drafter(card)):
+                [entry] = self.file.entries_for([draft], [self.file.entries[index]])
+                self.guesses.record({draft_key(entry.sentence): self.learner.drafter(card)})
+                self.replace_drafts({index: entry})
 
-    def redraft(self, index: int) -> None:
-        """Guess this sentence's guesses and gaps again. Whatever is or may be a person's work stays."""
-        if self.model:
-            self._write(index, index + 1, [redrafted(self.sentence(index), self.model)])
+    def replace_drafts(self, drafts: dict[int, Entry]) -> None:
+        """Save new drafts in the places of old ones. That is nobody's edit, and keeps no edit from being undone."""
+        old_entries = self.file.entries
+        self.file.replace_entries(drafts)
+        self.history.follow_redrafts({old_entries[index].lines: entry for index, entry in drafts.items()})
+        self._follow()
 
     def check_seen(self, edit: Edit, stamp: str) -> None:
         """Refuse an edit whose author saw something else. For one to a single word, only that word must be the same."""
@@ -132,9 +168,11 @@ class Editor:
         raw = [place for place in places if not has_arcs(sentences[place])]
         begun = [place for place in places if has_arcs(sentences[place])]
         if places:
+            self.learner.catch_up()
             parsed = self.model.parser.parse([sentences[place] for place in raw], ["checked"])
             drafts = list(counted(chain(parsed, (redrafted(sentences[place], self.model) for place in begun))))
-            self._record(drafts)
+            cards = [self.catalogue.cards[place] for place in raw + begun]
+            self.guesses.record(dict(zip(map(draft_key, drafts), map(self.learner.drafter, cards), strict=True)))
             for place, draft in zip(raw + begun, drafts, strict=True):
                 sentences[place] = draft
             self.file.replace_all(sentences)
@@ -149,19 +187,26 @@ class Editor:
         count = 2 if edit.action == "join-sentence" else 1
         stop = min(start + count, len(self.file.entries))
         edited = list(map(self.sentence, range(start, stop)))
+        self.learner.prepare_for(self.catalogue.cards[start])
         results = apply_edit(edit, edited, self.file.sentences, self.model)
         return self._write(start, stop, results, edit.action != "comments")._replace(word=edit.word)
 
     def _write(self, start: int, stop: int, sentences: list[Sentence], is_parsed: bool = True) -> Change:
-        if is_parsed:
-            self._record(sentences)
         change = Change(start, self.file.entries[start:stop], self.file.replace(start, stop, sentences))
         self._follow()
+        if is_parsed:
+            self._record(range(start, start + len(sentences)))
         return change
 
-    def _record(self, sentences: list[Sentence]) -> None:
-        if self.drafter:
-            self.guesses.record(sentences, self.drafter)
+    def _record(self, places: Iterable[int]) -> None:
+        """Remember that the model has just drafted the sentences that now stand at these places."""
+        if self.model:
+            cards = [self.catalogue.cards[place] for place in places]
+            self.guesses.record({card.draft_key: self.learner.drafter(card) for card in cards})
+
+    def _is_from_outside(self, card: Card) -> bool:
+        is_whole = all(word.head is not None for word in card.sentence.words)
+        return is_whole and not self.guesses.drafter_of(card.draft_key)
 
     def _reverse(self, change: Change) -> Change | None:
         reversal = self._restore(change) or self._take_back(change)
@@ -185,10 +230,12 @@ class Editor:
         if not (copies := self.catalogue.copies.get(name_of(after.sent_id, after.text))):
             return None
         index = min(copies, key=lambda place: abs(place - change.start))
+        self.learner.prepare_for(self.catalogue.cards[index])
         sentence = take_back(self.sentence(index), after, before, self.model)
         return self._write(index, index + 1, [sentence]) if sentence else None
 
     def _follow(self) -> None:
-        new_sentences = self.catalogue.follow(self.file.entries)
-        if new_sentences:
-            self.guesses.notice(new_sentences)
+        new_cards = self.catalogue.follow(self.file.entries)
+        if new_cards:
+            self.guesses.notice(card.proposal_key for card in new_cards)
+        self.learner.follow(self.catalogue.cards)

@@ -18,7 +18,8 @@ from fewtrees.model.model import Model
 from fewtrees.model.storage.manifest import MANIFEST, read_manifest
 from fewtrees.reading.reader import Reader
 from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
-from fewtrees.review.editor import Editor, identity_of, load_drafting_model
+from fewtrees.review.editor import Editor, load_drafting_model
+from fewtrees.review.learner import FurtherTreebanks, identity_of
 from fewtrees.review.scheme import Scheme
 from fewtrees.review.session import REPLACED_MODEL
 from fewtrees.review.store.memory import Memory
@@ -82,7 +83,13 @@ def review_folder(treebank: Path) -> Iterator[tuple[Path, list[Path]]]:
 
 
 def open_editor(
-    source: Source, treebank: Path, folder: Path, memory: Memory, given: Path | None, device: str
+    source: Source,
+    treebank: Path,
+    folder: Path,
+    memory: Memory,
+    given: Path | None,
+    further: FurtherTreebanks,
+    device: str,
 ) -> tuple[Editor, list[str]]:
     """Open the treebank, update it from the source, and draft what that brought. Also return what there is to say."""
     chosen = _newest_model(given, folder / "model", memory)
@@ -92,7 +99,7 @@ def open_editor(
     elif given and (folder / "model" / MANIFEST).exists() and given.resolve() != folder / "model":
         notices.append(f"Drafts come from {given}. To use the model that was retrained here, leave out --model.")
     file = TreebankFile(treebank, source.encoding if source.is_same(treebank) else None, folder / "lock")
-    editor = Editor(file, memory, load_drafting_model(chosen, device) if chosen else None)
+    editor = Editor(file, memory, load_drafting_model(chosen, device) if chosen else None, further)
     report = Updated()
     if not source.is_same(treebank):
         report = update_file(file, source.sentences(editor.model, treebank))
@@ -102,7 +109,8 @@ def open_editor(
         notices.append(f"From {source.path.name}, {treebank.name} has {report.counts()}.")
     # The starter speaks UD, so a treebank in another scheme is drafted only once it has a model of its own.
     if not chosen and "deprel" in Scheme(editor.catalogue, {}).ud_columns:
-        editor.model = load_drafting_model(Path(STARTER), device)
+        editor.use(load_drafting_model(Path(STARTER), device))
+    editor.learner.catch_up()
     with warnings.catch_warnings(record=True) as advice:
         warnings.simplefilter("always", InputWarning)
         editor.draft({*report.new, *report.changed}, lambda drafts: Reporter().counted(drafts, False))

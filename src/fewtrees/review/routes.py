@@ -47,7 +47,7 @@ class _Command(Settings, frozen=True):
 def review_app(review: Review) -> FastAPI:
     """Return the server of one review. Requests that read or change the treebank take turns."""
     app = new_app("fewtrees review", Path(__file__).parent / "static", {"/": "review.html"}, local=True)
-    turn = threading.Lock()
+    turn = review.turn
     warned_of: set[str] = set()
     threading.Thread(target=review.prepare_search, daemon=True).start()
     catalogue = review.editor.catalogue
@@ -87,12 +87,14 @@ def review_app(review: Review) -> FastAPI:
 
     @app.get("/training")
     async def training() -> Response:
+        review.upkeep.nudge()
         return _json(views.training_view(review))
 
     @app.get("/search")
     def find(query: str) -> Response:
         def hits() -> list[tuple[str, list[int]]]:
             review.editor.refresh()
+            review.update_drafts()
             return [(catalogue.keys[index], words) for index, words in search(query, review.searchables())]
 
         return answer(hits)
@@ -165,6 +167,8 @@ def _carry_out(command: _Command, review: Review) -> views.Json:
         case "retrain":
             review.retrain()
     show = max(min(show, len(editor.file.entries) - 1), 0)
+    if editor.file.entries:
+        editor.shown[command.tab] = editor.catalogue.keys[show]
     view = views.sentence_view(review, show, command.tab, command.width or math.inf) | told
     if not command.version and "notice" not in told:
         view["notice"] = " ".join(review.notices)

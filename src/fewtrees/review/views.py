@@ -13,7 +13,8 @@ from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw_lines, is_right_to_left
 from fewtrees.review.catalogue import Catalogue
 from fewtrees.review.editing.corrections import comments_of, notes_of
-from fewtrees.review.editor import identity_of, stamps
+from fewtrees.review.editor import stamps
+from fewtrees.review.learner import identity_of
 from fewtrees.review.recordings import clip_of
 from fewtrees.review.scheme import Problem
 from fewtrees.review.session import Review
@@ -56,14 +57,16 @@ def suspects(review: Review) -> list[Json]:
 
 
 def training_view(review: Review) -> Json:
-    """Describe the retraining and the learning curve. The page asks for this every moment."""
+    """Describe the retraining, the redrafting and the learning curve. The page asks for this every moment."""
     retrainer = review.retrainer
     return {
         "progress": retrainer.progress,
-        "stage": retrainer.stage,
         "failure": retrainer.failure,
         "warnings": retrainer.warnings,
-        "curve": retrainer.curve,
+        "learns_at_once": review.editor.learner.learns_at_once,
+        "old_drafts": review.upkeep.redrafter.missed,
+        "redrafting": review.upkeep.redrafter.is_wanted,
+        "curve": review.upkeep.curve,
         "least_trees": LEAST_TREES,
         "saved": _saved(review),
     }

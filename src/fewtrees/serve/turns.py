@@ -1,6 +1,7 @@
 """Requests take turns on one thread, so that a large one neither holds up the others nor outlives its client.
 
 Waiting requests have their first sentences parsed in one batch, which is several times as fast for short requests.
+A starter first reads each request as its corpus, so that request is parsed alone.
 """
 
 import asyncio
@@ -18,6 +19,9 @@ from fastapi.responses import PlainTextResponse, Response
 
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.errors import InputError
+from fewtrees.features.counts.corpus import CorpusSample
+from fewtrees.model.drafting import given_part
+from fewtrees.model.learning import read_twice
 from fewtrees.model.model import Model
 
 _TURN_SECONDS = 0.1
@@ -48,9 +52,19 @@ class Work(NamedTuple):
 
     def pieces(self, done: Iterable[Sentence] = ()) -> Iterator[str]:
         """Yield the pieces of the answer: for the sentences that are `done` already, and then for the rest."""
-        annotate = self.annotation or iter
-        rest = (sentence for stretch in stretches(self.sentences, _STRETCH_WORDS) for sentence in annotate(stretch))
-        return self.write(chain(done, rest))
+        annotation, sentences = self.annotation, self.sentences
+        if annotation and annotation.model.reads_corpus:
+            first_pass, sentences = read_twice(sentences)
+            sample = CorpusSample()
+            for sentence in first_pass:
+                sample.add(given_part(sentence, annotation.keep))
+                # An empty piece lets the turn end.
+                yield ""
+            parser, _ = annotation.model.adapted(sample.sentences(), annotation.keep)
+            annotation = annotation._replace(model=annotation.model.with_parser(parser))
+        annotate = annotation or iter
+        rest = (sentence for stretch in stretches(sentences, _STRETCH_WORDS) for sentence in annotate(stretch))
+        yield from self.write(chain(done, rest))
 
 
 @dataclass
@@ -104,7 +118,7 @@ class Turns:
             answer = self._waiting.popleft()
             with suppress(InputError):
                 work = answer.start()
-                if work.annotation:
+                if work.annotation and not work.annotation.model.reads_corpus:
                     first = next(stretches(work.sentences, _STRETCH_WORDS), [])
                     batches[work.annotation].append((answer, work, first))
                     words += count_words(first)

@@ -44,10 +44,14 @@ class Reporter:
             task = progress.add_task(title, total=1)
             yield lambda share: progress.update(task, completed=share)
 
-    def counted(self, sentences: Iterable[S], to_terminal: bool) -> Iterator[S]:
+    def reading(self, sentences: Iterable[S]) -> Iterator[S]:
+        """Pass sentences on while showing a count of their words, during a first pass that parses none."""
+        return self.counted(sentences, False, "Read")
+
+    def counted(self, sentences: Iterable[S], to_terminal: bool, verb: str = "Parsed") -> Iterator[S]:
         """Pass sentences on while showing a count of their words, unless they are being printed to the terminal."""
         hidden = not self._console.is_terminal or (to_terminal and sys.stdout.isatty())
-        columns = SpinnerColumn(), "Parsed {task.completed:,.0f} words"
+        columns = SpinnerColumn(), verb + " {task.completed:,.0f} words"
         logged_at = time.monotonic()
         words = 0
         with Progress(
@@ -59,7 +63,7 @@ class Reporter:
                 progress.update(task, completed=words)
                 if not self._console.is_terminal and time.monotonic() - logged_at > _LOG_SECONDS:
                     logged_at = time.monotonic()
-                    self.say(f"Parsed {words:,} words.")
+                    self.say(f"{verb} {words:,} words.")
                 yield sentence
 
     def _logger(self) -> Callable[[float], None]:

@@ -106,9 +106,15 @@ def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], mod
 
 def redrafted(sentence: Sentence, model: Model) -> Sentence:
     """Return the sentence with its guesses and gaps guessed again. Its confirmed and its kept values stay."""
-    result = _completed(opened(sentence), model, has_new_words=False)
-    follow_arcs(sentence.words, result.words, _is_enhanced(sentence))
-    return result
+    return redrafted_together([sentence], model)[0]
+
+
+def redrafted_together(sentences: list[Sentence], model: Model) -> list[Sentence]:
+    """Return each sentence redrafted. Parsing them in one batch is several times as quick."""
+    results = _all_completed(list(map(opened, sentences)), model, has_new_words=False)
+    for sentence, result in zip(sentences, results, strict=True):
+        follow_arcs(sentence.words, result.words, _is_enhanced(sentence))
+    return results
 
 
 def take_back(current: Sentence, after: Sentence, before: Sentence, model: Model | None) -> Sentence | None:
@@ -168,22 +174,42 @@ def _accepted(original: Sentence) -> Sentence:
 
 def _completed(sentence: Sentence, model: Model | None, has_new_words: bool) -> Sentence:
     """Close an opened sentence, after parsing its guesses and gaps again. A whole confirmed tree is not parsed."""
+    return _all_completed([sentence], model, has_new_words)[0]
+
+
+def _all_completed(sentences: list[Sentence], model: Model | None, has_new_words: bool) -> list[Sentence]:
+    results = sentences.copy()
+    for sentence in sentences:
+        drafts.strip_confidence(sentence)
+    if model:
+        places = [place for place, sentence in enumerate(sentences) if _needs_parsing(sentence, has_new_words)]
+        for sentence in sentences:
+            if not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
+                _make_room_for_a_root(sentence, _root_relation([], model))
+        parsed = model.parser.parse([sentences[place] for place in places], ["checked"])
+        for place, draft in zip(places, parsed, strict=True):
+            results[place] = opened(draft)
+            unused = _unused_columns(sentences[place])
+            for word in results[place].words:
+                release(word, unused)
+    for sentence in results:
+        close(sentence)
+        if not drafts.drafted_fields(sentence):
+            drafts.strip_confidence(sentence)
+    return results
+
+
+def _needs_parsing(sentence: Sentence, has_new_words: bool) -> bool:
     is_open = has_new_words or any(not checked(word) >= ARC for word in sentence.words)
     confirmed_heads = [word.head if "head" in checked(word) else None for word in sentence.words]
-    drafts.strip_confidence(sentence)
-    if model and not any(word.head == 0 and "head" in checked(word) for word in sentence.words):
-        _make_room_for_a_root(sentence, _root_relation([], model))
-    if model and is_open and len(sentence.words) <= MAX_WORDS and not tree_fault(confirmed_heads):
-        # A column that the annotator has left empty is not for a model to start.
-        is_raw = not any(word.upos for word in sentence.words)
-        unused = [c for c in TAG_COLUMNS if not is_raw and all(getattr(word, c) is None for word in sentence.words)]
-        sentence = opened(next(model.parser.parse([sentence], ["checked"])))
-        for word in sentence.words:
-            release(word, unused)
-    close(sentence)
-    if not drafts.drafted_fields(sentence):
-        drafts.strip_confidence(sentence)
-    return sentence
+    return is_open and len(sentence.words) <= MAX_WORDS and not tree_fault(confirmed_heads)
+
+
+def _unused_columns(sentence: Sentence) -> list[str]:
+    """Return the columns that the annotator has left empty, which are not for a model to start."""
+    if not any(word.upos for word in sentence.words):
+        return []
+    return [column for column in TAG_COLUMNS if all(getattr(word, column) is None for word in sentence.words)]
 
 
 def _make_room_for_a_root(sentence: Sentence, root_relation: str) -> None:

@@ -5,7 +5,7 @@ Neither says whose a value is. The treebank itself records that (`corpus/guesses
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields
 from fewtrees.corpus.guesses import has_records, record_of
@@ -20,25 +20,24 @@ class Guesses:
 
     def __init__(self, memory: Memory):
         self._memory = memory
+        with memory.transaction() as database:
+            self._drafters: dict[str, str] = dict(database.execute("SELECT draft, drafter FROM drafters"))
 
-    def record(self, sentences: Iterable[Sentence], drafter: str) -> None:
-        """Remember that `drafter` has just made these drafts."""
-        rows = [(_draft_key(sentence), drafter) for sentence in sentences if has_records(sentence)]
+    def record(self, drafters: Mapping[str | None, str]) -> None:
+        """Remember who has made the drafts with these keys."""
+        rows = {key: drafter for key, drafter in drafters.items() if key}
         with self._memory.transaction() as database:
-            database.executemany("REPLACE INTO drafters VALUES (?, ?)", rows)
+            database.executemany("REPLACE INTO drafters VALUES (?, ?)", rows.items())
+        self._drafters |= rows
 
-    def drafter_of(self, sentence: Sentence) -> str | None:
-        """Return who made this draft, whatever values a person has corrected since. None if it was made elsewhere."""
-        with self._memory.transaction() as database:
-            row = database.execute("SELECT drafter FROM drafters WHERE draft = ?", [_draft_key(sentence)]).fetchone()
-        return row[0] if row else None
+    def drafter_of(self, key: str | None) -> str | None:
+        """Return who made the draft with this key, or None if it was made elsewhere."""
+        return self._drafters.get(key or "")
 
-    def notice(self, sentences: Iterable[Sentence]) -> None:
-        """Remember the trees of those drafts in which a person has confirmed no part of any arc."""
+    def notice(self, proposals: Iterable[str | None]) -> None:
+        """Remember the trees that `proposal_key` gave these keys."""
         with self._memory.transaction() as database:
-            for sentence in sentences:
-                if "head" in drafted_fields(sentence) and not _has_confirmed_arc(sentence):
-                    add_proposal(database, wording_of(sentence), _arcs(sentence))
+            database.executemany("INSERT OR IGNORE INTO proposals VALUES (?)", [[key] for key in proposals if key])
 
     def untouched(self, sentences: list[Sentence]) -> list[Sentence]:
         """Return the sentences whose tree is, arc for arc, what a model proposed unaided."""
@@ -57,16 +56,26 @@ def wording_of(sentence: Sentence) -> str:
     return hashlib.sha256("\t".join(word.form for word in sentence.words).encode()).hexdigest()[:20]
 
 
+def draft_key(sentence: Sentence) -> str | None:
+    """Return a hash of the draft as a model wrote it, whatever a person has corrected since. None if it is no draft."""
+    if not has_records(sentence):
+        return None
+    return _key(wording_of(sentence), [tuple(record_of(word) or ()) for word in sentence.words])
+
+
+def proposal_key(sentence: Sentence) -> str | None:
+    """Return a hash of a draft's tree, if a person has confirmed no part of any arc in it."""
+    if "head" not in drafted_fields(sentence) or _has_confirmed_arc(sentence):
+        return None
+    return _key(wording_of(sentence), _arcs(sentence))
+
+
 def _has_confirmed_arc(sentence: Sentence) -> bool:
     return any("head" in fields or "deprel" in fields for fields in confirmed_by_word(sentence))
 
 
 def _arcs(sentence: Sentence) -> Arcs:
     return [(word.head, word.deprel) for word in sentence.words]
-
-
-def _draft_key(sentence: Sentence) -> str:
-    return _key(wording_of(sentence), [tuple(record_of(word) or ()) for word in sentence.words])
 
 
 def _key(wording: str, analysis: object) -> str:

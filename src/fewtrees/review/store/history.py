@@ -38,6 +38,12 @@ class History:
             self._stacks[tab, "undo"].append(change)
             self._stacks[tab, "redo"].clear()
 
+    def follow_redrafts(self, redrafts: dict[tuple[str, ...], Entry]) -> None:
+        """Keep changes undoable whose sentences a model has drafted again. `redrafts` is keyed by their old lines."""
+        for stack in self._stacks.values():
+            for change in stack:
+                change.new[:] = [redrafts.get(entry.lines, entry) for entry in change.new]
+
     def can(self, tab: str, step: str) -> bool:
         return bool(self._stacks[tab, step])
 

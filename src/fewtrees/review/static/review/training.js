@@ -1,4 +1,4 @@
-// Retraining: when it would help, its progress, and the learning curve.
+// What the model has learned: the learning curve, when retraining would help, its progress, and drafts that lag.
 
 import { byId, counted, fetchJson, fill, shape } from "../dom.js";
 import { say, state, update, watch } from "./store.js";
@@ -29,18 +29,35 @@ function draw() {
 }
 
 /** @param {Training} training */
-function status({ progress, stage, failure, curve, least_trees }) {
-  if (progress !== null) return stage === "training" ? "Training. You can go on working." : "The new model is in use. Scoring it for the curve.";
+function status(training) {
+  const { progress, failure, old_drafts, redrafting } = training;
+  if (old_drafts) {
+    const next = redrafting ? "They are being made again." : "Search again to see the new ones.";
+    return `Your search met ${counted(old_drafts, "draft")} from before your latest corrections. ${next}`;
+  }
+  if (progress !== null) return "Training. You can go on working.";
   if (failure) return `The training failed: ${failure}`;
-  if (state.unlearned) return `Retrain now: ${counted(state.unlearned, "confirmed arc")} would improve the drafts.`;
+  return `${score(training)} ${advice(training)}`.trim();
+}
+
+/** @param {Training} training */
+function score({ curve, least_trees }) {
   const last = curve.at(-1);
-  if (!last) return state.model === "the retrained model" ? `The learning curve needs ${least_trees} whole trees that you corrected.` : "";
-  return `LAS ${percent(last.las)}, likely ${percent(last.low)} to ${percent(last.high)}, ${basis(last)}`;
+  if (!last) return state.model ? `The learning curve needs ${least_trees} whole trees that you corrected.` : "";
+  return `LAS ${percent(last.las)}, likely ${percent(last.low)} to ${percent(last.high)}, ${basis(last)}.`;
+}
+
+/** @param {Training} training */
+function advice({ learns_at_once }) {
+  const arcs = counted(state.unlearned, "confirmed arc");
+  if (!learns_at_once) return state.unlearned ? `Retrain now: ${arcs} would improve the drafts.` : "";
+  return state.unlearned ? `Retrain now to get more out of ${arcs}.` : "Each draft learns from your corrections so far.";
 }
 
 /** @param {Point} point */
 function basis({ trees, method }) {
   if (!trees) return "on a few held-out trees";
+  if (method === "left-out") return `on ${counted(trees, "tree")} unseen by the model, given your tags`;
   return `by cross-validation on ${counted(trees, "tree")}, given ${method === "with-tags" ? "your tags" : "no tags"}`;
 }
 

@@ -82,7 +82,10 @@ interface Point { arcs: number; las: number; low: number; high: number; method: 
 
 interface Training {
   progress: number | null;
-  stage: "training" | "scoring";
+  learns_at_once: boolean;
+  /** How many drafts the latest search found older than the latest corrections. */
+  old_drafts: number;
+  redrafting: boolean;
   failure: string | null;
   warnings: string[];
   curve: Point[];
