@@ -34,7 +34,7 @@ SIZES, TEMPERATURES = (20, 50, 100), (0, 0.001, 0.01, 0.1)
 
 
 def scores(choices, calibrator):
-    """The raw error is that of the votes' own shares, before the curves that were fitted to one temperature."""
+    """Score these choices of arcs. The raw error is that of the votes' shares, before any calibration curve."""
     right = np.array(
         [
             word.head == head and word.deprel.partition(":")[0] == relation.partition(":")[0]
@@ -79,9 +79,9 @@ def print_table(results):
         for temperature in TEMPERATURES if runs else ():
             pairs = [(run[f"{voters} {temperature}"], run[f"{voters} 0"]) for run in runs]
             cells = [
-                f"{name} {interval([own[name] - control[name] for own, control in pairs])}"
+                f"{name} {interval([noisy[name] - control[name] for noisy, control in pairs])}"
                 if temperature
-                else f"{name} {100 * np.mean([own[name] for own, _ in pairs]):.2f}"
+                else f"{name} {100 * np.mean([control[name] for control, _ in pairs]):.2f}"
                 for name in pairs[0][0]
             ]
             print(f"{voters}, {size} trees, {len(runs)} runs, at {temperature}: {'; '.join(cells)}")

@@ -57,7 +57,7 @@ def parse_udpipe(model: Path, text: Path, output: Path) -> None:
 
 
 def train_spacy(treebank: Path, model: Path) -> None:
-    """The efficiency preset, with a tenth of the trees held out."""
+    """Train spaCy's efficiency preset, with a tenth of the trees held out."""
     trees = treebank.read_text(encoding="utf-8").strip().split("\n\n")
     random.Random(0).shuffle(trees)
     with TemporaryDirectory() as scratch:

@@ -14,7 +14,7 @@ def new_panel() -> Axes:
 
 
 def save(panel: Axes, ticks: list[int], name: str) -> None:
-    """With plain numbers along a logarithmic axis, and the same bytes for the same data."""
+    """Save the plot, with plain numbers along its logarithmic axis. The same data gives the same bytes."""
     panel.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     panel.minorticks_off()
     with rc_context({"svg.hashsalt": "fewtrees", "svg.fonttype": "none"}):

@@ -58,7 +58,7 @@ def training_trees(folder):
 
 
 def write_wolof_resources():
-    """The training trees after the first 100, as plain text, and as a list of their words' analyses."""
+    """Write the training trees after the first 100 as plain text, and as a list of their words' analyses."""
     rest = training_trees(WOLOF)[100:]
     TEXT.write_text(" ".join(sentence.text for sentence in rest) + "\n", encoding="utf-8")
     rows = {f"{w.form}\t{w.lemma or '_'}\t{w.upos}\t{w.feats or '_'}\n" for sentence in rest for w in sentence.words}

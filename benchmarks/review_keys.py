@@ -76,13 +76,13 @@ class Typist:
         while True:
             sentence, selected = self.look()
             pairs = list(zip(sentence["words"], gold.words, strict=True))
-            arcs = [own.id for word, own in pairs if arc(word) != (own.head, own.deprel)]
-            tags = [own.id for word, own in pairs if word["upos"] != own.upos]
+            arcs = [right.id for word, right in pairs if arc(word) != (right.head, right.deprel)]
+            tags = [right.id for word, right in pairs if word["upos"] != right.upos]
             first = first or Counter(arcs=len(arcs), tags=len(tags), words=len(pairs))
             if not (wrong := sorted({*arcs, *tags})):
                 self.press("accepting", "Shift+Enter")
                 return first
-            place = next((own for own in wrong if own >= selected), wrong[-1])
+            place = next((number for number in wrong if number >= selected), wrong[-1])
             self.go(selected, place, len(pairs))
             if place in tags:
                 self.edits["tags"] += 1

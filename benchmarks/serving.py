@@ -35,7 +35,7 @@ def server(*arguments):
 
 
 def timed(url, body=None):
-    """The answer, or None for "busy", and the milliseconds that it took."""
+    """Send a request, and return its answer, or None for "busy", and the milliseconds that it took."""
     started = time.perf_counter()
     try:
         answer = json.load(OPENER.open(url, body))

@@ -61,7 +61,7 @@ SYSTEMS = {
 
 
 def trained(model):
-    """What the training cost."""
+    """Train the named model unless that has been done, and return what its training cost."""
     if not (record := RUNS / f"{model}.json").exists():
         for trees in (20, 100):
             fewtrees.write(islice(fewtrees.read(TRAIN), trees), RUNS / f"{trees}.conllu")
@@ -94,7 +94,7 @@ def text_of(words, treebanks=IRISH, between_paragraphs="\n\n"):
 
 
 def speed(words, model, *flags):
-    """The quickest of a few runs, since a shared machine only ever adds time."""
+    """Measure parsing by the quickest of a few runs, since a shared machine only ever adds time."""
 
     def quickest(text, runs):
         return min((parse(text, model, *flags) for _ in range(runs)), key=lambda spent: spent["seconds"])
@@ -123,7 +123,7 @@ def compare():
 
 
 def encoder():
-    """What rounding costs is measured on one model, which parses with and without it."""
+    """Measure parsing with an encoder, and what rounding its weights costs one model in accuracy."""
     results = speed(4000, "20-xlmr")
     gold = list(fewtrees.read(TEST))
     use_threads(1)
@@ -140,7 +140,7 @@ def serving():
 
 
 def scale():
-    """Each text is one line of English, for there is too little Irish."""
+    """Measure how time and memory grow with the text. Each is one line of English, for there is too little Irish."""
     texts = {words: path for path, words in (text_of(size, [LARGE], " ") for size in (19_000, 190_000))}
     return {
         "help_seconds": min(cost(*FEWTREES, "--help")["seconds"] for _ in range(3)),

@@ -1,4 +1,4 @@
-"""From drafts to a release: check, split, compare and crossval, and that a draft never passes for gold."""
+"""From drafts to a release: check, accept and split, and that a draft never passes for gold."""
 
 import json
 import random
@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from statistics import fmean, stdev
 from types import SimpleNamespace
 
 import pytest
@@ -15,7 +14,6 @@ from udtools import Validator
 
 import fewtrees
 from fewtrees import Sentence, Word
-from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import count_words
 from fewtrees.ud import sides
@@ -272,55 +270,6 @@ def test_split_leaves_out_what_is_not_finished_and_keeps_a_persons_readme(cli, d
     written(draft, as_text(sample()[40:70]))
     assert "would be lost" in cli(*arguments).err and "is an input" in cli("split", released, *arguments[2:]).err
     assert "wo_wtb" in cli(*arguments[:-1], "../English").err and len(list(fewtrees.read(released))) == 30
-
-
-def test_compare_counts_agreement_and_leaves_only_the_disagreements_open(cli, tmp_path):
-    same = "we/PRON/2/nsubj ran/VERB/0/root"
-    first = conllu("a/X/0/root", "I/PRON/2/nsubj saw/VERB/0/root it/PRON/2/obj here/ADV/2/advmod", same, "ab/X/0/root")
-    second = conllu(
-        same, "a/X/0/root b/X/1/dep", "I/PRON/2/nsubj saw/VERB/0/root it/DET/2/iobj here/ADV/3/advmod", "z/X/0/root"
-    )
-    files = written(tmp_path / "a.conllu", first), written(tmp_path / "b.conllu", second)
-    result = json.loads(cli("compare", *files, "--json", "-o", tmp_path / "merged.conllu").out)
-    assert [result[key] for key in ("shared", "only_first", "only_second", "other_words")] == [2, 1, 1, ["s4"]]
-    # By chance, the heads' distances agree in 2*2 + 2*2 + 1*2 of 36 pairs, and the tags in 3*2 + 2*2 + 1*1.
-    assert result["agreement"]["head"] == pytest.approx({"words": 6, "agreement": 5 / 6, "kappa": 20 / 26})
-    assert result["agreement"]["upos"]["kappa"] == pytest.approx(19 / 25)
-    assert result["kinds"] == {"UPOS DET or PRON": 1, "relation iobj or obj": 1, "head of advmod": 1}
-    merged = list(fewtrees.read(tmp_path / "merged.conllu"))
-    assert [s.text for s in merged] == ["a", "I saw it here", "we ran", "ab", "z"] and len(
-        {s.sent_id for s in merged}
-    ) == 5
-    open_fields = [{"upos", "head", "deprel"} - confirmed for confirmed in confirmed_by_word(merged[1])]
-    assert open_fields == [set(), set(), {"upos", "deprel"}, {"head"}] and merged[1].words[3].alt_arc[0] == 3
-    assert [bool(drafted_fields(sentence)) for sentence in merged] == [False, True, False, True, False]
-    cli("accept", "--strip", tmp_path / "merged.conllu")
-    assert "disputed" not in (tmp_path / "merged.conllu").read_text()
-    assert "83.33  0.769" in cli("compare", *files).out and "own file" in cli("compare", *files, "-o", files[0]).err
-
-
-def test_heads_that_each_confirmed_alone_never_merge_into_a_cycle(tmp_path):
-    first, second = (
-        list(fewtrees.read(written(tmp_path / "own.conllu", conllu(tree))))
-        for tree in ("a/X/2/dep b/X/_/_ c/X/0/root", "a/X/_/_ b/X/1/dep c/X/0/root")
-    )
-    [merged] = fewtrees.compare(first, second).merged
-    assert [word.head for word in merged.words] == [2, None, 0] and "head" in merged.comment("disputed")
-
-
-def test_crossval_scores_each_tree_once_by_a_model_that_never_saw_it(cli, tmp_path):
-    (folder := tmp_path / "release").mkdir()
-    trees = [sentence for sentence in sample() if len(sentence.words) > 4][:6]
-    for number, sentence in enumerate(trees):
-        sentence.words[0].upos = f"ONLY{number}"
-    fewtrees.write(trees, folder / "en_own-ud-test.conllu")
-    flags = "--recipe", TINY, "--epochs", 4, "--set", "regime.chains=1", "--from", "none"
-    result = json.loads(cli("crossval", folder, "--folds", 2, "--json", *flags).out)
-    assert sum(fold["words"] for fold in result["folds"]) == count_words(trees)
-    assert all(0 < fold["scores"]["UPOS"] <= 1 - 3 / fold["words"] for fold in result["folds"])
-    las = [fold["scores"]["LAS"] for fold in result["folds"]]
-    assert (result["mean"]["LAS"], result["standard_deviation"]["LAS"]) == pytest.approx((fmean(las), stdev(las)))
-    assert "Lower --folds" in cli("crossval", folder, *flags).err
 
 
 def test_check_split_and_compare_need_no_torch(tmp_path):

@@ -45,7 +45,7 @@ class Line:
     """
 
     def __init__(self, sentence: Sentence, words: list[Word], tiers: dict[str, list[str]], widths: list[int]):
-        """`tiers` and `widths` have a value for every word of the sentence."""
+        """Lay out the words. `tiers` and `widths` have a value for every word of the sentence."""
         self.sentence = sentence
         self.words = words
         self.is_wrapped = len(words) < len(sentence.words)

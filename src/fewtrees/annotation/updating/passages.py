@@ -169,7 +169,10 @@ def _treebank_passages(treebank: list[Sentence]) -> list[Passage]:
 
 
 def _was_split_off(sentence: Sentence, earlier: list[Sentence]) -> bool:
-    """The page marks such a sentence. After another editor, its words are those that the earlier ones' bases miss."""
+    """Tell whether someone split this sentence off an earlier one in the treebank.
+
+    The page marks such a sentence. After another editor, its words are those that the earlier ones' bases miss.
+    """
     bases = recorded_bases(earlier)
     if not bases:
         return False

@@ -43,7 +43,7 @@ function drawArc() {
 /** @type {number | undefined} */
 let settling;
 
-/** Once the selection has come to rest. */
+/** Show how the selected word was annotated elsewhere, once the selection has come to rest. */
 function drawPrecedents() {
   clearTimeout(settling);
   fill(byId("precedents"));

@@ -110,7 +110,7 @@ export class Prompt {
     return true;
   }
 
-  /** The first Tab writes out the choice, and each further one goes on to the next. */
+  /** Complete the typed text. The first Tab writes out the choice, and each further one goes on to the next. */
   #complete() {
     const isWritten = this.#choices[this.#picked]?.value === input.value;
     this.#pick(Math.max(this.#picked + Number(isWritten), 0) % this.#choices.length);

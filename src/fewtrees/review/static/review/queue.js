@@ -18,10 +18,10 @@ function draw() {
   fill(byId("totals"), `${counted(state.summaries.length, "sentence")}, ${counted(arcs, "confirmed arc")}`);
   for (const button of byId("tabs").querySelectorAll("button")) {
     const tab = /** @type {Tab} */ (button.dataset.tab);
-    const own = itemsOf(tab);
+    const listed = itemsOf(tab);
     button.classList.toggle("current", tab === state.tab);
-    fill(/** @type {Element} */ (button.lastElementChild), own.length.toLocaleString("en"));
-    if (tab === state.tab) items = own;
+    fill(/** @type {Element} */ (button.lastElementChild), listed.length.toLocaleString("en"));
+    if (tab === state.tab) items = listed;
   }
   byId("queue").style.height = `${items.length * ROW_PIXELS}px`;
   const row = currentRow(items);

@@ -41,7 +41,7 @@ function mark() {
   token?.scrollIntoView({ block: "nearest" });
 }
 
-/** The selected word's come first. */
+/** List the sentence's problems with their remedies, those of the selected word first. */
 function drawProblems() {
   const problems = [...(state.sentence?.problems ?? [])].sort((a, b) => Number(b.word === state.word) - Number(a.word === state.word));
   const rows = problems.map(({ word, field, message, remedy }) => {

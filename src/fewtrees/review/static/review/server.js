@@ -30,7 +30,7 @@ export async function send(name, details = {}, choose = undefined) {
 export const get = (route, parameters) => fetchJson(`${route}?${new URLSearchParams(parameters)}`);
 
 /**
- * An answer about one sentence leaves out the lists, which are then mended here.
+ * Return the changes that an answer makes to the state. One about a single sentence leaves out the lists, so they are mended here.
  * @type {(view: Partial<View>, word: number) => Partial<State>}
  */
 function withSentence(view, word) {

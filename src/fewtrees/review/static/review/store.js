@@ -46,7 +46,7 @@ export function update(changes) {
 /** @param {string} text */
 export const say = (text) => update({ message: { text } });
 
-/** Only for code that runs when a sentence is shown. */
+/** Return the open sentence. Call this only where there must be one. */
 export const shown = () => /** @type {Sentence} */ (state.sentence);
 export const selected = () => shown().words[state.word - 1];
 export const currentKey = () => state.sentence?.summary.key;

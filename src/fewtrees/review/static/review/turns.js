@@ -44,7 +44,7 @@ export function dropWaiting() {
   return ` What you did next was not applied${typed.length ? `: ${typed.join(", ")}` : ""}.`;
 }
 
-/** Someone may be typing a label with no field open. Until they pause, their keys are no commands. */
+/** Ignore keys until the typist pauses, since they may be typing a label with no field open. */
 export function hush() {
   hushedAt = performance.now();
 }
