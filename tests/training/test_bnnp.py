@@ -270,7 +270,7 @@ def test_the_best_system_trains_with_vectors_and_parses_with_given_tags_or_its_o
     misled = sample()[:40]
     for word in (word for sentence in misled for word in sentence.words):
         word.upos = "PUNCT"
-    assert fewtrees.evaluate(own, model.parse(misled, keep=["upos"]))["LAS"].f1 < 0.8
+    assert fewtrees.evaluate(own, model.parse(misled, keep=["upos"]), score_all=True)["LAS"].f1 < 0.8
 
 
 def test_a_delexicalised_model_sees_tags_alone_and_asks_for_them(tmp_path):

@@ -182,7 +182,9 @@ def test_parsing_needs_no_tags_and_keeps_given_arcs(folder):
     model, misled = fewtrees.load(folder), sample()[:20]
     for word in (word for sentence in misled for word in sentence.words):
         word.upos = "PUNCT"
-    assert fewtrees.evaluate(model.parse(sample()[:20]), model.parse(misled, keep=["upos"]))["LAS"].f1 == 1
+    assert (
+        fewtrees.evaluate(model.parse(sample()[:20]), model.parse(misled, keep=["upos"]), score_all=True)["LAS"].f1 == 1
+    )
     [crossing] = model.parse("The dog ate my bread")
     for word, head in zip(crossing.words, (3, 4, None, None, None), strict=True):
         word.head, word.deprel = head, None

@@ -43,7 +43,15 @@ def collect_lemmas(sentences: Iterable[Sentence]) -> dict[str, str]:
 class Lemmatizer:
     """Gives a word its lemma. `listed` looks it up in the treebank, and `guesses` makes one where that fails."""
 
-    def __init__(self, lemmas: dict[str, str], rules: list[str], lexicon: Lexicon, speller: Speller | None = None):
+    def __init__(
+        self,
+        lemmas: dict[str, str],
+        rules: list[str],
+        lexicon: Lexicon,
+        speller: Speller | None = None,
+        checks_cuts: bool = True,
+    ):
+        self._checks_cuts = checks_cuts
         self._speller = speller or Speller(Spelling(), ())
         self._dotless_i = self._speller.spelling.dotless_i
         self._lexicon = lexicon
@@ -76,7 +84,7 @@ class Lemmatizer:
             untried -= probability
             if lemma := apply_lemma_rule(self._rules[number], form, self._dotless_i):
                 odds = _KNOWN_LEMMA_ODDS if lemma in self._known else 1.0
-                if self._evidence.speaks_against(self._rules[number], form):
+                if self._checks_cuts and self._evidence.speaks_against(self._rules[number], form):
                     odds *= _UNSEEN_CUT_ODDS
                 weights[lemma] += probability * odds
                 # No other lemma can catch up.

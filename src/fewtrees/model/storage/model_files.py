@@ -86,6 +86,7 @@ class ModelFiles:
                     vectors,
                     encoder,
                     Knowledge.decode(stored(_COUNTS)) if _COUNTS in manifest.files else None,
+                    checks_lemma_cuts=manifest.format >= 3,
                 ),
                 msgspec.json.decode(stored("calibration.json"), type=Calibrators),
             )

@@ -68,6 +68,8 @@ class StoredParser:
     encoder: "Encoder | None" = None
     # What training counted. A starter has none, and counts its input.
     knowledge: Knowledge | None = None
+    # A model before format 3 gives the lemmas that it always gave, whatever letters its rules cut.
+    checks_lemma_cuts: bool = True
 
     def voters(self) -> list[StoredWeights]:
         """Return the sets of weights that vote by default: each chain's mean, or else every sample."""
@@ -109,7 +111,8 @@ class StoredParser:
     @cached_property
     def _lemmatizer(self) -> Lemmatizer:
         tables = self.tables
-        return Lemmatizer(tables.lemmas, tables.vocabularies.get("lemma", []), tables.lexicon, self._speller)
+        rules = tables.vocabularies.get("lemma", [])
+        return Lemmatizer(tables.lemmas, rules, tables.lexicon, self._speller, self.checks_lemma_cuts)
 
     @cached_property
     def _speller(self) -> Speller:
