@@ -14,9 +14,9 @@ from fewtrees.annotation.suspects import Arc, Suspect
 from fewtrees.annotation.usage import Counts, Pair, Usage, crosses
 from fewtrees.corpus.sentence import Sentence, Word, stretches
 from fewtrees.features.counts.examples import fingerprint
-from fewtrees.model.decoding.trees import TreeDecoder
 from fewtrees.model.drafting import given_part
 from fewtrees.model.model import Model
+from fewtrees.model.parser import Parser
 from fewtrees.model.seen import wording
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.inventory import universal
@@ -63,7 +63,7 @@ def audit(
     suspects = []
     judged = 0
     for assignment in assignments:
-        labels = _Labels(used_relations, assignment.parser.decoder)
+        labels = _Labels(used_relations, assignment.parser)
         for tree, votes in _votes(assignment):
             usage = Usage(counts, counts_of_copies.get(wording(tree)) or Counts.of([tree]))
             for word in tree.words:
@@ -78,11 +78,12 @@ def audit(
 class _Labels:
     """The relations of a treebank and of a parser in one list, and how the parser's opinion carries over to it.
 
-    A family is a universal relation with its subtypes. Where the parser lacks a member that the treebank uses, it has
-    an opinion only on the family.
+    A family is a universal relation with its subtypes. Where the parser's networks lack a member that the treebank
+    uses, it has an opinion only on the family.
     """
 
-    def __init__(self, used: Counter[str], decoder: TreeDecoder):
+    def __init__(self, used: Counter[str], parser: Parser):
+        decoder = parser.decoder
         parsers_relations = decoder.relations
         self._root = decoder.root_relation
         parsers_families = set(map(universal, parsers_relations))
@@ -92,7 +93,7 @@ class _Labels:
         self.names = list(dict.fromkeys([*self._parsers_relations, *used]))
         self.numbers = {name: number for number, name in enumerate(self.names)}
         families = np.array([universal(name) for name in self.names])
-        is_coarse = np.isin(families, [universal(name) for name in used if name not in parsers_relations])
+        is_coarse = np.isin(families, [universal(name) for name in used if name not in parser.ensemble.relations])
         # [R, R]: whether the parser cannot tell two relations apart.
         self.alike = np.eye(len(self.names), dtype=bool) | ((families[:, None] == families) & is_coarse)
 

@@ -64,6 +64,8 @@ class TreebankReader:
     faults: list[str] = field(default_factory=list)
     # How many guesses each draft sentence had.
     guesses: list[int] = field(default_factory=list)
+    # The drafts in which nothing is confirmed, as bare words.
+    unparsed: list[Sentence] = field(default_factory=list)
 
     def read(self, path: StrPath) -> list[Sentence]:
         sentences = []
@@ -82,4 +84,6 @@ class TreebankReader:
                 self.guesses.append(guesses)
             if not guesses or any(getattr(word, name) is not None for word in sentence.words for name in FIELDS):
                 sentences.append(sentence)
+            else:
+                self.unparsed.append(sentence)
         return sentences

@@ -9,6 +9,7 @@ from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.features.counts import examples
+from fewtrees.features.forms import fold
 from fewtrees.model.learning import confirmed_part
 from fewtrees.patterns.graph import Graph
 from fewtrees.review.store.guesses import draft_key, proposal_key
@@ -56,12 +57,23 @@ class Card:
         return Example(part, examples.fingerprint(part)) if part else None
 
     @cached_property
+    def forms(self) -> frozenset[str]:
+        return frozenset(fold(word.form) for word in self.sentence.words)
+
+    @cached_property
+    def untagged_forms(self) -> frozenset[str]:
+        """The forms of the words whose UPOS nobody has confirmed."""
+        if not self.example:
+            return self.forms
+        return frozenset(fold(word.form) for word in self.example.sentence.words if not word.upos)
+
+    @cached_property
     def draft_key(self) -> str | None:
         return draft_key(self.sentence)
 
     def prepare(self) -> None:
         """Work out now what would otherwise be worked out when it is first asked for."""
-        _ = self.example, self.draft_key
+        _ = self.untagged_forms, self.draft_key
 
 
 class Catalogue:

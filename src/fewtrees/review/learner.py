@@ -62,17 +62,16 @@ class Learner:
         self.untaught: Model | None = None
         # A fingerprint of whatever else steers the drafts. When it changes, they are all stale.
         self.statements = ""
-        # The confirmed parts of the sentences, by their fingerprints.
-        self.examples: dict[int, Sentence] = {}
-        # Whether there is a confirmed arc among them.
+        # Whether any arc has been confirmed.
         self.has_trees = False
         self.further = further
         self._cards: list[Card] = []
+        # The sum of the fingerprints of the sentences' confirmed parts.
         self._examples_sum = 0
         self._order: Mapping[str, Side] = {}
         self._identity = ""
-        # The examples at the last counting, and those of them that the parser has read.
-        self._offered: dict[int, Sentence] = {}
+        # The fingerprints of the examples at the last counting, and those examples that the parser has read.
+        self._offered: set[int] = set()
         self._read: dict[int, Sentence] = {}
         self._corpus_size = 0
         self._ready_for: str | None = None
@@ -86,13 +85,13 @@ class Learner:
         """Draft with this newly loaded model from now on."""
         self.model = model
         self.untaught = model.with_parser(model.parser)
-        self._offered = {}
+        self._offered = set()
         self._read = {}
         self._corpus_size = 0
         self._ready_for = None
         self._calibrator = None
         self.state_order(self._order)
-        self._list_examples()
+        self._sum_up()
 
     def state_order(self, order: Mapping[str, Side]) -> None:
         """Tell this model, and any later one, on which side of their heads these relations usually stand."""
@@ -107,7 +106,7 @@ class Learner:
         """Take note of the treebank as it now stands."""
         if self.further.refresh() or cards is not self._cards:
             self._cards = cards
-            self._list_examples()
+            self._sum_up()
 
     def drafter(self, card: Card | None = None) -> str:
         """Return a name for all that a new draft would depend on. A draft that was made under another name is stale.
@@ -153,21 +152,34 @@ class Learner:
         sample = next(stretches(map(_without_guesses, cards), SAMPLE_WORDS), [])
         return learning.with_corpus(parser, learning.read_corpus(parser, [*sample, *more], ["upos", "feats"]))
 
-    def _list_examples(self) -> None:
+    def _sum_up(self) -> None:
         cards = (*self._cards, *self.further.cards) if self.learns_at_once else ()
-        self.examples = {card.example.fingerprint: card.example.sentence for card in cards if card.example}
-        self._examples_sum = sum(self.examples)
+        self._examples_sum = sum(card.example.fingerprint for card in cards if card.example)
         self.has_trees = any(card.arcs for card in cards)
 
     def _with_changed_examples(self, parser: Parser) -> Parser:
-        new = {id(part): key for key, part in self.examples.items() if key not in self._offered}
+        useful = self._useful_examples()
+        new = {id(part): key for key, part in useful.items() if key not in self._offered}
         # Where there are too many, arcs teach more than tags alone.
-        parts = sorted((self.examples[key] for key in new.values()), key=has_arcs, reverse=True)
+        parts = sorted((useful[key] for key in new.values()), key=has_arcs, reverse=True)
         added = learning.uncounted(parser, next(stretches(parts, _MOST_WORDS_AT_ONCE), []))
-        removed = [self._read.pop(key) for key in self._read.keys() - self.examples.keys()]
+        removed = [self._read.pop(key) for key in self._read.keys() - useful.keys()]
         self._read |= {new[id(part)]: part for part in added}
-        self._offered = self.examples
+        self._offered = set(useful)
         return learning.with_changes(parser, added, removed) if added or removed else parser
+
+    def _useful_examples(self) -> dict[int, Sentence]:
+        """Return the examples by their fingerprints, less those without arcs whose tags no other sentence needs.
+
+        Counting the tags of a corpus that is tagged throughout only makes the arcs worse, by about a point of LAS.
+        """
+        cards = [*self._cards, *self.further.cards]
+        only_tagged = [card for card in cards if card.example and not card.arcs]
+        untagged: set[str] = set().union(*(card.untagged_forms for card in cards)) if only_tagged else set()
+        useful = [card for card in cards if card.arcs]
+        if untagged:
+            useful += [card for card in only_tagged if not untagged.isdisjoint(card.forms)]
+        return {card.example.fingerprint: card.example.sentence for card in useful if card.example}
 
 
 def _without_guesses(card: Card) -> Sentence:

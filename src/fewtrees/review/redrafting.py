@@ -7,8 +7,9 @@ never written while its owner may be at work on it in another editor.
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from fewtrees.corpus.sentence import count_words
+from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.errors import InputError, warnings_into
 from fewtrees.model.model import Model
@@ -39,6 +40,8 @@ class Redrafter:
         self._editor = editor
         # Keyed by the card of the draft that each is to replace. A sentence that is edited meanwhile has another card.
         self._ready: dict[Card, _Draft] = {}
+        # Who made each draft that was saved here. The review's memory cannot tell two copies of a draft apart.
+        self._saved: WeakKeyDictionary[Card, str] = WeakKeyDictionary()
         # Whether the background should go through the drafts.
         self.is_wanted = False
         # How many drafts were still stale at the latest search.
@@ -83,7 +86,9 @@ class Redrafter:
         editor = self._editor
         shown = {editor.catalogue.places.get(key) for key in editor.shown.values()}
         return [
-            index for index, card in enumerate(editor.catalogue.cards) if index not in shown and editor.is_due(card)
+            index
+            for index, card in enumerate(editor.catalogue.cards)
+            if index not in shown and editor.is_due(card) and self._saved.get(card) != editor.learner.drafter(card)
         ]
 
     def _waiting(self) -> list[tuple[Entry, Card]]:
@@ -104,7 +109,7 @@ class Redrafter:
         """Draft these sentences, and do beforehand all the work on them that saving and searching will need."""
         # The starter's advice was given when the first of them was opened.
         with warnings_into([]):
-            sentences = redrafted_together([card.sentence for _, card in stale], model)
+            sentences = _redrafted_where_possible([card.sentence for _, card in stale], model)
         drafts = {}
         for (old_entry, old_card), sentence, drafter in zip(stale, sentences, drafters, strict=True):
             # The file's encoding may lack a letter of a guess.
@@ -129,4 +134,15 @@ class Redrafter:
             editor.catalogue.expect({draft.entry: draft.card for draft in drafts.values()})
             editor.guesses.record({draft.card.draft_key: draft.drafter for draft in drafts.values()})
             editor.replace_drafts({index: draft.entry for index, draft in drafts.items()})
+            self._saved.update({editor.catalogue.cards[index]: draft.drafter for index, draft in drafts.items()})
         self._ready = {}
+
+
+def _redrafted_where_possible(sentences: list[Sentence], model: Model) -> list[Sentence]:
+    """Return the sentences redrafted. One that the model refuses, as for lacking the tags that it needs, stays."""
+    try:
+        return redrafted_together(sentences, model)
+    except InputError:
+        if len(sentences) == 1:
+            return sentences
+        return [_redrafted_where_possible([sentence], model)[0] for sentence in sentences]

@@ -12,6 +12,7 @@ from fewtrees.corpus.formats.registry import format_of
 from fewtrees.corpus.sentence import Sentence, about, count_heads, count_words, has_arcs
 from fewtrees.corpus.treebank import TreebankReader, find_files, is_treebank_file
 from fewtrees.errors import InputError, warn
+from fewtrees.features.counts.corpus import CorpusSample
 from fewtrees.model.decoding.lemmas import forget_typos_lemmas
 from fewtrees.model.storage.manifest import Role, Source
 from fewtrees.training.data.held_out import HeldOutSettings, wording
@@ -35,6 +36,8 @@ class TrainingData:
     sources: list[Source]
     # In cross-validation, the fold. Nothing is learned from it, but the model records if its starter saw any of it.
     kept_out: Sequence[Sentence] = ()
+    # A sample of the drafts in which nothing is confirmed. A network that reads counts takes them as its corpus.
+    drafts: Sequence[Sentence] = ()
 
     @classmethod
     def of(cls, sentences: list[Sentence], name: str) -> "TrainingData":
@@ -73,13 +76,16 @@ def load_data(treebanks: Sequence[StrPath], dev: StrPath | None, options: RunOpt
         options.reporter.say(f"Left {path} alone: it is a test file.")
     if treebanks and not any(map(has_arcs, trees["train"])):
         raise InputError("holds no confirmed head to learn from. Annotate the HEAD column.", train_files[0])
-    return TrainingData(trees["train"], unseen(trees["dev"], trees["train"]), sources)
+    return TrainingData(trees["train"], unseen(trees["dev"], trees["train"]), sources, drafts=trees["raw"])
 
 
 def read_trees(
     files: Mapping[Role, list[Path]], options: RunOptions
 ) -> tuple[dict[Role, list[Sentence]], list[Source]]:
-    """Return each role's sentences, and a record of each file. The faults of all the files are reported together."""
+    """Return each role's sentences, and a record of each file. The faults of all the files are reported together.
+
+    The role "raw" gets a sample of the training files' drafts in which nothing is confirmed, as bare words.
+    """
     reader = TreebankReader(options.encoding, options.trust_drafts)
     sources = []
     trees: dict[Role, list[Sentence]] = {role: [] for role in files}
@@ -95,6 +101,8 @@ def read_trees(
             sources.append(Source(printable(path.name), role, len(sentences), words, found))
             options.reporter.say(f"Read {path} ({role}): {len(sentences):,} sentences, {words:,} words.")
             trees[role] += sentences
+        if role == "train":
+            trees["raw"] = CorpusSample(reader.unparsed).sentences()
     _report_faults(reader.faults, options.skip_invalid)
     if not options.expects_drafts:
         _report_guesses(reader.guesses)

@@ -44,7 +44,7 @@ function status(training) {
 function score({ curve, least_trees }) {
   const last = curve.at(-1);
   if (!last) return state.model ? `The learning curve needs ${least_trees} whole trees that you corrected.` : "";
-  return `LAS ${percent(last.las)}, likely ${percent(last.low)} to ${percent(last.high)}, ${basis(last)}.`;
+  return `${percent(last.las)}% of arcs right (LAS), likely ${percent(last.low)} to ${percent(last.high)}, ${basis(last)}.`;
 }
 
 /** @param {Training} training */
@@ -57,7 +57,7 @@ function advice({ learns_at_once }) {
 /** @param {Point} point */
 function basis({ trees, method }) {
   if (!trees) return "on a few held-out trees";
-  if (method === "left-out") return `on ${counted(trees, "tree")} unseen by the model, given your tags`;
+  if (method === "left-out") return `on ${counted(trees, "tree")} new to the model, given your tags`;
   return `by cross-validation on ${counted(trees, "tree")}, given ${method === "with-tags" ? "your tags" : "no tags"}`;
 }
 
@@ -67,21 +67,22 @@ function plot(unsorted) {
   const most = points[points.length - 1].arcs;
   const low = 10 * Math.floor(10 * Math.min(...points.map((point) => point.low)));
   const high = Math.min(10 * Math.floor(10 * Math.max(...points.map((point) => point.high))) + 10, 100);
-  const x = (/** @type {Point} */ point) => 26 + (222 * point.arcs) / most;
+  const x = (/** @type {Point} */ point) => 32 + (216 * point.arcs) / most;
   const y = (/** @type {number} */ las) => 70 - (62 * (100 * las - low)) / (high - low || 1);
   // Points that were measured in different ways are not joined.
   const joined = points.filter((point) => point.trees && point.method === unsorted.at(-1)?.method);
   const path = (/** @type {"las" | "low" | "high"} */ key) => joined.map((point) => `${x(point)},${y(point[key])}`);
   const title = (/** @type {Point} */ point) => shape("title", {}, `LAS ${percent(point.las)} from ${counted(point.arcs, "arc")}, ${basis(point)}`);
   return [
-    shape("path", { class: "axes", d: "M22 6V70H252" }),
+    shape("path", { class: "axes", d: "M27 6V70H252" }),
     shape("polygon", { points: [...path("high"), ...path("low").reverse()].join(" ") }),
     ...points.map((point) => shape("line", { x1: x(point), x2: x(point), y1: y(point.low), y2: y(point.high) })),
     shape("polyline", { points: path("las").join(" ") }),
     ...points.map((point) => shape("circle", { class: point.method, cx: x(point), cy: y(point.las), r: 3 }, title(point))),
-    shape("text", { x: 0, y: 12 }, high),
-    shape("text", { x: 0, y: 72 }, low),
-    shape("text", { x: 22, y: 83 }, "0"),
+    shape("text", { x: 0, y: 12 }, `${high}%`),
+    shape("text", { x: 0, y: 72 }, `${low}%`),
+    shape("text", { x: 30, y: 8 }, "arcs drafted right"),
+    shape("text", { x: 27, y: 83 }, "0"),
     shape("text", { x: 252, y: 83, "text-anchor": "end" }, counted(most, "confirmed arc")),
   ];
 }
