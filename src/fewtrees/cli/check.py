@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, JsonOption, emit
-from fewtrees.cli.reports.records import format_record
+from fewtrees.cli.output import format_record
 
 
 def check(

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, JsonOption, emit
-from fewtrees.cli.output import OverwriteOption
-from fewtrees.cli.reports.records import format_record
+from fewtrees.cli.output import OverwriteOption, format_record
 from fewtrees.corpus.outputs import Output
 from fewtrees.errors import InputError
 from fewtrees.utils.files import STANDARD_STREAM

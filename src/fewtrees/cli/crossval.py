@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewtrees.cli.common import JsonOption, emit
-from fewtrees.cli.reports.records import format_record
+from fewtrees.cli.output import format_record
 from fewtrees.cli.trainer import with_trainer
 
 if TYPE_CHECKING:

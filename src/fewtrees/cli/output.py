@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import chain
 from typing import Annotated
 
+import msgspec
 import typer
 
 from fewtrees.corpus.formats.table import format_table
@@ -86,3 +87,8 @@ def write_pieces(pieces: Iterable[str], output: Output) -> None:
     """Write any text. A reader that has seen enough, such as `head`, is no fault."""
     with suppress(BrokenPipeError):
         output.write_text(pieces)
+
+
+def format_record(record: object) -> str:
+    """Return a command's result as indented JSON."""
+    return msgspec.json.format(msgspec.json.encode(record)).decode() + "\n"

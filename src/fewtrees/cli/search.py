@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fewtrees.cli.common import EncodingOption, JsonOption, OutputOption
-from fewtrees.cli.output import OutputFormat, OverwriteOption, write_pieces, write_sentences, write_table
-from fewtrees.cli.reports.records import format_record
+from fewtrees.cli.output import OutputFormat, OverwriteOption, format_record, write_pieces, write_sentences, write_table
 from fewtrees.corpus.formats.spreadsheet import format_row, protected
 from fewtrees.corpus.outputs import Output
 from fewtrees.errors import InputError
