@@ -14,7 +14,7 @@ from fewtrees.corpus.guesses import has_records
 from fewtrees.corpus.open_drafts import close, confirm, opened
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import TreebankFile
-from fewtrees.review.store.guesses import Guesses, add_proposal, wording_of
+from fewtrees.review.store.guesses import Guesses, add_proposal, draft_key, wording_of
 from fewtrees.review.store.memory import Memory
 
 
@@ -44,15 +44,14 @@ def migrate_guesses(file: TreebankFile, memory: Memory) -> None:
             remembered[wording].append(_Draft(number, model, words))
             add_proposal(database, wording, [(word.guesses.get("head"), word.guesses.get("deprel")) for word in words])
     sentences = file.sentences
-    by_model: defaultdict[str, list[Sentence]] = defaultdict(list)
+    drafters: dict[str | None, str] = {}
     for index, sentence in enumerate(sentences):
         is_old_draft = drafts.drafted_fields(sentence) and not has_records(sentence)
         if is_old_draft and (origin := _origin(_unconfirmed(sentence), remembered[wording_of(sentence)])):
             sentences[index] = _recorded(sentence, origin)
             if origin.model:
-                by_model[origin.model].append(sentences[index])
-    for model, drafted in by_model.items():
-        Guesses(memory).record(drafted, model)
+                drafters[draft_key(sentences[index])] = origin.model
+    Guesses(memory).record(drafters)
     file.replace_all(sentences)
     with memory.transaction() as database:
         database.execute("DROP TABLE guesses")
