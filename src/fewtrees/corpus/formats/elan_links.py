@@ -86,8 +86,8 @@ def _pair_off(tier: ElanTier, host: ElanTier, unit: ElanTier) -> None:
     parents: dict[Annotation, str] = {}
     for whole in unit.annotations:
         forms, values = host.under(unit, whole), tier.under(unit, whole)
-        cells = (cells_of([annotation.value for annotation in line]) for line in (forms, values))
-        for upper, lower in match_values(*cells, are_glosses=True)[0]:
+        form_cells, value_cells = (cells_of([annotation.value for annotation in line]) for line in (forms, values))
+        for upper, lower in match_values(form_cells, value_cells, are_glosses=True)[0]:
             parents |= {values[place]: forms[upper.start].id for place in lower}
     for annotation in tier.annotations:
         annotation.parent_id, annotation.slots = parents.get(annotation), None

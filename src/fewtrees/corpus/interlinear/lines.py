@@ -38,7 +38,11 @@ def add_lines(phrase: Phrase, lines: Mapping[str, Line], trusts_morphemes: bool 
         if not is_complete:
             lost = [role for role in _LINE_COMMENTS if role in lines]
     else:
-        tokens = [Token(form, [], *(known(tied(value)) for value in rest)) for form, *rest in rows if form]
+        tokens = [
+            Token(form, [], known(tied(gloss)), known(tied(pos)), known(tied(lemma)))
+            for form, gloss, pos, lemma in rows
+            if form
+        ]
     phrase.tokens += tokens
     for role in lost:
         keep_line(phrase, role, lines[role])
