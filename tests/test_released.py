@@ -112,8 +112,7 @@ def test_a_released_review_folder_opens_with_its_model_and_curve_and_is_retraine
     assert seen["can"]["audit"] and [{key: shown[key] for key in point} for shown in seen["curve"]] == [point]
 
     retrainer = Retrainer(folder, folder / "model", Sources(), RunOptions(epochs=2))
-    with pytest.warns(fewtrees.InputWarning, match="draft"):
-        assert retrain(retrainer, "review.conllu")["recipe_name"] == "small.toml"
+    assert retrain(retrainer, "review.conllu")["recipe_name"] == "small.toml"
     assert read_curve(folder / "curve.json")[0].las == point["las"]
     assert Path("review.conllu").read_bytes() == before
 

@@ -52,7 +52,7 @@ def test_a_starters_own_sentences_are_flagged_and_never_scored(bank, tmp_path):
     write_model(starter, manifest, replace(files, parser=replace(files.parser, tables=tables)).encode())
     gold = sample()[30:45]
     parsed = written(tmp_path / "parsed.conllu", as_text(fewtrees.load(starter).parse(gold, keep=["upos"])))
-    with pytest.warns(InputWarning, match="the starter was trained on 10 of the sentences"):
+    with pytest.warns(InputWarning, match="the model has learned 10 of the sentences"):
         assert fewtrees.evaluate(gold, parsed)["Sentences"].gold == 5
     with pytest.raises(InputError, match="no sentence would give a clean score"):
         fewtrees.evaluate(gold[:10], list(fewtrees.read(parsed))[:10])
@@ -77,3 +77,12 @@ def test_a_related_treebank_gives_away_no_held_out_tree_and_no_fold(tmp_path):
     held_out = plan_held_out(data.train, recipe, resources)
     assert held_out and max(held_out) < 20 <= max(plan_held_out(data.train, recipe, Resources()))
     assert borrowed == set(map(checksum, sample()[20:40] + sample()[45:]))
+
+
+def test_the_examples_that_a_starter_read_are_not_scored(bank):
+    if not fewtrees.load("starter").parser.learns_at_once:
+        pytest.skip("this starter reads no examples")
+    gold = sample()[10:20]
+    with pytest.warns(InputWarning, match="the model has learned 5 of the sentences"):
+        scores = fewtrees.evaluate(gold, fewtrees.load("starter", examples=bank).parse(gold, keep=["upos"]))
+    assert scores["Sentences"].gold == 5

@@ -79,7 +79,7 @@ def _causes(unconfirmed: int, learned: int) -> str:
     if unconfirmed:
         causes.append(f"a model's unconfirmed guesses stand in {unconfirmed:,} of the gold words")
     if learned:
-        causes.append(f"the starter was trained on {learned:,} of the sentences")
+        causes.append(f"the model has learned {learned:,} of the sentences")
     return ", and ".join(causes)
 
 

@@ -11,11 +11,12 @@ import msgspec
 from fewtrees.corpus.collection import Sentences
 from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
-from fewtrees.corpus.sentence import Sentence, copied
+from fewtrees.corpus.sentence import Sentence, copied, has_arcs
 from fewtrees.errors import InputError
 from fewtrees.model import learning
 from fewtrees.model.decoding.posterior import Posterior
 from fewtrees.model.parser import Parser
+from fewtrees.model.seen import checksum
 from fewtrees.model.storage.manifest import Manifest, read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.networks.devices import resolve_device
@@ -93,7 +94,10 @@ class Model:
                 remedy = "Give them to 'starter', or train on them with 'fewtrees train --from MODEL'."
                 raise InputError(f"this model was not made to read examples. {remedy}", options.folder)
             self.examples = learning.read_examples(options.examples)
-            self.parser = learning.with_examples(self.parser, self.examples)
+            parser = learning.with_examples(self.parser, self.examples)
+            # A score on the examples themselves would be no cleaner than one on a donor's sentences.
+            learned = parser.donors_sentences.union(map(checksum, filter(has_arcs, self.examples)))
+            self.parser = replace(parser, donors_sentences=learned)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle only the options, so that another process loads the model again from its folder."""
