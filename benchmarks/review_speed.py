@@ -1,6 +1,6 @@
 """The review server's CPU time: `python benchmarks/review_speed.py TREEBANK MODEL...`.
 
-The treebank is repeated to 12,000 sentences. Each model drafts 40 of them, and each draft is opened and corrected.
+The treebank is repeated to 12,000 sentences, no two of them alike. Each model drafts 40 of them, and each draft is opened and corrected.
 The time is that of the whole request, without the wait for the disk.
 """
 
@@ -73,11 +73,15 @@ def measure(treebank, model, size, is_searched):
     sentences = list(map(copied, islice(cycle(s for s in treebank if len(s.words) > 1), size)))
     for number, sentence in enumerate(sentences):
         sentence.set_comment("sent_id", f"s{number}")
+        # A learner counts the copies of a sentence once.
+        sentence.words[-1].form += str(number // len(treebank) or "")
     with TemporaryDirectory() as scratch:
         drafts = fewtrees.load(model).parse(sentences[:DRAFTS])
         fewtrees.write([*drafts, *sentences[DRAFTS:]], path := Path(scratch, "treebank.conllu"))
+        began = time.process_time()
         with started(path, model) as client:
-            result = {"words": count_words(sentences), **edit_times(client)}
+            result = {"words": count_words(sentences), "start_s": round(time.process_time() - began, 1)}
+            result |= edit_times(client)
             if is_searched:
                 result["search_ms"] = {q: round(timed(client.get, "/search", params={"query": q})[1]) for q in QUERIES}
     return result
