@@ -1,7 +1,7 @@
 """The review server's CPU time: `python benchmarks/review_speed.py TREEBANK MODEL...`.
 
-The treebank is repeated to 12,000 sentences, no two of them alike. Each model drafts 40 of them, and each draft is opened and corrected.
-The time is that of the whole request, without the wait for the disk.
+The treebank is repeated to 12,000 sentences, no two of them alike. Each model drafts 40 of them, and each draft
+is opened and corrected. The time is that of the whole request, without the wait for the disk.
 """
 
 import json
