@@ -107,7 +107,7 @@ def test_a_clash_keeps_the_treebanks_value_and_waits_on_the_page_until_it_is_acc
     assert list(map(glossed, fewtrees.read(bank))) == ["mira/wife nalka/saw ta/the kesh/trout", "ee/yes"]
     page = TestClient(review_app(source, output=bank), base_url="http://127.0.0.1")
     shown = page.post("/command", json={"name": "show", "tab": "A"}).json()["sentence"]
-    assert shown["summary"]["queued"] and any("'lady'" in problem["message"] for problem in shown["problems"])
+    assert shown["summary"]["queued"] and any("'lady'" in clash["message"] for clash in shown["clashes"])
     edit = {"key": "day1-1", "stamp": shown["stamp"], "edit": {"action": "accept", "sentence": 0}}
     assert not page.post("/command", json={"name": "edit", "tab": "A", **edit}).json()["sentence"]["summary"]["queued"]
     assert not update(bank, source).clashing and "lady" not in bank.read_text()

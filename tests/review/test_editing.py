@@ -15,6 +15,8 @@ from fewtrees.model.model import load
 from fewtrees.review.editing.edits import Edit, apply_edit
 from fewtrees.review.editing.glosses import QuestionError
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*so these are gone")
+
 GLOSSED = """\
 # sent_id = a
 # text = We can't eat  bread.
@@ -164,9 +166,9 @@ def test_a_column_of_the_users_own_stays_a_column(tmp_path):
             "keshenli",
             "MGloss=fish-PL=ACC|MSeg=kesh-en=li",
             "keshen li",
-            ["MGloss=fish-PL|MSeg=kesh-en", "MGloss=ACC|MSeg=li"],
+            ["MGloss=fish-PL|MSeg=kesh-en", "MGloss=ACC|MSeg==li"],
         ),
-        ("Tánal", "Gloss=DEF=see|MSeg=ta=nal", "Tá nal", ["Gloss=DEF|MSeg=ta", "Gloss=see|MSeg=nal"]),
+        ("Tánal", "Gloss=DEF=see|MSeg=ta=nal", "Tá nal", ["Gloss=DEF|MSeg=ta=", "Gloss=see|MSeg=nal"]),
         ('"mira', "AlignBegin=1|AlignEnd=9|Gloss=woman", '" mira', ["AlignBegin=1", "AlignEnd=9|Gloss=woman"]),
         ("ab", "Gloss=can+go|Lang=en", "a b", ["Gloss=can|Lang=en", "Gloss=go|Lang=en"]),
     ],
@@ -176,7 +178,7 @@ def test_a_split_gives_each_word_its_glosses_and_a_join_gathers_them(tmp_path, f
     words = edit(file, None, "split-token", forms=forms.split(), answers={}).words
     assert ["|".join(word.misc).removesuffix("|SpaceAfter=No") for word in words] == shares
     [word] = edit(file, None, "join-token").words
-    assert re.sub("[-=+]", "-", "|".join(word.misc)) == re.sub("[-=+]", "-", misc)
+    assert "|".join(word.misc) == misc
 
 
 def test_what_cannot_be_divided_is_asked_about_and_a_join_repeats_no_comment(tmp_path):

@@ -310,13 +310,14 @@ def test_a_refused_edit_keeps_its_text_the_selection_and_the_focus(page, bank):
     expect(page.locator("#message")).to_contain_text(f"Not done: {bank}, line")
     expect(page.locator("#answer")).to_have_value("Case=Acc")
     expect(page.locator("#answer")).to_be_focused()
+    expect(page.locator("#saving")).to_have_text("Not saved yet")
     written(bank, before.replace(b"\tman\tman\t", b"\tman\tmen\t"))
-    press(page, "Enter")
-    expect(page.locator("#message")).to_contain_text("changed elsewhere")
     press(page, "Enter")
     word = saved(page, bank)[0].words[3]
     assert (word.lemma, word.feats) == ("men", "Case=Acc")
     expect(page.locator("#tree")).to_be_focused()
+    expect(page.locator("#message")).to_be_hidden()
+    expect(page.locator("#saving")).to_have_text("All saved")
 
 
 def test_other_scripts_and_their_keyboards(page, bank):

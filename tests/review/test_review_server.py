@@ -134,9 +134,10 @@ def test_no_confirmed_value_is_ever_lost_or_invented(tmp_path, seed):
             options = [*({"values": own} for own in values), {"head": head}, {"head": head}, {"action": "confirm"}]
             edit = {"action": "set", "sentence": index, "word": word} | chance.choice(options)
             edit |= {"action": "accept"} if chance.random() < 0.05 else {}
-            stamp = (sentence if edit["action"] == "accept" else sentence["words"][word - 1])["stamp"]
-            command = {"tab": tab, "key": sentence["summary"]["key"], "stamp": stamp, "edit": edit}
-            if not ledger.allows(cells := cells_of(edit, sentence), index):
+            command = {"tab": tab, "key": sentence["summary"]["key"], "stamp": sentence["stamp"], "edit": edit}
+            # A new head ends a root's relation, whatever the tab showed.
+            basis = send(client, show=index)["sentence"] if "head" in edit else sentence
+            if not ledger.allows(cells := cells_of(edit, basis), index):
                 continue
             if kind == "kill":
                 with kill(when := chance.choice(["before", "after"])), suppress(KilledError):

@@ -7,13 +7,12 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from fewtrees.corpus.drafts import DISPUTED, kept_by_word
-from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, Sentence, has_arcs
-from fewtrees.corpus.treebank_file import ConflictError, Entry, TreebankFile
+from fewtrees.corpus.sentence import MAX_WORDS, Sentence, has_arcs
+from fewtrees.corpus.treebank_file import Entry, TreebankFile
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model, load
-from fewtrees.review.catalogue import Card, Catalogue, fingerprint, name_of
-from fewtrees.review.editing.corrections import notes_of
-from fewtrees.review.editing.edits import Edit, apply_edit, redrafted, take_back
+from fewtrees.review.catalogue import Card, Catalogue
+from fewtrees.review.editing.edits import Edit, apply_edit, redrafted
 from fewtrees.review.learner import FurtherTreebanks, Learner
 from fewtrees.review.store.guesses import Guesses, draft_key
 from fewtrees.review.store.history import Change, History
@@ -23,6 +22,7 @@ from fewtrees.review.suspect_queue import SuspectQueue
 
 # A draft from outside the review stays if its confidence is higher than a new draft's by this much.
 _CLEARLY_SURER = 0.1
+_NO_DRAFTER = "changed since it was drafted"
 
 
 def load_drafting_model(folder: Path, device: str) -> Model:
@@ -30,16 +30,6 @@ def load_drafting_model(folder: Path, device: str) -> Model:
     model = load(folder, device=device)
     model.warm_up()
     return model
-
-
-def stamps(entry: Entry) -> list[str]:
-    """Return a hash of the sentence, and then one of each word, by which an edit says what its author saw."""
-    forms = fingerprint([word.form for word in entry.sentence.words])
-    word_stamps = [
-        fingerprint(forms, word.id, [getattr(word, field) for field in FIELDS], notes_of(word))
-        for word in entry.sentence.words
-    ]
-    return [fingerprint(entry.lines), *word_stamps]
 
 
 class Editor:
@@ -129,15 +119,6 @@ class Editor:
         self.history.follow_redrafts({old_entries[index].lines: entry for index, entry in drafts.items()})
         self._follow()
 
-    def check_seen(self, edit: Edit, stamp: str) -> None:
-        """Refuse an edit whose author saw something else. For one to a single word, only that word must be the same."""
-        valid_stamps = stamps(self.file.entries[edit.sentence])
-        if stamp == valid_stamps[0]:
-            return
-        is_one_word = edit.action in ("set", "confirm") and 1 <= edit.word < len(valid_stamps)
-        if not (is_one_word and stamp == valid_stamps[edit.word]):
-            raise ConflictError
-
     def edit(self, edit: Edit, tab: str) -> None:
         """Make and save an edit, which this tab can undo. Confirming a suspect arc clears it."""
         if not 0 <= edit.sentence < len(self.file.entries):
@@ -178,9 +159,24 @@ class Editor:
             self.file.replace_all(sentences)
             self._follow()
 
-    def take_step(self, tab: str, step: str) -> Change:
-        """Undo or redo, as `step` says, this tab's latest change."""
-        return self.history.take(tab, step, self._reverse)
+    def replace_each(self, sentences: dict[int, Sentence], is_drafted: bool = False) -> list[Change]:
+        """Save each sentence in the place of the one with its index, in one step, and return those changes.
+
+        Unless the model has just drafted them, the review's own drafts among them are drafted again when next opened.
+        """
+        old = self.file.entries
+        own_drafts = [index for index in sentences if not self._is_from_outside(self.catalogue.cards[index])]
+        self.file.replace_each(sentences)
+        self._follow()
+        if is_drafted:
+            self._record(sentences)
+        else:
+            self.make_due(own_drafts)
+        return [Change(index, [old[index]], [self.file.entries[index]]) for index in sorted(sentences)]
+
+    def make_due(self, places: Iterable[int]) -> None:
+        """Have the sentences at these places drafted again, because they were changed without the model."""
+        self.guesses.record({self.catalogue.cards[place].draft_key: _NO_DRAFTER for place in places})
 
     def _apply(self, edit: Edit) -> Change:
         start = edit.sentence
@@ -207,32 +203,6 @@ class Editor:
     def _is_from_outside(self, card: Card) -> bool:
         is_whole = all(word.head is not None for word in card.sentence.words)
         return is_whole and not self.guesses.drafter_of(card.draft_key)
-
-    def _reverse(self, change: Change) -> Change | None:
-        reversal = self._restore(change) or self._take_back(change)
-        if reversal and change.cleared:
-            self.suspects.toggle(change.cleared)
-        return reversal and reversal._replace(word=change.word, cleared=change.cleared)
-
-    def _restore(self, change: Change) -> Change | None:
-        if (start := change.place(self.file.entries)) is None:
-            return None
-        stop = start + len(change.new)
-        reversal = Change(start, self.file.entries[start:stop], self.file.restore(start, stop, change.old))
-        self._follow()
-        return reversal
-
-    def _take_back(self, change: Change) -> Change | None:
-        """Undo a change to a sentence that has been changed again since, if the two changes can be parted."""
-        if not len(change.old) == len(change.new) == 1:
-            return None
-        before, after = change.old[0].sentence, change.new[0].sentence
-        if not (copies := self.catalogue.copies.get(name_of(after.sent_id, after.text))):
-            return None
-        index = min(copies, key=lambda place: abs(place - change.start))
-        self.learner.prepare_for(self.catalogue.cards[index])
-        sentence = take_back(self.sentence(index), after, before, self.model)
-        return self._write(index, index + 1, [sentence]) if sentence else None
 
     def _follow(self) -> None:
         new_cards = self.catalogue.follow(self.file.entries)

@@ -5,18 +5,16 @@ from typing import Any
 import msgspec
 
 from fewtrees.corpus.drafts import confirmed_by_word, highlighted
-from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.source_base import clashes_of
 from fewtrees.corpus.translations import translations
+from fewtrees.corpus.treebank_file import Entry
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw_lines, is_right_to_left
-from fewtrees.review.catalogue import Catalogue
+from fewtrees.review.catalogue import Catalogue, fingerprint
 from fewtrees.review.editing.corrections import comments_of, notes_of
-from fewtrees.review.editor import stamps
 from fewtrees.review.learner import identity_of
 from fewtrees.review.recordings import clip_of
-from fewtrees.review.scheme import Problem
 from fewtrees.review.session import Review
 from fewtrees.review.store.curve import LEAST_TREES
 
@@ -45,7 +43,13 @@ def sentence_view(review: Review, index: int, tab: str, width: float) -> Json:
         "labels": scheme.labels(),
         "ud": scheme.ud_columns,
         "relations": scheme.relations_by_tag(),
+        "tags": scheme.tags_by_relation(),
     }
+
+
+def stamp_of(entry: Entry) -> str:
+    """Return a hash of a sentence's lines, by which an edit says what its author saw."""
+    return fingerprint(entry.lines)
 
 
 def summaries(catalogue: Catalogue) -> list[Json]:
@@ -91,29 +95,23 @@ def _summary(catalogue: Catalogue, index: int) -> Json:
     }
 
 
-def _clashes(sentence: Sentence) -> list[Problem]:
-    """Return what a new export says of this sentence against the treebank."""
-    remedy = "Yours was kept. Change it if you wish, and accept the sentence."
-    return [Problem(None, clash, remedy) for clash in clashes_of(sentence)]
-
-
 def _detail(review: Review, index: int, width: float) -> Json:
     editor = review.editor
     sentence = editor.sentence(index)
-    sentence_stamp, *word_stamps = stamps(editor.file.entries[index])
     detail = sentence_object(sentence)
     confirmed = confirmed_by_word(sentence)
-    for shown, word, stamp in zip(detail["words"], sentence.words, word_stamps, strict=True):
+    for shown, word in zip(detail["words"], sentence.words, strict=True):
         checked = sorted(confirmed[word.id - 1])
-        shown |= {"feats": word.feats, "checked": checked, "notes": notes_of(word), "stamp": stamp}
+        shown |= {"feats": word.feats, "checked": checked, "notes": notes_of(word)}
     fault = tree_fault([word.head for word in sentence.words])
     clip = clip_of(sentence, review.folders)
     return detail | {
-        "stamp": sentence_stamp,
+        "stamp": stamp_of(editor.file.entries[index]),
         "svg": "".join(draw_lines(sentence, width, numbered=True)),
         "rtl": is_right_to_left(sentence),
         "fault": fault and fault.message,
-        "problems": [problem._asdict() for problem in _clashes(sentence) + review.scheme().problems(sentence)],
+        "problems": [problem._asdict() for problem in review.scheme().problems(sentence)],
+        "clashes": [{"message": clash, "can_take": False} for clash in clashes_of(sentence)],
         "suspects": list(editor.suspects.in_sentence(index).values()),
         "summary": _summary(editor.catalogue, index),
         "marked": bool(highlighted(sentence)),

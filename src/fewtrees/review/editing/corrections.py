@@ -13,7 +13,7 @@ from fewtrees.errors import InputError
 GLOSS_ITEMS = ("Gloss", "MSeg", "MGloss")
 # The comments that fewtrees itself keeps, and that a person neither sees nor edits on the page.
 _OWN_COMMENT = re.compile(
-    r"#\s*((?i:draft)\s*(=|$)|(highlight tokens|highlight deprels|source_base)\s*=|confidence\s*=\s*[01]\.\d+$)"
+    r"#\s*((?i:draft)\s*(=|$)|(highlight (tokens|deprels)|source_(base|clash))\s*=|confidence\s*=\s*[01]\.\d+$)"
 )
 
 

@@ -6,16 +6,14 @@ from fewtrees.corpus import drafts
 from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.enhanced import follow_arcs
 from fewtrees.corpus.open_drafts import checked, close, confirm, kept, opened, release
-from fewtrees.corpus.sentence import FIELDS, MAX_WORDS, TAG_COLUMNS, Sentence, Word, copied, root_relation
+from fewtrees.corpus.sentence import MAX_WORDS, TAG_COLUMNS, Sentence, Word, copied, root_relation
 from fewtrees.corpus.source_base import set_clashes
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model
-from fewtrees.review.editing import reshaping
+from fewtrees.review.editing import clashes, reshaping, wording
 from fewtrees.review.editing.corrections import (
     GLOSS_ITEMS,
-    comments_of,
-    notes_of,
     set_comments,
     set_gloss,
     set_head,
@@ -34,17 +32,23 @@ Action = Literal[
     "split-token",
     "join-token",
     "multiword",
+    "add-before",
+    "add-after",
+    "delete-word",
     "split-sentence",
     "join-sentence",
+    "take-source",
+    "keep-mine",
 ]
-Field = Literal["lemma", "upos", "xpos", "feats", "deprel", "Gloss", "MSeg", "MGloss", "misc"]
-_MAKING_WORDS = ("split-token", "join-token", "multiword")
+Field = Literal["form", "lemma", "upos", "xpos", "feats", "deprel", "Gloss", "MSeg", "MGloss", "misc"]
+_MAKING_WORDS = ("split-token", "join-token", "multiword", "add-before", "add-after")
 
 
 class Edit(Settings, frozen=True):
     """One change that the page asks for. `sentence` counts from 0, and `word` is an ID.
 
-    "set" takes a head, values, or both; "split-token" and "multiword" take forms; "comments" takes them all.
+    "set" takes a head, values, or both; the actions that make words take forms; "comments" takes them all. The last two
+    actions settle the `clash` with that number.
     """
 
     action: Action
@@ -54,6 +58,7 @@ class Edit(Settings, frozen=True):
     values: dict[Field, str] = {}
     forms: list[str] = []
     comments: list[str] = []
+    clash: int = 0
     answers: Answers = {}
     # Leave the guesses as they are, for they are about to be accepted.
     hold: bool = False
@@ -88,6 +93,14 @@ def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], mod
             results = [reshaping.make_multiword(sentence, word, edit.forms, edit.answers)]
         case "join-token":
             results = [reshaping.join_token(sentence, word)]
+        case "add-before":
+            results = [wording.add_word(sentence, word.id - 1, " ".join(edit.forms))]
+        case "add-after":
+            results = [wording.add_word(sentence, word.id, " ".join(edit.forms))]
+        case "delete-word":
+            results = [wording.delete_word(sentence, word)]
+        case "take-source" | "keep-mine":
+            results = [clashes.settle(sentence, edit.clash, takes_source=edit.action == "take-source")]
         case "split-sentence":
             results = reshaping.split_sentence(sentence, word, {other.sent_id for other in treebank}, edit.answers)
         case "join-sentence" if len(edited) == 1:
@@ -96,12 +109,12 @@ def apply_edit(edit: Edit, edited: list[Sentence], treebank: list[Sentence], mod
             results = [reshaping.join_sentences(sentence, opened(edited[1]))]
     is_reshaped = edit.action not in ("set", "confirm", "redraft")
     is_enhanced = _is_enhanced(original)
-    finished = []
+    completed = []
     for result in results:
         before = copied(result) if is_reshaped else original
-        finished.append(_completed(result, None if edit.hold else model, edit.action in _MAKING_WORDS))
-        follow_arcs(before.words, finished[-1].words, is_enhanced)
-    return finished
+        completed.append(_completed(result, None if edit.hold else model, edit.action in _MAKING_WORDS))
+        follow_arcs(before.words, completed[-1].words, is_enhanced)
+    return completed
 
 
 def redrafted(sentence: Sentence, model: Model) -> Sentence:
@@ -117,33 +130,11 @@ def redrafted_together(sentences: list[Sentence], model: Model) -> list[Sentence
     return results
 
 
-def take_back(current: Sentence, after: Sentence, before: Sentence, model: Model | None) -> Sentence | None:
-    """Undo the edit that led from `before` to `after`, and keep what came later. None if the two cannot be parted."""
-    sentence, after, before = versions = opened(current), opened(after), opened(before)
-    if len({tuple(word.form for word in version.words) for version in versions}) > 1:
-        return None
-    for word, new, old in zip(sentence.words, after.words, before.words, strict=True):
-        for field in FIELDS:
-            now, made, earlier = (getattr(w, field) if field in checked(w) else None for w in (word, new, old))
-            if made != earlier and now != made:
-                return None
-            if made != earlier:
-                release(word, [field])
-                setattr(word, field, getattr(old, field))
-                confirm(word, checked(old) & {field})
-        if notes_of(new) != notes_of(old):
-            if notes_of(word) != notes_of(new):
-                return None
-            set_notes(word, "|".join(notes_of(old)))
-    if comments_of(after) != comments_of(before):
-        if comments_of(sentence) != comments_of(after):
-            return None
-        set_comments(sentence, comments_of(before), ())
-    if tree_fault([word.head if "head" in checked(word) else None for word in sentence.words]):
-        return None
-    sentence = _completed(sentence, model, has_new_words=False)
-    follow_arcs(current.words, sentence.words, _is_enhanced(current))
-    return sentence
+def finished(sentence: Sentence, original: Sentence, model: Model | None) -> Sentence:
+    """Return an opened and changed copy of `original`, parsed again and closed."""
+    result = _completed(sentence, model, has_new_words=False)
+    follow_arcs(original.words, result.words, _is_enhanced(original))
+    return result
 
 
 def _is_enhanced(sentence: Sentence) -> bool:
@@ -156,6 +147,8 @@ def _set(edit: Edit, sentence: Sentence, word: Word, root_relation: str) -> None
     for field, value in edit.values.items():
         if field == "misc":
             set_notes(word, value)
+        elif field == "form":
+            wording.respell(sentence, word, value)
         elif field in GLOSS_ITEMS:
             set_gloss(word, field, value)
         else:

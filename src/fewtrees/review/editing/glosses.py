@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import accumulate, pairwise
 
+from fewtrees.corpus.interlinear.labels import is_grammatical
 from fewtrees.corpus.sentence import Sentence, misc_value
 from fewtrees.corpus.translations import keyed_comments, translations
 from fewtrees.errors import InputError
@@ -31,7 +32,8 @@ class QuestionError(InputError):
 def divided_notes(notes: list[str], forms: list[str], answers: Answers) -> list[list[str]]:
     """Divide one word's MISC among the words that it becomes, and return the share of each."""
     shares: list[list[str]] = [[] for _ in forms]
-    morphs = _BOUNDARY.split(misc_value(notes, "MSeg") or "")[::2]
+    segmented = _BOUNDARY.split(misc_value(notes, "MSeg") or "")
+    morphs = segmented[::2]
     cuts = _cuts(morphs, forms)
     for item in notes:
         name, _, value = item.partition("=")
@@ -53,27 +55,68 @@ def divided_notes(notes: list[str], forms: list[str], answers: Answers) -> list[
         for share, part in zip(shares, parts, strict=True):
             if part:
                 share.append(f"{name}={part}")
+    _mark_clitics(shares, forms, [segmented[2 * cut - 1] for cut in cuts[1:-1]])
     return shares
 
 
-def joined_notes(forms: list[str], notes: list[list[str]]) -> list[str]:
-    """Return one MISC for words that become one, as Gloss=can+go. Morphemes and their glosses stay in step."""
+def stem_place(forms: list[str], notes: list[list[str]], lemma: str | None = None) -> int:
+    """Return which of some words holds the stem: one that spells the lemma, has a lexical gloss, or is longest."""
+
+    def evidence(place: int) -> tuple[bool, bool, int]:
+        letters = _letters(forms[place])
+        gloss = misc_value(notes[place], "Gloss") or misc_value(notes[place], "MGloss")
+        spells_lemma = bool(lemma and letters) and _letters(lemma or "") in letters
+        return spells_lemma, bool(gloss) and not is_grammatical(gloss or ""), len(letters)
+
+    return max(range(len(forms)), key=evidence)
+
+
+def joined_notes(forms: list[str], notes: list[list[str]], is_one_token: bool = False) -> list[str]:
+    """Return one MISC for words that become one, as Gloss=can+go. Morphemes and their glosses stay in step.
+
+    A clitic is joined with =. It is a word whose morphemes start or end with =, or one that shared a token.
+    """
     values: dict[str, list[str]] = {}
     for name, equals, value in (item.partition("=") for misc in notes for item in misc):
         values.setdefault(name + equals, []).append(value)
     words = [(form, misc) for form, misc in zip(forms, notes, strict=True) if misc or _has_letters(form)]
+    morphs = [misc_value(misc, "MSeg") or form for form, misc in words]
+    signs = [
+        "=" if is_one_token or left.endswith("=") or right.startswith("=") else "-" for left, right in pairwise(morphs)
+    ]
     joined = []
     for name, parts in values.items():
         if name == "MSeg=":
-            value = "-".join(misc_value(misc, "MSeg") or form for form, misc in words)
-        elif name == "MGloss=":
-            value = "-".join(misc_value(misc, "MGloss") or misc_value(misc, "Gloss") or "?" for _, misc in words)
+            value = _linked(morphs, signs)
+        elif name == "MGloss=" or (name == "Gloss=" and "MSeg=" in values and len(parts) == len(words)):
+            glossed = [misc_value(misc, name[:-1]) or misc_value(misc, "Gloss") or "?" for _, misc in words]
+            value = _linked(glossed, signs)
         elif name in ("AlignBegin=", "AlignEnd="):
             value = parts[0] if name == "AlignBegin=" else parts[-1]
         else:
             value = "+".join(parts if name == "Gloss=" else dict.fromkeys(parts))
         joined.append(name + value)
     return joined
+
+
+def _linked(parts: list[str], signs: list[str]) -> str:
+    """Join the parts with one sign between each two, in the place of any that they have there."""
+    text = parts[0]
+    for sign, part in zip(signs, parts[1:], strict=True):
+        text = text.rstrip("-=") + sign + part.lstrip("-=")
+    return text
+
+
+def _mark_clitics(shares: list[list[str]], forms: list[str], signs: list[str]) -> None:
+    """Write the = that stood between two new words on the morphemes of the clitic, so that it is not lost."""
+    stem = stem_place(forms, shares)
+    for place, sign in enumerate(signs):
+        clitic, marked = (place, "MSeg={}=") if place < stem else (place + 1, "MSeg=={}")
+        if sign == "=":
+            shares[clitic] = [
+                marked.format(item.removeprefix("MSeg=")) if item.startswith("MSeg=") else item
+                for item in shares[clitic]
+            ]
 
 
 def divide_comments(first: Sentence, second: Sentence, answers: Answers) -> None:

@@ -7,11 +7,11 @@ from itertools import count
 
 from fewtrees.corpus.drafts import ARC, highlight, highlighted
 from fewtrees.corpus.enhanced import joined_edges, other_edges
-from fewtrees.corpus.open_drafts import checked, confirm, release, renumbered
-from fewtrees.corpus.sentence import MultiwordToken, Sentence, Token, Word, has_space_after, misc_without
+from fewtrees.corpus.open_drafts import checked, confirm, keep, kept, release, renumbered
+from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Sentence, Token, Word, has_space_after, misc_without
 from fewtrees.corpus.source_base import BASE, set_bases
 from fewtrees.corpus.spacing import nfc
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, warn
 from fewtrees.review.editing import glosses
 from fewtrees.review.editing.corrections import notes_of, typed
 from fewtrees.review.editing.glosses import Answers
@@ -23,7 +23,7 @@ _PLACING = (*_SPACE_AFTER, "SpacesBefore", "SpacesInToken", "TokenRange")
 
 def split_token(sentence: Sentence, word: Word, pieces: list[str], answers: Answers) -> Sentence:
     """Return the sentence with the word split into tokens that spell it."""
-    if _multiword_of(sentence, word):
+    if multiword_of(sentence, word):
         raise InputError("this word is part of a multiword token. Join that token first.")
     pieces = _forms(pieces)
     rest = nfc(word.form)
@@ -42,12 +42,13 @@ def split_token(sentence: Sentence, word: Word, pieces: list[str], answers: Answ
     placing[-1] = _only(word.misc, _SPACE_AFTER)
     placing[0] += _only(word.misc, ["SpacesBefore"])
     words = [Word(0, form, misc=notes + items) for form, notes, items in zip(pieces, shares, placing, strict=True)]
-    return _spliced(sentence, word.id, word.id, words)
+    _hand_on_tags([word], words)
+    return spliced(sentence, word.id, word.id, words)
 
 
 def make_multiword(sentence: Sentence, word: Word, forms: list[str], answers: Answers) -> Sentence:
     """Return the sentence with the word's token standing for these words, and still in the text."""
-    token = _multiword_of(sentence, word) or MultiwordToken(word.id, word.id, word.form, _only(word.misc, _PLACING))
+    token = multiword_of(sentence, word) or MultiwordToken(word.id, word.id, word.form, _only(word.misc, _PLACING))
     if " " in token.form:
         raise InputError("a multiword token cannot hold a space. Split this token instead.")
     words = [Word(0, form) for form in _forms(forms)]
@@ -56,10 +57,11 @@ def make_multiword(sentence: Sentence, word: Word, forms: list[str], answers: An
         for old, new in zip(olds, words, strict=True):
             old.form = new.form
         return sentence
-    shares = glosses.divided_notes(_joined_notes(olds), [new.form for new in words], answers)
+    shares = glosses.divided_notes(_joined_notes(olds, is_one_token=True), [new.form for new in words], answers)
     for new, notes in zip(words, shares, strict=True):
         new.misc = notes
-    result = _spliced(sentence, token.first, token.last, words)
+    _hand_on_tags(olds, words)
+    result = spliced(sentence, token.first, token.last, words)
     result.multiwords.append(replace(token, last=token.first + len(words) - 1))
     result.multiwords.sort(key=lambda other: other.first)
     return result
@@ -67,19 +69,21 @@ def make_multiword(sentence: Sentence, word: Word, forms: list[str], answers: An
 
 def join_token(sentence: Sentence, word: Word) -> Sentence:
     """Return the sentence with the word joined to the next token, or with its multiword token as one word."""
-    if token := _multiword_of(sentence, word):
+    if token := multiword_of(sentence, word):
         first, last = token.first, token.last
         form = token.form
         placing = token.misc
-    elif word.id == len(sentence.words) or _multiword_of(sentence, sentence.words[word.id]):
+    elif word.id == len(sentence.words) or multiword_of(sentence, sentence.words[word.id]):
         raise InputError("no plain token follows this one. Join the sentences, or the multiword token, first.")
     else:
         following = sentence.words[word.id]
         first, last = word.id, following.id
         form = word.form + _space_after(word) + following.form
         placing = _only(word.misc, ["SpacesBefore"]) + _only(following.misc, _SPACE_AFTER)
-    notes = _joined_notes(sentence.words[first - 1 : last])
-    return _spliced(sentence, first, last, [Word(0, form, misc=notes + placing)])
+    olds = sentence.words[first - 1 : last]
+    joined = Word(0, form, misc=_joined_notes(olds, is_one_token=token is not None) + placing)
+    _hand_on_tags(olds, [joined])
+    return spliced(sentence, first, last, [joined])
 
 
 def split_sentence(
@@ -87,7 +91,7 @@ def split_sentence(
 ) -> list[Sentence]:
     """Return the two sentences that a split before this word makes."""
     cut = word.id - 1
-    if not cut or ((token := _multiword_of(sentence, word)) and token.first != word.id):
+    if not cut or ((token := multiword_of(sentence, word)) and token.first != word.id):
         raise InputError("a sentence cannot be split here. Choose the first word of the new sentence.")
     first = renumbered(sentence, lambda old: old if old <= cut else None)
     second = renumbered(sentence, lambda old: old - cut if old > cut else None)
@@ -139,7 +143,7 @@ def _merged_nodes(first: Sentence, moved: Sentence) -> dict[int, list[str]]:
     return first.empty_nodes | moved.empty_nodes
 
 
-def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Sentence:
+def spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Sentence:
     """Return the sentence with `words` for those from `first` to `last`. An arc stays if its ends are still clear."""
     # An empty node before the first word is filed under 0.
     start = 0 if first == 1 else first
@@ -171,6 +175,37 @@ def _spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Se
     return moved
 
 
+def _hand_on_tags(olds: list[Word], news: list[Word]) -> None:
+    """Give a person's lemma, tags and features to the new word that holds the stem, and tell of any that are dropped.
+
+    They were said of another word, so they are kept but not confirmed.
+    """
+    # Of words that are joined, one that depends on another of them is not the stem.
+    ids = {old.id for old in olds}
+    stem = _stem_of([old for old in olds if old.head not in ids] or olds)
+    heir = _stem_of(news, stem.lemma)
+    dropped = []
+    for field in TAG_COLUMNS:
+        holders = [old for old in olds if field in checked(old) | kept(old) and getattr(old, field)]
+        values = list(dict.fromkeys(getattr(old, field) for old in sorted(holders, key=lambda old: old is not stem)))
+        if field == "feats" and values:
+            items = [item for value in values for item in value.split("|")]
+            # Where two words have one feature, the stem's value comes last, and wins.
+            features = {item.partition("=")[0]: item for item in reversed(items)}.values()
+            values = ["|".join(sorted(features, key=str.lower)), *(item for item in items if item not in features)]
+        if values:
+            setattr(heir, field, values[0])
+            keep(heir, [field])
+            dropped += [f"{field.upper()} {value}" for value in values[1:]]
+    if dropped:
+        cause = f"'{heir.form}' has the values of '{stem.form}'"
+        warn(f"{cause}, so these are gone: {', '.join(dropped)}. Undo brings them back.")
+
+
+def _stem_of(words: list[Word], lemma: str | None = None) -> Word:
+    return words[glosses.stem_place([word.form for word in words], [word.misc for word in words], lemma)]
+
+
 def _let_go(word: Word, fields: Collection[str]) -> None:
     word.deps = joined_edges(other_edges(word))
     release(word, fields)
@@ -180,11 +215,12 @@ def _notes(word: Word) -> list[str]:
     return misc_without(notes_of(word), *_PLACING)
 
 
-def _joined_notes(words: list[Word]) -> list[str]:
-    return glosses.joined_notes([word.form for word in words], list(map(_notes, words)))
+def _joined_notes(words: list[Word], is_one_token: bool) -> list[str]:
+    return glosses.joined_notes([word.form for word in words], list(map(_notes, words)), is_one_token)
 
 
-def _multiword_of(sentence: Sentence, word: Word) -> MultiwordToken | None:
+def multiword_of(sentence: Sentence, word: Word) -> MultiwordToken | None:
+    """Return the multiword token that this word is part of, if there is one."""
     return next((token for token in sentence.multiwords if token.first <= word.id <= token.last), None)
 
 

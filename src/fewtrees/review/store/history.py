@@ -1,7 +1,7 @@
-"""Undo and redo. Each tab has its own, whatever other tabs and programs have done to the file since."""
+"""The changes that the page has made in this sitting, for each tab to undo and redo its own."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 from fewtrees.corpus.treebank_file import Entry
@@ -22,39 +22,48 @@ class Change(NamedTuple):
         if not self.new:
             return min(self.start, len(entries))
         lines = [entry.lines for entry in self.new]
+        if [entry.lines for entry in entries[self.start : self.start + len(lines)]] == lines:
+            return self.start
         starts = (index for index, entry in enumerate(entries) if entry.lines == lines[0])
         places = [i for i in starts if [entry.lines for entry in entries[i : i + len(lines)]] == lines]
         return min(places, key=lambda index: abs(index - self.start), default=None)
 
 
 class History:
-    """For each tab, the changes that it can undo and those that it can redo."""
+    """For each tab, the steps that it can undo and those that it can redo. A step is one change or many.
+
+    The `journal` has the changes of all tabs in their order, with those that undid others.
+    """
 
     def __init__(self) -> None:
-        self._stacks: defaultdict[tuple[str, str], list[Change]] = defaultdict(list)
+        self._stacks: defaultdict[tuple[str, str], list[list[Change]]] = defaultdict(list)
+        self.journal: list[Change] = []
 
-    def add(self, tab: str, change: Change) -> None:
-        if change.old != change.new or change.cleared:
-            self._stacks[tab, "undo"].append(change)
+    def add(self, tab: str, *changes: Change) -> None:
+        """Record one step that this tab has made."""
+        if made := [change for change in changes if change.old != change.new or change.cleared]:
+            self._stacks[tab, "undo"].append(made)
             self._stacks[tab, "redo"].clear()
+            self.journal += made
 
     def follow_redrafts(self, redrafts: dict[tuple[str, ...], Entry]) -> None:
         """Keep changes undoable whose sentences a model has drafted again. `redrafts` is keyed by their old lines."""
         for stack in self._stacks.values():
-            for change in stack:
+            for change in chain.from_iterable(stack):
                 change.new[:] = [redrafts.get(entry.lines, entry) for entry in change.new]
 
     def can(self, tab: str, step: str) -> bool:
         return bool(self._stacks[tab, step])
 
-    def take(self, tab: str, step: str, reverse: Callable[[Change], Change | None]) -> Change:
-        """Undo or redo, as `step` says. `reverse` makes the opposite of a change, or returns None if it cannot."""
-        if not (stack := self._stacks[tab, step]):
+    def latest(self, tab: str, step: str) -> list[Change]:
+        """Return the changes that this tab would undo or redo next, as `step` says."""
+        if not self.can(tab, step):
             raise InputError(f"this tab has nothing to {step}.")
-        reversal = reverse(stack[-1])
-        stack.pop()
-        if not reversal:
-            cause = "what that edit touched has been changed elsewhere since, so it is left as it is"
-            raise InputError(f"{cause}. Press {step.title()} again for the next one.")
-        self._stacks[tab, "redo" if step == "undo" else "undo"].append(reversal)
-        return reversal
+        return self._stacks[tab, step][-1]
+
+    def turn_over(self, tab: str, step: str, reversals: list[Change]) -> None:
+        """Record that the latest step was undone or redone by these changes. With none, it is only dropped."""
+        self._stacks[tab, step].pop()
+        if reversals:
+            self._stacks[tab, "redo" if step == "undo" else "undo"].append(reversals)
+            self.journal += reversals

@@ -1,6 +1,7 @@
-// The bar over the sentence, the bar on the selected word, and the message.
+// The bar over the sentence, and the bar on the selected word.
 
 import { byId, element, fill } from "../dom.js";
+import { addressOfSentence } from "./navigation.js";
 import { get } from "./server.js";
 import { currentKey, headName, isChecked, rival, selected, state, watch } from "./store.js";
 
@@ -17,7 +18,7 @@ function drawHeader() {
   byId("play").hidden = !sentence?.clip;
   byId("redraft").hidden = !sentence?.stale;
   if (!sentence) return;
-  history.replaceState(null, "", `#${state.index + 1}`);
+  history.replaceState(null, "", `#${addressOfSentence()}`);
   const [className, status] = sentence.summary.draft ? ["doubtful", "Draft"] : ["done", "✓ Confirmed"];
   const sure = sentence.confidence === null ? "" : ` · about ${Math.round(100 * sentence.confidence)}% of arcs right`;
   const place = element("span", { className: "soft" }, element("bdi", {}, sentence.sent_id ?? `number ${state.index + 1}`), sure);
@@ -60,15 +61,6 @@ function drawPrecedents() {
   }, SETTLE_MS);
 }
 
-function drawMessage() {
-  const { text = "", isFault = false, button = null } = state.message ?? {};
-  byId("message").hidden = !text;
-  byId("message").classList.toggle("fault", isFault);
-  fill(byId("said"), text);
-  Object.assign(byId("remedy"), { textContent: button?.title, hidden: !button });
-}
-
 watch(["sentence", "can"], drawHeader);
 watch(["sentence", "word"], drawArc);
 watch(["sentence", "word"], drawPrecedents);
-watch(["message"], drawMessage);

@@ -1,8 +1,11 @@
 // Everything that a key or a button can do, by the name of its key.
 
 import { byId, saveFile } from "../dom.js";
-import { accept, actHere, confirm, edit, takeRival, typeComments, typeForms, typeTranslation, typeValue } from "./editing.js";
+import { changeAllHits, changeLikePlaces } from "./bulk.js";
+import { openCounts } from "./counts.js";
+import { accept, actHere, confirm, edit, takeRival, typeComments, typeForms, typeNewWord, typeTranslation, typeValue } from "./editing.js";
 import { move, nextWaitingWord, openTab, step } from "./navigation.js";
+import { withdrawOffer } from "./offers.js";
 import { openPrompt } from "./prompt.js";
 import { get, send } from "./server.js";
 import { currentKey, say, shown, state, update } from "./store.js";
@@ -17,11 +20,16 @@ const asked = new Set();
 const ANYWHERE = {
   n: () => act(() => step(1)),
   p: () => act(() => step(-1)),
-  z: () => act(() => send("undo")),
+  z: () => act(() => send("undo").then(withdrawOffer)),
   y: () => act(() => send("redo")),
   "/": () => byId("query", HTMLInputElement).select(),
   "?": () => byId("keys", HTMLDialogElement).showModal(),
   Escape: () => {},
+  count: () => act(openCounts),
+  bulk: () => act(changeAllHits),
+  k: () => act(changeLikePlaces),
+  recover: () => act(() => send("recover")),
+  "leave-lost": () => act(() => send("leave-lost")),
   suggest: () => job("Choosing words…", suggest),
   audit: () => job("Auditing…", () => send("audit").then(() => (state.suspects.length ? openTab("suspects") : undefined))),
   retrain: () => job("Reading the treebank…", () => send("retrain").then(poll)),
@@ -44,6 +52,7 @@ const IN_A_SENTENCE = {
   h: () => typeValue("head"),
   0: () => actHere(() => edit("set", { head: 0 })),
   ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => typeValue("head", digit)])),
+  w: () => typeValue("form"),
   r: () => typeValue("deprel"),
   t: () => typeValue("upos"),
   l: () => typeValue("lemma"),
@@ -57,6 +66,9 @@ const IN_A_SENTENCE = {
   c: typeComments,
   s: () => typeForms("split-token", "Put spaces (or |) between the tokens"),
   m: () => typeForms("multiword", "The words that it stands for"),
+  "add-before": () => typeNewWord("before"),
+  "+": () => typeNewWord("after"),
+  "delete-word": () => actHere(() => edit("delete-word")),
   j: () => actHere(() => edit("join-token")),
   S: () => actHere(() => edit("split-sentence")),
   J: () => actHere(() => edit("join-sentence")),

@@ -1,15 +1,18 @@
 // The edits. Each is called at the moment of the key or click, and notes then what the person was looking at.
 
-import { counted } from "../dom.js";
+import { counted, RequestError } from "../dom.js";
+import { tidyFeatures } from "./features.js";
 import { arcIn, kindOf } from "./labels.js";
 import { nextWaitingWord, step } from "./navigation.js";
+import { offerLikePlaces } from "./offers.js";
 import { Prompt } from "./prompt.js";
-import { send } from "./server.js";
+import { CHANGED, GONE, send } from "./server.js";
 import { currentKey, movedGuesses, rival, say, selected, shown, state, update, valueOf } from "./store.js";
 import { act, dropWaiting, report } from "./turns.js";
 
 /** @type {Record<Field, string>} */
 export const TITLES = {
+  form: "Form",
   head: "Head",
   deprel: "Relation",
   upos: "UPOS",
@@ -21,13 +24,21 @@ export const TITLES = {
   MGloss: "Morph glosses",
   misc: "MISC",
 };
+const LABELS = ["head", "deprel", "upos"];
 
 /**
+ * What an edit's author was looking at. The server aims the edit from there, whatever has changed since.
+ * `overruled` is the stamp of a later version that they have been told of, and mean to overrule.
+ * @typedef {{sentence: Sentence, word: number, overruled?: string}} Sight
+ *
  * @typedef {object} Query
  * @property {() => import("./prompt.js").Kind} kind
  * @property {() => [question: string, value: string]} pose
- * @property {(answer: string) => Promise<unknown>} save
+ * @property {(answer: string, sight: Sight) => Promise<unknown>} save
  */
+
+/** @returns {Sight} */
+const inSight = () => ({ sentence: shown(), word: state.word });
 
 /** An action on the sentence that is shown now, and on no other. @type {typeof act} */
 export function actHere(action, drop) {
@@ -39,23 +50,36 @@ export function actHere(action, drop) {
   }, drop);
 }
 
-/** The server may ask how a gloss or a translation is divided. @type {(action: string, details?: object) => Promise<void>} */
-export async function edit(action, details = {}) {
+/**
+ * The server may ask how a gloss or a translation is divided.
+ * @type {(action: string, details?: object, sight?: Sight) => Promise<void>}
+ */
+export async function edit(action, details = {}, { sentence, word, overruled } = inSight()) {
   /** @type {Record<string, string>} */
   const answers = {};
   for (;;) {
-    const stamp = action === "set" || action === "confirm" ? selected().stamp : shown().stamp;
-    const change = { action, sentence: state.index, word: state.word, hold: state.isAccepting, answers, ...details };
-    const { question, name = "", proposal = "" } = await send("edit", { stamp, edit: change });
+    const change = { action, sentence: state.index, word, hold: state.isAccepting, answers, ...details };
+    const { question, name = "", proposal = "" } = await send("edit", { stamp: sentence.stamp, overruled, edit: change });
     if (!question) return;
     const dropped = dropWaiting();
     if (dropped) say(`There is a question first.${dropped}`);
-    const prompt = new Prompt({}, proposal);
+    const prompt = new Prompt({ isQuestion: true });
     prompt.pose(question, proposal);
     const answer = await prompt.answer;
     if (answer === null) return;
     answers[name] = answer;
   }
+}
+
+/** @type {(head: number | undefined, values: Partial<Record<Field, string>>, sight?: Sight) => Promise<void>} */
+export async function correct(head, values, sight = inSight()) {
+  await edit("set", { head, values }, sight);
+  void offerLikePlaces(sight.sentence.words[sight.word - 1], /** @type {Field[]} */ (Object.keys(values)));
+}
+
+/** @type {(field: Field, label: string) => void} */
+export function setLabel(field, label) {
+  actHere(() => correct(undefined, { [field]: label }), () => label);
 }
 
 /** @type {(field: Field, typed?: string) => void} */
@@ -65,29 +89,42 @@ export function typeValue(field, typed = "") {
 
 /** @type {(action: string, question: string) => void} */
 export function typeForms(action, question) {
-  const save = (/** @type {string} */ answer) => edit(action, { forms: answer.split(answer.includes("|") ? "|" : /\s+/) });
-  ask({ kind: () => ({}), pose: () => [question, selected().form], save });
+  ask({
+    kind: () => ({ isQuestion: true }),
+    pose: () => [question, selected().form],
+    save: (answer, sight) => edit(action, { forms: answer.split(answer.includes("|") ? "|" : /\s+/) }, sight),
+  });
+}
+
+/** @param {"before" | "after"} side */
+export function typeNewWord(side) {
+  ask({
+    kind: () => ({ isQuestion: true }),
+    pose: () => [`New word ${side} “${selected().form}”`, ""],
+    async save(answer, sight) {
+      await edit(`add-${side}`, { forms: [answer] }, sight);
+      if (side === "after") update({ word: state.word + 1 });
+    },
+  });
 }
 
 /** @param {string} [named] the comment's key; by default the sentence's first translation, or a new one */
 export function typeTranslation(named) {
-  const key = () => named ?? Object.keys(shown().translations)[0] ?? "text_en";
-  /** @param {string} answer */
-  function save(answer) {
-    const comments = [...shown().own_comments];
-    const place = comments.findIndex((line) => line.includes("=") && line.split("=")[0].trim() === key());
-    comments[place < 0 ? comments.length : place] = answer.trim() && `${key()} = ${answer}`;
-    return edit("comments", { comments });
-  }
-  ask({ kind: () => ({}), pose: () => [`Translation (${key()})`, shown().translations[key()] ?? ""], save });
+  const keyIn = (/** @type {Sentence} */ sentence) => named ?? Object.keys(sentence.translations)[0] ?? "text_en";
+  ask({
+    kind: () => ({}),
+    pose: () => [`Translation (${keyIn(shown())})`, shown().translations[keyIn(shown())] ?? ""],
+    save(answer, sight) {
+      const [key, comments] = [keyIn(sight.sentence), [...sight.sentence.own_comments]];
+      const place = comments.findIndex((line) => line.includes("=") && line.split("=")[0].trim() === key);
+      comments[place < 0 ? comments.length : place] = answer.trim() && `${key} = ${answer}`;
+      return edit("comments", { comments }, sight);
+    },
+  });
 }
 
 export function typeComments() {
-  ask({
-    kind: () => ({ isMultiline: true }),
-    pose: () => ["Comments. Shift+Enter starts a line", shown().own_comments.join("\n")],
-    save: (answer) => edit("comments", { comments: answer.split("\n") }),
-  });
+  ask(commentsQuery());
 }
 
 export function takeRival() {
@@ -95,13 +132,18 @@ export function takeRival() {
   actHere(async () => {
     if (!arc) return say("This arc has no serious rival. Type the number of its head.");
     if (word !== state.word) throw new Error("Another word had been selected meanwhile. Look at its rival first.");
-    await edit("set", { head: arc.head, values: arc.deprel && arc.deprel !== "_" ? { deprel: arc.deprel } : {} });
+    await correct(arc.head, arc.deprel && arc.deprel !== "_" ? { deprel: arc.deprel } : {});
   });
 }
 
+/** Like `accept`, it confirms only values that were on the screen when it was asked for, or were typed. */
 export function confirm() {
+  const seen = shown();
   actHere(async () => {
-    const problem = shown().problems.find(({ word, field }) => field && word === state.word);
+    if (movedGuesses(seen, shown(), ["head", "deprel", "upos"]).includes(state.word)) {
+      throw new Error(`Not confirmed: your last edit moved the guesses of “${selected().form}”. Look at them first.`);
+    }
+    const problem = shown().problems.find(({ word, field }) => word === state.word && LABELS.includes(field ?? ""));
     if (problem) return offerFix(problem, "Not confirmed");
     await edit("confirm");
     const { summary, marked } = shown();
@@ -119,7 +161,7 @@ export function accept(isForced = false) {
     try {
       const moved = movedGuesses(seen, shown());
       if (moved.length) throw new Error(`Not accepted: your last edit moved the guesses of ${counted(moved.length, "word")}. Look at them first.`);
-      const problem = isForced ? undefined : shown().problems.find(({ field }) => field);
+      const problem = isForced ? undefined : shown().problems.find(({ blocks }) => blocks);
       if (problem) {
         release();
         return await offerFix(problem, "Not accepted", { title: "Accept it anyway", press: () => accept(true) });
@@ -136,21 +178,32 @@ export function accept(isForced = false) {
 async function offerFix({ word, field, message, remedy }, lead, button) {
   await report(`${lead}: ${message}. ${remedy}`, button);
   update({ word: word ?? state.word });
-  const query = valueQuery(field ?? "head");
+  if (word && !field) return;
+  const query = field ? valueQuery(field) : commentsQuery();
   await converse(query, new Prompt(query.kind()));
+}
+
+/** @returns {Query} */
+function commentsQuery() {
+  return {
+    kind: () => ({ isMultiline: true }),
+    pose: () => ["Comments. Shift+Enter starts a line", shown().own_comments.join("\n")],
+    save: (answer, sight) => edit("comments", { comments: answer.split("\n") }, sight),
+  };
 }
 
 /** @type {(field: Field) => Query} */
 function valueQuery(field) {
-  /** @param {string} answer */
-  function save(answer) {
-    if (field !== "head" && field !== "deprel") return edit("set", { values: { [field]: answer } });
+  /** @type {Query["save"]} */
+  async function save(answer, sight) {
+    if (field === "feats") return correct(undefined, { feats: tidyFeatures(answer) }, sight);
+    if (field !== "head" && field !== "deprel") return correct(undefined, { [field]: answer }, sight);
     const { head, relation } = arcIn(answer);
-    if (head === undefined && !relation && field === "head") return Promise.resolve();
-    return edit("set", { head, values: relation || head === undefined ? { deprel: relation } : {} });
+    if (head === undefined && !relation && field === "head") return;
+    return correct(head, relation || head === undefined ? { deprel: relation } : {}, sight);
   }
-  const title = field === "head" ? "Head’s number, and relation," : TITLES[field];
-  return { kind: () => kindOf(field), pose: () => [`${title} of “${selected().form}”`, valueOf(selected(), field)], save };
+  const question = () => `${TITLES[field]} of “${selected().form}”${field === "head" ? ": click it in the tree, or type its number" : ""}`;
+  return { kind: () => kindOf(field), pose: () => [question(), valueOf(selected(), field)], save };
 }
 
 /** @type {(query: Query, typed?: string) => void} */
@@ -159,16 +212,26 @@ function ask(query, typed = "") {
   actHere(() => converse(query, prompt), () => prompt.abandon());
 }
 
-/** An answer that cannot be saved comes back to the field. @type {(query: Query, prompt: Prompt) => Promise<void>} */
+/** An answer that cannot be saved comes back to the field, still aimed at the same word. @type {(query: Query, prompt: Prompt) => Promise<void>} */
 async function converse(query, prompt) {
-  prompt.pose(...query.pose());
-  const [answer, key] = [await prompt.answer, currentKey()];
-  if (answer === null) return;
-  try {
-    await query.save(answer);
-  } catch (error) {
-    await report(error);
-    if (key === currentKey()) await converse(query, new Prompt(query.kind(), answer));
-    else say(`The sentence is no longer in the file, so “${answer}” was not saved.`);
+  const [question, value] = query.pose();
+  const [sight, key] = [inSight(), currentKey()];
+  for (;;) {
+    prompt.pose(question, value);
+    const answer = await prompt.answer;
+    if (answer === null) return;
+    try {
+      return void (await query.save(answer, sight));
+    } catch (error) {
+      await report(error);
+      const status = error instanceof RequestError ? error.status : 0;
+      // A head's number would mean another word than the one that the screen now shows under it.
+      const isRenumbered = prompt.kind.follow && sight.sentence.words.length !== state.sentence?.words.length;
+      if (status === GONE || isRenumbered || key !== currentKey()) {
+        return update({ message: { text: `${state.message?.text} You had typed “${answer}”.`, isFault: true } });
+      }
+      if (status === CHANGED) sight.overruled = shown().stamp;
+      prompt = new Prompt(query.kind(), answer);
+    }
   }
 }

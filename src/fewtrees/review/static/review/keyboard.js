@@ -5,6 +5,7 @@ import { command, isCommand } from "./commands.js";
 import { latinKey } from "./layouts.js";
 import { openPrompt } from "./prompt.js";
 import { state, update, watch } from "./store.js";
+import { asksAboutStray, isStray } from "./stray.js";
 import { hush, isHushed } from "./turns.js";
 
 document.onkeydown = (event) => {
@@ -18,13 +19,15 @@ document.onkeydown = (event) => {
   if (target.closest("button") && (name === "Enter" || name === " ")) return;
   if (prompt && (name !== "accept" || prompt.kind.isMultiline)) {
     if (event.key !== "Tab") byId("answer").focus();
-    if (prompt.press(event)) event.preventDefault();
+    if (asksAboutStray(event.key) || prompt.press(event)) event.preventDefault();
     return;
   }
+  // As Enter does, Shift+Enter takes the label that is highlighted.
+  if (prompt?.isTouched && (asksAboutStray("Enter") || !prompt.submit())) return event.preventDefault();
   const isTyping = name.length === 1 || name === "Enter";
   if (!isCommand(name) && !isTyping) return;
   event.preventDefault();
-  if (isTyping && (isHushed() || !isCommand(name))) return refuse(name);
+  if (isStray(name) || (isTyping && (isHushed() || !isCommand(name)))) return refuse(name);
   // A key that is held down must not confirm what nobody has looked at.
   if (!event.repeat || name.startsWith("Arrow")) command(name);
 };

@@ -1,8 +1,9 @@
 // Which labels the prompt offers for what has been typed.
 
-import { selected, shown, state, update } from "./store.js";
+import { featuresKind } from "./features.js";
+import { MEANINGS, meaningOf } from "./glossary.js";
+import { rival, selected, shown, state, update } from "./store.js";
 
-const OFFERED = 6;
 const ARC = /^(\d*)\s*(.*)$/s;
 
 /** @type {(text: string) => {head?: number, relation: string}} "4 obj" has both, and "4" or "obj" one */
@@ -13,23 +14,28 @@ export function arcIn(text) {
 
 /** @type {(field: Field) => import("./prompt.js").Kind} */
 export function kindOf(field) {
-  if (field === "head" || field === "deprel") return arcKind();
-  if (field === "upos") return { choices: (typed) => labelChoices(field, typed), objection: (typed) => objection(field, typed), isLatin: areLatin(field) };
-  // Features and XPOS are so many that what is typed stands, unless Tab or an arrow picks another.
-  const choices = (/** @type {string} */ typed) => matches(state.labels[field] ?? [], typed).map((value) => ({ value, title: value }));
-  return { choices: (typed) => choices(typed).slice(0, field === "feats" ? 3 : OFFERED) };
+  if (field === "head" || field === "deprel") return arcKind(field);
+  if (field === "feats") return featuresKind();
+  if (field === "upos") {
+    return { choices: (typed, isTouched) => labelChoices(field, typed, isTouched), objection: (typed) => objection(field, typed), isLatin: areLatin(field) };
+  }
+  // Any XPOS may be typed, so what is typed stands, unless another is picked.
+  const labels = state.labels[field] ?? [];
+  return { choices: (typed, isTouched) => (isTouched ? matches(labels, typed) : labels).map((value) => ({ value, title: value })) };
 }
 
 /** @param {Field} field */
 const areLatin = (field) => (state.labels[field] ?? []).every((label) => /^[ -~]+$/.test(label));
 
-/** @returns {import("./prompt.js").Kind} */
-function arcKind() {
+/** @type {(field: "head" | "deprel") => import("./prompt.js").Kind} */
+function arcKind(field) {
   return {
     isLatin: areLatin("deprel"),
-    choices(typed) {
+    takesHead: field === "head",
+    choices(typed, isTouched) {
       const { head, relation } = arcIn(typed);
-      return labelChoices("deprel", relation).map((choice) => ({ ...choice, value: `${head ?? ""} ${choice.value}`.trim() }));
+      if (field === "head" && !relation) return [];
+      return labelChoices("deprel", relation, isTouched).map((choice) => ({ ...choice, value: `${head ?? ""} ${choice.value}`.trim() }));
     },
     objection: (typed) => objection("deprel", arcIn(typed).relation),
     follow: (typed) => update({ aim: typed === null ? null : (arcIn(typed).head ?? null) }),
@@ -44,17 +50,28 @@ function arcKind() {
   };
 }
 
-/** @type {(field: "deprel" | "upos", typed: string) => Choice[]} */
-function labelChoices(field, typed) {
+/** @type {(field: "deprel" | "upos") => string[]} every label, the likeliest for the selected word first */
+function likeliestFirst(field) {
   const known = state.labels[field] ?? [];
-  const usual = field === "deprel" ? (state.relations[selected().upos ?? ""] ?? []).filter((label) => known.includes(label)) : [];
-  const found = matches([...new Set([...usual, ...known])], typed).slice(0, OFFERED);
+  const { upos, deprel } = selected();
+  const usual = field === "deprel" ? [rival()?.deprel ?? "", ...(state.relations[upos ?? ""] ?? [])] : (state.tags[deprel ?? ""] ?? []);
+  return [...new Set([...usual, ...Object.keys(MEANINGS[field] ?? {}), ...known])].filter((label) => known.includes(label));
+}
+
+/**
+ * Until something is typed, all labels are offered, after the one that is or is most like the word's own.
+ * @type {(field: "deprel" | "upos", typed: string, isTouched: boolean) => Choice[]}
+ */
+function labelChoices(field, typed, isTouched) {
+  const known = likeliestFirst(field);
+  const found = matches(known, typed);
+  const offered = isTouched ? found : [...new Set([...found.slice(0, 1), ...known])];
   /** @type {Choice[]} */
-  const choices = found.map((value) => ({ value, title: value }));
+  const choices = offered.map((value) => ({ value, title: value, note: state.ud.includes(field) ? meaningOf(field, value) : "" }));
   if (!typed || typed === "_") return choices;
   const isFit = !state.ud.includes(field) || (field === "deprel" && /^[a-z]+:[a-z]+$/.test(typed) && known.includes(typed.split(":")[0]));
   const isBegun = found.some((label) => label.toLowerCase().startsWith(typed.toLowerCase()));
-  if (!known.includes(typed)) choices.splice(isFit && !isBegun ? 0 : OFFERED, 0, { value: typed, title: typed, note: isFit ? "new" : "not UD’s" });
+  if (!known.includes(typed)) choices.splice(isFit && !isBegun ? 0 : choices.length, 0, { value: typed, title: typed, note: isFit ? "new" : "not UD’s" });
   choices[0].isBest = isFit || found.length > 0;
   return choices;
 }
@@ -62,7 +79,7 @@ function labelChoices(field, typed) {
 /** @type {(field: string, typed: string) => string | undefined} */
 function objection(field, typed) {
   const noun = field === "upos" ? "tags" : "relations";
-  return typed && typed !== "_" ? `“${typed}” is not one of UD’s ${noun}. Correct it, or press ↓ to keep it.` : undefined;
+  return typed && typed !== "_" ? `“${typed}” is not one of UD’s ${noun}. Correct it, or choose it below to keep it.` : undefined;
 }
 
 /** @type {(labels: string[], typed: string) => string[]} the closest first, and otherwise in the labels' order */

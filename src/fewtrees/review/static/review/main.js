@@ -4,14 +4,15 @@ import "./tree.js";
 import "./sentence.js";
 import "./table.js";
 import "./bars.js";
+import "./status.js";
 import "./queue.js";
 import "./keyboard.js";
 import "./mouse.js";
+import { byId } from "../dom.js";
 import { begin } from "./commands.js";
-import { openAddress, openTab } from "./navigation.js";
-import { openPrompt } from "./prompt.js";
+import { findHits, openAddress, openTab } from "./navigation.js";
 import { send } from "./server.js";
-import { itemsOf, state, update } from "./store.js";
+import { itemsOf, state, update, watch } from "./store.js";
 import { poll } from "./training.js";
 import { act, isIdle } from "./turns.js";
 
@@ -34,15 +35,22 @@ onresize = () => {
   resizing = setTimeout(() => isIdle() && act(() => send("show")), 200);
 };
 onhashchange = ({ newURL }) => begin(() => act(() => openAddress(newURL)));
-onbeforeunload = (event) => openPrompt()?.isTouched && event.preventDefault();
 onfocus = keepUp;
 setInterval(keepUp, POLL_MS);
 
 act(async () => {
   const address = location.href;
   await send("show");
-  const tab = /** @type {Tab[]} */ (["suspects", "drafts"]).find((name) => itemsOf(name).length) ?? "all";
+  // A reload keeps the search and the queue.
+  /** @type {Partial<Pick<State, "selection" | "tab">>} */
+  const earlier = JSON.parse(sessionStorage.getItem("queue") ?? "{}");
+  if (earlier.selection) {
+    byId("query", HTMLInputElement).value = earlier.selection.query;
+    await findHits(earlier.selection).catch(() => {});
+  }
+  const tab = /** @type {Tab[]} */ ([earlier.tab ?? "suspects", "suspects", "drafts"]).find((name) => itemsOf(name).length) ?? "all";
   update({ tab });
+  watch(["selection", "tab"], () => sessionStorage.setItem("queue", JSON.stringify({ selection: state.selection, tab: state.tab })));
   if (!(await openAddress(address))) await openTab(tab);
   await poll();
 });

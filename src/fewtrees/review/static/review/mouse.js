@@ -3,25 +3,30 @@
 
 import { byId } from "../dom.js";
 import { begin, command } from "./commands.js";
-import { actHere, edit, typeTranslation, typeValue } from "./editing.js";
+import { followPress } from "./drag.js";
+import { actHere, correct, edit, typeTranslation, typeValue } from "./editing.js";
 import { arcIn } from "./labels.js";
 import { open, openTab, search } from "./navigation.js";
 import { openPrompt } from "./prompt.js";
 import { currentKey, state, update } from "./store.js";
 import { act } from "./turns.js";
 
-const DRAG_PIXELS = 8;
 const DRAWN_FIELDS = /** @type {Field[]} */ (["deprel", "upos", "Gloss", "MSeg", "MGloss"]);
 
 /** @type {(event: Event, selector: string) => HTMLElement | null} */
 const within = (event, selector) => /** @type {Element} */ (event.target).closest(selector);
 
+/** @type {(word: number) => boolean} whether a head was being asked for, and this word has been given */
+function pickHead(word) {
+  const prompt = openPrompt();
+  if (!prompt?.kind.takesHead || word === state.word) return false;
+  prompt.type(`${word} ${arcIn(prompt.text).relation}`);
+  prompt.submit();
+  return true;
+}
+
 /** @type {(word: number, field?: Field) => void} */
 function pick(word, field) {
-  const prompt = openPrompt();
-  if (prompt && state.aim !== null && word !== state.word && field !== "deprel") {
-    return prompt.finish(`${word} ${arcIn(byId("answer", HTMLTextAreaElement).value).relation}`);
-  }
   begin(() => {
     actHere(() => update({ word }));
     if (field) typeValue(field);
@@ -32,7 +37,7 @@ function pick(word, field) {
 function find(query) {
   byId("query", HTMLInputElement).value = query;
   byId("tree").focus();
-  if (query.trim()) begin(() => act(() => search(query)));
+  begin(() => act(() => search({ query })));
 }
 
 /** @param {MouseEvent} event */
@@ -53,13 +58,14 @@ document.onmousedown = pressDrawn;
 document.onclick = (event) => {
   const button = within(event, "button");
   // The second click of a double one would act on the outcome of the first.
-  if (!button || event.detail > 1 || within(event, "dialog, #options")) return;
+  if (!button || event.detail > 1 || !button.isConnected || within(event, "dialog, #prompt")) return;
   // Enter and Space would press a clicked button again.
   if (event.detail) byId(openPrompt() ? "answer" : "tree").focus({ preventScroll: true });
   else pressDrawn(event);
-  const { command: name, tab } = button.dataset;
+  const { command: name, tab, settle, clash } = button.dataset;
   if (name) command(name);
   else if (tab) begin(() => act(() => openTab(/** @type {Tab} */ (tab))));
+  else if (settle) begin(() => actHere(() => edit(settle, { clash: Number(clash) })));
   else if (button.id === "remedy") {
     const press = state.message?.button?.press;
     if (press) begin(press);
@@ -78,31 +84,21 @@ byId("search").onsubmit = (event) => {
   find(byId("query", HTMLInputElement).value);
 };
 
-/** @param {MouseEvent} event */
-const wordAt = (event) => Number(within(event, ".word")?.dataset.id) || null;
-
-// A word is dragged onto its head.
+// A word is clicked, or dragged onto its head.
 byId("tree").onmousedown = (press) => {
-  const [word, key] = [wordAt(press), currentKey()];
+  const [word, key] = [Number(within(press, ".word")?.dataset.id), currentKey()];
   if (!word || press.button) return;
   press.preventDefault();
   if (press.detail > 1) return;
   if (!openPrompt()) byId("tree").focus({ preventScroll: true });
   const field = DRAWN_FIELDS.find((name) => within(press, `.${name}`));
-  let isDragged = false;
-  document.onmousemove = (event) => {
-    if (!isDragged && Math.hypot(event.x - press.x, event.y - press.y) > DRAG_PIXELS) {
-      isDragged = true;
-      begin(() => actHere(() => update({ word })));
-    }
-    if (isDragged) update({ aim: wordAt(event) });
-  };
-  document.onmouseup = (event) => {
-    document.onmousemove = document.onmouseup = null;
-    const head = wordAt(event);
-    if (isDragged) update({ aim: null });
-    if (key !== currentKey()) return;
-    if (!isDragged) pick(word, field);
-    else if (head && head !== word && !openPrompt()) actHere(() => edit("set", { head }));
-  };
+  followPress(press, {
+    start: () => begin(() => actHere(() => update({ word }))),
+    drop(head) {
+      if (key === currentKey() && head && head !== word && !openPrompt()) actHere(() => correct(head, {}));
+    },
+    click() {
+      if (key === currentKey() && (field === "deprel" || !pickHead(word))) pick(word, field);
+    },
+  });
 };

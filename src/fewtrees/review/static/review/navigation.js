@@ -32,23 +32,37 @@ export async function openTab(tab) {
   if (item) await open(item);
 }
 
-/** @type {(address: string) => Promise<boolean>} whether it ends in a sentence's number or ID */
+/** @returns {string} the end of the shown sentence's address: its ID, or else its number as in "n=12" */
+export function addressOfSentence() {
+  const { sent_id, summary } = shown();
+  return sent_id === summary.key ? encodeURIComponent(sent_id) : `n=${state.index + 1}`;
+}
+
+/** @type {(address: string) => Promise<boolean>} whether it ends in a sentence's ID or, failing that, its number */
 export async function openAddress(address) {
-  const name = new URLSearchParams(`name=${new URL(address).hash.slice(1).replaceAll("+", "%2B")}`).get("name");
-  const isNumber = /^\d+$/.test(name ?? "") && Number(name) <= state.summaries.length;
-  const index = isNumber ? Number(name) - 1 : state.summaries.findIndex(({ id }) => id === name);
+  const name = new URLSearchParams(`name=${new URL(address).hash.slice(1).replaceAll("+", "%2B")}`).get("name") ?? "";
+  const number = Number(name.match(/^(?:n=)?(\d+)$/)?.[1] ?? 0);
+  let index = state.summaries.findIndex(({ id }) => id === name);
+  if (index < 0 && number <= state.summaries.length) index = number - 1;
   if (index >= 0) await open({ index, word: 0 });
   else if (name) say(`There is no sentence “${name}”.`);
   return index >= 0;
 }
 
-/** @param {string} query */
-export async function search(query) {
-  /** @type {State["hits"]} */
-  const hits = await get("search", { query });
-  if (!hits.length) return say(`Nothing is found for “${query}”. Press ? to see how to search.`);
-  update({ hits, tab: "found", item: null });
-  await open(itemsOf("found")[0]);
+/** Make these the hits. Those of the last search go first, so that they never pass for this one's. @param {HitSelection} selection */
+export async function findHits(selection) {
+  const { query, count } = selection;
+  update({ hits: [], selection: null });
+  if (query.trim()) update({ hits: await get("search", { query, count: count ? JSON.stringify(count) : "" }), selection });
+}
+
+/** @param {HitSelection} selection */
+export async function search(selection) {
+  await findHits(selection);
+  if (!state.selection) return;
+  update({ tab: "found", item: null });
+  if (state.hits.length) await open(itemsOf("found")[0]);
+  else say(`Nothing is found for “${selection.query}”. Press ? to see how to search.`);
 }
 
 /** @param {number} by */

@@ -2,15 +2,19 @@
 
 import { byId, element, fill } from "../dom.js";
 import { latinKey } from "./layouts.js";
+import { update } from "./store.js";
 
 /**
  * @typedef {object} Kind
- * @property {(typed: string) => Choice[]} [choices]
+ * @property {(typed: string, isTouched: boolean) => Choice[]} [choices]
+ * @property {(typed: string, write: (text: string) => void, redraw: () => void) => Node[]} [panel] stands in their place
  * @property {(typed: string) => string | undefined} [objection] says why this cannot be taken without a choice
  * @property {(typed: string, by: number) => string | undefined} [stepped] gives the text after an arrow to one side
  * @property {(typed: string | null) => void} [follow] is told of each change, and with null of the end
  * @property {boolean} [isLatin] if keys of another script count by their place
  * @property {boolean} [isMultiline]
+ * @property {boolean} [isQuestion] if its answer sets off a larger change, so that only Save may give it
+ * @property {boolean} [takesHead] if a click on a word of the tree answers it
  */
 
 const input = byId("answer", HTMLTextAreaElement);
@@ -44,11 +48,16 @@ export class Prompt {
     this.#write(typed);
   }
 
+  get text() {
+    return input.value;
+  }
+
   /** Called when its turn has come, and it is known what it asks about. @param {string} question @param {string} value */
   pose(question, value) {
     if (open !== this) return;
     fill(byId("question"), question);
-    this.#write(this.isTouched ? input.value : value);
+    // A question about what was typed ahead stays as it is.
+    if (!this.#choices.some((choice) => choice.instead)) this.#write(this.isTouched ? input.value : value);
     if (!this.isTouched && !this.kind.isMultiline) input.select();
   }
 
@@ -56,16 +65,36 @@ export class Prompt {
   submit() {
     const choice = this.#choices[this.#picked];
     const objection = choice ? undefined : this.kind.objection?.(input.value.trim());
-    if (objection) byId("objection").textContent = objection;
-    else this.finish(choice?.value ?? (this.isTouched || input.value ? input.value : null));
+    if (objection) fill(byId("objection"), objection);
+    else if (choice) this.choose(this.#picked);
+    else this.finish(this.isTouched || input.value ? input.value : null);
     return !objection;
   }
 
-  /** For when the person turns to something else: what they typed is saved. @returns {boolean} whether it closed */
+  /** @param {number} place */
+  choose(place) {
+    const { value, instead } = this.#choices[place];
+    this.finish(instead ? null : value);
+    instead?.();
+  }
+
+  /**
+   * For when the person turns to something else. What they typed is saved, but never a choice or a proposal.
+   * @returns {boolean} whether it closed
+   */
   settle() {
-    if (this.isTouched) return this.submit();
-    this.finish(null);
-    return true;
+    const choice = this.#choices[this.#picked];
+    if (!this.isTouched) this.finish(null);
+    else if (this.kind.isQuestion || (choice && choice.value !== input.value.trim())) fill(byId("objection"), "Save or cancel this first.");
+    else this.submit();
+    return open !== this;
+  }
+
+  /** Ask which of these was meant. Enter takes the first. @param {string} reason @param {Choice[]} choices */
+  doubt(reason, choices) {
+    this.#choices = choices;
+    this.#offer(0);
+    fill(byId("objection"), reason);
   }
 
   /** @returns {string} what had been typed */
@@ -83,6 +112,7 @@ export class Prompt {
     byId("actions").hidden = false;
     byId("tree").focus({ preventScroll: true });
     this.kind.follow?.(null);
+    update({ isTyping: false });
     this.#resolve((this.#given = answer));
   }
 
@@ -101,6 +131,7 @@ export class Prompt {
     if (key === "Escape") this.finish(null);
     else if (key === "Enter" && !event.shiftKey) this.submit();
     else if (key === "Tab" && this.#choices.length) this.#complete();
+    else if (key === "Tab") moveFocus(event.shiftKey ? -1 : 1);
     else if (stepped !== undefined) this.type(stepped);
     else if (down >= 0 && this.#choices.length) this.#pick(Math.max(this.#picked + down - 1, 0) % this.#choices.length);
     else if (latin !== key && !event.ctrlKey && !event.metaKey) {
@@ -120,10 +151,12 @@ export class Prompt {
   /** @param {string} text */
   #write(text) {
     if (input.value !== text) input.value = text;
-    byId("objection").textContent = "";
-    this.#choices = this.kind.choices?.(text.trim()) ?? [];
+    fill(byId("objection"));
+    this.#choices = this.kind.choices?.(text.trim(), this.isTouched) ?? [];
     this.#offer(this.#choices.findIndex((choice) => choice.isBest));
+    if (this.kind.panel) fill(byId("options"), ...this.kind.panel(text, (next) => this.type(next), () => this.#write(text)));
     this.kind.follow?.(text);
+    update({ isTyping: this.isTouched });
   }
 
   /** @param {number} picked */
@@ -135,17 +168,24 @@ export class Prompt {
   /** @param {number} picked */
   #offer(picked) {
     this.#picked = picked;
-    const buttons = this.#choices.map(({ value, title, note }, place) => {
-      const properties = { className: place === picked ? "picked" : "", tabIndex: -1, data: { value } };
-      return element("button", properties, title, note && element("span", { className: "soft" }, ` ${note}`));
+    const buttons = this.#choices.map(({ value, title, note = "" }, place) => {
+      const properties = { className: place === picked ? "picked" : "", title: note, tabIndex: -1, data: { value }, onclick: () => this.choose(place) };
+      return element("button", properties, element("b", {}, title), " ", element("span", {}, note));
     });
     fill(byId("options"), ...buttons);
+    buttons[picked]?.scrollIntoView({ block: "nearest" });
   }
 }
 
+/** Tab stays among the field and its two buttons, or the Enter that follows it would do something else. @param {number} by */
+function moveFocus(by) {
+  const stops = [input, byId("save"), byId("cancel")];
+  stops.at((stops.indexOf(/** @type {HTMLElement} */ (document.activeElement)) + by) % stops.length)?.focus();
+}
+
 input.oninput = () => open?.type(input.value);
-byId("options").onmousedown = (event) => {
-  event.preventDefault();
-  const value = /** @type {Element} */ (event.target).closest("button")?.dataset.value;
-  if (value !== undefined) open?.finish(value);
-};
+byId("save").onclick = () => open?.submit();
+byId("cancel").onclick = () => open?.finish(null);
+byId("options").onmousedown = (event) => event.preventDefault();
+// The second click of a double one on a cell lands on whatever has opened in the cell's place.
+byId("prompt").addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);

@@ -23,6 +23,7 @@ function draw() {
     fill(/** @type {Element} */ (button.lastElementChild), listed.length.toLocaleString("en"));
     if (tab === state.tab) items = listed;
   }
+  drawHitTools();
   byId("queue").style.height = `${items.length * ROW_PIXELS}px`;
   const row = currentRow(items);
   // The list stays where it was scrolled to until another row is opened.
@@ -34,6 +35,13 @@ function draw() {
   drawRows();
 }
 
+function drawHitTools() {
+  const count = state.selection?.count;
+  byId("hit-tools").hidden = state.tab !== "found" || !state.hits.length;
+  const values = count?.values.map((value) => value?.replaceAll(" << ", " before ") ?? "(none)").join(", ");
+  fill(byId("narrowed"), count && `Only ${values}, ${count.in_drafts ? "in drafts" : "confirmed"}`);
+}
+
 function drawRows() {
   const first = Math.floor(frame.scrollTop / ROW_PIXELS);
   const inSight = items.slice(first, first + Math.ceil(innerHeight / ROW_PIXELS) + 1);
@@ -43,16 +51,19 @@ function drawRows() {
 
 /** @type {(item: Item, isCurrent: boolean) => HTMLElement} */
 function row({ index, word }, isCurrent) {
-  const { id, text, todo, draft } = state.summaries[index];
-  const status = draft ? `${todo.length ? counted(todo.length, "word") : "draft"}` : "✓";
+  const { id, text, todo, draft, queued } = state.summaries[index];
+  let [className, status] = ["done", "✓"];
+  if (state.tab === "suspects") [className, status] = ["count", "suspect"];
+  else if (draft) [className, status] = ["count", todo.length ? counted(todo.length, "word") : "draft"];
+  else if (queued) [className, status] = ["count", "clash"];
   return element(
     "li",
     { className: isCurrent ? "current" : "", data: { row: index, word } },
     element("bdi", { className: "soft" }, id ?? `number ${index + 1}`),
-    element("span", { className: draft ? "count" : "done" }, word ? `word ${word} · ${status}` : status),
+    element("span", { className }, word ? `word ${word} · ${status}` : status),
     element("span", { className: "preview", dir: "auto" }, text),
   );
 }
 
 frame.onscroll = drawRows;
-watch(["summaries", "suspects", "hits", "tab", "item"], draw);
+watch(["summaries", "suspects", "hits", "selection", "tab", "item"], draw);

@@ -3,7 +3,7 @@
 import { byId, element, fill } from "../dom.js";
 import { selected, state, waitingWords, watch } from "./store.js";
 
-const SHOWN_ELSEWHERE = /^(sent_id|text|newpar|newdoc|sound_url|sent_timecode|source_id|source_clash)( |=|$)/;
+const SHOWN_ELSEWHERE = /^(sent_id|text|newpar|newdoc|sound_url|sent_timecode|source_id)( |=|$)/;
 
 function draw() {
   const { sentence } = state;
@@ -49,7 +49,14 @@ function drawProblems() {
     const data = word ? { word, ...(field && { field }) } : { command: "c" };
     return element("button", { data }, element("b", {}, word ?? "#"), ` ${message}. `, element("span", {}, remedy));
   });
-  fill(byId("problems"), ...rows);
+  fill(byId("problems"), ...(state.sentence?.clashes ?? []).map(clashRow), ...rows);
+}
+
+/** @type {(clash: Sentence["clashes"][0], place: number) => HTMLElement} */
+function clashRow({ message, can_take }, clash) {
+  const take = can_take && element("button", { data: { settle: "take-source", clash } }, "Take the source’s");
+  const keep = element("button", { data: { settle: "keep-mine", clash } }, "Keep mine");
+  return element("div", { className: "clash row" }, element("bdi", { className: "grow" }, `${message}.`), take, keep);
 }
 
 watch(["sentence", "tab", "name"], draw);

@@ -8,6 +8,11 @@ const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEnt
 const tab = (visit?.type === "reload" && sessionStorage.getItem("tab")) || crypto.randomUUID();
 sessionStorage.setItem("tab", tab);
 
+// The statuses of a refused edit: another has changed the same value, or what it was about is gone.
+export const CHANGED = 409;
+export const GONE = 410;
+const SAVING = ["edit", "bulk"];
+
 /**
  * @param {string} name
  * @param {object} [details]
@@ -16,14 +21,28 @@ sessionStorage.setItem("tab", tab);
  */
 export async function send(name, details = {}, choose = undefined) {
   const width = Math.max(byId("sentence").clientWidth - 40, 200);
-  const command = { name, tab, width, version: state.version, show: state.index, key: currentKey(), ...details };
+  const sight = { version: state.version, show: state.index, key: currentKey(), stamp: state.sentence?.stamp, word: state.word };
+  const request = fetchJson("command", { name, tab, width, ...sight, ...details });
   /** @type {Answer} */
-  const answer = await fetchJson("command", command);
+  const answer = await (SAVING.includes(name) ? tracked(request) : request);
   const { question, notice, word, ...view } = answer;
   if (question) return answer;
   update(withSentence(view, word ?? (view.sentence && choose?.(view.sentence)) ?? state.word));
   if (notice) say(notice);
   return answer;
+}
+
+/** Show how a save goes. One that succeeds takes away the complaint about an earlier try. @param {Promise<Answer>} request */
+async function tracked(request) {
+  update({ saving: "saving" });
+  try {
+    const answer = await request;
+    update({ saving: "saved", message: state.message?.isFault ? null : state.message });
+    return answer;
+  } catch (error) {
+    update({ saving: "failed" });
+    throw error;
+  }
 }
 
 /** @type {(route: string, parameters: Record<string, string>) => Promise<any>} */

@@ -1,6 +1,8 @@
 // The page's one state, and what follows from it. Views watch it, and only actions change it.
 
 const DOUBTFUL = 0.8;
+/** @type {Field[]} */
+export const GUESSABLE = ["head", "deprel", "upos", "lemma", "xpos", "feats"];
 
 /** @type {State} */
 export const state = {
@@ -15,6 +17,8 @@ export const state = {
   labels: {},
   ud: [],
   relations: {},
+  tags: {},
+  loss: null,
   summaries: [],
   suspects: [],
   word: 1,
@@ -22,10 +26,15 @@ export const state = {
   moved: [],
   tab: "drafts",
   item: null,
+  selection: null,
+  offer: null,
   hits: [],
   training: null,
   message: null,
   isAccepting: false,
+  isDragging: false,
+  isTyping: false,
+  saving: "saved",
 };
 
 /** @type {{keys: (keyof State)[], draw: () => void}[]} */
@@ -78,10 +87,8 @@ export function rival() {
   return isChecked(selected()) ? null : selected().alt_arc;
 }
 
-/** @type {(before: Sentence, after: Sentence) => number[]} */
-export function movedGuesses(before, after) {
-  /** @type {Field[]} */
-  const fields = ["head", "deprel", "upos", "lemma", "xpos", "feats"];
+/** @type {(before: Sentence, after: Sentence, fields?: Field[]) => number[]} */
+export function movedGuesses(before, after, fields = GUESSABLE) {
   /** @type {(word: Word, old?: Word) => boolean} */
   const hasMoved = (word, old) =>
     !old || fields.some((field) => !word.checked.includes(field) && valueOf(word, field) !== valueOf(old, field));

@@ -49,6 +49,8 @@ function mark() {
   groupOf(selected().head)?.classList.add("governing");
   groupOf(state.aim)?.classList.add("aimed");
   if (other !== undefined && other !== state.word) drawRival(group, other);
+  // The words must stay where they are under a dragging pointer.
+  if (state.isDragging) return;
   const looked = groupOf(state.aim) ?? group;
   placeOf(looked).line.scrollIntoView({ block: "nearest" });
   looked.querySelector(".box")?.scrollIntoView({ block: "nearest" });

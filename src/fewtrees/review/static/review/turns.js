@@ -1,7 +1,7 @@
 // What a person does takes effect in order, each action on the outcome of the last. None is dropped in silence.
 
 import { RequestError } from "../dom.js";
-import { send } from "./server.js";
+import { CHANGED, GONE, send } from "./server.js";
 import { update } from "./store.js";
 
 const PAUSE_MS = 700;
@@ -14,6 +14,7 @@ let isRunning = false;
 let hushedAt = -Infinity;
 
 export const isIdle = () => !isRunning;
+export const hasWaiting = () => waiting.length > 0;
 
 /**
  * @param {Turn["action"]} action
@@ -31,7 +32,7 @@ export function act(action, drop) {
  */
 export async function report(error, button) {
   const text = error instanceof Error ? error.message : String(error);
-  if (error instanceof RequestError && error.status === 409) await send("show").catch(() => {});
+  if (error instanceof RequestError && [CHANGED, GONE].includes(error.status)) await send("show").catch(() => {});
   update({ message: { text: text + dropWaiting(), isFault: true, button } });
 }
 

@@ -1,6 +1,6 @@
-// What the server sends (web/review_views.py), and what the page adds to it.
+// What the server sends (views.py and hits.py), and what the page adds to it.
 
-type Field = "head" | "deprel" | "upos" | "lemma" | "xpos" | "feats" | "Gloss" | "MSeg" | "MGloss" | "misc";
+type Field = "form" | "head" | "deprel" | "upos" | "lemma" | "xpos" | "feats" | "Gloss" | "MSeg" | "MGloss" | "misc";
 type Tab = "drafts" | "suspects" | "found" | "all";
 
 interface Arc { head: number; deprel: string | null; prob: number }
@@ -20,7 +20,6 @@ interface Word {
   /** MISC's items, less those that fewtrees keeps. */
   notes: string[];
   checked: string[];
-  stamp: string;
 }
 
 interface Summary { key: string; id: string | null; text: string; arcs: number; todo: number[]; queued: boolean; draft: boolean }
@@ -33,8 +32,8 @@ interface Suspect {
   proposed_probability: number;
 }
 
-/** With a `field`, it must be mended before the sentence is accepted. */
-interface Problem { word: number | null; message: string; remedy: string; field: Field | null }
+/** One that `blocks` is asked about before the sentence is accepted. It is mended in the word's `field`. */
+interface Problem { word: number | null; message: string; remedy: string; field: Field | null; blocks: boolean }
 
 interface Sentence {
   sent_id: string | null;
@@ -46,6 +45,8 @@ interface Sentence {
   svg: string;
   rtl: boolean;
   problems: Problem[];
+  /** What a new export says against the treebank. */
+  clashes: { message: string; can_take: boolean }[];
   suspects: Suspect[];
   summary: Summary;
   /** Whether `suggest` chose words in it. */
@@ -70,7 +71,11 @@ interface View {
   labels: Partial<Record<Field, string[]>>;
   /** The columns whose labels are UD's. */
   ud: string[];
+  /** The relations that each tag goes with, and the tags that each relation goes with, the commonest first. */
   relations: Record<string, string[]>;
+  tags: Record<string, string[]>;
+  /** The sentences whose edits another program has saved over, and those that it has deleted. */
+  loss: { edited: string[]; deleted: string[] } | null;
   summaries: Summary[];
   suspects: (Suspect & { index: number })[];
 }
@@ -95,6 +100,22 @@ interface Training {
 
 interface Precedent { label: string; times: number; query: string }
 
+/** A search's hits, or only those of one of its counts. */
+interface HitSelection { query: string; count?: { by: string[]; values: (string | null)[]; in_drafts: boolean } }
+
+interface Counts { counts: { values: (string | null)[]; confirmed: number; drafts: number }[]; nodes: string[]; features: string[] }
+
+interface Revision { selection: HitSelection; node: string; field: string; value: string }
+
+interface Preview {
+  /** In `text` and `gloss`, every second piece is a word that was found. */
+  rows: { mark: string; id: string | null; text: string[]; gloss: string[]; changes: { old: string | null; new: string | null; was_guess: boolean }[]; obstacle: string | null }[];
+  /** How many hits have the value already. */
+  settled: number;
+}
+
+interface LikePlaces { count: number; kind: "gloss" | "form"; shared: string; query: string }
+
 /** A place in a queue. Its `word` is 0 where the whole sentence is meant. */
 interface Item { index: number; word: number }
 
@@ -109,11 +130,24 @@ interface State extends View {
   tab: Tab;
   /** The item that was last opened, and its row then. */
   item: (Item & { row: number }) | null;
+  selection: HitSelection | null;
+  offer: (LikePlaces & { old: string; revision: Revision }) | null;
   hits: [key: string, words: number[]][];
   training: Training | null;
   message: Message | null;
   isAccepting: boolean;
+  isDragging: boolean;
+  /** Whether the open field holds something that is not saved. */
+  isTyping: boolean;
+  saving: "saved" | "saving" | "failed";
 }
 
 /** One of the labels on offer in the prompt. Enter takes the one that `isBest`, unless another is picked. */
-interface Choice { value: string; title: string; note?: string; isBest?: boolean }
+interface Choice {
+  value: string;
+  title: string;
+  note?: string;
+  isBest?: boolean;
+  /** Is done in the place of answering the prompt. */
+  instead?: () => void;
+}

@@ -1,0 +1,71 @@
+"""Undo and redo on the review page, whatever other tabs and programs have done to the file since."""
+
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.treebank_file import Entry
+from fewtrees.errors import InputError, warn
+from fewtrees.model.model import Model
+from fewtrees.review.catalogue import name_of
+from fewtrees.review.editing.edits import finished
+from fewtrees.review.editing.replaying import replayed
+from fewtrees.review.editor import Editor
+from fewtrees.review.store.history import Change
+
+
+def take_step(editor: Editor, tab: str, step: str) -> list[Change]:
+    """Undo or redo, as `step` says, this tab's latest edit, and return the changes that did it."""
+    changes = editor.history.latest(tab, step)
+    reversals = _reverse_one(editor, changes[0]) if len(changes) == 1 else _reverse_each(editor, changes)
+    editor.history.turn_over(tab, step, reversals)
+    if not reversals:
+        cause = "what that edit touched has been changed elsewhere since, so it is left as it is"
+        raise InputError(f"{cause}. Press {step.title()} again for the next one.")
+    if left := len(changes) - len(reversals):
+        warn(f"in {left:,} of the {len(changes):,} sentences, the same values have been changed since, and they stay.")
+    return reversals
+
+
+def _reverse_one(editor: Editor, change: Change) -> list[Change]:
+    """Reverse one change, which may have split, joined or added sentences."""
+    start = change.place(editor.file.entries)
+    if start is not None:
+        stop = start + len(change.new)
+        reversals = [Change(start, editor.file.entries[start:stop], editor.file.restore(start, stop, change.old))]
+        editor.refresh()
+    else:
+        reversals = editor.replace_each(_taken_back(editor, change, editor.model), is_drafted=True)
+    if reversals and change.cleared:
+        editor.suspects.toggle(change.cleared)
+    return [reversal._replace(word=change.word, cleared=change.cleared) for reversal in reversals]
+
+
+def _reverse_each(editor: Editor, changes: list[Change]) -> list[Change]:
+    """Reverse changes to many single sentences. Those that are as a change left them get their old lines back."""
+    entries = editor.file.entries
+    intact: dict[int, Entry] = {}
+    merged: dict[int, Sentence] = {}
+    for change in changes:
+        index = change.place(entries)
+        if index is None:
+            merged |= _taken_back(editor, change, model=None)
+        else:
+            [intact[index]] = editor.file.entries_for([change.old[0].sentence], change.old)
+    editor.file.replace_entries(intact)
+    editor.refresh()
+    restored = [Change(index, [entries[index]], [editor.file.entries[index]]) for index in intact]
+    return sorted(restored + editor.replace_each(merged), key=lambda reversal: reversal.start)
+
+
+def _taken_back(editor: Editor, change: Change, model: Model | None) -> dict[int, Sentence]:
+    """Return the sentence without this change but with later ones, by its index. Empty if they cannot be parted."""
+    if not len(change.old) == len(change.new) == 1:
+        return {}
+    before, after = change.old[0].sentence, change.new[0].sentence
+    copies = editor.catalogue.copies.get(name_of(after.sent_id, after.text))
+    if not copies:
+        return {}
+    index = min(copies, key=lambda place: abs(place - change.start))
+    current = editor.sentence(index)
+    if model:
+        editor.learner.prepare_for(editor.catalogue.cards[index])
+    result = replayed(current, after, before)
+    return {index: finished(result.sentence, current, model)} if result and result.is_whole else {}
