@@ -1,6 +1,5 @@
 """Reading the treebanks that a training is given, and saying what was made of them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from fewtrees.corpus.downloads import located_file
-from fewtrees.corpus.formats.registry import format_of
+from fewtrees.corpus.example_trees import check_has_trees
 from fewtrees.corpus.sentence import Sentence, about, count_heads, count_words, has_arcs
-from fewtrees.corpus.treebank import TreebankReader, find_files, is_treebank_file
+from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
 from fewtrees.features.counts.corpus import CorpusSample
 from fewtrees.model.decoding.lemmas import forget_typos_lemmas
@@ -18,11 +17,9 @@ from fewtrees.model.storage.manifest import Role, Source
 from fewtrees.training.data.held_out import HeldOutSettings, wording
 from fewtrees.training.options import RunOptions
 from fewtrees.trees.eisner import crossing_arcs
-from fewtrees.utils.files import StrPath, read_chunks
+from fewtrees.utils.files import StrPath
 from fewtrees.utils.terminal import printable
 
-# A treebank's first row, however its columns are separated, so that a damaged treebank is not taken for a text.
-_FIRST_ROW = re.compile(r'(^|[\r\n])"?1"?[\t ,;][^\r\n]*_|(?i:global.columns|\bid\t)')
 _MAX_XPOS = 1000
 _FAULTS_LISTED = 200
 
@@ -91,7 +88,7 @@ def read_trees(
     trees: dict[Role, list[Sentence]] = {role: [] for role in files}
     for role, paths in files.items():
         for path in {path.resolve(): path for path in paths}.values():
-            _check_has_trees(path, options.encoding)
+            check_has_trees(path, options.encoding)
             sentences = _with_forms(reader.read(path), path)
             _forget_repeated_features(sentences)
             forget_typos_lemmas(sentences)
@@ -125,15 +122,6 @@ def crossing_share(sentences: list[Sentence]) -> float:
     """Return the share of the known arcs that are not projective."""
     trees = [np.array([-1 if word.head is None else word.head for word in s.words]) for s in sentences]
     return sum(map(crossing_arcs, trees)) / sum(int((heads >= 0).sum()) for heads in trees)
-
-
-def _check_has_trees(path: Path, encoding: str | None) -> None:
-    """Refuse a file that is a text and no treebank, which would otherwise be listed as so many broken sentences."""
-    if is_treebank_file(path) or not path.is_file():
-        return
-    if format_of(path, encoding) != "conllu" and not _FIRST_ROW.search(next(read_chunks(path, encoding))):
-        remedy = "To draft some, run 'fewtrees parse starter FILE -o drafts.conllu', and correct them."
-        raise InputError(f"is a text, with no trees to learn from yet. {remedy}", path)
 
 
 def _with_forms(sentences: list[Sentence], path: Path) -> list[Sentence]:
