@@ -68,12 +68,15 @@ class Redrafter:
         editor = self._editor
         with turn:
             waiting = self._waiting()
+        caught_up_with = None
         for start in range(0, len(waiting), _BATCH_SENTENCES):
             batch = waiting[start : start + _BATCH_SENTENCES]
             with turn:
                 if is_stopped() or not editor.model:
                     return
-                editor.learner.catch_up()
+                if editor.learner.drafter() != caught_up_with:
+                    editor.learner.catch_up()
+                    caught_up_with = editor.learner.drafter()
                 model = editor.model.with_parser(editor.model.parser)
                 drafters = self._drafters(batch)
             drafts = self._drafts(batch, model, drafters)

@@ -17,6 +17,7 @@ from fewtrees.review.store.curve import LEAST_TREES, left_out_point, read_curve,
 
 # The model is scored, and its confidences are fitted, whenever the confirmed arcs have grown by this factor.
 _GROWTH = 1.15
+_RETRY_GROWTH = 1.01
 # It is scored on at most this many words, and on at least this share of the trees, or the curve would be all noise.
 _SCORED_WORDS = 5000
 _LEAST_SHARE = 0.1
@@ -37,6 +38,7 @@ class Upkeep:
         self._is_stopped = False
         self._scored_version = ""
         self._calibrated_arcs = 0
+        self._finished_at_last_try = 0
 
     def nudge(self) -> None:
         """Start on whatever is due, and return at once."""
@@ -46,27 +48,22 @@ class Upkeep:
             self._thread.start()
 
     def wait(self) -> None:
+        """Return when the work that is under way has ended."""
         if self._thread.is_alive():
             self._thread.join()
 
     def stop(self) -> None:
+        """Cut short any redrafting, and wait for the thread to end."""
         self._is_stopped = True
         self.wait()
 
     def _work(self) -> None:
         # Whatever is wrong with a sentence or the folder is told when the user comes to it.
-        with warnings_into([]), suppress(InputError):
-            try:
+        with warnings_into([]):
+            with suppress(InputError):
                 self._measure()
-            finally:
-                self._sweep()
-
-    def _sweep(self) -> None:
-        try:
             if self.redrafter.is_wanted:
                 self.redrafter.sweep(self._turn, lambda: self._is_stopped)
-        finally:
-            self.redrafter.is_wanted = False
 
     def _measure(self) -> None:
         """Add a point to the curve, and fit the confidences again, if enough has been confirmed since the last time."""
@@ -79,11 +76,14 @@ class Upkeep:
             drafting_model = editor.model
             if not drafting_model:
                 return
-            needs_point = arcs > _GROWTH * scored_arcs
+            # Where too few trees were new to the model, it is no use to look again at every edit.
+            finished = sum(not card.unchecked for card in cards)
+            needs_point = arcs > _GROWTH * scored_arcs and finished > _RETRY_GROWTH * self._finished_at_last_try
             can_calibrate = drafting_model.parser.is_starter and editor.learner.learns_at_once
             needs_fit = can_calibrate and not self._calibrated_arcs / _GROWTH <= arcs <= self._calibrated_arcs * _GROWTH
             if not (needs_point or needs_fit):
                 return
+            self._finished_at_last_try = finished
             editor.learner.catch_up()
             model = drafting_model.with_parser(drafting_model.parser)
             examples = editor.learner.read_examples()

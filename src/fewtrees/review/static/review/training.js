@@ -24,20 +24,23 @@ function draw() {
   Object.assign(byId("progress"), { hidden: !isRunning, value: progress ?? 0 });
   fill(byId("model"), state.model ? `Drafts by ${state.model}` : "No model yet");
   byId("model").hidden = isRunning;
-  fill(byId("training"), status(state.training));
+  fill(byId("training"), `${lag(state.training)} ${status(state.training)}`.trim());
   fill(byId("curve"), ...(curve.length ? plot(curve) : []));
 }
 
 /** @param {Training} training */
 function status(training) {
-  const { progress, failure, old_drafts, redrafting } = training;
-  if (old_drafts) {
-    const next = redrafting ? "They are being made again." : "Search again to see the new ones.";
-    return `Your search met ${counted(old_drafts, "draft")} from before your latest corrections. ${next}`;
-  }
+  const { progress, failure } = training;
   if (progress !== null) return "Training. You can go on working.";
   if (failure) return `The training failed: ${failure}`;
-  return `${score(training)} ${advice(training)}`.trim();
+  return `${score(training)} ${advice(training)}`;
+}
+
+/** @param {Training} training */
+function lag({ old_drafts, redrafting }) {
+  if (!old_drafts) return "";
+  const next = redrafting ? "They are being made again." : "Search again to see the new ones.";
+  return `Your search met ${counted(old_drafts, "draft")} from before your latest corrections. ${next}`;
 }
 
 /** @param {Training} training */
