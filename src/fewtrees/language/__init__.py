@@ -1,0 +1,1 @@
+"""The language file, and what it does to tags, features, lemmas and clitics."""
