@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fewtrees.patterns.rewriting import rewrite
     from fewtrees.patterns.searching import search
     from fewtrees.reading.conversion import convert
+    from fewtrees.reading.describing import describe_language
     from fewtrees.training.api import crossval, train
     from fewtrees.ud.check import check
     from fewtrees.ud.release import split
@@ -42,6 +43,7 @@ __all__ = [
     "compare",
     "convert",
     "crossval",
+    "describe_language",
     "evaluate",
     "load",
     "read",
@@ -65,6 +67,7 @@ _LAZY = {
     "rewrite": "patterns.rewriting",
     "search": "patterns.searching",
     "convert": "reading.conversion",
+    "describe_language": "reading.describing",
     "Model": "model.model",
     "load": "model.model",
     "Posterior": "model.decoding.posterior",

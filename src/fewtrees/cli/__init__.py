@@ -23,6 +23,7 @@ from fewtrees.cli.distill import distill
 from fewtrees.cli.evaluate import evaluate
 from fewtrees.cli.experiment import experiment
 from fewtrees.cli.info import info
+from fewtrees.cli.language import language
 from fewtrees.cli.parse import parse
 from fewtrees.cli.review import review
 from fewtrees.cli.rewrite import rewrite
@@ -38,7 +39,21 @@ from fewtrees.utils.terminal import printable
 
 # The commands, under the headings and in the order that `--help` shows.
 TASKS: dict[str, list[Callable[..., None]]] = {
-    "Build a treebank": [demo, convert, review, update, suggest, accept, search, rewrite, check, audit, compare, split],
+    "Build a treebank": [
+        demo,
+        convert,
+        language,
+        review,
+        update,
+        suggest,
+        accept,
+        search,
+        rewrite,
+        check,
+        audit,
+        compare,
+        split,
+    ],
     "Train and use models": [train, parse, evaluate, crossval, info, distill, serve],
     "Do research": [recipes, experiment],
 }

@@ -68,6 +68,10 @@ MapOption = Annotated[
         "speaker or reference. With no NAME, leave the role unused. It may be repeated.",
     ),
 ]
+LanguageOption = Annotated[
+    Path | None,
+    typer.Option("--language", metavar="FILE", help="What you know of the language. See 'fewtrees language'."),
+]
 TagsOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of your own parts of speech, each beside its UPOS.")
 ]

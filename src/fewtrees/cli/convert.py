@@ -7,6 +7,7 @@ import typer
 from fewtrees.cli.common import (
     EncodingOption,
     InputFormatOption,
+    LanguageOption,
     MapOption,
     OutputOption,
     TagsOption,
@@ -39,6 +40,7 @@ def convert(
     maps: MapOption = None,
     tags: TagsOption = None,
     writing_system: WritingSystemOption = None,
+    language: LanguageOption = None,
     describe: Annotated[
         bool, typer.Option("--describe", help="Only list the tiers, markers or columns, and the role of each.")
     ] = False,
@@ -46,15 +48,17 @@ def convert(
 ) -> None:
     """Turn glossed or plain text into CoNLL-U, with no model. A LIFT file becomes a lexicon."""
     from fewtrees.corpus.formats.lift import Entry, read_lift
+    from fewtrees.language.file import read_language
     from fewtrees.reading.reader import Reader, describe_files
     from fewtrees.utils.progress import Reporter
 
     chosen = choices(maps, tags, writing_system)
+    stated = read_language(language)
     if all(uncompressed_name(path).suffix == ".lift" for path in inputs):
         if uncompressed_name(output).suffix in (".lift", ".conllu"):
             raise InputError("a dictionary becomes a table of words. Give the output a name that ends in .tsv.", output)
         target = Output(output, inputs, overwrite=overwrite)
-        entries = [entry for path in inputs for entry in read_lift(path, encoding, chosen.tags)]
+        entries = [entry for path in inputs for entry in read_lift(path, encoding, stated.tag_table(chosen.tags))]
         write_table(map(format_row, [Entry._fields, *entries]), target)
         Reporter().say(f"{len(entries):,} entries, for {len({entry.form for entry in entries}):,} forms. No affixes.")
     elif describe:
@@ -63,5 +67,7 @@ def convert(
         output_format = chosen_format(context, output_format, output)
         is_conllu = output_format == OutputFormat.CONLLU
         target = Output(output, inputs, overwrite=overwrite, may_keep=is_conllu, encoding=encoding)
-        sentences = Reader(output=output, is_conversion=True).files(inputs, input_format, encoding, chosen)
+        sentences = Reader(output=output, is_conversion=True, language=stated).files(
+            inputs, input_format, encoding, chosen
+        )
         write_sentences(identified(sentences), output_format, target)

@@ -15,6 +15,7 @@ from fewtrees.cli.common import (
     ExamplesOption,
     IdPrefixOption,
     InputFormatOption,
+    LanguageOption,
     MapOption,
     ModelArgument,
     OutputOption,
@@ -30,6 +31,7 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.outputs import Output
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
+from fewtrees.language.file import language_or_remembered, read_language
 from fewtrees.starter import model_folder
 from fewtrees.utils.files import STANDARD_STREAM
 from fewtrees.utils.threads import use_threads
@@ -70,6 +72,7 @@ def parse(
     maps: MapOption = None,
     tags: TagsOption = None,
     writing_system: WritingSystemOption = None,
+    language: LanguageOption = None,
 ) -> None:
     """Turn text into trees, with the probability of each arc. Glossed text keeps its own tags and lemmas."""
     if fast and samples:
@@ -82,6 +85,7 @@ def parse(
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
     chosen = choices(maps, tags, writing_system)
+    stated = read_language(language) if language else None
     output_format = chosen_format(context, output_format, output)
     model = model_folder(model)
     voters = [model_folder(voter) for voter in voters or ()]
@@ -101,13 +105,16 @@ def parse(
         from fewtrees.utils.progress import Reporter
 
         use_threads(1 if is_spread else threads)
-        options = LoadOptions(model, fast, samples, tuple(voters), device.value, unconstrained, tuple(examples or ()))
+        options = LoadOptions(
+            model, fast, samples, tuple(voters), device.value, unconstrained, tuple(examples or ()), stated
+        )
         manifest = read_manifest(model)
         here = replace(options, device=Device.CPU.value) if scheduler else options
         # With workers, this process needs the networks only if it is to read the whole input first.
         loaded = Model(here) if not pool or manifest.is_starter else None
         segmenter = loaded.segmenter if loaded else load_segmenter(model, here.device)
-        text = Reader(segmenter, kept, ranges, output).files(inputs, input_format, encoding, chosen)
+        reader = Reader(segmenter, kept, ranges, output, language=language_or_remembered(stated, manifest.language))
+        text = reader.files(inputs, input_format, encoding, chosen)
         sentences: Iterable[Sentence] = identified(text, id_prefix)
         if target.has_work_at_stake:
             # What parsing will keep is known beforehand, so a refusal need not wait for it.

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, PortOption, ThreadsOption
+from fewtrees.cli.common import Device, DeviceOption, LanguageOption, PortOption, ThreadsOption
 from fewtrees.errors import InputError
 from fewtrees.utils.threads import use_threads
 
@@ -30,6 +30,7 @@ def serve(
         list[str] | None,
         typer.Option(metavar="ORIGIN", help="Let the web pages of this site, or with * of any, call the server."),
     ] = None,
+    language: LanguageOption = None,
     threads: ThreadsOption = None,
     device: DeviceOption = Device.CPU,
 ) -> None:
@@ -50,7 +51,7 @@ def serve(
         name = folder.resolve().name
         if name in loaded:
             raise InputError(f"two models are named '{name}'. Rename one of their folders.", folder)
-        loaded[name] = load(folder, fast=fast, device=device)
+        loaded[name] = load(folder, fast=fast, device=device, language=language)
         loaded[name].warm_up()
     app = service_app(loaded, Limits(max_bytes, queue), is_loopback(host), origins)
     listen(app, host, port, lambda url: Reporter().say(f"Serving {', '.join(loaded)} at {url} until Ctrl-C."))

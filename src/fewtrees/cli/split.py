@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import EncodingOption, emit
+from fewtrees.cli.common import EncodingOption, LanguageOption, emit
 from fewtrees.cli.output import OverwriteOption
 from fewtrees.errors import warn
 from fewtrees.utils.files import read_chunks
@@ -15,7 +15,13 @@ from fewtrees.utils.terminal import printable, table
 def split(
     treebanks: Annotated[list[Path], typer.Argument(metavar="TREEBANK...", help="CoNLL-U files, or folders of them.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The release's folder.")],
-    name: Annotated[str, typer.Option(metavar="LANG_NAME", help="The language's code and a short name: wo_wtb.")],
+    name: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LANG_NAME", help="The language's code and a short name: wo_wtb. A language file may give the code."
+        ),
+    ] = None,
+    language: LanguageOption = None,
     overwrite: OverwriteOption = False,
     encoding: EncodingOption = None,
 ) -> None:
@@ -27,8 +33,11 @@ def split(
     from fewtrees.ud import release
     from fewtrees.ud.check import check
     from fewtrees.ud.readme import TO_FILL_IN, readme_path
+    from fewtrees.ud.registration import registration_path
 
-    result = release.split(*treebanks, output=output, name=name, encoding=encoding, overwrite=overwrite)
+    result = release.split(
+        *treebanks, output=output, name=name, language=language, encoding=encoding, overwrite=overwrite
+    )
     rows = [[str(side.path), f"{side.sentences:,}", f"{side.words:,}"] for side in result.sides.values()]
     lines = [f"Left out {counted(result.drafts, 'draft')} and {counted(result.unfinished, 'unfinished sentence')}."]
     if result.moved:
@@ -41,6 +50,7 @@ def split(
         lines.append(f"Fill in each {TO_FILL_IN} in {readme}.")
     if not (output / "LICENSE.txt").exists():
         lines.append(f"Put the text of your licence in {output / 'LICENSE.txt'}.")
+    lines.append(f"Register with UD the relations, features and auxiliaries in {registration_path(output)}.")
     emit([table([["File", "Sentences", "Words"], *rows], "<>>"), *(f"{printable(line)}\n" for line in lines)])
     if findings := check(*(side.path for side in result.sides.values())).findings:
         warn(f"UD would refuse it for {counted(len(findings), 'error')}. 'fewtrees check' lists them.", output)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, EncodingOption, ThreadsOption
+from fewtrees.cli.common import Device, DeviceOption, EncodingOption, LanguageOption, ThreadsOption
 
 _FROM_HELP = "A model to go on from, starter, starter-xlmr, or none. A UD treebank gets a starter by itself."
 
@@ -30,6 +30,7 @@ _FLAGS: dict[str, tuple[object, object]] = {
         None,
     ),
     "lexicon": (Annotated[str | None, typer.Option(metavar="FILE", help="Forms, lemmas, tags and features.")], None),
+    "language": (LanguageOption, None),
     "related": (Annotated[list[str] | None, typer.Option(metavar="TREEBANK", help="Another language's trees.")], None),
     "raw": (Annotated[list[str] | None, typer.Option(metavar="FILE", help="Unannotated text to learn from.")], None),
     "from_model": (Annotated[str | None, typer.Option("--from", metavar="MODEL", help=_FROM_HELP)], None),

@@ -8,6 +8,7 @@ import typer
 from fewtrees.cli.common import (
     EncodingOption,
     InputFormatOption,
+    LanguageOption,
     MapOption,
     TagsOption,
     WritingSystemOption,
@@ -28,16 +29,19 @@ def update(
     maps: MapOption = None,
     tags: TagsOption = None,
     writing_system: WritingSystemOption = None,
+    language: LanguageOption = None,
     encoding: EncodingOption = None,
 ) -> None:
     """Bring a new export from FLEx, Toolbox, ELAN or CLDF into a treebank, keeping its trees."""
     from fewtrees.annotation.updating.update import open_for_update, update_file
+    from fewtrees.language.file import find_language, read_language
     from fewtrees.reading.reader import Reader
 
     chosen = choices(maps, tags, writing_system)
     file = open_for_update(treebank, sources)
-    export = Reader(output=treebank, is_conversion=True).files(sources, input_format, encoding, chosen)
-    report = update_file(file, export, dry_run=dry_run)
+    stated = read_language(find_language(language, treebank))
+    reader = Reader(output=treebank, is_conversion=True, language=stated, as_exported=True)
+    report = update_file(file, reader.files(sources, input_format, encoding, chosen), stated, dry_run=dry_run)
     lines = [f"{treebank}: {report.counts()}."]
     for kind, names in {"New": report.new, "Changed": report.changed, "Vanished, but kept": report.vanished}.items():
         if names:

@@ -3,7 +3,7 @@
 These guesses follow from MISC and the file alone, so they are made afresh wherever they are needed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -61,20 +61,20 @@ def with_standard_glosses(sentence: Sentence, language: Language) -> Sentence:
     return replace(sentence, words=[replace(word, misc=list(map(standard, word.misc))) for word in sentence.words])
 
 
-def applied(sentence: Sentence, language: Language, earlier_labels: Iterable[str] = ()) -> Sentence:
-    """Return the sentence with the language's tags, clitics and guesses, or the same object if it has them already.
+def applied(sentence: Sentence, language: Language, labels: Collection[str] = ()) -> Sentence:
+    """Return the sentence with the language's clitics and guesses, or the same object if it has them already.
 
     Nothing that a person confirmed changes. A finished tree stays as it is, and once a sentence has a confirmed arc
-    its words are not split or joined. `earlier_labels` are parts of speech that an earlier file listed.
+    its words are not split or joined. Words whose part of speech is among `labels` also get the language's UPOS.
     """
-    if not (is_glossed(sentence) or language.tags or earlier_labels):
+    if not (is_glossed(sentence) or labels):
         return sentence
     draft = opened(sentence)
     if all(checked(word) >= drafts.ARC for word in draft.words) and not any(drafts.unchecked_values(sentence)):
         return sentence
-    is_changed = _retag(draft, language, {*map(tag_key, language.tags), *map(tag_key, earlier_labels)})
+    is_changed = _retag(draft, language, set(map(tag_key, labels)))
     if not any((checked(word) | kept(word)) & drafts.ARC for word in draft.words):
-        reshaped = with_clitics_as_stated(draft, language) if language.clitics or draft.multiwords else draft
+        reshaped = with_clitics_as_stated(draft, language) if language.clitics is not None else draft
         is_changed |= reshaped is not draft
         draft = reshaped
     is_changed |= _guess(draft, language)

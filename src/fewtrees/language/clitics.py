@@ -36,7 +36,9 @@ def with_clitics_as_stated(sentence: Sentence, language: Language) -> Sentence:
         sizes = _stated_sizes(whole, language)
         if len(sizes) == len(old) == 1 or sizes == group_counts(old):
             continue
-        sentence = _with_token(sentence, old, whole, divided(whole, sizes, language))
+        host_group = language.glossary.analysis(gloss_by_morpheme(whole)).host
+        new_host = next(place for place, end in enumerate(accumulate(sizes)) if end > host_group)
+        sentence = _with_token(sentence, old, whole, divided(whole, sizes, new_host))
     return sentence
 
 
@@ -67,13 +69,14 @@ def joined(token: MultiwordToken, words: Sequence[Word], host: int) -> Word:
     return replace(words[host], form=token.form, misc=misc)
 
 
-def divided(word: Word, sizes: Sequence[int], language: Language) -> list[Word]:
-    """Return new words that each hold as many of this one's hosts and clitics as `sizes` says. IDs are not set."""
+def divided(word: Word, sizes: Sequence[int], host: int) -> list[Word]:
+    """Return new words that each hold as many of this one's hosts and clitics as `sizes` says.
+
+    The one at the place `host` has the tags. Their IDs are not set.
+    """
     if len(sizes) == 1:
         return [replace(word)]
     spans = list(pairwise(accumulate(sizes, initial=0)))
-    host_group = language.glossary.analysis(gloss_by_morpheme(word)).host
-    host = next(place for place, (start, end) in enumerate(spans) if start <= host_group < end)
     shares: dict[str, list[str]] = {}
     for name in _DIVIDED:
         groups = clitic_groups(misc_value(word.misc, name) or "")

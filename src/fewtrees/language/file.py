@@ -62,6 +62,11 @@ def read_language(path: StrPath | None) -> Language:
     return parse_language("".join(lines), str(path))
 
 
+def language_or_remembered(given: Language | None, remembered: str | None) -> Language:
+    """Return the language that was given, or else the one whose text a model remembers."""
+    return given if given is not None else parse_language(remembered or "")
+
+
 def parse_language(text: str, source: str | None = None) -> Language:
     """Return what this text of a language file states."""
     text = nfc(text)
@@ -182,7 +187,9 @@ class _Checker:
                 self._refuse((key,), f"'{key}' is a section. Write [{key}], and under it {_EXAMPLES[key]}.")
             if key not in (*SECTIONS, "name", "code", "format"):
                 remedy = f"The file has a name, a code, and entries under {', '.join(f'[{s}]' for s in SECTIONS)}."
-                self._refuse((key,), f"'{key}' is not known here.{suggestion(key, [*SECTIONS, 'name', 'code'])} {remedy}")
+                self._refuse(
+                    (key,), f"'{key}' is not known here.{suggestion(key, [*SECTIONS, 'name', 'code'])} {remedy}"
+                )
         code = self._string(("code",), content.get("code", "")).lower()
         if code not in ("", UNSAID) and not re.fullmatch("[a-z]{2,3}", code):
             self._refuse(("code",), f"'{code}' is no ISO 639 code. Give its two or three letters, as in \"kgv\".")
@@ -245,11 +252,11 @@ class _Checker:
         upos, deprel = (self._string(place, value.get(name, "")).strip(UNSAID) for name in Usage._fields)
         return Usage(self._upos(place, upos) if upos else None, self._relation(place, deprel) if deprel else None)
 
-    def _clitics(self, section: dict[str, Any]) -> bool | tuple[str, ...]:
+    def _clitics(self, section: dict[str, Any]) -> bool | tuple[str, ...] | None:
         for key in section.keys() - {"split"}:
             self._refuse(("clitics", key), f"[clitics] has no '{key}'. Write {_EXAMPLES['clitics']}.")
-        split = section.get("split", False)
-        if isinstance(split, bool):
+        split = section.get("split")
+        if split is None or isinstance(split, bool):
             return split
         if not isinstance(split, list) or not all(isinstance(gloss, str) for gloss in split):
             self._refuse(("clitics", "split"), f"split is a list of glosses, or true. Write {_EXAMPLES['clitics']}.")

@@ -120,7 +120,7 @@ class Census:
         for key in language.glosses:
             if normal_key(key) not in glosses and normal_key(key.strip("=")) not in clitics:
                 missing.append(("glosses", key, key, glosses))
-        for gloss in () if isinstance(language.clitics, bool) else language.clitics:
+        for gloss in language.clitics if isinstance(language.clitics, tuple) else ():
             if normal_key(gloss.strip("=")) not in clitics:
                 missing.append(("clitics", "split", gloss, clitics))
         lines = entry_lines(language.text) if missing else {}

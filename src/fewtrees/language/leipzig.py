@@ -79,7 +79,9 @@ FEATURES = {
     for label in labels.split()
 } | {"PROH": "Mood=Imp|Polarity=Neg"}
 USUAL_LABELS = {
-    f"{name}={value}": labels.split()[0] for name, values in _LABELS_BY_VALUE.items() for value, labels in values.items()
+    f"{name}={value}": labels.split()[0]
+    for name, values in _LABELS_BY_VALUE.items()
+    for value, labels in values.items()
 }
 
 # Beside a person, these labels say whose person it is. The values are the names of UD's layers.

@@ -41,7 +41,8 @@ class Language:
     """A language file, as `file.py` reads it. `Language()` states nothing, and still knows the Leipzig labels.
 
     Each mapping is a section of the file. `clitics` is True for all, or has the glosses of those that are words.
-    `text` is the whole file, and `source` its name, unless a model has remembered it.
+    Where it is None, clitics stay as they are. `text` is the whole file, and `source` its name, unless a model
+    has remembered it.
     """
 
     text: str = ""
@@ -52,7 +53,7 @@ class Language:
     tags: Mapping[str, str] = field(default_factory=dict, compare=False)
     features: Mapping[str, str] = field(default_factory=dict, compare=False)
     glosses: Mapping[str, Usage] = field(default_factory=dict, compare=False)
-    clitics: bool | tuple[str, ...] = field(default=False, compare=False)
+    clitics: bool | tuple[str, ...] | None = field(default=None, compare=False)
 
     def __getstate__(self) -> dict[str, object]:
         """Pickle the statements, and not the caches that are built from them."""
@@ -75,8 +76,8 @@ class Language:
 
     def is_word(self, clitic: tuple[Morpheme, ...]) -> bool:
         """Tell whether a clitic with these morphemes is a word of its own."""
-        if isinstance(self.clitics, bool):
-            return self.clitics
+        if not isinstance(self.clitics, tuple):
+            return bool(self.clitics)
         return any(normal_key(gloss.strip("=")) in keys_of(clitic) for gloss in self.clitics)
 
     def usages(self, sentence: Sentence) -> list[Usage]:

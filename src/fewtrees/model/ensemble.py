@@ -1,7 +1,7 @@
 """One model's networks, and the numbering of sentences for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -15,6 +15,8 @@ from fewtrees.features.numbering import numbered
 from fewtrees.features.spelling import Speller
 from fewtrees.features.translation import linked_to_translation
 from fewtrees.features.vocabulary import Vocabularies
+from fewtrees.language.applying import with_standard_glosses
+from fewtrees.language.statements import Language
 from fewtrees.model.columns import Columns, spans_of
 from fewtrees.model.prediction import Passes, Voting, predict_arcs
 from fewtrees.networks.scores import Network
@@ -38,15 +40,20 @@ class Ensemble:
     encoder: "Encoder | None" = None
     # None for networks that read no counts.
     knowledge: Knowledge | None = None
+    language: Language = field(default_factory=Language)
 
     @property
     def relations(self) -> list[str]:
         return self.vocabularies.items.get("deprel", [])
 
+    def respelled(self, sentence: Sentence) -> Sentence:
+        """Return the sentence with its words and its glosses spelled as the networks read them."""
+        return self.speller.sentence(with_standard_glosses(sentence, self.language))
+
     def read(self, sentences: list[Sentence]) -> Passes:
         """Number the sentences, and start each network's pass over them."""
         spec = self.spec
-        sentences = list(map(self.speller.sentence, sentences))
+        sentences = list(map(self.respelled, sentences))
         if "translation" in self.vocabularies.hints:
             sentences = list(map(linked_to_translation, sentences))
         if spec.delexicalised:

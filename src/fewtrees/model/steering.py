@@ -76,7 +76,9 @@ class Steering:
         if not any(usual):
             return choice
         relations = [
-            stated if stated and not word.deprel and stated not in self.relations and universal(stated) == chosen else chosen
+            stated
+            if stated and not word.deprel and stated not in self.relations and universal(stated) == chosen
+            else chosen
             for word, chosen, stated in zip(words, choice.relations, usual, strict=True)
         ]
         return replace(choice, relations=relations)

@@ -7,6 +7,7 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.interlinear.roles import Choices
 from fewtrees.corpus.interlinear.tags import TagTable, read_tags
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.language.file import read_language
 from fewtrees.reading.reader import Reader
 from fewtrees.utils.files import StrPath
 
@@ -18,13 +19,15 @@ def convert(
     roles: Mapping[str, str | Sequence[str]] | None = None,
     tags: Mapping[str, str] | StrPath | None = None,
     writing_system: str | None = None,
+    language: StrPath | None = None,
     progress: bool = True,
 ) -> list[Sentence]:
     """Return the sentences of files or folders of glossed text, CoNLL-U or plain text, with no model.
 
-    `roles` names tiers, as in {"gloss": "ge"}, and `tags` gives your own parts of speech their UPOS.
+    `roles` names tiers, as in {"gloss": "ge"}, and `tags` gives your own parts of speech their UPOS. `language` is
+    a language file.
     """
-    reader = Reader(is_conversion=True, progress=progress)
+    reader = Reader(is_conversion=True, progress=progress, language=read_language(language))
     return Sentences(identified(reader.files(paths, input_format, encoding, choices_from(roles, tags, writing_system))))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fewtrees.corpus.formats.conllu import parse_block, split_blocks
 from fewtrees.corpus.formats.registry import CONLLU_ROW, FORMATS, INTERLINEAR, PLAIN, Input, read_interlinear
@@ -13,6 +13,9 @@ from fewtrees.corpus.interlinear.summary import describe_tiers
 from fewtrees.corpus.sentence import Sentence, about
 from fewtrees.corpus.source_base import with_bases
 from fewtrees.errors import InputError, warn
+from fewtrees.language.applying import applied
+from fewtrees.language.inventory import Census
+from fewtrees.language.statements import Language
 from fewtrees.reading.folders import as_document, open_inputs
 from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
 from fewtrees.reading.tokenizer.text_reader import TextReader
@@ -33,6 +36,7 @@ class Reader:
     """Reads files and strings. `keep` names the columns that will be kept, and `ranges` asks for each token's offsets.
 
     `output` is where the result will go. A conversion keeps every column, and makes each plain text a document.
+    Glossed text gets the `language`'s tags, and unless it is wanted `as_exported`, its clitics and guesses too.
     """
 
     segmenter: RuleSegmenter = field(default_factory=RuleSegmenter)
@@ -41,6 +45,8 @@ class Reader:
     output: StrPath | None = None
     is_conversion: bool = False
     progress: bool = True
+    language: Language = field(default_factory=Language)
+    as_exported: bool = False
 
     def files(
         self, paths: Sequence[StrPath], input_format: str | None, encoding: str | None, choices: Choices | None = None
@@ -49,7 +55,8 @@ class Reader:
         inputs = open_inputs(paths, input_format, encoding, self.output)
         for given in inputs:
             self._check(given)
-        return map(_within_limits, self._read(inputs, choices or Choices()))
+        sentences = map(_within_limits, self._read(inputs, choices or Choices()))
+        return self._naming_unmatched(sentences) if self.language.source else sentences
 
     def text(self, text: str, input_format: str = "text") -> Iterator[Sentence]:
         """Read a string, whose format is not recognised but given."""
@@ -67,7 +74,15 @@ class Reader:
             name = "CoNLL-U" if given.format == "conllu" else "Glossed text"
             warn(f"{name} has no text to point into, so no ranges are added.", given.source)
 
+    def _naming_unmatched(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        """Pass the sentences on, and then warn of each entry of the language file that matched no word of them."""
+        census = Census()
+        yield from map(census.counted, sentences)
+        for message in census.unmatched(self.language):
+            warn(message)
+
     def _read(self, inputs: list[Input], choices: Choices) -> Iterator[Sentence]:
+        choices = replace(choices, tags=self.language.tag_table(choices.tags))
         maker = SentenceMaker(choices.tags)
         is_glossed = any(given.format in INTERLINEAR for given in inputs)
         if not is_glossed and (choices.roles or choices.writing_system):
@@ -75,7 +90,9 @@ class Reader:
         for given in inputs:
             if given.format in INTERLINEAR:
                 glossed = read_interlinear(given, choices, len(inputs) == 1)
-                yield from with_bases(maker.sentences(glossed, given.name, given.source))
+                # The base records the source alone, so that a change to the language file is no news to `update`.
+                for sentence in with_bases(maker.sentences(glossed, given.name, given.source)):
+                    yield sentence if self.as_exported else applied(sentence, self.language)
                 continue
             sentences = self._unglossed(given)
             is_plain = given.format in PLAIN

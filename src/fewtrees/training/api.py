@@ -51,6 +51,7 @@ def make_trainer(
     encoder: StrPath | None = None,
     vectors: StrPath | None = None,
     lexicon: StrPath | None = None,
+    language: StrPath | None = None,
     related: Paths | None = None,
     raw: Paths | None = None,
     from_model: StrPath | None = None,
@@ -68,6 +69,7 @@ def make_trainer(
         encoder=_name(encoder),
         vectors=_name(vectors),
         lexicon=_name(lexicon),
+        language=_name(language),
         related=_names(related or ()),
         raw=_names(raw or ()),
         origin=_name(from_model),
@@ -82,6 +84,7 @@ def train_model(
 ) -> None:
     """Train a model into a folder that a user named, with the checks and the advice that the user needs."""
     check_model_folder(folder, resume=trainer.options.resume, overwrite=overwrite)
+    trainer = trainer.with_language_beside(treebanks)
     data = trainer.read(treebanks, dev)
     sources = trainer.sources
     if trainer.options.resume and not (folder / CHECKPOINT).exists():

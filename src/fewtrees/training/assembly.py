@@ -76,6 +76,7 @@ def assemble(
         encoder=job.encoder,
         resources=list(resources.notes),
         from_starter=resources.has_starter,
+        language=resources.language.text or None,
     )
     return manifest, ModelFiles(segmenter, parser, calibrators)
 
@@ -86,7 +87,12 @@ def without_training(resources: Resources) -> tuple[Manifest, ModelFiles]:
         raise InputError("there is no file to train on. Name a treebank, or give a starter a --lexicon.")
     manifest, files = resources.starter
     tables = msgspec.structs.replace(files.parser.tables, lexicon=resources.lexicon)
-    manifest = msgspec.structs.replace(manifest, written_by=f"fewtrees {__version__}", resources=list(resources.notes))
+    manifest = msgspec.structs.replace(
+        manifest,
+        written_by=f"fewtrees {__version__}",
+        resources=list(resources.notes),
+        language=resources.language.text or None,
+    )
     return manifest, replace(files, parser=replace(files.parser, tables=tables))
 
 

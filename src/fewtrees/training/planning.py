@@ -77,7 +77,7 @@ def plan_job(
         rate_share=rate_share,
         unparsed=bare(resources.unparsed),
         inherited=origin.knowledge.encode() if origin and origin.knowledge else None,
-        order=resources.order,
+        order=dict(resources.language.order),
     )
 
 

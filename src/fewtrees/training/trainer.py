@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.language.file import find_language
 from fewtrees.model.model import Model, load
 from fewtrees.model.storage.card import write_card
 from fewtrees.model.storage.manifest import CHECKPOINT, MANIFEST, TEACHER, Manifest, read_manifest, write_model
@@ -64,6 +65,11 @@ class Trainer:
     def changed(self, settings: Mapping[str, object]) -> "Trainer":
         """Return a trainer whose recipe has these settings, given by dotted keys."""
         return replace(self, recipe=changed_recipe(msgspec.to_builtins(self.recipe), self.recipe_name, settings))
+
+    def with_language_beside(self, treebanks: Sequence[StrPath]) -> "Trainer":
+        """Return a trainer that takes the language file beside one of these treebanks, unless it has been given one."""
+        path = find_language(self.sources.language, *treebanks)
+        return replace(self, sources=msgspec.structs.replace(self.sources, language=str(path) if path else None))
 
     def read(self, treebanks: Sequence[StrPath], dev: StrPath | None = None) -> TrainingData:
         return load_data(treebanks, dev, self.options)

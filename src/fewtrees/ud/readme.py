@@ -56,7 +56,7 @@ def readme_path(folder: Path) -> Path:
     return folder / ("README.txt" if (folder / "README.txt").exists() else "README.md")
 
 
-def write_readme(folder: Path, name: str, sides: Sides) -> None:
+def write_readme(folder: Path, name: str, language: str | None, sides: Sides) -> None:
     """Write a README to fill in. One that exists is a person's work, so only what has become untrue is renewed."""
     path = readme_path(folder)
     sentences = [sentence for trees in sides.values() for sentence in trees]
@@ -68,7 +68,8 @@ def write_readme(folder: Path, name: str, sides: Sides) -> None:
         is_spoken = any(sentence.comment("sound_url") or sentence.comment("sent_timecode") for sentence in sentences)
         parallel = " ".join(sorted(collections)).strip() or "no"
         genre = "spoken" if is_spoken else TO_FILL_IN
-        text = _TEMPLATE.format(todo=TO_FILL_IN, name=name, statistics=statistics, parallel=parallel, genre=genre)
+        title = f"UD_{language.replace(' ', '_')}-{name.partition('_')[2].upper()}" if language else name
+        text = _TEMPLATE.format(todo=TO_FILL_IN, name=title, statistics=statistics, parallel=parallel, genre=genre)
     # A finished tree does not record whether its values were typed, converted or guessed, so only a person can say.
     for label, column in _COLUMNS.items():
         if any(getattr(word, column) for sentence in sentences for word in sentence.words):

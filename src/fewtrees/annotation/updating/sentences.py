@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from fewtrees.annotation.updating.alignment import aligned, count_same_forms
+from fewtrees.annotation.updating.clitics import divided_alike
 from fewtrees.annotation.updating.passages import recorded_bases
 from fewtrees.annotation.updating.words import Merged, Placed, WordMerge, placed_words
 from fewtrees.corpus import drafts, source_base
@@ -61,6 +62,7 @@ class _PassageMerge:
         self._bases = [base for base in self._recorded if not self._has_vanished(base)]
         rows = [row for base in self._bases for row in base.rows]
         fresh_words = placed_words([opened(sentence) for sentence in fresh])
+        rows, fresh_words = divided_alike(self._opened, rows, fresh_words)
         self._merge = WordMerge(self._stored_words, fresh_words, rows or None)
         # For each merged word, the number of its sentence in the treebank and in the source.
         words = self._merge.words

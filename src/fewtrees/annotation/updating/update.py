@@ -10,9 +10,12 @@ from fewtrees.annotation.updating.sentences import Outcome, merge_passage
 from fewtrees.corpus.formats.registry import format_of
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied, is_bare
-from fewtrees.corpus.source_base import bases_of, set_bases
+from fewtrees.corpus.source_base import BASE, bases_of, set_bases
 from fewtrees.corpus.treebank_file import TreebankFile
 from fewtrees.errors import InputError
+from fewtrees.language.applying import applied
+from fewtrees.language.file import find_language, read_language
+from fewtrees.language.statements import Language
 from fewtrees.reading.conversion import choices_from
 from fewtrees.reading.reader import Reader
 from fewtrees.utils.files import StrPath, check_exists
@@ -49,17 +52,20 @@ def update(
     roles: Mapping[str, str | Sequence[str]] | None = None,
     tags: Mapping[str, str] | StrPath | None = None,
     writing_system: str | None = None,
+    language: StrPath | None = None,
     progress: bool = True,
 ) -> Updated:
     """Bring new exports into the treebank's file, and return what they changed. With `dry_run`, write nothing.
 
     What changed only in a source arrives, and what changed only in the treebank stays. Where both changed, the
     treebank's value stays, and the sentence is queued on the review page. The other arguments are those of `convert`.
+    With no `language`, the file beside the treebank is read, if there is one.
     """
     file = open_for_update(Path(treebank), sources)
-    reader = Reader(output=treebank, is_conversion=True, progress=progress)
+    stated = read_language(find_language(language, treebank))
+    reader = Reader(output=treebank, is_conversion=True, progress=progress, language=stated, as_exported=True)
     export = reader.files(sources, input_format, encoding, choices_from(roles, tags, writing_system))
-    return update_file(file, export, dry_run=dry_run)
+    return update_file(file, export, stated, dry_run=dry_run)
 
 
 def open_for_update(path: Path, sources: Sequence[StrPath]) -> TreebankFile:
@@ -73,10 +79,20 @@ def open_for_update(path: Path, sources: Sequence[StrPath]) -> TreebankFile:
     return TreebankFile(path, None)
 
 
-def update_file(file: TreebankFile, export: Iterable[Sentence], *, dry_run: bool = False) -> Updated:
-    """Merge the export into the file, in one step. The lines that do not change stay byte for byte."""
+def update_file(
+    file: TreebankFile, export: Iterable[Sentence], language: Language | None = None, *, dry_run: bool = False
+) -> Updated:
+    """Merge the export into the file, in one step. The lines that do not change stay byte for byte.
+
+    The export has been read `as_exported`. The sentences that it adds or changes get the language's clitics and guesses.
+    """
     sentences, report = updated_sentences(file.sentences, list(identified(export)))
     if not dry_run:
+        stated = language or Language()
+        arrived = {*report.new, *report.changed}
+        for place, sentence in enumerate(sentences):
+            if sentence.sent_id in arrived and sentence.comment(BASE):
+                sentences[place] = applied(sentence, stated)
         file.replace_all(sentences)
     return report
 

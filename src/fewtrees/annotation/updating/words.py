@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from fewtrees.annotation.updating.alignment import aligned, gaps, letters_of, likeness
 from fewtrees.corpus.digests import digest
+from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.open_drafts import checked, confirm, kept, release
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_without
 from fewtrees.corpus.source_base import SLOTS, Row, row_of, slot_values
@@ -147,12 +148,14 @@ class WordMerge:
             if slot == "SpaceAfter":
                 if base and is_untouched and not stored.is_fixed:
                     self._set(stored.word, slot, fresh.values.get(slot))
+            elif slot == "upos" and _has_same_label(stored, fresh) and _is_settled(stored, is_untouched):
+                continue
             elif slot not in fresh_row:
                 if is_untouched and is_edited:
                     self._set(stored.word, slot, None)
             elif (is_untouched or slot not in stored_row) and not (slot == "form" and stored.is_fixed):
                 self._set(stored.word, slot, fresh.values[slot])
-            elif not (base is None and slot == "upos" and _has_same_label(stored, fresh)):
+            else:
                 name = _NAMES.get(slot, slot)
                 merged.clashes.append(f"The source's {name} of '{stored.values['form']}' is '{fresh.values[slot]}'")
         self._add(merged)
@@ -214,6 +217,11 @@ def _is_replaced(base: Row, stored: Placed, fresh: Placed) -> bool:
     has_new_form = digest(stored.word.form) == base.get("form") != digest(fresh.word.form)
     has_new_gloss = base.get("Gloss") != fresh.row.get("Gloss")
     return has_new_form and has_new_gloss and likeness(stored.word.form, fresh.word.form) < _REPLACED
+
+
+def _is_settled(stored: Placed, is_untouched: bool) -> bool:
+    """Return whether a person chose the word's UPOS, or confirmed it with its arc. A new table of tags then leaves it."""
+    return "upos" in stored.values and (not is_untouched or checked(stored.word) >= ARC)
 
 
 def _has_same_label(stored: Placed, fresh: Placed) -> bool:

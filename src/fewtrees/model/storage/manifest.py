@@ -82,6 +82,8 @@ class Manifest(Settings, frozen=True, kw_only=True):
     is_starter: bool = False
     # Since format 3: its weights descend from a starter's, whose licence they inherit.
     from_starter: bool = False
+    # Since format 3: the text of the language file that it was trained with.
+    language: str | None = None
     # What the first chain measured after each epoch.
     logs: dict[str, list[float]] = {}
     files: dict[str, str] = {}

@@ -9,13 +9,13 @@ from torch import Tensor
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.features.counts.knowledge import Side
 from fewtrees.features.encoder.pretrained import Encoder
 from fewtrees.features.encoder.source import same_encoder
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon, read_lexicon
 from fewtrees.features.vectors import read_vectors
 from fewtrees.features.vocabulary import VECTORS
+from fewtrees.language.statements import Language
 from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.seen import checksum
 from fewtrees.model.storage.manifest import Manifest, read_manifest
@@ -49,8 +49,7 @@ class Resources:
     calibrator: Calibrator | None = None
     # Sentences without arcs, which are counted and not trained on.
     unparsed: list[Sentence] = field(default_factory=list)
-    # The word order that the linguist has stated.
-    order: dict[str, Side] = field(default_factory=dict)
+    language: Language = field(default_factory=Language)
     # The origin is a starter or descends from one, so the model inherits the starter's licence.
     has_starter: bool = False
     # The checksums of the sentences that the borrowed trees give away: those that their labeller had learned.

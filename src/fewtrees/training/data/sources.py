@@ -12,7 +12,10 @@ from typing import Any
 import msgspec
 
 from fewtrees.corpus.sentence import count_words, has_arcs, is_bare, stretches
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, warn
+from fewtrees.language.applying import with_standard_glosses
+from fewtrees.language.file import parse_language, read_language
+from fewtrees.language.inventory import Census
 from fewtrees.model.storage.manifest import Manifest, read_manifest
 from fewtrees.model.storage.model_files import ModelFiles
 from fewtrees.training.data.held_out import checksum
@@ -28,7 +31,7 @@ from fewtrees.utils.settings import Settings
 from fewtrees.utils.terminal import printable
 
 # A model holds its own copy of these, or all that it takes to fetch them again.
-_HELD = ("encoder", "vectors", "lexicon")
+_HELD = ("encoder", "vectors", "lexicon", "language")
 # These may also be names that are no paths.
 NAMES = ("encoder", "from")
 NO_ORIGIN = "none"
@@ -37,12 +40,13 @@ NO_ORIGIN = "none"
 class Sources(Settings, frozen=True, kw_only=True):
     """The names of a training's sources. Each field is the flag of `train` that has its name.
 
-    `like` names a model whose encoder, vectors and lexicon are used where none is named.
+    `like` names a model whose encoder, vectors, lexicon and language file are used where none is named.
     """
 
     encoder: str | None = None
     vectors: str | None = None
     lexicon: str | None = None
+    language: str | None = None
     related: tuple[str, ...] = ()
     raw: tuple[str, ...] = ()
     origin: str | None = msgspec.field(default=None, name="from")
@@ -118,6 +122,7 @@ class Sources(Settings, frozen=True, kw_only=True):
             resources = Resources.continuing(earlier, len(data.train), device)
         elif self.like:
             resources = Resources.of(ModelFiles.read(Path(self.like), read_manifest(Path(self.like)), device).parser)
+        data, resources = self._with_language(data, resources)
         if not (data.train or self.related) and (self.raw or self.vectors):
             raise InputError("raw text and vectors are of use only with some trees. Name a treebank.")
         data, resources = with_related(self.related, data, resources, recipe, options)
@@ -137,6 +142,19 @@ class Sources(Settings, frozen=True, kw_only=True):
         resources = resources.with_vectors(self.vectors, network, data.train + data.dev, options.encoding)
         resources = resources.with_encoder(self.encoder, network, device)
         return with_raw_text(self.raw, data, resources, recipe, options, teacher)
+
+    def _with_language(self, data: TrainingData, resources: Resources) -> tuple[TrainingData, Resources]:
+        """Take the named language file, or else an earlier model's, and give the glosses their meaning by it."""
+        if self.language:
+            language = read_language(self.language)
+            for message in Census([*data.train, *data.dev, *data.kept_out]).unmatched(language):
+                warn(message)
+        else:
+            model = self.earlier_model() or self.like
+            language = parse_language((read_manifest(Path(model)).language if model else None) or "")
+        train = [with_standard_glosses(sentence, language) for sentence in data.train]
+        dev = [with_standard_glosses(sentence, language) for sentence in data.dev]
+        return replace(data, train=train, dev=dev), replace(resources, language=language)
 
 
 def _with_unparsed_apart(data: TrainingData, resources: Resources, recipe: Recipe) -> tuple[TrainingData, Resources]:
