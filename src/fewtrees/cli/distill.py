@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fewtrees.cli.common import Device, DeviceOption, EncodingOption, ModelArgument
+from fewtrees.cli.common import Device, DeviceOption, EncodingOption, LanguageOption, ModelArgument
 from fewtrees.cli.output import OverwriteOption
 from fewtrees.cli.train import ResumeOption, reporting
 from fewtrees.cli.trainer import ChangesOption, EpochsOption, SeedOption, read_settings
@@ -23,6 +23,7 @@ def distill(
     overwrite: OverwriteOption = False,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
+    language: LanguageOption = None,
 ) -> None:
     """Teach a model's probabilities to one small, fast network."""
     settings = read_settings(changes)
@@ -31,7 +32,14 @@ def distill(
     from fewtrees.training.transfer import distillation
 
     trainer = make_trainer(
-        recipe=recipe, settings=settings, epochs=epochs, seed=seed, resume=resume, device=device, encoding=encoding
+        recipe=recipe,
+        settings=settings,
+        epochs=epochs,
+        seed=seed,
+        resume=resume,
+        device=device,
+        encoding=encoding,
+        language=language,
     )
     with reporting(output):
         distillation.distill(model, raw or [], output, trainer, overwrite)

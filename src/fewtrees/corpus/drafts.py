@@ -43,8 +43,11 @@ def drafted_fields(sentence: Sentence) -> set[str]:
 
 
 def is_conversion(sentence: Sentence) -> bool:
-    """Return whether this is glossed text that no model has parsed. Only such a draft has no arcs and names FEATS."""
-    return drafted_fields(sentence) == {"feats"} and not has_arcs(sentence)
+    """Return whether this is glossed text that no model has parsed.
+
+    Only such a draft has no arcs and names FEATS, with at most the other columns that glosses give a guess at.
+    """
+    return {"feats"} <= drafted_fields(sentence) <= {"lemma", "upos", "feats"} and not has_arcs(sentence)
 
 
 def draft_columns(sentence: Sentence) -> list[str]:
@@ -65,7 +68,7 @@ def kept_by_word(sentence: Sentence) -> list[set[str]]:
     """Return, for each word, the fields whose values are unconfirmed but may be a person's."""
     if not drafted_fields(sentence):
         return [set() for _ in sentence.words]
-    if is_conversion(sentence) and not has_records(sentence):
+    if drafted_fields(sentence) == {"feats"} and not (has_arcs(sentence) or has_records(sentence)):
         # No model has been here, so any features are the linguist's.
         pairs = zip(sentence.words, confirmed_by_word(sentence), strict=True)
         return [filled_fields(word) - confirmed for word, confirmed in pairs]

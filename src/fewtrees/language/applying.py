@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fewtrees.corpus import drafts, source_base
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.open_drafts import checked, close, confirm, kept, opened, release
-from fewtrees.corpus.sentence import Sentence, Word, has_arcs, misc_value
+from fewtrees.corpus.sentence import Sentence, Word, copied, has_arcs, misc_value
 from fewtrees.language.clitics import with_clitics_as_stated
 from fewtrees.language.glosses import clitic_groups, gloss_by_morpheme, morphemes_of
 from fewtrees.language.statements import Language, tag_key
@@ -45,6 +45,26 @@ def guesses(sentence: Sentence, language: Language) -> list[Guess]:
             upos = language.tag_table().upos(word.xpos)
         found.append(Guess(_stem(word, language), upos, language.glossary.features(gloss, word.upos or upos) or None))
     return found
+
+
+def with_guesses_in_gaps(sentence: Sentence, language: Language, columns: Collection[str]) -> Sentence:
+    """Return the sentence with the guesses where these columns have no value. Nothing marks them as guesses."""
+    if not is_glossed(sentence):
+        return sentence
+    hinted = copied(sentence)
+    for word, guess in zip(hinted.words, guesses(sentence, language), strict=True):
+        for column in columns:
+            if getattr(word, column) is None:
+                setattr(word, column, getattr(guess, column))
+    return hinted
+
+
+def features_over(first: str | None, second: str | None) -> str | None:
+    """Return the features of `first`, and those of `second` that it has no value for."""
+    if not (first and second) or first == second:
+        return first or second
+    by_name = {feature.partition("=")[0]: feature for feature in [*second.split("|"), *first.split("|")]}
+    return "|".join(sorted(by_name.values(), key=str.lower))
 
 
 def with_standard_glosses(sentence: Sentence, language: Language) -> Sentence:

@@ -114,7 +114,7 @@ class Glossary:
         has_person = any(map(leipzig.person_labels, parts))
         labels = []
         for part in parts:
-            if part in self._stated or part in self._function_words or _is_in_capitals(part):
+            if part in self._stated or part in self._function_words or _looks_like_label(part):
                 labels.append(part)
             elif has_person and (part.upper() in leipzig.FEATURES or part.upper() in leipzig.LAYERS):
                 labels.append(part.upper())
@@ -128,6 +128,12 @@ class Glossary:
         for feature in self._layered(host, upos):
             name, _, value = feature.partition("=")
             values[name].add(value)
+        # A word that marks an infinitive is not one, and a conjunction has neither the case nor the mood of its clause.
+        if not any(morpheme.is_lexical for morpheme in host) and len(host) == 1:
+            values.pop("VerbForm", None)
+        if upos in ("CCONJ", "SCONJ"):
+            values.pop("Case", None)
+            values.pop("Mood", None)
         agreed = [f"{name}={min(found)}" for name, found in values.items() if len(found) == 1]
         return "|".join(sorted(agreed, key=str.lower))
 
@@ -219,5 +225,5 @@ class Glossary:
         return usual or (label.upper() if is_harmless else "")
 
 
-def _is_in_capitals(part: str) -> bool:
-    return part.isupper() or part in ("1", "2", "3")
+def _looks_like_label(part: str) -> bool:
+    return part.isupper() or part in ("1", "2", "3", *leipzig.AMBIGUOUS)

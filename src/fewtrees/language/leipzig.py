@@ -98,15 +98,19 @@ _SHORT_NUMBERS = {"S": "SG", "P": "PL", "D": "DU"}
 
 _EVERYDAY_WORDS = "ALL ILL PASS PAST POT SING CARD MID HUM WIT BEN DU DUAL CONS ADE ELA INE TRI GER F M N"
 _WITHOUT_FEATURES = (
-    "AOR APPL ATTR AUX CLF COP DECL DET DISTR DUR EMPH EVID FOC INTR NMLZ NSG OBJ OBL POSS PRED PSOR PURP QUOT REFL REL "
-    "SBJ SUBJ"
+    "AOR APPL ATTR AUX CLF COP DECL DET DISTR DUR EMPH EVID FOC INTR NMLZ NSG OBJ OBL POSS PRED PSOR PURP QUOT "
+    "REFL REL SBJ SUBJ"
 )
 _IN_ANY_CASE = {*FEATURES, *_WITHOUT_FEATURES.split()} - set(_EVERYDAY_WORDS.split())
+# Written like UD's values, these have two readings each: imperative or imperfective, and indicative or indefinite.
+AMBIGUOUS = ("Imp", "Ind")
 _WITH_PERSON = re.compile(r"(?i)(poss|[asop])?([123])(n?sg|pl|du|sing|plur|dual|masc|fem|[spdmf](?![a-z]{2}))?([a-z]*)")
 
 
 def is_standard(part: str) -> bool:
     """Tell whether this part of a gloss is a label even in small letters, as `pst` is and `past` is not."""
+    if part in AMBIGUOUS:
+        return False
     return part.upper().rstrip("0123456789") in _IN_ANY_CASE or bool(person_labels(part))
 
 

@@ -23,12 +23,12 @@ code = "{UNSAID}"  # ISO 639, such as "kgv"
 """
 _HEADINGS = {
     "order": '# Where a dependent usually stands: "before" or "after" its head. If both are usual, leave the "?".',
-    "tags": '# Your parts of speech, and the UPOS that each is taken for. Read these: they count as confirmed. "_" is none.',
-    "features": '# Your labels, and the features that each is taken for. "" gives none, and hides the label from the parser.',
-    "glosses": '# What a word with this gloss or label usually is: { upos = "AUX", deprel = "aux" }, or just one of the two.',
-    "clitics": '# The clitics that are words of their own, by gloss, as in split = ["TOP", "FOC"]. For all, split = true.',
+    "tags": '# Your parts of speech, and the UPOS of each, or "_". Read these, for they count as confirmed.',
+    "features": '# Your labels, and the features of each. "" gives none, and hides the label from the parser.',
+    "glosses": '# What a word with this gloss or label usually is: { upos = "AUX", deprel = "aux" }, or one of them.',
+    "clitics": '# The clitics that are words of their own, as in split = ["TOP", "FOC"]. For all, split = true.',
 }
-_RELATIONS = {
+STATED_ORDER = {
     "nsubj": "The subject, and its verb",
     "obj": "The object, and its verb",
     "obl": "An oblique, and its verb",
@@ -56,7 +56,7 @@ def filled_in(language: Language, inventory: Inventory) -> Language:
         return [_entry(item.key, item.value, _evidence(item)) for item in items if spelling(item.key) not in present]
 
     additions = {
-        "order": [] if "order" in content else [_entry(key, None, note) for key, note in _RELATIONS.items()],
+        "order": [] if "order" in content else [_entry(key, None, note) for key, note in STATED_ORDER.items()],
         "tags": missing("tags", inventory.tags, tag_key),
         "features": missing("features", inventory.features, normal_key),
         "glosses": [] if "glosses" in content else missing("glosses", inventory.glosses[:_LISTED_GLOSSES], normal_key),

@@ -21,10 +21,13 @@ def given_part(sentence: Sentence, keep: Collection[str] = ()) -> Sentence:
     if all(map(is_bare, sentence.words)):
         return sentence
     replaced = set(FIELDS) - drafts.fields_of(keep)
-    # A conversion's tags are the linguist's own.
-    if drafts.is_conversion(sentence):
-        replaced -= {"lemma", "upos", "xpos"}
-    spared = _work_of_people(sentence) if "checked" in keep else [set() for _ in sentence.words]
+    if "checked" in keep:
+        spared = _work_of_people(sentence)
+    elif drafts.is_conversion(sentence):
+        # A conversion's tags and lemmas are the linguist's own, apart from those that were guessed from glosses.
+        spared = [fields - {"feats"} for fields in _work_of_people(sentence)]
+    else:
+        spared = [set() for _ in sentence.words]
     given = copied(sentence)
     for word, fields in zip(given.words, spared, strict=True):
         for field in replaced - fields:

@@ -8,12 +8,15 @@ import numpy as np
 
 from fewtrees.corpus.persons_work import is_finished
 from fewtrees.corpus.sentence import COLUMNS, Sentence, count_words, stretches
+from fewtrees.corpus.source_base import BASE
 from fewtrees.errors import warn
 from fewtrees.features.counts.corpus import Corpus
 from fewtrees.features.counts.subtypes import SubtypeCounts
 from fewtrees.features.hints import Hint, main_hint
 from fewtrees.features.numbering import group_by_length
 from fewtrees.features.vocabulary import TagColumn
+from fewtrees.language.applying import Guess, features_over, with_guesses_in_gaps
+from fewtrees.language.statements import Language
 from fewtrees.model.columns import Columns, spans_of
 from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.decoding.lemmas import Lemmatizer
@@ -25,6 +28,7 @@ from fewtrees.model.ensemble import Ensemble
 from fewtrees.model.notices import advice
 from fewtrees.model.prediction import Passes, predict_tags
 from fewtrees.model.seen import learned_among
+from fewtrees.model.steering import Steering
 from fewtrees.trees.votes import Votes, mean_votes
 from fewtrees.ud.inventory import universal
 from fewtrees.utils.threads import one_blas_thread
@@ -58,6 +62,11 @@ class Parser:
     def learns_at_once(self) -> bool:
         """Whether its networks read counts, as a starter's do, and those of a model that was trained from one."""
         return self.ensemble.knowledge is not None
+
+    @property
+    def language(self) -> Language:
+        """What a linguist has stated. It gives the glosses their meaning, and steers the votes."""
+        return self.ensemble.language
 
     def parse(
         self,
@@ -123,7 +132,7 @@ class Parser:
         labels = np.array(self.ensemble.vocabularies.items["upos"])
         by_sentence: dict[int, list[str]] = {}
         for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
-            batch = [sentences[index] for index in indices]
+            batch = [self._with_guesses(sentences[index]) for index in indices]
             words = np.arange(count_words(batch))
             tags = labels[predict_tags(self.ensemble.read(batch), self.ensemble.voting, "upos", words).argmax(1)]
             by_sentence |= {index: tags[span].tolist() for index, span in zip(indices, spans_of(batch), strict=True)}
@@ -138,6 +147,15 @@ class Parser:
         relations = dict.fromkeys(relation for ensemble in (self.ensemble, *guests) for relation in ensemble.relations)
         return replace(self, guests=guests, decoder=replace(self.decoder, relations=list(relations)))
 
+    def steered_by(self, language: Language) -> "Parser":
+        """Return a parser that goes by this language in place of any other. `learning.with_language` does more."""
+        guests = [replace(guest, language=language) for guest in self.guests]
+        return replace(self, ensemble=replace(self.ensemble, language=language), guests=guests)
+
+    @cached_property
+    def _steering(self) -> Steering:
+        return Steering(self.language, self.decoder.relations, self.decoder.root_relation)
+
     @cached_property
     def _tag_decoder(self) -> TagDecoder:
         return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
@@ -150,9 +168,13 @@ class Parser:
             yield from zip(indices, map(columns.__getitem__, spans_of(batch)), choices, strict=True)
 
     def _analyse_batch(self, sentences: list[Sentence]) -> tuple[Columns, list[ArcChoice]]:
-        passes = self.ensemble.read(sentences)
+        # The networks read the guesses from glosses as hints, and the columns take only the given values for given.
+        hinted = list(map(self._with_guesses, sentences))
+        passes = self.ensemble.read(hinted)
         tagging = Tagging(self._tag_decoder, Columns.of(sentences))
-        filled = [name for name in passes.spec.filled_columns() if name in self.ensemble.vocabularies.items]
+        filled = self._filled_columns
+        from_glosses = Columns.of(hinted).tags
+        tagging.columns.tags["upos"] = from_glosses["upos"]
 
         def fill(*columns: TagColumn) -> None:
             for column in columns:
@@ -162,12 +184,38 @@ class Parser:
         fill("upos", "xpos", "feats")
         votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
         votes = self._with_subtypes(votes, sentences, tagging.columns)
-        choices = self.decoder.choose(votes, sentences, tagging)
+        choices = self._steered_choices(votes, sentences, tagging)
         # These depend on UPOS, which the rules may have changed.
         fill("feats")
+        tags = tagging.columns.tags
+        tags["feats"] = list(map(features_over, from_glosses["feats"], tags["feats"]))
         if "lemma" in filled:
-            self._fill_lemmas(tagging.columns, passes)
+            self._fill_lemmas(tagging.columns, passes, from_glosses["lemma"])
+        else:
+            tags["lemma"] = from_glosses["lemma"]
         return tagging.columns, choices
+
+    @cached_property
+    def _filled_columns(self) -> list[TagColumn]:
+        return [name for name in self.ensemble.spec.filled_columns() if name in self.ensemble.vocabularies.items]
+
+    def _with_guesses(self, sentence: Sentence) -> Sentence:
+        """Return the sentence with the guesses from its glosses in its gaps.
+
+        A model that has learned a treebank's own features knows them better than Leipzig's table does. So it takes the
+        table's only for text that was imported from its glosses, or where the linguist has extended the table.
+        """
+        takes_features = "feats" not in self._filled_columns or self.language.features or sentence.comment(BASE)
+        return with_guesses_in_gaps(sentence, self.language, Guess._fields if takes_features else ["upos"])
+
+    def _steered_choices(self, votes: list[Votes], sentences: list[Sentence], tagging: Tagging) -> list[ArcChoice]:
+        """Choose the trees, after the language's statements have had their say."""
+        if not (self.language.order or self.language.glosses):
+            return self.decoder.choose(votes, sentences, tagging)
+        words = [sentence.words for sentence in sentences]
+        usual = [[usage.deprel for usage in self.language.usages(sentence)] for sentence in sentences]
+        choices = self.decoder.choose(list(map(self._steering.steered, votes, words, usual)), sentences, tagging)
+        return list(map(self._steering.with_subtypes, choices, words, usual))
 
     def _with_guests(self, host: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
         if not self.guests:
@@ -188,7 +236,7 @@ class Parser:
         if not families:
             return votes
         spans = spans_of(sentences)
-        tagged = [self.ensemble.speller.sentence(Sentence(columns[span].tagged())) for span in spans]
+        tagged = [self.ensemble.respelled(Sentence(columns[span].tagged())) for span in spans]
         divisions = self.subtypes.shares(tagged, list(families.values()))
         divided = []
         for ballot, span in zip(votes, spans, strict=True):
@@ -200,12 +248,12 @@ class Parser:
             divided.append(replace(ballot, relations=weights))
         return divided
 
-    def _fill_lemmas(self, columns: Columns, passes: Passes) -> None:
-        """Fill in the missing lemmas. The networks are asked only for those that the tables do not list."""
+    def _fill_lemmas(self, columns: Columns, passes: Passes, stems: list[str | None]) -> None:
+        """Fill in the missing lemmas: from the tables, or else with the glosses' stems, or else by the networks."""
         forms = [word.form for word in columns.given]
         tags = columns.tags
-        rows = zip(tags["lemma"], forms, tags["upos"], strict=True)
-        tags["lemma"] = [lemma or self.lemmatizer.listed(form, upos) for lemma, form, upos in rows]
+        rows = zip(tags["lemma"], forms, tags["upos"], stems, strict=True)
+        tags["lemma"] = [lemma or self.lemmatizer.listed(form, upos) or stem for lemma, form, upos, stem in rows]
         if gaps := columns.gaps("lemma"):
             shares = predict_tags(passes, self.ensemble.voting, "lemma", np.array(gaps))
             columns.fill("lemma", gaps, self.lemmatizer.guesses([(forms[n], tags["upos"][n]) for n in gaps], shares))

@@ -19,8 +19,8 @@ from fewtrees.ud.inventory import universal
 from fewtrees.utils.arrays import Floats, Ints
 
 # What the weight of a relation is multiplied by on the side of its head where it is not usual, and on the usual one.
-_WRONG_SIDE = 0.05
-_RIGHT_SIDE = 1.0
+_WRONG_SIDE = 0.1
+_RIGHT_SIDE = 3.0
 # A gloss's relation gets this share of its word's vote, so it loses only where the model is all but certain.
 # Where the model disagrees, the result is near one half, which is as often as such a hint is right.
 _GLOSS_SHARE = 0.49
@@ -105,14 +105,14 @@ class Steering:
 
         `places` are the arcs' dependents, and `sides` is 1 for one that stands after its head.
         """
-        shares = shares.copy()
-        factors = np.ones(len(shares))
+        weights = self._by_side[sides.astype(np.int64)]
+        shares = shares * weights
+        factors = shares.sum(1)
+        shares /= factors[:, None]
         for place, number in wanted.items():
             if self.relations[number] != self.root_relation:
                 rows = places == place
-                factors[rows] = _UNLIKELY_HEAD + shares[rows, number]
+                factors[rows] = weights[rows, number] * (_UNLIKELY_HEAD + shares[rows, number])
                 shares[rows] *= 1 - _GLOSS_SHARE
                 shares[rows, number] += _GLOSS_SHARE
-        shares *= self._by_side[sides.astype(np.int64)]
-        totals = shares.sum(1)
-        return shares / totals[:, None], factors * totals
+        return shares, factors

@@ -21,6 +21,7 @@ def cross_validated_scores(trainer: Trainer, treebanks: Sequence[StrPath], folds
     """
     if folds < 2:
         raise InputError(f"cross-validation needs at least 2 folds, and not {folds}.")
+    trainer = trainer.with_language_beside(treebanks)
     files = find_files(treebanks)
     data = trainer.read([*files.train, *files.dev, *files.test])
     trees = len({wording(sentence) for sentence in data.train if has_arcs(sentence)})

@@ -68,8 +68,11 @@ class Trainer:
 
     def with_language_beside(self, treebanks: Sequence[StrPath]) -> "Trainer":
         """Return a trainer that takes the language file beside one of these treebanks, unless it has been given one."""
-        path = find_language(self.sources.language, *treebanks)
-        return replace(self, sources=msgspec.structs.replace(self.sources, language=str(path) if path else None))
+        return self.with_language(find_language(self.sources.language, *treebanks))
+
+    def with_language(self, path: Path | None) -> "Trainer":
+        """Return a trainer that takes this language file, or with None this trainer."""
+        return replace(self, sources=msgspec.structs.replace(self.sources, language=str(path))) if path else self
 
     def read(self, treebanks: Sequence[StrPath], dev: StrPath | None = None) -> TrainingData:
         return load_data(treebanks, dev, self.options)

@@ -84,7 +84,7 @@ def update_file(
 ) -> Updated:
     """Merge the export into the file, in one step. The lines that do not change stay byte for byte.
 
-    The export has been read `as_exported`. The sentences that it adds or changes get the language's clitics and guesses.
+    The export has been read `as_exported`. What it adds or changes gets the language's clitics and guesses.
     """
     sentences, report = updated_sentences(file.sentences, list(identified(export)))
     if not dry_run:

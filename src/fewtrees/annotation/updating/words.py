@@ -220,7 +220,7 @@ def _is_replaced(base: Row, stored: Placed, fresh: Placed) -> bool:
 
 
 def _is_settled(stored: Placed, is_untouched: bool) -> bool:
-    """Return whether a person chose the word's UPOS, or confirmed it with its arc. A new table of tags then leaves it."""
+    """Return whether a person chose the word's UPOS, or confirmed it with its arc. New [tags] then leave it."""
     return "upos" in stored.values and (not is_untouched or checked(stored.word) >= ARC)
 
 

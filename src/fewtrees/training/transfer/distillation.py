@@ -12,6 +12,7 @@ import numpy as np
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.errors import InputError, warn
+from fewtrees.language.applying import with_standard_glosses
 from fewtrees.model.model import Model, load
 from fewtrees.model.storage.manifest import Manifest
 from fewtrees.networks.devices import one_thread
@@ -41,8 +42,10 @@ def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Traine
     check_model_folder(folder, resume=trainer.options.resume, overwrite=overwrite)
     recipe = trainer.recipe
     options = trainer.options
-    model = load(teacher, device=options.device)
+    model = load(teacher, device=options.device, language=trainer.sources.language)
+    language = model.language
     data = _teachers_data(teacher, model.manifest, raw, options).thinned(recipe.held_out)
+    data = replace(data, train=[with_standard_glosses(sentence, language) for sentence in data.train])
     text, sources = read_raw(
         raw, model.segmenter, recipe.raw.borrowing.source_words, options.encoding, options.reporter.say
     )
@@ -57,7 +60,11 @@ def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Traine
     # A segmenter that reads an encoder cannot be handed on.
     segmenter = None if model.segmenter.context else model.segmenter
     resources = Resources(
-        borrowed={"raw": drawn}, segmenter=segmenter, calibrator=model.parser.calibrator, teacher_saw=model.seen
+        borrowed={"raw": drawn},
+        segmenter=segmenter,
+        calibrator=model.parser.calibrator,
+        teacher_saw=model.seen,
+        language=language,
     )
     resources = resources.noting(f"the posterior of {teacher.resolve().name}")
     trainer.fit(
