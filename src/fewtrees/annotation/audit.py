@@ -14,6 +14,7 @@ from fewtrees.annotation.suspects import Arc, Suspect
 from fewtrees.annotation.usage import Counts, Pair, Usage, crosses
 from fewtrees.corpus.sentence import Sentence, Word, stretches
 from fewtrees.features.counts.examples import fingerprint
+from fewtrees.language.statements import Language
 from fewtrees.model.drafting import given_part
 from fewtrees.model.model import Model
 from fewtrees.model.parser import Parser
@@ -33,11 +34,15 @@ _TINY = 1e-9
 
 
 def audit_with(
-    model: Model | None, trees: Sequence[Sentence], examples: Sequence[Sentence] = (), device: str = "cpu"
+    model: Model | None,
+    trees: Sequence[Sentence],
+    examples: Sequence[Sentence] = (),
+    device: str = "cpu",
+    language: Language | None = None,
 ) -> list[Suspect]:
     """Audit the trees with no training, by the model or the starter. `examples` are read too, but are not judged."""
     known = with_examples(trees, examples)
-    return audit(known, assign(trees, model, known, device))
+    return audit(known, assign(trees, model, known, device, language))
 
 
 def with_examples(trees: Sequence[Sentence], examples: Sequence[Sentence]) -> list[Sentence]:

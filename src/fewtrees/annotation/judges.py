@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, has_arcs, stretches
 from fewtrees.errors import InputError
+from fewtrees.language.statements import Language
 from fewtrees.metrics.evaluation import las_tally
 from fewtrees.metrics.significance import Tally
 from fewtrees.model import learning
@@ -40,12 +41,18 @@ def is_new_to(model: Model, tree: Sentence) -> bool:
 
 
 def assign(
-    trees: Sequence[Sentence], model: Model | None, examples: Sequence[Sentence], device: str
+    trees: Sequence[Sentence],
+    model: Model | None,
+    examples: Sequence[Sentence],
+    device: str,
+    language: Language | None = None,
 ) -> Iterator[Assignment]:
     """Give the model the trees that are new to it, and the starter all the others.
 
     A judge that learns at once reads the `examples`, which include the trees, all but the one that it is judging.
+    Both go by the `language`, or else by the one that the model remembers.
     """
+    language = language or (model.language if model else Language())
     new, others = [], []
     for tree in trees:
         if model and is_new_to(model, tree):
@@ -53,9 +60,9 @@ def assign(
         else:
             others.append(tree)
     if model and new:
-        yield from _after_reading(model, examples, new)
+        yield from _after_reading(model.with_language(language), examples, new)
     if others:
-        yield from _after_reading(load(STARTER, device=device), examples, others)
+        yield from _after_reading(load(STARTER, device=device).with_language(language), examples, others)
 
 
 def left_out_in_turn(parser: Parser, examples: Sequence[Sentence], trees: Sequence[Sentence]) -> Iterator[Assignment]:

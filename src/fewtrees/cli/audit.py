@@ -12,6 +12,7 @@ from fewtrees.cli.trainer import with_trainer
 from fewtrees.corpus.sentence import Sentence, count_heads, has_arcs
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.errors import InputError, warn
+from fewtrees.language.file import read_language
 from fewtrees.utils.terminal import table
 from fewtrees.utils.threads import use_threads
 
@@ -46,6 +47,7 @@ def audit(
     from fewtrees.model.model import load
     from fewtrees.training.data.treebanks import TrainingData
 
+    trainer = trainer.with_language_beside([treebank])
     options = trainer.options
     reporter = options.reporter
     files = find_files([treebank])
@@ -66,12 +68,13 @@ def audit(
         suspects = [suspect for suspect in listed if (suspect.file, suspect.line) in places]
     else:
         use_threads(options.threads)
+        language = read_language(trainer.sources.language) if trainer.sources.language else None
         judge = load(model, device=options.device) if model else None
         learned = sum(not judges.is_new_to(judge, tree) for tree in trees) if judge else 0
         if learned and judge and not judge.manifest.is_starter:
             reporter.say(f"The model learned {learned:,} of these {len(trees):,} trees, so the starter judges those.")
         with reporter.bar(f"Judging {len(trees):,} trees") as advance:
-            assignments = judges.assign(trees, judge, known, options.device)
+            assignments = judges.assign(trees, judge, known, options.device, language)
             suspects = auditing.audit(known, assignments, lambda done: advance(done / len(trees)))
     reporter.say(f"{len(suspects):,} of {count_heads(trees):,} arcs are suspect. Start at the top.")
     emit([msgspec.json.format(msgspec.json.encode(suspects)).decode(), "\n"] if as_json else [_table(suspects, trees)])
@@ -81,7 +84,8 @@ def _is_customised(trainer: "Trainer") -> bool:
     """Tell whether any flag was given that only a training can use."""
     from fewtrees.training.recipes.recipe import load_recipe
 
-    return bool(trainer.options.epochs or trainer.sources.named()) or trainer.recipe != load_recipe("default")
+    flags = trainer.sources.named().keys() - {"language"}
+    return bool(trainer.options.epochs or flags) or trainer.recipe != load_recipe("default")
 
 
 def _table(suspects: list[Suspect], trees: list[Sentence]) -> str:

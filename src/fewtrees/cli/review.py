@@ -10,6 +10,7 @@ from fewtrees.cli.common import (
     DeviceOption,
     EncodingOption,
     InputFormatOption,
+    LanguageOption,
     MapOption,
     PortOption,
     TagsOption,
@@ -55,13 +56,14 @@ def review(
     maps: MapOption = None,
     tags: TagsOption = None,
     writing_system: WritingSystemOption = None,
+    language: LanguageOption = None,
     port: PortOption = 8002,
     threads: ThreadsOption = None,
     device: DeviceOption = Device.CPU,
     encoding: EncodingOption = None,
 ) -> None:
     """Correct a treebank on a local web page, with the model parsing again around each correction."""
-    for path in filter(None, (file, pool and located_file(pool), vectors)):
+    for path in filter(None, (file, pool and located_file(pool), vectors, language)):
         check_exists(path)
     chosen = choices(maps, tags, writing_system)
 
@@ -79,7 +81,7 @@ def review(
 
     # One sentence gains nothing from more threads, and retraining needs the cores.
     use_threads(1)
-    source = opening.Source(file, input_format, encoding, chosen)
+    source = opening.Source(file, input_format, encoding, chosen, language)
     treebank = source.treebank(output)
     treebank_encoding = encoding if source.is_same(treebank) else None
     read_treebanks(also or (), treebank_encoding)

@@ -12,6 +12,7 @@ from fewtrees.cli.common import (
     ExamplesOption,
     IdPrefixOption,
     InputFormatOption,
+    LanguageOption,
     MapOption,
     ModelArgument,
     OutputOption,
@@ -50,6 +51,7 @@ def suggest(
     maps: MapOption = None,
     tags: TagsOption = None,
     writing_system: WritingSystemOption = None,
+    language: LanguageOption = None,
 ) -> None:
     """Choose the words most worth annotating, and write their sentences as drafts."""
     if as_word_list and whole_sentences:
@@ -64,10 +66,12 @@ def suggest(
     from fewtrees.utils.progress import Reporter
 
     use_threads(threads)
-    drafter = load(model, device=device, examples=examples or ())
+    drafter = load(model, device=device, examples=examples or (), language=language)
     annotated = read_treebanks(exclude or (), encoding) + drafter.examples
     reporter = Reporter()
-    read = Reader(drafter.segmenter, output=output).files([pool], input_format, encoding, chosen_roles)
+    read = Reader(drafter.segmenter, output=output, language=drafter.language).files(
+        [pool], input_format, encoding, chosen_roles
+    )
     parser, sentences = drafter.adapted(read, ["checked"], reporter.reading)
     if as_word_list:
         rows = word_list(parser, reporter.counted(sentences, False), words, annotated)

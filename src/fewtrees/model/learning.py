@@ -16,15 +16,17 @@ from fewtrees.corpus.drafts import drafted_fields, forget_unchecked
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, copied, is_bare, stretches
 from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.corpus.validity import tree_fault
-from fewtrees.errors import InputError
+from fewtrees.errors import InputError, warn
 from fewtrees.features.counts.corpus import NO_TAG, SAMPLE_WORDS, Corpus, CorpusSample
 from fewtrees.features.counts.examples import TAG_NUMBERS, fingerprint
 from fewtrees.features.counts.knowledge import Knowledge, Side
 from fewtrees.features.counts.tally import Tally
+from fewtrees.language.statements import Language
 from fewtrees.model.calibration import fitted_by_hint
 from fewtrees.model.drafting import given_part
 from fewtrees.model.parser import Parser
 from fewtrees.model.seen import wording
+from fewtrees.ud.inventory import universal
 
 # An encoder reads slowly, so it is given a smaller sample of the corpus.
 _ENCODER_SAMPLE_WORDS = 5000
@@ -96,6 +98,16 @@ def leaving_out(parser: Parser, examples: Sequence[Sentence]) -> Parser:
 def with_order(parser: Parser, order: Mapping[str, Side]) -> Parser:
     """Return a parser that has been told on which side of their heads these relations usually stand."""
     return _knowing(parser, replace(_knowledge(parser), order=order))
+
+
+def with_language(parser: Parser, language: Language) -> Parser:
+    """Return any parser as it goes by this language. The glosses of examples that it has read are not read again."""
+    stated = {universal(usage.deprel) for usage in language.glosses.values() if usage.deprel}
+    if language.source and (unknown := sorted(stated.difference(parser.decoder.relations))):
+        cause = f"the model has never seen {', '.join(unknown)}, so it cannot draft what [glosses] says"
+        warn(f"{cause}. Confirm some such arcs and train it again, or use the starter.", language.source)
+    parser = parser.steered_by(language)
+    return with_order(parser, language.order) if parser.learns_at_once else parser
 
 
 def with_corpus(parser: Parser, corpus: Corpus | None) -> Parser:
@@ -171,4 +183,4 @@ def _knowing(parser: Parser, knowledge: Knowledge) -> Parser:
 
 def _respelled(parser: Parser, sentences: Iterable[Sentence]) -> list[Sentence]:
     """Return the sentences as the networks will see them, so that their words have the same keys."""
-    return list(map(parser.ensemble.speller.sentence, sentences))
+    return list(map(parser.ensemble.respelled, sentences))

@@ -13,6 +13,8 @@ from fewtrees.corpus.drafts import columns_to_keep
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied, has_arcs
 from fewtrees.errors import InputError
+from fewtrees.language.file import language_or_remembered, read_language
+from fewtrees.language.statements import Language
 from fewtrees.model import learning
 from fewtrees.model.decoding.posterior import Posterior
 from fewtrees.model.parser import Parser
@@ -35,6 +37,7 @@ def load(
     device: str = "cpu",
     unconstrained: bool = False,
     examples: StrPath | Sequence[StrPath] = (),
+    language: StrPath | None = None,
 ) -> "Model":
     """Open a model's folder, or "starter" or "starter-xlmr".
 
@@ -43,9 +46,13 @@ def load(
     `voters` are other models, which vote with it on the arcs. If `unconstrained`, trees may break UD's rules.
 
     `examples` are treebanks whose confirmed values a starter, or a model trained from one, reads with no training.
+
+    `language` is a language file. Without one, a model goes by the file that it was trained with.
     """
     guests = tuple(map(model_folder, _paths(voters)))
-    return Model(LoadOptions(model_folder(Path(path)), fast, samples, guests, device, unconstrained, _paths(examples)))
+    stated = read_language(language) if language else None
+    folder = model_folder(Path(path))
+    return Model(LoadOptions(folder, fast, samples, guests, device, unconstrained, _paths(examples), stated))
 
 
 def _paths(names: StrPath | Sequence[StrPath]) -> tuple[Path, ...]:
@@ -68,6 +75,7 @@ class LoadOptions:
     device: str = "cpu"
     unconstrained: bool = False
     examples: tuple[Path, ...] = ()
+    language: Language | None = None
 
     def absolute(self) -> "LoadOptions":
         """Return these options with paths that hold in any working folder."""
@@ -88,6 +96,9 @@ class Model:
         # A checksum of each sentence that it learned from, on which no score or verdict of it would be clean.
         self.seen = frozenset(files.parser.tables.seen)
         self.parser = _build_parser(self.manifest, files, options)
+        language = language_or_remembered(options.language, self.manifest.language)
+        if language.text:
+            self.parser = learning.with_language(self.parser, language)
         self.examples: list[Sentence] = []
         if options.examples:
             if not self.parser.learns_at_once:
@@ -102,6 +113,19 @@ class Model:
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle only the options, so that another process loads the model again from its folder."""
         return Model, (self.options,)
+
+    @property
+    def language(self) -> Language:
+        """The language file that it goes by."""
+        return self.parser.language
+
+    def with_language(self, language: Language) -> "Model":
+        """Return a copy that goes by this language. Make it before any examples are read."""
+        if language == self.language:
+            return self.with_parser(self.parser.steered_by(language))
+        model = self.with_parser(learning.with_language(self.parser, language))
+        model.options = replace(self.options, language=language)
+        return model
 
     @property
     def info(self) -> dict[str, Any]:
@@ -181,7 +205,7 @@ class Model:
 
     def reader(self, keep: Collection[str] = (), ranges: bool = False) -> Reader:
         """Return a reader that splits running text with this model's segmenter."""
-        return Reader(self.segmenter, keep, ranges)
+        return Reader(self.segmenter, keep, ranges, language=self.language)
 
     def warm_up(self) -> None:
         """Load the compiled code, so that a server's first answer is as quick as the rest."""

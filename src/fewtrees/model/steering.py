@@ -19,7 +19,7 @@ from fewtrees.ud.inventory import universal
 from fewtrees.utils.arrays import Floats, Ints
 
 # What the weight of a relation is multiplied by on the side of its head where it is not usual, and on the usual one.
-_WRONG_SIDE = 0.1
+_WRONG_SIDE = 0.03
 _RIGHT_SIDE = 3.0
 # A gloss's relation gets this share of its word's vote, so it loses only where the model is all but certain.
 # Where the model disagrees, the result is near one half, which is as often as such a hint is right.

@@ -20,7 +20,7 @@ def audit_into(editor: Editor, model: Model | None, device: str) -> str:
         raise InputError("there is no confirmed arc to judge yet. Correct some drafts first.")
     queue = editor.suspects
     waiting = len(queue.all())
-    queue.add(audit_with(model, trees, _confirmed_trees(editor.learner.further.cards), device))
+    queue.add(audit_with(model, trees, _confirmed_trees(editor.learner.further.cards), device, editor.learner.language))
     added = len(queue.all()) - waiting
     report = "Audit added 1 suspect arc" if added == 1 else f"Audit added {added:,} suspect arcs"
     if waiting:

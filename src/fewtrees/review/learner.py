@@ -1,7 +1,7 @@
 """Keeping the review's model in step with all that has been confirmed, by counting and with no training."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, has_arcs, stretc
 from fewtrees.corpus.treebank import find_files, read_treebanks
 from fewtrees.errors import InputError
 from fewtrees.features.counts.corpus import SAMPLE_WORDS
-from fewtrees.features.counts.knowledge import Side
+from fewtrees.language.statements import Language
 from fewtrees.model import learning
 from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.model import Model
@@ -60,15 +60,14 @@ class Learner:
         self.model: Model | None = None
         # The model as it was loaded, before it read anything here.
         self.untaught: Model | None = None
-        # A fingerprint of whatever else steers the drafts. When it changes, they are all stale.
-        self.statements = ""
+        # The review's own language file. Without one, a model goes by what it remembers.
+        self.language: Language | None = None
         # Whether any arc has been confirmed.
         self.has_trees = False
         self.further = further
         self._cards: list[Card] = []
         # The sum of the fingerprints of the sentences' confirmed parts.
         self._examples_sum = 0
-        self._order: Mapping[str, Side] = {}
         self._identity = ""
         # The fingerprints of the examples at the last counting, and those examples that the parser has read.
         self._offered: set[int] = set()
@@ -83,6 +82,8 @@ class Learner:
 
     def use(self, model: Model) -> None:
         """Draft with this newly loaded model from now on."""
+        if self.language:
+            model = model.with_language(self.language)
         self.model = model
         self.untaught = model.with_parser(model.parser)
         self._offered = set()
@@ -90,17 +91,14 @@ class Learner:
         self._corpus_size = 0
         self._ready_for = None
         self._calibrator = None
-        self.state_order(self._order)
+        self._identity = identity_of(model.manifest) + (fingerprint(model.language.text) if model.language.text else "")
         self._sum_up()
 
-    def state_order(self, order: Mapping[str, Side]) -> None:
-        """Tell this model, and any later one, on which side of their heads these relations usually stand."""
-        is_changed = bool(order or self._order)
-        self._order = order
-        if self.model:
-            self._identity = identity_of(self.model.manifest) + (fingerprint(sorted(order.items())) if order else "")
-            if is_changed and self.learns_at_once:
-                self.model.parser = learning.with_order(self.model.parser, order)
+    def state(self, language: Language) -> None:
+        """Make this model, and any later one, go by this language. The examples are then read anew."""
+        self.language = language
+        if self.untaught:
+            self.use(self.untaught)
 
     def follow(self, cards: list[Card]) -> None:
         """Take note of the treebank as it now stands."""
@@ -114,9 +112,9 @@ class Learner:
         A sentence's own confirmed values are no part of its name, so correcting a draft does not make it stale.
         """
         if not self.learns_at_once:
-            return self._identity + self.statements
+            return self._identity
         own_part = card.example.fingerprint if card and card.example else 0
-        return f"{self._identity}{self.statements} {self._examples_sum - own_part:x}"
+        return f"{self._identity} {self._examples_sum - own_part:x}"
 
     def prepare_for(self, card: Card) -> None:
         """Make sure that the parser has read what is confirmed in all the other sentences."""

@@ -4,7 +4,7 @@ import shutil
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fewtrees.annotation.suspects import read_suspects
@@ -14,11 +14,13 @@ from fewtrees.corpus.interlinear.roles import Choices
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import TreebankFile
 from fewtrees.errors import InputError, InputWarning
+from fewtrees.language.statements import Language
 from fewtrees.model.model import Model
 from fewtrees.model.storage.manifest import MANIFEST, read_manifest
 from fewtrees.reading.reader import Reader
 from fewtrees.reading.tokenizer.rule_segmenter import RuleSegmenter
 from fewtrees.review.editor import Editor, load_drafting_model
+from fewtrees.review.language_file import LanguageFile
 from fewtrees.review.learner import FurtherTreebanks, identity_of
 from fewtrees.review.scheme import Scheme
 from fewtrees.review.session import REPLACED_MODEL
@@ -37,6 +39,8 @@ class Source:
     format: str | None
     encoding: str | None
     choices: Choices
+    # The language file that was named, if any.
+    language: Path | None = None
 
     def is_same(self, path: Path) -> bool:
         return path.exists() and path.samefile(self.path)
@@ -53,9 +57,10 @@ class Source:
             raise InputError("cannot hold the treebank. Give -o the name of a CoNLL-U file.", treebank)
         return treebank
 
-    def sentences(self, model: Model | None, treebank: Path) -> Iterator[Sentence]:
+    def sentences(self, model: Model | None, treebank: Path, language: Language) -> Iterator[Sentence]:
         """Read the source. If it is a folder that holds the treebank, the treebank is no part of it."""
-        reader = Reader(model.segmenter if model else RuleSegmenter(), output=treebank, is_conversion=True)
+        segmenter = model.segmenter if model else RuleSegmenter()
+        reader = Reader(segmenter, output=treebank, is_conversion=True, language=language, as_exported=True)
         return reader.files([self.path], self.format, self.encoding, self.choices)
 
 
@@ -100,13 +105,21 @@ def open_editor(
         notices.append(f"Drafts come from {given}. To use the model that was retrained here, leave out --model.")
     file = TreebankFile(treebank, source.encoding if source.is_same(treebank) else None, folder / "lock")
     editor = Editor(file, memory, load_drafting_model(chosen, device) if chosen else None, further)
+    language_file = LanguageFile(editor, memory)
+    if source.language:
+        notices += language_file.take(source.language)
+    language_file.refresh()
     report = Updated()
     if not source.is_same(treebank):
-        report = update_file(file, source.sentences(editor.model, treebank))
+        # The entries that match nothing are named below, for the whole treebank.
+        language = replace(language_file.language, source=None)
+        report = update_file(file, source.sentences(editor.model, treebank, language), language)
         if not file.entries:
             raise InputError("holds no sentence. Name a file with some text.", source.path)
         editor.refresh()
         notices.append(f"From {source.path.name}, {treebank.name} has {report.counts()}.")
+    if language_file.language.source:
+        notices += language_file.unmatched()
     # The starter speaks UD, so a treebank in another scheme is drafted only once it has a model of its own.
     if not chosen and "deprel" in Scheme(editor.catalogue, {}).ud_columns:
         editor.use(load_drafting_model(Path(STARTER), device))

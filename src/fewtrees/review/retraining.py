@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fewtrees import __version__
 from fewtrees.errors import InputError, warnings_into
+from fewtrees.language.file import find_language
 from fewtrees.model.storage.manifest import read_manifest
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.options import RunOptions
@@ -43,6 +44,7 @@ class Retrainer(Reporter):
         recorded = Sources.recorded(self._like, [path.parent for path in treebanks]) if self._like else Sources()
         sources = recorded.updated(self._sources)
         trainer = Trainer.named(self._newer_recipe(sources), None, sources, self._options)
+        trainer = trainer.with_language(find_language(None, treebanks[0]))
         data = trainer.read(treebanks)
 
         def train() -> None:

@@ -16,6 +16,7 @@ from fewtrees.model.model import Model
 from fewtrees.patterns.graph import Graph
 from fewtrees.review.auditing import audit_into
 from fewtrees.review.editor import Editor, load_drafting_model
+from fewtrees.review.language_file import LanguageFile
 from fewtrees.review.learner import identity_of
 from fewtrees.review.retraining import Retrainer
 from fewtrees.review.scheme import Scheme
@@ -54,6 +55,7 @@ class Review:
         # Whoever reads or changes the treebank or its model holds this.
         self.turn = threading.RLock()
         self.upkeep = Upkeep(self.editor, self.retrainer.model.with_name("curve.json"), self.turn)
+        self.language_file = LanguageFile(self.editor, self.memory)
         if self.is_retrained:
             self.upkeep.trained_on = self._trained_sentences()
 

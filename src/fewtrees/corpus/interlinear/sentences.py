@@ -191,6 +191,9 @@ def _glosses(token: Token) -> dict[str, str]:
     if any(morph.gloss for morph in morphs):
         misc["Gloss"] = token.gloss or joined(morphs, [morph.gloss or "?" for morph in morphs])
         misc["MGloss"] = joined(morphs, list(map(_morpheme_gloss, morphs)))
+    # A word's XPOS is its host's, so a clitic's part of speech is kept for when it becomes a word of its own.
+    if any(morph.pos and "=" in (morph.before, morph.after) for morph in morphs) and "=" in misc["MSeg"].strip("="):
+        misc["MPos"] = joined(morphs, [re.sub("[-=]", ".", morph.pos) or "?" for morph in morphs])
     return misc
 
 

@@ -39,13 +39,15 @@ class Summary:
                 self.tiers[_role(tier)][tier.kind] = None
 
     def counted(self, sentence: Sentence) -> Sentence:
-        marks = sum(word.upos == "PUNCT" if word.upos else is_punctuation(word.form) for word in sentence.words)
+        words = [
+            word for word in sentence.words if not (word.upos == "PUNCT" if word.upos else is_punctuation(word.form))
+        ]
         if not self.sentences or any(comment.startswith("# newdoc") for comment in sentence.comments):
             self.texts += 1
         self.sentences += 1
-        self.words += len(sentence.words) - marks
-        self.punctuation += marks
-        self.glossed += sum(misc_value(word.misc, "Gloss") is not None for word in sentence.words)
+        self.words += len(words)
+        self.punctuation += len(sentence.words) - len(words)
+        self.glossed += sum(misc_value(word.misc, "Gloss") is not None for word in words)
         return sentence
 
     def report(self) -> str:
@@ -55,8 +57,14 @@ class Summary:
         if unused := list(self.tiers.get(None, ())):
             lines.append(f"Not used: {_listed(unused)}.")
         lines += [f"{remark.replace('{:,}', f'{count:,}')}." for remark, count in self.remarks.items()]
+        if taken := [
+            f"{label} {upos} ({n:,})" for label, n in self.labels.most_common() if (upos := self.tags.upos(label))
+        ]:
+            lines.append(f"Parts of speech, as they were taken: {_listed(taken)}.")
         if labels := [f"{label} ({n:,})" for label, n in self.labels.most_common() if not self.tags.is_listed(label)]:
-            lines.append(f"No UPOS is known for {_listed(labels)}. List them in a file for --tags.")
+            lines.append(
+                f"No UPOS is known for {_listed(labels)}. List them in a file for --tags, or see 'fewtrees language'."
+            )
         if unmatched := self.tags.unused(self.labels):
             lines.append(f"These labels of --tags are no word's part of speech: {_listed(unmatched)}.")
         counts = [_counted(self.texts, "text"), _counted(self.sentences, "sentence"), _counted(self.words, "word")]
