@@ -77,6 +77,17 @@ def test_the_page_on_annotation(cli, readers_files, monkeypatch):
     assert len(opened) == 4 and batch and not any(s.comment("draft") or s.confidence for s in batch)
 
 
+def test_the_page_on_the_language_file(cli, readers_files):
+    shutil.copy(ROOT / "tests" / "field" / "story.flextext", ".")
+    writing, parsing = blocks("language.md", "sh")
+    follow(writing, cli)
+    written(Path("language.toml"), *blocks("language.md", "toml"))
+    follow(parsing, cli)
+    words = next(fewtrees.read("drafts.conllu")).words
+    assert [(word.form, word.deprel) for word in words[4:6]] == [("kesh", "obj"), ("li", "case")]
+    exec("".join(blocks("language.md", "python")), {})
+
+
 def test_the_page_on_search(cli, readers_files, monkeypatch, capsys):
     shutil.copy(ROOT / "tests" / "field" / "story.flextext", "texts.flextext")
     monkeypatch.setattr("fewtrees.utils.web.hosting.listen", lambda *_: None)

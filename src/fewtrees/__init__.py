@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from fewtrees.annotation.comparison import compare
     from fewtrees.annotation.updating.update import update
     from fewtrees.corpus.formats.table import to_dataframe
+    from fewtrees.language.releasing import split
     from fewtrees.metrics.calibration import Calibration
     from fewtrees.metrics.evaluation import Evaluation, Score, evaluate
     from fewtrees.metrics.significance import Comparison
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from fewtrees.reading.describing import describe_language
     from fewtrees.training.api import crossval, train
     from fewtrees.ud.check import check
-    from fewtrees.ud.release import split
 
 __version__ = "0.3.0"
 
@@ -75,7 +75,7 @@ _LAZY = {
     "crossval": "training.api",
     "compare": "annotation.comparison",
     "update": "annotation.updating.update",
-    "split": "ud.release",
+    "split": "language.releasing",
     "check": "ud.check",
 }
 

@@ -256,10 +256,10 @@ def test_flex_gives_what_ud_asks_for(cli):
     assert result.out.startswith(
         "# newdoc id = fish\n# title = The fish\n# newpar id = fish-1.1-p\n# sent_id = fish-1.1\n"
         "# text = Ta mira nalka bel keshli.\n"
-        "# text_en = The woman saw a big fish.\n# draft = feats\n"
+        "# text_en = The woman saw a big fish.\n# draft = lemma feats\n"
     )
     assert (
-        "5\tkeshli\tkesh\tNOUN\tn\t_\t_\t_\t_\tGloss=fish=ACC|MGloss=fish=ACC|MSeg=kesh=li|SpaceAfter=No\n"
+        "5\tkeshli\tkesh\tNOUN\tn\t_\t_\t_\t_\tGloss=fish=ACC|MGloss=fish=ACC|MSeg=kesh=li|SpaceAfter=No|Checked=lemma|"
         in result.out
     )
     assert (result.out.count("# newdoc"), result.out.count("# newpar")) == (2, 4)
@@ -285,7 +285,7 @@ def test_the_traps_of_flex(convert):
     assert glossed([sentence]) == ['" Ran:/mother-in-law-NMLZ o ka/a\\pb zu/whole ? ! " 12']
     assert misc_value(sentence.words[1].misc, "MGloss") == "mother.in.law-NMLZ"
     tags = [(word.lemma, word.upos, word.xpos) for word in sentence.words]
-    assert tags[1:4] == [("rah", "NOUN", "n"), (None, None, None), (None, "NOUN", "сущ")] and tags[-1] == (None,) * 3
+    assert tags[1:4] == [("rah", "NOUN", "n"), ("o", None, None), (None, "NOUN", "сущ")] and tags[-1] == (None,) * 3
     assert convert("a.xml", content, writing_system="cyr")[0].words[1].form == "Ран"
     assert glossed(convert("a.xml", content, roles={"gloss": "morph-gls-es"}))[0].startswith('" Ran:/suegra-? o ka zu')
     with pytest.raises(InputError, match=r"no writing system 'xx'\. Name one of cyr, en"):

@@ -108,10 +108,12 @@ def test_parsing_keeps_the_linguists_tags_directly_or_after_converting(cli, mode
     assert cli("parse", model_folder, converted).out == parsed.read_text("utf-8")
     assert_valid(drafts := list(fewtrees.read(parsed)), tmp_path)
     # All that training would take from either file is what the linguist gave, and that includes no features.
-    for sentences in (drafts, list(fewtrees.read(converted))):
+    versions = fewtrees.convert(STORY), drafts, list(fewtrees.read(converted))
+    for sentences in versions:
         for sentence in sentences:
             forget_unchecked(sentence)
-        assert analyses(sentences) == analyses(fewtrees.convert(STORY))
+        assert analyses(sentences) == analyses(versions[0])
+    assert [word.lemma for word in drafts[0].words] == ["ta", "mira", "nal", "bel", "kesh", None]
     assert {word.feats for sentence in drafts for word in sentence.words} == {None}
 
 

@@ -154,7 +154,7 @@ class Parser:
 
     @cached_property
     def _steering(self) -> Steering:
-        return Steering(self.language, self.decoder.relations, self.decoder.root_relation)
+        return Steering(self.language, self.decoder.relations, self.decoder.root_relation, self.is_starter)
 
     @cached_property
     def _tag_decoder(self) -> TagDecoder:

@@ -21,9 +21,10 @@ from fewtrees.utils.arrays import Floats, Ints
 # What the weight of a relation is multiplied by on the side of its head where it is not usual, and on the usual one.
 _WRONG_SIDE = 0.03
 _RIGHT_SIDE = 3.0
-# A gloss's relation gets this share of its word's vote, so it loses only where the model is all but certain.
-# Where the model disagrees, the result is near one half, which is as often as such a hint is right.
+# A gloss's relation gets about half of its word's vote, so where the model disagrees, the confidence is middling.
+# A trained model that is all but certain outvotes it. A starter's certainty is of other languages, and cannot.
 _GLOSS_SHARE = 0.49
+_GLOSS_SHARE_WITH_STARTER = 0.55
 # Such a word prefers the heads under which the model finds that relation likely. Any other head keeps this weight.
 _UNLIKELY_HEAD = 0.02
 # An arc that becomes this likely is given relations, though the model had passed it over.
@@ -38,6 +39,7 @@ class Steering:
     language: Language
     relations: Sequence[str]
     root_relation: str | None
+    is_starter: bool = False
 
     def number_of(self, relation: str | None) -> int | None:
         """Return a relation's place among the model's. A subtype that the model lacks is steered as its relation."""
@@ -109,10 +111,11 @@ class Steering:
         shares = shares * weights
         factors = shares.sum(1)
         shares /= factors[:, None]
+        gloss_share = _GLOSS_SHARE_WITH_STARTER if self.is_starter else _GLOSS_SHARE
         for place, number in wanted.items():
             if self.relations[number] != self.root_relation:
                 rows = places == place
                 factors[rows] = weights[rows, number] * (_UNLIKELY_HEAD + shares[rows, number])
-                shares[rows] *= 1 - _GLOSS_SHARE
-                shares[rows, number] += _GLOSS_SHARE
+                shares[rows] *= 1 - gloss_share
+                shares[rows, number] += gloss_share
         return shares, factors

@@ -15,15 +15,12 @@ from fewtrees.corpus.sentence import Sentence, count_words
 from fewtrees.corpus.spacing import nfc
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.errors import InputError, warn
-from fewtrees.language.file import find_language, read_language
-from fewtrees.language.statements import Language
 from fewtrees.ud.readme import write_readme
 from fewtrees.ud.registration import Registration, registration_of, write_registration
 from fewtrees.ud.sides import SIDES, Document, Sides, choose_sides, match_earlier
 from fewtrees.utils.files import StrPath, check_can_create, write_text
 from fewtrees.utils.receipts import is_changed_output, keep_receipt
 
-_NAME = re.compile("[a-z]{2,3}_[a-z0-9]+")
 _SIDE_IN_NAME = re.compile(r"-ud-(train|dev|test)\b[^/\\]*$")
 _OPENING = re.compile(r"#\s*new(doc|par)\b")
 _LEAST_SENTENCES = 20
@@ -62,25 +59,10 @@ class Release:
     registration: Registration | None = None
 
 
-def split(
-    *treebanks: StrPath,
-    output: StrPath,
-    name: str | None = None,
-    language: StrPath | None = None,
-    encoding: str | None = None,
-    overwrite: bool = False,
+def write_release(
+    treebanks: Sequence[StrPath], folder: Path, name: str, language: str | None, encoding: str | None, overwrite: bool
 ) -> Release:
-    """Write the confirmed trees into the folder `output`, in UD's files and sizes, with a README.
-
-    `name` is as in "wo_wtb". Sentences that the folder holds already keep their sides. Unless `overwrite` is set, none
-    of them may be lost, and neither may a correction that was made in the folder's files.
-
-    The file `language`, or else the one beside a treebank, gives the language's name and code. With a code, `name` may
-    be just "wtb", and by default it is that of the folder's earlier release, or of the treebank's file.
-    """
-    stated = read_language(find_language(language, *treebanks))
-    folder = Path(output)
-    name = _release_name(name, stated, folder, treebanks)
+    """Do the work of `fewtrees.split`. `name` is as in "wo_wtb", and `language` is the language's name, if known."""
     paths = {side: folder / f"{name}-ud-{side}.conllu" for side in SIDES}
     sentences = list(identified(read_treebanks(treebanks, encoding)))
     _check_destination(folder, list(paths.values()), sentences)
@@ -99,32 +81,13 @@ def split(
     earlier = earlier or _named_sides(sentences)
     sides = {side: trees for side, trees in choose_sides(documents, earlier).items() if trees}
     _write_sides(sides, paths)
-    write_readme(folder, name, stated.name, sides)
+    write_readme(folder, name, language, sides)
     registration = registration_of(released)
-    write_registration(folder, registration, name.partition("_")[0], stated.name)
+    write_registration(folder, registration, name.partition("_")[0], language)
     sizes = {side: Side(paths[side], len(trees), count_words(trees)) for side, trees in sides.items()}
     earlier_side = match_earlier(released, earlier).side_of
     moved = sum(earlier_side.get(id(tree), side) != side for side, trees in sides.items() for tree in trees)
     return Release(sizes, unconfirmed, len(sentences) - len(released) - unconfirmed, moved, registration)
-
-
-def _release_name(given: str | None, language: Language, folder: Path, treebanks: Sequence[StrPath]) -> str:
-    """Return the name of the release's files, which is the language's code and a short name."""
-    name = (given or "").lower()
-    if language.code and not name:
-        earlier = [path.name.partition("-ud-")[0] for path in sorted(folder.glob(f"{language.code}_*-ud-*.conllu"))]
-        stem = Path(treebanks[0]).stem.partition("-ud-")[0].removeprefix(f"{language.code}_") if treebanks else ""
-        name = earlier[0] if earlier else re.sub("[^a-z0-9]", "", stem.lower())
-    if language.code and "_" not in name:
-        name = f"{language.code}_{name}"
-    remedy = "Give --name the language's ISO 639 code and a short name for the treebank, as in wo_wtb."
-    if not name:
-        raise InputError(f"the release needs a name. {remedy}")
-    if not _NAME.fullmatch(name):
-        raise InputError(f"'{name}' is not a name that UD gives files. {remedy}")
-    if language.code and not name.startswith(f"{language.code}_"):
-        raise InputError(f"gives the code '{language.code}', but the name is '{name}'. Change one.", language.source)
-    return name
 
 
 def _check_destination(folder: Path, paths: list[Path], sentences: list[Sentence]) -> None:
