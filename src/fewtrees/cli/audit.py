@@ -43,7 +43,7 @@ def audit(
 
     from fewtrees.annotation import audit as auditing
     from fewtrees.annotation import judges
-    from fewtrees.model.learning import read_examples
+    from fewtrees.corpus.example_trees import read_examples
     from fewtrees.model.model import load
     from fewtrees.training.data.treebanks import TrainingData
 
@@ -59,7 +59,7 @@ def audit(
         warn("these sentences are invalid, and are not judged:" + "".join(f"\n  {fault}" for fault in reader.faults))
     if not trees:
         raise InputError("holds no confirmed arc to judge. Annotate the HEAD column, or accept the drafts.", treebank)
-    known = auditing.with_examples(trees, read_examples(examples or (), options.encoding))
+    known = auditing.with_examples(trees, read_examples(examples or ()))
     if cross_validate or (not model and _is_customised(trainer)):
         data = TrainingData.of(list(filter(has_arcs, known)), treebank.name)
         listed = auditing.audit(known, judges.assign_by_cross_validation(data, trainer))

@@ -122,7 +122,7 @@ def parse(
             target.check(given_part(sentence, kept) for sentence in sentences)
         parser = None
         if loaded:
-            parser, sentences = loaded.adapted(sentences, kept)
+            parser, sentences = loaded.adapted(sentences, kept, Reporter().reading)
         if pool:
             threads_each = max((threads or 1) // workers, 1)
             files_stored = tuple(manifest.files.values())

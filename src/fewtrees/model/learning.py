@@ -6,7 +6,6 @@ Each function returns a new parser, and is quick, because it only counts.
 import pickle
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -14,9 +13,8 @@ import numpy as np
 
 from fewtrees.corpus.drafts import drafted_fields, forget_unchecked
 from fewtrees.corpus.sentence import MAX_WORDS, Sentence, copied, is_bare, stretches
-from fewtrees.corpus.treebank import TreebankReader, find_files
 from fewtrees.corpus.validity import tree_fault
-from fewtrees.errors import InputError, warn
+from fewtrees.errors import warn
 from fewtrees.features.counts.corpus import NO_TAG, SAMPLE_WORDS, Corpus, CorpusSample
 from fewtrees.features.counts.examples import TAG_NUMBERS, fingerprint
 from fewtrees.features.counts.knowledge import Knowledge, Side
@@ -45,15 +43,6 @@ def confirmed_part(sentence: Sentence) -> Sentence | None:
     if all(map(is_bare, words)) or len(words) > MAX_WORDS or tree_fault([word.head for word in words]):
         return None
     return confirmed
-
-
-def read_examples(treebanks: Sequence[Path], encoding: str | None = None) -> list[Sentence]:
-    """Return the confirmed parts of these treebanks' sentences. In a folder, the dev and test files are left alone."""
-    reader = TreebankReader(encoding, trust_drafts=False)
-    sentences = [sentence for path in find_files(treebanks).train for sentence in reader.read(path)]
-    if reader.faults:
-        raise InputError(f"{reader.faults[0]} 'fewtrees check' lists every fault in the examples.")
-    return [sentence for sentence in sentences if not all(map(is_bare, sentence.words))]
 
 
 def with_examples(parser: Parser, examples: Sequence[Sentence]) -> Parser:

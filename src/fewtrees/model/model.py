@@ -10,6 +10,7 @@ import msgspec
 
 from fewtrees.corpus.collection import Sentences
 from fewtrees.corpus.drafts import columns_to_keep
+from fewtrees.corpus.example_trees import read_examples
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, copied, has_arcs
 from fewtrees.errors import InputError
@@ -104,7 +105,7 @@ class Model:
             if not self.parser.learns_at_once:
                 remedy = "Give them to 'starter', or train on them with 'fewtrees train --from MODEL'."
                 raise InputError(f"this model was not made to read examples. {remedy}", options.folder)
-            self.examples = learning.read_examples(options.examples)
+            self.examples = read_examples(options.examples)
             parser = learning.with_examples(self.parser, self.examples)
             # A score on the examples themselves would be no cleaner than one on a donor's sentences.
             learned = parser.donors_sentences.union(map(checksum, filter(has_arcs, self.examples)))

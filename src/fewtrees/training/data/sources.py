@@ -170,7 +170,9 @@ def _with_unparsed_apart(data: TrainingData, resources: Resources, recipe: Recip
     tagged = [sentence for sentence in unparsed if not all(map(is_bare, sentence.words))]
     trained = set(map(id, trees + next(stretches(tagged, round(share * count_words(trees))), [])))
     apart = [sentence for sentence in unparsed if id(sentence) not in trained]
-    return replace(data, train=[s for s in data.train if id(s) in trained]), replace(resources, unparsed=apart)
+    return replace(data, train=[s for s in data.train if id(s) in trained]), replace(
+        resources, unparsed=[*apart, *data.drafts]
+    )
 
 
 def way_to(path: Path, model: Path) -> str | None:
