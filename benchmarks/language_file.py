@@ -28,7 +28,7 @@ GLOSSED_DONORS = ["Hausa-NorthernAutogramm", "Hausa-SouthernAutogramm", "Hausa-W
 GLOSSED_TARGETS = ["Chintang-CTNTB", "Zaar-Autogramm", "Bambara-CRB"]
 # A statement is true if so many of a relation's dependents in the dev file stand on that side, out of at least ten.
 USUAL = 0.8
-SENTENCES = 300
+SENTENCES = 150
 TSEZ = '[order]\nnsubj = "before"\nobj = "before"\ncase = "after"\n[glosses]\nERG = { deprel = "nsubj" }\n'
 KALAMANG = '[order]\nobj = "before"\n[glosses]\nOBJ = { deprel = "obj" }\niam = { upos = "AUX", deprel = "aux" }\n'
 

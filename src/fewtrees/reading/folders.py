@@ -27,7 +27,7 @@ from fewtrees.utils.files import STANDARD_STREAM, StrPath, check_exists, read_ch
 _TEXT_SUFFIXES = (".txt", ".text", ".flextext", ".eaf", ".sfm", ".tbt")
 _NOT_TEXTS = ("readme", "license", "licence", "requirements")
 # Backups, Toolbox's settings, ELAN's templates, and CLDF's metadata, whose table is read anyway.
-_NEVER_TEXTS = (".bak", ".001", ".002", ".003", ".typ", ".prj", ".lng", ".etf", ".json")
+_NEVER_TEXTS = (".bak", ".001", ".002", ".003", ".typ", ".prj", ".lng", ".etf", ".json", ".toml")
 # How the table of words that we write begins.
 _OUR_TABLE = "\t".join(list(COLUMNS)[:6])
 _NAMED = 10
