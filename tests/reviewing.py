@@ -1,6 +1,7 @@
-"""A review in this process, which costs far less than an interpreter of its own."""
+"""A review in this process, which costs far less than an interpreter of its own, and the ways to drive its page."""
 
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,12 +9,14 @@ from unittest.mock import patch
 
 import uvicorn
 from helpers import GRAPH
+from playwright.sync_api import expect
 
 from fewtrees.cli.review import review
 from fewtrees.review.session import Review
 from fewtrees.utils.web import hosting
 
 STORY = Path(__file__).parent / "field" / "story.flextext"
+expect.set_options(timeout=30_000)
 
 
 def review_app(file, model=GRAPH, **options):
@@ -49,3 +52,43 @@ def with_cell(path, sentence, word, column, value):
     cells[["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel"].index(column)] = str(value)
     blocks[sentence][place] = "\t".join(cells)
     path.write_bytes("\n\n".join(map("\n".join, blocks)).encode())
+
+
+@contextmanager
+def open_window(browser):
+    """Yields a page of a laptop's size, and a list of its scripts' errors and of its requests to other hosts."""
+    context, faults = browser.new_context(viewport={"width": 1366, "height": 768}), []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+    context.set_default_timeout(60_000)
+    yield context.new_page(), faults
+    context.close()
+
+
+def settled(page):
+    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+    return page
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def drawn(page, word, part="form"):
+    return page.locator(f'#tree [data-id="{word}"] .{part}')
+
+
+def hold_next_command(page):
+    held = []
+    page.route("**/command", lambda route: held.append(route), times=1)
+
+    def release():
+        # A key's press returns before the browser has sent its command.
+        deadline = time.monotonic() + 30
+        while not held:
+            assert time.monotonic() < deadline, "no command was sent"
+            page.wait_for_timeout(10)
+        held[0].continue_()
+
+    return release

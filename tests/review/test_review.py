@@ -1,30 +1,24 @@
 """The review page, in a real browser."""
 
 import json
-import time
 import wave
 from contextlib import ExitStack
 
 import pytest
 from helpers import GRAPH, as_text, conllu, sample, written
 from playwright.sync_api import expect
-from reviewing import STORY, reviewing, with_cell
+from reviewing import STORY, drawn, hold_next_command, open_window, press, reviewing, settled, with_cell
 
 import fewtrees
 from fewtrees.corpus.treebank import read_treebanks
 
 DRAFTS = "We saw the man with a map.\n<img/src=x> & <b>bold</b>\nשלום עולם גדול"
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def window(browser):
-    context, faults = browser.new_context(viewport={"width": 1366, "height": 768}), []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-    context.set_default_timeout(60_000)
-    yield context.new_page(), faults
-    context.close()
+    with open_window(browser) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -62,38 +56,9 @@ def page(start, bank):
     return start(bank)
 
 
-def settled(page):
-    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
-    return page
-
-
 def saved(page, path):
     settled(page)
     return read_treebanks([path], None)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def drawn(page, word, part="form"):
-    return page.locator(f'#tree [data-id="{word}"] .{part}')
-
-
-def hold_next_command(page):
-    held = []
-    page.route("**/command", lambda route: held.append(route), times=1)
-
-    def release():
-        # A key's press returns before the browser has sent its command.
-        deadline = time.monotonic() + 30
-        while not held:
-            assert time.monotonic() < deadline, "no command was sent"
-            page.wait_for_timeout(10)
-        held[0].continue_()
-
-    return release
 
 
 def test_correct_undo_accept_and_reload(page, bank):
@@ -270,6 +235,7 @@ def test_a_suspect_that_is_right_stays_cleared_and_the_queue_keeps_its_place(sta
     suspects = json.loads(cli("audit", bank, "--model", GRAPH, "--json").out)
     page = start(bank, queue=written(tmp_path / "queue.json", json.dumps(suspects)))
     count = page.locator('[data-tab="suspects"] span')
+    expect(page.locator("#queue li").first).to_contain_text("suspect")
     press(page, "n", "n")
     press(settled(page), "Enter")
     expect(count).to_have_text(str(len(suspects) - 1))
