@@ -15,6 +15,7 @@ import fewtrees
 from fewtrees.corpus.drafts import accept, confirmed_by_word
 from fewtrees.corpus.sentence import misc_value
 from fewtrees.corpus.source_base import BASE, SOURCE_ID, clashes_of
+from fewtrees.corpus.translations import translations
 from fewtrees.review.editing.edits import Edit, apply_edit
 
 FORMS = ["".join(letters) for letters in product("ptkmnslr", "aiu", "ptkmnslr", "aeiou", "tkns", "aeo")]
@@ -111,6 +112,26 @@ def test_a_clash_keeps_the_treebanks_value_and_waits_on_the_page_until_it_is_acc
     edit = {"key": "day1-1", "stamp": shown["stamp"], "edit": {"action": "accept", "sentence": 0}}
     assert not page.post("/command", json={"name": "edit", "tab": "A", **edit}).json()["sentence"]["summary"]["queued"]
     assert not update(bank, source).clashing and "lady" not in bank.read_text()
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        "mira/lady nalkha/saw ta/the kesh/fish: She saw a fish.",
+        "mira/woman nalka/saw ta/the dom/big kesh/fish: She saw the fish.",
+        "nalka/saw ta/the kesh/fish: She saw the fish.",
+        "mira/woman nalka/saw su/to lum/boat kesh/fish: She saw the fish.",
+    ],
+)
+def test_taking_the_sources_side_of_every_clash_gives_what_the_source_says(source, tmp_path, export):
+    bank = finished(source, tmp_path / "bank.conllu", has_base=False)
+    assert update(bank, toolbox(source, export, "ee/yes: Yes.")).clashing
+    sentence = next(fewtrees.read(bank))
+    for _ in clashes_of(sentence):
+        [sentence] = apply_edit(Edit("take-source", 0), [sentence], [], None)
+    [translation] = translations(sentence).values()
+    assert f"{glossed(sentence)}: {translation}" == export and not clashes_of(sentence)
+    assert sentence.comment("text") == sentence.text
 
 
 def test_a_treebank_without_a_base_loses_nothing_and_then_has_one(source, tmp_path):
@@ -295,7 +316,7 @@ def test_random_edits_on_both_sides_are_merged_three_ways(tmp_path, seed, kind):
         for key, word in fresh.items():
             if key not in after:
                 # A word beside a change of the treebank's is offered, not added.
-                assert any(word.form in clash for s in fewtrees.read(bank) for clash in clashes_of(s))
+                assert any(word.form in str(clash) for s in fewtrees.read(bank) for clash in clashes_of(s))
                 continue
             merged, sentence, _ = after[key]
             mine = misc_value(before[key][0].misc, "Gloss") if key in before else word.gloss

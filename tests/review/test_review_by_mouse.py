@@ -1,7 +1,8 @@
 """The review page for someone with a mouse, and beside other editors. One server, file and tab serve every test."""
 
-import os
+import json
 import re
+import tomllib
 
 import pytest
 from helpers import conllu, written
@@ -11,10 +12,15 @@ from reviewing import drawn, hold_next_command, open_window, press, reviewing, s
 import fewtrees
 from fewtrees.corpus.drafts import confirmed_by_word
 from fewtrees.corpus.sentence import misc_value
+from fewtrees.ud.inventory import RELATIONS
 
 DOGS = "Dogs/NOUN/2/nsubj bark/VERB/0/root today/NOUN/2/obl"
 LONG = " ".join(f"word{n}/NOUN/{n - 1}/{'nmod' if n > 1 else 'root'}" for n in range(1, 76))
 RICH = "Aspect=Perf|Evident=Nfh|Mood=Ind|Number=Plur|Person=3|Polarity=Neg|Tense=Past|VerbForm=Fin"
+CLASHES = [
+    {"kind": "value", "name": "form", "value": "Dogz", "forms": ["Dogs"]},
+    {"kind": "comment", "name": "text_en", "value": "Dogs howl."},
+]
 
 
 def tree(name, words, *comments, **misc):
@@ -50,6 +56,7 @@ def bank(tmp_path_factory):
         ),
         *(particle(f"iam{number}", "draft = arc") for number in range(1, 5)),
         particle("iam5"),
+        tree("clashing", DOGS, "text_en = Dogs bark.", f"source_clash = {json.dumps(CLASHES)}"),
     ]
     text = "".join(sentences).replace("keshli\t_\tNOUN\t_\t_", "keshli\tkesh\tNOUN\tn\tCase=Acc")
     text = text.replace("nosi\t_\tVERB\t_\t_", f"nosi\tešur\tVERB\t_\t{RICH}")
@@ -109,8 +116,8 @@ def test_every_label_and_feature_is_offered_with_its_meaning(show, stored):
     expect(page.locator("#options button").first).to_have_text("VERB main verb")
     option(page, "NOUN").click()
     page.click("#row-3 .deprel")
-    expect(page.locator("#options b")).to_have_count(37)
     expect(page.locator("#options b").nth(1)).to_have_text("nmod")
+    assert set(page.locator("#options b").all_inner_texts()) >= RELATIONS
     expect(page.locator("#row-3")).to_be_in_viewport(ratio=0.9)
     option(page, "vocative").click()
     settled(page).click("#row-1 .feats")
@@ -248,7 +255,7 @@ def test_an_edit_lands_on_its_word_and_carries_only_its_change(show, stored):
 
 def save_as_vim_does(path, text):
     """Move the file aside as a backup, and write a new one."""
-    os.replace(path, f"{path}~")
+    path.replace(f"{path}~")
     written(path, text)
 
 
@@ -307,8 +314,7 @@ def test_no_value_is_cut_at_1280_pixels_and_no_message_covers_the_row(show):
     page = show("wide")
     page.set_viewport_size({"width": 1280, "height": 720})
     assert page.evaluate("[sheet, ...rows.querySelectorAll('td')].every(box => box.scrollWidth <= box.clientWidth)")
-    widths = [page.locator(f"#row-1 .{column}").bounding_box()["width"] for column in ("xpos", "feats")]
-    assert 2 * widths[0] < widths[1]
+    assert page.evaluate("2 * rows.querySelector('.xpos').clientWidth < rows.querySelector('.feats').clientWidth")
     press(show("long"), "End", "q")
     expect(page.locator("#message")).to_be_visible()
     expect(page.locator("#row-75")).to_be_in_viewport(ratio=0.9)
@@ -350,3 +356,28 @@ def test_a_count_is_clicked_and_its_hits_are_changed(show, stored):
     page.click("#apply")
     expect(page.locator("#dialog")).to_be_hidden()
     assert stored("order").words[0].feats == "Case=Abs" and not stored("iam5").words[2].feats
+
+
+def test_a_clash_is_settled_for_the_source_or_for_the_treebank(show, stored):
+    page = show("clashing")
+    page.locator(".clash", has_text="'Dogs howl.'").get_by_text("Keep mine").click()
+    settled(page).get_by_text("Take the source’s").click()
+    sentence = stored("clashing")
+    assert (sentence.words[0].form, sentence.comments[1:]) == ("Dogz", ["# text_en = Dogs bark."])
+
+
+def test_the_language_form_writes_the_file_and_the_draft_follows_at_once(show, bank):
+    page = show("iam3")
+    page.click("#describe")
+    page.locator("#language-tabs").get_by_text("Words").click()
+    page.get_by_label("Usual relation of iam").select_option("discourse")
+    expect(drawn(page, 3, "deprel")).to_have_text("discourse")
+    expect(drawn(page, 3)).to_be_in_viewport()
+    page.locator("#language-tabs").get_by_text("Gloss labels").click()
+    page.get_by_label("Features of ACC").fill("accusative")
+    press(page, "Enter")
+    expect(page.locator("#message")).to_contain_text("is not a feature as UD writes it")
+    page.locator("#language").get_by_text("Close").click()
+    assert tomllib.loads(bank.with_name("bank.language.toml").read_text()) == {
+        "glosses": {"iam": {"deprel": "discourse"}}
+    }

@@ -12,7 +12,10 @@ that was split have `continued`.
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+import msgspec
 
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.drafts import confirmed_by_word
@@ -28,7 +31,7 @@ SLOTS = ("form", *TAG_COLUMNS, "Gloss", "MSeg", "MGloss", "SpaceAfter", "AlignBe
 _UNMERGED = re.compile(r"newdoc.*|newpar.*|global\.columns|sent_id|text|draft|confidence|highlight .*")
 _WRITTEN_BASE = re.compile(r"v1 ([0-9a-z]{6}) (-|(?:[0-9a-z]{6})+)((?: (?:-|[0-9a-z]{3})+)+)")
 _SLOT = re.compile(r"-|...")
-_CLASH_SEPARATOR = " | "
+_SLOT_NAMES = {"form": "spelling", "upos": "UPOS", "xpos": "XPOS", "feats": "FEATS", "Gloss": "gloss"}
 
 # The digests of a word's values, by their slots. An empty slot is left out.
 Row = dict[str, str]
@@ -40,6 +43,39 @@ class Base(NamedTuple):
     document: str
     comments: dict[str, str]
     rows: list[Row]
+
+
+class Clash(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Something that the source says against the treebank. `# source_clash` holds a list of them as JSON.
+
+    The source gives this `value` to the comment or to the word's slot that has this `name`, or else it has other
+    `words`, each with its values by their slots. The treebank's words in question have these `forms`, and follow the
+    form `after`.
+    """
+
+    kind: Literal["comment", "value", "words"]
+    name: str = ""
+    value: str = ""
+    forms: list[str] = []
+    after: str = ""
+    words: list[dict[str, str]] = []
+
+    def __str__(self) -> str:
+        stored = " ".join(self.forms)
+        if self.kind == "comment":
+            return f"The source's {self.name} is '{self.value}'"
+        if self.kind == "value":
+            return f"The source's {_SLOT_NAMES.get(self.name, self.name)} of '{stored}' is '{self.value}'"
+        if not self.words:
+            return f"The source has no '{stored}'"
+        offered = "'" + " ".join(word.get("form", "") for word in self.words) + "'"
+        if glosses := [word["Gloss"] for word in self.words if "Gloss" in word]:
+            offered += f" ({' '.join(glosses)})"
+        if stored:
+            return f"The source has {offered} for '{stored}'"
+        return (
+            f"The source has {offered} after '{self.after}'" if self.after else f"The source has {offered} at the start"
+        )
 
 
 def slot_values(word: Word, fields: Collection[str]) -> dict[str, str]:
@@ -111,14 +147,20 @@ def source_ids(sentence: Sentence) -> list[str]:
     return _parts(sentence, SOURCE_ID)
 
 
-def clashes_of(sentence: Sentence) -> list[str]:
+def clashes_of(sentence: Sentence) -> list[Clash]:
     """Return what the source says that the treebank has not taken, and that nobody has looked at yet."""
-    written = sentence.comment(CLASH)
-    return written.split(_CLASH_SEPARATOR) if written else []
+    clashes: list[Clash] = []
+    for name, _, written in (line[1:].partition("=") for line in sentence.comments):
+        if name.strip() == CLASH:
+            # A comment that was damaged in an editor names no clash.
+            with suppress(msgspec.DecodeError):
+                clashes += msgspec.json.decode(written, type=list[Clash])
+    return clashes
 
 
-def set_clashes(sentence: Sentence, clashes: Iterable[str]) -> None:
-    sentence.set_comment(CLASH, _CLASH_SEPARATOR.join(dict.fromkeys(clashes)) or None)
+def set_clashes(sentence: Sentence, clashes: Iterable[Clash]) -> None:
+    distinct = dict.fromkeys(msgspec.json.encode(clash).decode() for clash in clashes)
+    sentence.set_comment(CLASH, f"[{','.join(distinct)}]" if distinct else None)
 
 
 def forget_source(sentence: Sentence) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import warnings_into
-from fewtrees.review import hits, views
+from fewtrees.review import hits, language_form, views
 from fewtrees.review.editing.edits import Edit
 from fewtrees.review.editing.rebasing import GoneError, followed_ids, rebased
 from fewtrees.review.recovery import Recovery
@@ -29,7 +29,7 @@ class Command(Settings, frozen=True):
     """
 
     name: Literal[
-        "show", "open", "edit", "bulk", "undo", "redo", "recover", "leave-lost", "suggest", "audit", "retrain"
+        "show", "open", "edit", "bulk", "undo", "redo", "recover", "leave-lost", "state", "suggest", "audit", "retrain"
     ]
     tab: str
     version: str = ""
@@ -42,6 +42,7 @@ class Command(Settings, frozen=True):
     overruled: str = ""
     revision: hits.Revision | None = None
     ticked: list[str] = []
+    statement: language_form.Statement | None = None
     words: Count = 100
 
 
@@ -78,7 +79,7 @@ class Commands:
         keys = editor.catalogue.keys
         told = self._carry_out(command)
         show = max(min(told.pop("index", self._place_of(command)), len(editor.file.entries) - 1), 0)
-        if editor.file.entries and command.name in ("open", "bulk", "recover"):
+        if editor.file.entries and command.name in ("open", "bulk", "recover", "state"):
             editor.freshen(show)
         view = views.sentence_view(self._review, show, command.tab, command.width or math.inf) | told
         view["loss"] = self._recovery.loss and self._recovery.loss._asdict()
@@ -116,6 +117,8 @@ class Commands:
                 return {"index": editor.catalogue.places.get((loss.edited + loss.deleted)[0], command.show)}
             case "leave-lost":
                 self._recovery.dismiss()
+            case "state" if command.statement:
+                return {"notice": language_form.state(command.statement, self._review.language_file)}
             case "suggest":
                 end = len(editor.file.entries)
                 self._review.suggest(command.words, command.tab)

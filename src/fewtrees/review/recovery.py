@@ -69,22 +69,26 @@ class Recovery:
         self.loss = None
 
     def _note(self, before: list[Card], after: list[Card]) -> None:
+        present = self._editor.catalogue.copies
+        earlier = {name: sentence for name, (sentence, _) in self._deleted.items()}
+        previous = None
+        for card in before:
+            earlier[card.name] = card.sentence
+            if card.name not in present:
+                self._deleted[card.name] = (card.sentence, previous)
+            previous = card.name
         known = set(before)
         added = [card for card in after if card not in known]
         self._touched.update(card.name for card in added)
-        added_letters = "".join(_letters(card.sentence) for card in added)
-        present = self._editor.catalogue.copies
-        previous = None
-        for card in before:
-            # A sentence whose words are still there was only renamed, or joined to another.
-            if card.name not in present and _letters(card.sentence) not in added_letters:
-                self._deleted[card.name] = (card.sentence, previous)
-            previous = card.name
-        self._deleted = {
-            name: place
-            for name, place in self._deleted.items()
-            if name not in present and _letters(place[0]) not in added_letters
-        }
+        # A sentence whose words have turned up in another was only renamed, or joined to that one.
+        new_wording = "".join(
+            _letters(card.sentence)
+            for card in added
+            if card.name not in earlier or _letters(card.sentence) != _letters(earlier[card.name])
+        )
+        for name, (sentence, _) in list(self._deleted.items()):
+            if name in present or _letters(sentence) in new_wording:
+                del self._deleted[name]
 
     def _loss(self) -> Loss | None:
         present = set(map(id, self._editor.file.sentences))

@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from fewtrees.corpus.treebank_file import ConflictError
 from fewtrees.errors import InputError
 from fewtrees.render.exports import files_of
-from fewtrees.review import hits, views
+from fewtrees.review import hits, language_form, views
 from fewtrees.review.commands import Command, Commands
 from fewtrees.review.editing.glosses import QuestionError
 from fewtrees.review.editing.rebasing import ChangedError, GoneError
@@ -99,6 +99,10 @@ def review_app(review: Review) -> FastAPI:
     @app.get("/alike")
     def alike(key: str, word: int, field: str, old: str) -> Response:
         return answer(lambda: hits.like_places(index_of(key, word), word, field, old, review.searchables()))
+
+    @app.get("/language")
+    def language() -> Response:
+        return answer(lambda: language_form.form_view(review.language_file))
 
     @app.get("/precedents")
     def elsewhere(key: str, word: int) -> Response:

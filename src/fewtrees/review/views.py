@@ -12,6 +12,7 @@ from fewtrees.corpus.validity import tree_fault
 from fewtrees.render.json_format import sentence_object
 from fewtrees.render.svg import draw_lines, is_right_to_left
 from fewtrees.review.catalogue import Catalogue, fingerprint
+from fewtrees.review.editing.clashes import can_take
 from fewtrees.review.editing.corrections import comments_of, notes_of
 from fewtrees.review.learner import identity_of
 from fewtrees.review.recordings import clip_of
@@ -111,7 +112,7 @@ def _detail(review: Review, index: int, width: float) -> Json:
         "rtl": is_right_to_left(sentence),
         "fault": fault and fault.message,
         "problems": [problem._asdict() for problem in review.scheme().problems(sentence)],
-        "clashes": [{"message": clash, "can_take": False} for clash in clashes_of(sentence)],
+        "clashes": [{"message": str(clash), "can_take": can_take(clash, sentence)} for clash in clashes_of(sentence)],
         "suspects": list(editor.suspects.in_sentence(index).values()),
         "summary": _summary(editor.catalogue, index),
         "marked": bool(highlighted(sentence)),

@@ -11,7 +11,7 @@ from fewtrees.corpus import drafts, source_base
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.open_drafts import close, opened, release, renumbered
 from fewtrees.corpus.sentence import Sentence, copied, is_bare, misc_without
-from fewtrees.corpus.source_base import Base, bases_of, clashes_of, source_comments
+from fewtrees.corpus.source_base import Base, Clash, bases_of, clashes_of, source_comments
 from fewtrees.corpus.translations import keyed_comments
 
 # The reader writes this comment only where it differs from the text, so its absence is news too.
@@ -27,7 +27,7 @@ class Outcome:
 
     sentence: Sentence
     is_changed: bool
-    clashes: list[str]
+    clashes: list[Clash]
     is_new_part: bool = False
 
 
@@ -167,7 +167,7 @@ class _PassageMerge:
                 outcome.sentence.set_comment(key, value)
             # With no base, a comment that a person divided or joined with its sentence is bound to differ.
             elif self._bases or is_coextensive:
-                outcome.clashes.append(f"The source's {key} is '{value}'")
+                outcome.clashes.append(Clash("comment", key, value))
 
     def _is_untouched(self, key: str, places: list[int]) -> bool:
         """Return whether this comment is what the source gave, in each sentence that these merged words come from."""

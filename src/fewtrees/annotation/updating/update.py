@@ -128,7 +128,9 @@ def updated_sentences(treebank: list[Sentence], export: list[Sentence]) -> tuple
     report = Updated(
         new=[names[id(sentence)] for sentence in new],
         changed=[names[id(outcome.sentence)] for outcome in merged if outcome.is_changed],
-        clashing={names[id(outcome.sentence)]: outcome.clashes for outcome in merged if outcome.clashes},
+        clashing={
+            names[id(outcome.sentence)]: list(map(str, outcome.clashes)) for outcome in merged if outcome.clashes
+        },
         vanished=[names[id(treebank[place])] for place in matches.vanished],
     )
     return result, report

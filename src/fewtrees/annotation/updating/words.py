@@ -8,14 +8,13 @@ from fewtrees.corpus.digests import digest
 from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.open_drafts import checked, confirm, kept, release
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_without
-from fewtrees.corpus.source_base import SLOTS, Row, row_of, slot_values
+from fewtrees.corpus.source_base import SLOTS, Clash, Row, row_of, slot_values
 from fewtrees.corpus.spacing import nfc
 
 # A form this like another, among added or removed words, is a respelling of it.
 _RESPELLED = 0.6
 # A form less like the old one than this, and with another gloss, is another word.
 _REPLACED = 0.4
-_NAMES = {"form": "spelling", "upos": "UPOS", "xpos": "XPOS", "feats": "FEATS", "Gloss": "gloss"}
 
 
 @dataclass(eq=False)
@@ -42,7 +41,7 @@ class Merged:
     word: Word
     stored: Placed | None
     fresh: Placed | None
-    clashes: list[str] = field(default_factory=list)
+    clashes: list[Clash] = field(default_factory=list)
 
 
 def placed_words(sentences: list[Sentence]) -> list[Placed]:
@@ -65,7 +64,7 @@ class WordMerge:
     def __init__(self, stored: list[Placed], fresh: list[Placed], base: list[Row] | None):
         self.words: list[Merged] = []
         self.is_changed = False
-        self._pending_clashes: list[str] = []
+        self._pending_clashes: list[Clash] = []
         if base is None:
             self._merge_unbased(stored, fresh)
         else:
@@ -117,7 +116,9 @@ class WordMerge:
 
     def _keep(self, stored: list[Placed], fresh: list[Placed], *, is_clash: bool) -> None:
         if is_clash:
-            self._pending_clashes.append(self._describe_stretch(stored, fresh))
+            forms = [placed.word.form for placed in stored]
+            words = [placed.values for placed in fresh]
+            self._pending_clashes.append(Clash("words", forms=forms, after=self._last_form, words=words))
         for index, placed in enumerate(stored):
             counterpart = fresh[min(index, len(fresh) - 1)] if fresh else None
             self._add(Merged(placed.word, placed, counterpart))
@@ -156,8 +157,8 @@ class WordMerge:
             elif (is_untouched or slot not in stored_row) and not (slot == "form" and stored.is_fixed):
                 self._set(stored.word, slot, fresh.values[slot])
             else:
-                name = _NAMES.get(slot, slot)
-                merged.clashes.append(f"The source's {name} of '{stored.values['form']}' is '{fresh.values[slot]}'")
+                forms = [stored.word.form]
+                merged.clashes.append(Clash("value", slot, fresh.values[slot], forms, self._last_form))
         self._add(merged)
 
     def _set(self, word: Word, slot: str, value: str | None) -> None:
@@ -180,16 +181,9 @@ class WordMerge:
         self._pending_clashes = []
         self.words.append(merged)
 
-    def _describe_stretch(self, stored: list[Placed], fresh: list[Placed]) -> str:
-        stored_text, fresh_text = (" ".join(_forms(side)) for side in (stored, fresh))
-        glosses = " ".join(placed.values["Gloss"] for placed in fresh if "Gloss" in placed.values)
-        offered = f"'{fresh_text}' ({glosses})" if glosses else f"'{fresh_text}'"
-        if not fresh:
-            return f"The source has no '{stored_text}'"
-        if stored:
-            return f"The source has {offered} for '{stored_text}'"
-        place = f"after '{self.words[-1].word.form}'" if self.words else "at the start"
-        return f"The source has {offered} {place}"
+    @property
+    def _last_form(self) -> str:
+        return self.words[-1].word.form if self.words else ""
 
 
 def _forms(words: Sequence[Placed]) -> list[str]:

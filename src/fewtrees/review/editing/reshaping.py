@@ -9,7 +9,7 @@ from fewtrees.corpus.drafts import ARC, highlight, highlighted
 from fewtrees.corpus.enhanced import joined_edges, other_edges
 from fewtrees.corpus.open_drafts import checked, confirm, keep, kept, release, renumbered
 from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Sentence, Token, Word, has_space_after, misc_without
-from fewtrees.corpus.source_base import BASE, set_bases
+from fewtrees.corpus.source_base import BASE, CLASH, clashes_of, set_bases, set_clashes
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError, warn
 from fewtrees.review.editing import glosses
@@ -119,7 +119,7 @@ def join_sentences(first: Sentence, second: Sentence) -> Sentence:
         if word.head == 0:
             _let_go(word, ARC)
     marked = highlighted(first) + highlighted(moved)
-    for key in ("sent_id", "text", "draft", "confidence"):
+    for key in ("sent_id", "text", "draft", "confidence", CLASH):
         moved.set_comment(key, None)
     moved.comments = [line for line in moved.comments if not line.startswith("# newpar")]
     result = Sentence(
@@ -127,6 +127,7 @@ def join_sentences(first: Sentence, second: Sentence) -> Sentence:
     )
     result.empty_nodes = _merged_nodes(first, moved)
     highlight(result, marked)
+    set_clashes(result, clashes_of(first) + clashes_of(second))
     if first.comment("text") is not None:
         space = _space_after(list(first.tokens())[-1])
         result.set_comment("text", space.join(part.comment("text") or part.text for part in (first, second)))

@@ -11,7 +11,7 @@ def respell(sentence: Sentence, word: Word, form: str) -> None:
     """Correct a word's form. Its annotation stays."""
     earlier_text = sentence.text
     word.form = _form(form)
-    _follow_text(sentence, earlier_text)
+    follow_text(sentence, earlier_text)
 
 
 def add_word(sentence: Sentence, after: int, form: str) -> Sentence:
@@ -29,7 +29,7 @@ def add_word(sentence: Sentence, after: int, form: str) -> Sentence:
             previous.misc = misc_without(previous.misc, "SpaceAfter")
         if not any(map(str.isalnum, word.form)):
             previous.misc = [*previous.misc, "SpaceAfter=No"]
-    _follow_text(result, sentence.text)
+    follow_text(result, sentence.text)
     return result
 
 
@@ -51,7 +51,7 @@ def delete_word(sentence: Sentence, word: Word) -> Sentence:
             previous.misc = misc_without(previous.misc, "SpaceAfter")
         elif is_clinging and has_space_after(previous):
             previous.misc = [*previous.misc, "SpaceAfter=No"]
-    _follow_text(result, sentence.text)
+    follow_text(result, sentence.text)
     return result
 
 
@@ -61,7 +61,7 @@ def _form(text: str) -> str:
     return form
 
 
-def _follow_text(sentence: Sentence, earlier_text: str) -> None:
+def follow_text(sentence: Sentence, earlier_text: str) -> None:
     """Make `# text` spell the words, if it did before. One that did not may be what the words are corrected to."""
     written = sentence.comment("text")
     if written is not None and "".join(written.split()) == "".join(earlier_text.split()):

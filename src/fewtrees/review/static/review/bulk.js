@@ -60,7 +60,10 @@ function openBulk(revision, nodes) {
     applyButton.disabled = true;
     clearTimeout(typing);
     typing = setTimeout(refresh, delay);
-    if ("field" in changes) drawControls();
+    if ("field" in changes) {
+      drawControls();
+      controls.querySelector("select")?.focus();
+    }
   }
 
   function drawControls() {

@@ -4,6 +4,7 @@ import { byId, saveFile } from "../dom.js";
 import { changeAllHits, changeLikePlaces } from "./bulk.js";
 import { openCounts } from "./counts.js";
 import { accept, actHere, confirm, edit, takeRival, typeComments, typeForms, typeNewWord, typeTranslation, typeValue } from "./editing.js";
+import { toggleLanguageForm } from "./language.js";
 import { move, nextWaitingWord, openTab, step } from "./navigation.js";
 import { withdrawOffer } from "./offers.js";
 import { openPrompt } from "./prompt.js";
@@ -28,6 +29,7 @@ const ANYWHERE = {
   count: () => act(openCounts),
   bulk: () => act(changeAllHits),
   k: () => act(changeLikePlaces),
+  language: () => act(toggleLanguageForm),
   recover: () => act(() => send("recover")),
   "leave-lost": () => act(() => send("leave-lost")),
   suggest: () => job("Choosing words…", suggest),

@@ -11,7 +11,7 @@ export const MEANINGS = {
   deprel: table(`nsubj subject; obj direct object; obl oblique nominal; advmod adverb; case adposition; det determiner;
     nmod noun on a noun; amod adjective on a noun; conj later conjunct; cc “and”, “or”; mark subordinator;
     aux auxiliary; advcl adverbial clause; acl clause on a noun; ccomp complement clause; xcomp controlled clause;
-    cop copula; iobj indirect object; nummod numeral; compound compound, serial verb; discourse filler, particle;
+    cop copula; iobj indirect object; nummod numeral; compound also serial verbs; discourse filler, particle;
     parataxis clause set beside; appos apposition; flat rest of a name; fixed fixed expression; vocative addressee;
     dislocated detached topic; csubj clause as subject; expl dummy pronoun; clf classifier; reparandum false start;
     orphan left by ellipsis; list item of a list; goeswith piece of a word; dep unclear; punct punctuation;

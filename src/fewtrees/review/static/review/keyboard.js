@@ -11,8 +11,10 @@ import { hush, isHushed } from "./turns.js";
 document.onkeydown = (event) => {
   const target = /** @type {Element} */ (event.target);
   const prompt = openPrompt();
-  if (event.isComposing || target.closest("input, select, dialog")) {
-    if (event.key === "Escape" && !target.closest("dialog")) byId("tree").focus();
+  // The focus may have fallen out of a dialog, which must still keep keys from the page behind it.
+  if (document.querySelector("dialog[open]")) return;
+  if (event.isComposing || target.closest("input, select")) {
+    if (event.key === "Escape") byId("tree").focus();
     return;
   }
   const name = nameOf(event);

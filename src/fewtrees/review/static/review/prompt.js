@@ -110,6 +110,7 @@ export class Prompt {
     open = null;
     byId("prompt").hidden = true;
     byId("actions").hidden = false;
+    fill(byId("options"));
     byId("tree").focus({ preventScroll: true });
     this.kind.follow?.(null);
     update({ isTyping: false });

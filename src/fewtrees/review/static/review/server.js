@@ -11,7 +11,7 @@ sessionStorage.setItem("tab", tab);
 // The statuses of a refused edit: another has changed the same value, or what it was about is gone.
 export const CHANGED = 409;
 export const GONE = 410;
-const SAVING = ["edit", "bulk"];
+const SAVING = ["edit", "bulk", "state"];
 
 /**
  * @param {string} name

@@ -34,7 +34,7 @@ function cell(word, field) {
   let text = field === "misc" ? word.notes.filter((item) => !NOT_IN_MISC.test(item)).join(" ") : valueOf(word, field);
   if (field === "head" && word.head) text += ` ${headName(word.head)}`;
   const isGuess = GUESSABLE.includes(field) && !word.checked.includes(field);
-  // Where there is too little room, a long value breaks after a feature or a morpheme, and never within one.
+  // Where there is too little room, a long value breaks at a space, or after a feature or a morpheme.
   const pieces = text.split(field === "feats" ? /(?<=\|)/ : /(?<=.{12})(?<=[-=])/).map((piece) => element("span", {}, piece));
   const properties = { className: `editable ${field} ${isGuess ? "guess" : ""}`, title: text, data: { word: word.id, field } };
   return element("td", properties, field === "misc" ? element("div", {}, text) : element("bdi", {}, ...pieces));

@@ -116,6 +116,24 @@ interface Preview {
 
 interface LikePlaces { count: number; kind: "gloss" | "form"; shared: string; query: string }
 
+/** A part of speech, label, gloss or clitic of the treebank. `value` is what it is taken for. */
+interface LanguageItem {
+  key: string;
+  words: number;
+  examples: [form: string, gloss: string][];
+  value: unknown;
+  usage: { upos: string | null; deprel: string | null };
+}
+
+interface LanguageForm extends Record<"tags" | "features" | "glosses" | "clitics", LanguageItem[]> {
+  file: string;
+  name: string | null;
+  code: string | null;
+  order: { key: string; note: string; value: string | null }[];
+  split: boolean | string[] | null;
+  unmatched: string[];
+}
+
 /** A place in a queue. Its `word` is 0 where the whole sentence is meant. */
 interface Item { index: number; word: number }
 
