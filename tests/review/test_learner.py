@@ -176,8 +176,8 @@ def test_retrain_counts_the_unparsed_drafts_and_its_model_goes_on_learning(tmp_p
     assert page.review.is_retrained and page.review.editor.model.parser.ensemble.knowledge.corpus.words == 9 + 8
     assert not page.review.editor.learner.read_examples()
     page.edit(3, head=2, values={"deprel": OWN_LABEL, "upos": "DET"})
-    assert [example.words[0].deprel for example in page.review.editor.learner.read_examples()] == [OWN_LABEL]
     assert page.send("show", show=4)["sentence"]["stale"] and not page.send("open", show=4)["sentence"]["stale"]
+    assert [example.words[0].deprel for example in page.review.editor.learner.read_examples()] == [OWN_LABEL]
 
 
 @pytest.mark.parametrize(("name", "is_todays"), [("default", True), ("small.toml", False)])
