@@ -213,10 +213,11 @@ def test_glossed_text_is_shown_edited_and_divided(start, tmp_path):
 
 def test_the_retrained_model_is_used_after_a_restart_and_named(start, bank):
     page = start(bank, epochs=1)
+    expect(page.locator("#training")).to_contain_text("on 30 trees new to the model")
     page.click("#retrain")
     press(page, "Shift+Enter")
     assert not saved(page, bank)[0].comment("draft")
-    expect(page.locator("#training")).to_contain_text("by cross-validation on 30 trees", timeout=300_000)
+    expect(page.locator("#model")).to_have_text("Drafts by the retrained model", timeout=300_000)
     expect(page.locator("#curve line")).to_have_count(1)
     page.click("#audit")
     expect(page.locator("#message")).to_contain_text("a model that never saw it")
