@@ -185,7 +185,7 @@ def test_glossed_text_is_shown_edited_and_divided(start, tmp_path):
     expect(drawn(page, 5, "MSeg")).to_have_text("kesh=li")
     page.click("#token-5")
     page.keyboard.type("skesh li\n")
-    expect(drawn(page, 6, "MGloss")).to_have_text("ACC")
+    expect(drawn(page, 6, "MGloss")).to_have_text("=ACC")
     drawn(page, 2, "MGloss").click()
     page.keyboard.type("lady\nsmi ra\n")
     expect(page.locator("#question")).to_contain_text("Divide Gloss")

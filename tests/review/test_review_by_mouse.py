@@ -56,6 +56,7 @@ def bank(tmp_path_factory):
         ),
         *(particle(f"iam{number}", "draft = arc") for number in range(1, 5)),
         particle("iam5"),
+        tree("bare", "an/PRON/_/_ bo/VERB/_/_ ya/PART/_/_", ya="Gloss=yet"),
         tree("clashing", DOGS, "text_en = Dogs bark.", f"source_clash = {json.dumps(CLASHES)}"),
     ]
     text = "".join(sentences).replace("keshli\t_\tNOUN\t_\t_", "keshli\tkesh\tNOUN\tn\tCase=Acc")
@@ -367,10 +368,11 @@ def test_a_clash_is_settled_for_the_source_or_for_the_treebank(show, stored):
 
 
 def test_the_language_form_writes_the_file_and_the_draft_follows_at_once(show, bank):
-    page = show("iam3")
+    page = show("bare")
+    expect(drawn(page, 3, "deprel")).not_to_have_text("discourse")
     page.click("#describe")
     page.locator("#language-tabs").get_by_text("Words").click()
-    page.get_by_label("Usual relation of iam").select_option("discourse")
+    page.get_by_label("Usual relation of yet").select_option("discourse")
     expect(drawn(page, 3, "deprel")).to_have_text("discourse")
     expect(drawn(page, 3)).to_be_in_viewport()
     page.locator("#language-tabs").get_by_text("Gloss labels").click()
@@ -379,5 +381,5 @@ def test_the_language_form_writes_the_file_and_the_draft_follows_at_once(show, b
     expect(page.locator("#message")).to_contain_text("is not a feature as UD writes it")
     page.locator("#language").get_by_text("Close").click()
     assert tomllib.loads(bank.with_name("bank.language.toml").read_text()) == {
-        "glosses": {"iam": {"deprel": "discourse"}}
+        "glosses": {"yet": {"deprel": "discourse"}}
     }

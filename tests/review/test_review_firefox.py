@@ -53,6 +53,10 @@ class Firefox:
         self.call("PerformActions", actions=[{"type": "key", "id": "keys", "actions": actions}])
         self.settle()
 
+    def click(self, selector):
+        place = wait_for(lambda: self.value(f"document.querySelector({selector!r})"))
+        self.call("ElementClick", id=next(iter(place.values())))
+
     def drag(self, *words):
         places = [self.value(f"document.querySelector('[data-id=\"{word}\"] .form')") for word in words]
         start, end = ({"type": "pointerMove", "origin": place, "x": 0, "y": 0} for place in places)
@@ -75,7 +79,7 @@ def firefox(program, profile):
 
 
 @pytest.mark.skipif("FEWTREES_FIREFOX" not in os.environ, reason="FEWTREES_FIREFOX does not name the program")
-def test_correct_undo_search_and_accept(tmp_path):
+def test_correct_undo_search_change_like_places_and_accept(tmp_path):
     bank = tmp_path / "bank.conllu"
     with reviewing(STORY, output=bank) as url, firefox(os.environ["FEWTREES_FIREFOX"], tmp_path / "profile") as page:
         page.call("Navigate", url=url)
@@ -83,8 +87,15 @@ def test_correct_undo_search_and_accept(tmp_path):
         page.type(*"/fish-1.2", ENTER)
         page.type(HOME, RIGHT, "0", HOME, *"2nsu", ENTER, *"gshe", ENTER, *"tx", ENTER, "z")
         page.drag(6, 2)
+        page.click("#row-3 .upos")
+        page.click('#options [data-value="PART"]')
+        page.click("#offer:not([hidden])")
+        page.click("#apply:enabled")
+        wait_for(lambda: page.value("!dialog.open"))
+        page.settle()
         page.type(SHIFT + ENTER)
     sentence = list(fewtrees.read(bank))[1]
     first = sentence.words[0]
     assert (first.head, first.deprel, first.upos, first.misc[0]) == (2, "nsubj", "PRON", "Gloss=she")
+    assert {word.upos for other in fewtrees.read(bank) for word in other.words if word.form == "ta"} == {"PART"}
     assert sentence.words[5].head == 2 and not sentence.comment("draft")

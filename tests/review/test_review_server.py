@@ -160,6 +160,43 @@ def test_no_confirmed_value_is_ever_lost_or_invented(tmp_path, seed):
     assert confirmed(path) == ledger.values and done >= {"edit", "undo", "outside", "kill"}
 
 
+def change_all(client, query, field, value):
+    revision = {"selection": {"query": query}, "node": "W", "field": field, "value": value}
+    marks = [row["mark"] for row in client.post("/preview", json=revision).json()["rows"]]
+    return lambda: send(client, "bulk", revision=revision, ticked=marks)
+
+
+def test_a_bulk_change_does_what_its_preview_showed_and_its_undo_keeps_later_work(tmp_path):
+    path = written(tmp_path / "bank.conllu", conllu(*["Dogs/NOUN/2/nsubj bark/VERB/0/root"] * 4))
+    client = started(path)
+    apply = change_all(client, "form:dogs", "feature", "Number[psor]=Plur")
+    with_cell(path, 0, 1, "feats", "Case=Nom")
+    assert "Changed 3" in apply()["notice"]
+    with_cell(path, 1, 2, "lemma", "bark")
+    with_cell(path, 2, 1, "feats", "Number=Dual")
+    assert next(fewtrees.read(path)).words[0].feats == "Case=Nom" and path.read_text().count("[psor]=Plur") == 2
+    assert "in 1 of the 3 sentences" in send(client, "undo")["notice"]
+    values = [(sentence.words[0].feats, sentence.words[1].lemma) for sentence in fewtrees.read(path)]
+    assert values == [("Case=Nom", None), ("", "bark"), ("Number=Dual", None), ("", None)]
+
+
+def test_lost_edits_come_back_beside_the_other_editors_and_a_deliberate_change_is_no_loss(tmp_path):
+    path = drafts(tmp_path / "bank.conllu")
+    client, older = started(path), path.read_bytes()
+    send_edit(client, {"action": "set", "sentence": 0, "word": 7, "head": 1, "values": {"lemma": "chart"}})
+    with_cell(path, 0, 7, "lemma", "plan")
+    assert not send(client)["loss"]
+    # Some editors empty the file before they write it.
+    written(path, "")
+    assert len(send(client)["loss"]["deleted"]) == 2
+    with_cell(written(path, older), 0, 1, "lemma", "theirs")
+    assert send(client)["loss"] == {"edited": ["1"], "deleted": []}
+    assert not send(client, "recover")["loss"]
+    assert confirmed(path) == {(0, 1, "lemma"): "theirs", (0, 7, "head"): 1, (0, 7, "lemma"): "chart"}
+    written(path, older)
+    assert send(client)["loss"] and not send(client, "leave-lost")["loss"] and path.read_bytes() == older
+
+
 def test_a_correction_made_before_the_first_review_is_known_and_another_models_guesses_are_not(tmp_path):
     path = drafts(tmp_path / "bank.conllu")
     with_cell(path, 0, 8, "head", 7)

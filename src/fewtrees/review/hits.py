@@ -117,9 +117,10 @@ def apply(revision: Revision, ticked: Collection[str], editor: Editor, tab: str)
 
 def like_places(index: int, word_id: int, field: str, old: str, graphs: Sequence[Graph]) -> Json | None:
     """Return the words like this one that still have the value which it had before a correction, if there are any."""
-    if field not in _QUERY_FIELDS:
-        return None
     word = graphs[index].sentence.words[word_id - 1]
+    # A root comes and goes with its head, which differs from place to place.
+    if field not in _QUERY_FIELDS or (field == "deprel" and (word.head == 0 or old == "root")):
+        return None
     likenesses = [("form", word.form)]
     if field in ("deprel", "upos") and (gloss := misc_value(word.misc, "Gloss")):
         likenesses = [("gloss", gloss)]

@@ -52,7 +52,7 @@ def state(statement: Statement, file: LanguageFile) -> str:
     if changed:
         notice += f" Sentences that changed: {changed:,}."
     if statement.section:
-        notice += " Every draft follows this from when you next see it."
+        notice += " Each draft follows it when you open it."
     return notice
 
 

@@ -50,7 +50,10 @@ def divided_notes(notes: list[str], forms: list[str], answers: Answers) -> list[
         elif value.count("+") + 1 == len(forms):
             parts = value.split("+")
         else:
-            proposal = pieces[::2] if len(pieces[::2]) == len(forms) else [value, *[""] * (len(forms) - 1)]
+            proposal = [value, *[""] * (len(forms) - 1)]
+            if len(pieces[::2]) == len(forms):
+                later = zip(pieces[1::2], pieces[2::2], strict=True)
+                proposal = [pieces[0], *(f"={piece}" if sign == "=" else piece for sign, piece in later)]
             parts = _asked(name, proposal, " | ".join(forms), answers)
         for share, part in zip(shares, parts, strict=True):
             if part:
@@ -74,21 +77,24 @@ def stem_place(forms: list[str], notes: list[list[str]], lemma: str | None = Non
 def joined_notes(forms: list[str], notes: list[list[str]], is_one_token: bool = False) -> list[str]:
     """Return one MISC for words that become one, as Gloss=can+go. Morphemes and their glosses stay in step.
 
-    A clitic is joined with =. It is a word whose morphemes start or end with =, or one that shared a token.
+    A clitic is joined with =. It is a word whose morphemes or gloss start or end with =, or that shared a token.
     """
     values: dict[str, list[str]] = {}
     for name, equals, value in (item.partition("=") for misc in notes for item in misc):
         values.setdefault(name + equals, []).append(value)
     words = [(form, misc) for form, misc in zip(forms, notes, strict=True) if misc or _has_letters(form)]
     morphs = [misc_value(misc, "MSeg") or form for form, misc in words]
-    signs = [
-        "=" if is_one_token or left.endswith("=") or right.startswith("=") else "-" for left, right in pairwise(morphs)
-    ]
+    glosses = [misc_value(misc, "Gloss") or "" for _, misc in words]
+    signs = []
+    for left, right in pairwise(zip(morphs, glosses, strict=True)):
+        is_marked = any(text.endswith("=") for text in left) or any(text.startswith("=") for text in right)
+        signs.append("=" if is_marked or (is_one_token and "MSeg=" in values) else "-")
+    has_morphemes = "MSeg=" in values or "=" in signs
     joined = []
     for name, parts in values.items():
         if name == "MSeg=":
             value = _linked(morphs, signs)
-        elif name == "MGloss=" or (name == "Gloss=" and "MSeg=" in values and len(parts) == len(words)):
+        elif name == "MGloss=" or (name == "Gloss=" and has_morphemes and len(parts) == len(words)):
             glossed = [misc_value(misc, name[:-1]) or misc_value(misc, "Gloss") or "?" for _, misc in words]
             value = _linked(glossed, signs)
         elif name in ("AlignBegin=", "AlignEnd="):
@@ -108,15 +114,14 @@ def _linked(parts: list[str], signs: list[str]) -> str:
 
 
 def _mark_clitics(shares: list[list[str]], forms: list[str], signs: list[str]) -> None:
-    """Write the = that stood between two new words on the morphemes of the clitic, so that it is not lost."""
+    """Write the = that stood between two new words on the clitic's morphemes and glosses, so that it is not lost."""
     stem = stem_place(forms, shares)
-    for place, sign in enumerate(signs):
-        clitic, marked = (place, "MSeg={}=") if place < stem else (place + 1, "MSeg=={}")
-        if sign == "=":
-            shares[clitic] = [
-                marked.format(item.removeprefix("MSeg=")) if item.startswith("MSeg=") else item
-                for item in shares[clitic]
-            ]
+    for place in (place for place, sign in enumerate(signs) if sign == "="):
+        is_proclitic = place < stem
+        share = shares[place if is_proclitic else place + 1]
+        for number, (name, _, value) in enumerate(item.partition("=") for item in share.copy()):
+            if name in GLOSS_ITEMS and "=" not in (value[:1], value[-1:]):
+                share[number] = f"{name}={value}=" if is_proclitic else f"{name}=={value}"
 
 
 def divide_comments(first: Sentence, second: Sentence, answers: Answers) -> None:
