@@ -78,7 +78,12 @@ class Recovery:
                 self._deleted[card.name] = (card.sentence, previous)
             previous = card.name
         known = set(before)
-        added = [card for card in after if card not in known]
+        # A sentence that a model has only drafted again has lost nothing.
+        added = [
+            card
+            for card in after
+            if card not in known and (card.name not in earlier or work_of(card.sentence) != work_of(earlier[card.name]))
+        ]
         self._touched.update(card.name for card in added)
         # A sentence whose words have turned up in another was only renamed, or joined to that one.
         new_wording = "".join(

@@ -114,9 +114,9 @@ function evidence({ key, words, examples }, field) {
   ];
 }
 
-/** @type {(field: "upos" | "deprel", own: string | null) => [string, string][]} */
-function labelOptions(field, own) {
-  const labels = [...new Set([...(state.labels[field] ?? []), own ?? ""])].filter((label) => label && label !== "_").sort();
+/** @type {(field: "upos" | "deprel", present: string | null) => [string, string][]} */
+function labelOptions(field, present) {
+  const labels = [...new Set([...(state.labels[field] ?? []), present ?? ""])].filter((label) => label && label !== "_").sort();
   return labels.map((label) => [label, `${label} \u2003${meaningOf(field, label)}`]);
 }
 
