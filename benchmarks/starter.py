@@ -86,7 +86,10 @@ SETTINGS = {
     "with-features": Setting(EIGHT, "upos feats"),
     "without-corpus": Setting(EIGHT, "upos", without="corpus"),
     "without-corpus-forms-20": Setting(EIGHT, trees=20, without="corpus"),
-    "without-guessed-tags": Setting(GLOSSED, "glosses", without="guesses"),
+    "without-drafts": Setting(EIGHT, "upos", without="drafts"),
+    "without-drafts-glosses": Setting(GLOSSED, "glosses", without="drafts"),
+    "without-drafts-and-guessed-tags": Setting(GLOSSED, "glosses", without="guesses"),
+    "without-translations": Setting(GLOSSED, "glosses", without="translations"),
 }
 
 
@@ -136,13 +139,17 @@ def model_for(setting, language):
 def measure(setting, language, part):
     model, gold = model_for(setting, language), read(language, part, "glosses" in setting.given)
     keep = [column for column in ("upos", "feats") if column in setting.given.split()]
+    if setting.without == "translations":
+        gold = [replace(sentence, comments=[]) for sentence in gold]
+    if "order" in setting.given:
+        model = model.with_parser(learning.with_order(model.parser, usual_sides(language)))
     parser, _ = model.adapted(gold, keep)
     if setting.without == "corpus":
         parser = learning.with_corpus(parser, None)
     if setting.without == "guesses":
-        parser = learning.with_corpus(parser, replace(parser.corpus, guesses=parser.corpus.tags))
-    if "order" in setting.given:
-        parser = learning.with_order(parser, usual_sides(language))
+        parser = learning.with_corpus(parser, replace(parser.corpus, guesses=parser.corpus.tags, drafts=None))
+    if setting.without == "drafts":
+        parser = learning.with_corpus(parser, replace(parser.corpus, drafts=None))
     evaluation = fewtrees.evaluate(gold, list(parser.parse(gold, keep)))
     arcs = evaluation.calibration["ArcProb"]
     shares = {"LAS": evaluation["LAS"].f1, "calibration_error": arcs.error, "excess": arcs.confidence - arcs.accuracy}

@@ -15,6 +15,9 @@ from helpers import TINY, analyses, as_text, assert_valid, conllu, first_network
 import fewtrees
 from fewtrees.corpus.sentence import copied
 from fewtrees.corpus.validity import tree_fault
+from fewtrees.features.counts.examples import ExampleCounts
+from fewtrees.features.counts.knowledge import Knowledge
+from fewtrees.features.hints import Hints
 from fewtrees.features.glosses import gloss_items, gloss_stem
 from fewtrees.model.storage.manifest import read_manifest, read_stored
 from fewtrees.starter import STARTER, STARTER_XLMR, model_folder
@@ -90,10 +93,11 @@ def test_a_corrected_word_list_makes_a_model_with_no_trees(cli, tmp_path):
 def test_a_starter_is_small_and_lists_no_word(name):
     manifest, folder = read_manifest(Path(name)), model_folder(Path(name))
     tables, segmenter = (json.loads(read_stored(folder, manifest, f"{role}.json")) for role in ("parser", "segmenter"))
-    assert not any((tables["lemmas"], tables["lexicon"], tables["known_tags"], tables["seen"], segmenter["lexicon"]))
-    assert set(tables["vocabularies"]) == {"shape", "given", "gloss", "listed", "upos", "deprel"}
+    assert not any((tables["lemmas"], tables["lexicon"], tables["known_tags"], segmenter["lexicon"]))
+    assert set(tables["vocabularies"]) == {"shape", "given", "gloss", "listed", "translation", "upos", "deprel"}
+    assert all(item.removeprefix("part").isdecimal() for item in tables["vocabularies"]["translation"])
     assert sum(not item.isdecimal() for item in tables["vocabularies"]["gloss"]) < 15
-    assert sum(path.stat().st_size for path in folder.iterdir()) < 6e6
+    assert sum(path.stat().st_size for path in folder.iterdir()) < 7.5e6
 
 
 def relabelled(sentences, **names):
@@ -118,6 +122,9 @@ def test_a_model_begins_as_the_starter_whatever_inputs_it_gains():
     resources = Resources(lexicon={"zork": [("zork", "NOUN", "")]}).with_starter(Path(STARTER), recipe.network, CPU)
     job, origin = plan_job(trees, [], recipe, resources=resources), resources.origin
     tagged = [replace(s, words=[replace(w, feats=None) for w in s.words]) for s in trees[:5]]
+    tagged = Knowledge(ExampleCounts().changed(trees[5:])).counted(
+        tagged, [Hints(w.upos) for s in tagged for w in s.words]
+    )
     before = first_network(origin)(tagged)
     after = grown(job.network(0), origin, origin.samples[0], job.items).eval()(job.batcher(CPU)(tagged))
     assert "characters" in after.network.inputs

@@ -80,8 +80,6 @@ def test_a_related_treebank_gives_away_no_held_out_tree_and_no_fold(tmp_path):
 
 
 def test_the_examples_that_a_starter_read_are_not_scored(bank):
-    if not fewtrees.load("starter").parser.learns_at_once:
-        pytest.skip("this starter reads no examples")
     gold = sample()[10:20]
     with pytest.warns(InputWarning, match="the model has learned 5 of the sentences"):
         scores = fewtrees.evaluate(gold, fewtrees.load("starter", examples=bank).parse(gold, keep=["upos"]))

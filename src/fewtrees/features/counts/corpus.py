@@ -57,13 +57,17 @@ class CorpusSample:
 
 @dataclass(frozen=True)
 class Corpus:
-    """Unparsed text as arrays with a row for each word. `tags` are known ones, and `guesses` a model's, or NO_TAG."""
+    """Unparsed text as arrays with a row for each word. `tags` are known ones, and `guesses` a model's, or NO_TAG.
+
+    `drafts` are the counts of a starter's first drafts of some of its sentences.
+    """
 
     keys: Hashes
     origins: Hashes
     sentence_numbers: Ints
     tags: Ints
     guesses: Ints
+    drafts: ExampleCounts | None = None
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence]) -> "Corpus":
@@ -100,7 +104,7 @@ class Corpus:
         size = np.log1p(min(len(tags), _LARGEST_CORPUS)) / np.log1p(_LARGEST_CORPUS)
         quality = [size, np.mean(self.tags != NO_TAG), np.mean(tags != NO_TAG)]
         order = np.concatenate([*_side_balances(line), quality], dtype=np.float32)
-        return CorpusCounts(neighbours, order, len(tags), by_origin.negated())
+        return CorpusCounts(neighbours, order, len(tags), by_origin.negated(), self.drafts)
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,7 @@ class CorpusCounts:
     order: Singles
     words: int
     left_out: Tally | None = None
+    drafts: ExampleCounts | None = None
 
     def neighbours_of(self, keys: Hashes, origins: Hashes) -> Singles:
         """Return [W, NEIGHBOURS_SIZE]: the tags beside each word's form, ending and tag, and how common those are."""

@@ -102,6 +102,12 @@ def fingerprint(sentence: Sentence) -> int:
     return int.from_bytes(blake2b(ascii(rows).encode(), digest_size=8).digest())
 
 
+def fill_gaps(table: Singles, stand_ins: Singles) -> None:
+    """Add other counts to a table, in place, under each key at which it has no arc."""
+    stand_ins[table[..., _ATTACHED] > 0] = 0
+    table += stand_ins
+
+
 def profile_of(table: Singles) -> Singles:
     """Return each word's [W, PROFILE_SIZE] summary of all the trees: each relation's side and frequency, and totals."""
     counts = table[:, key_numbers("any word")[0]]

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.features.counts.corpus import NEIGHBOURS_SIZE, ORDER_SIZE, CorpusCounts
-from fewtrees.features.counts.examples import PROFILE_SIZE, ExampleCounts, profile_of, shares_of
+from fewtrees.features.counts.examples import PROFILE_SIZE, ExampleCounts, fill_gaps, profile_of, shares_of
 from fewtrees.features.counts.keys import word_keys, word_origins
-from fewtrees.features.counts.tally import Tally
+from fewtrees.features.counts.tally import Hashes, Tally
 from fewtrees.features.hints import Hints
+from fewtrees.utils.arrays import Singles
 
 Side = Literal["before", "after"]
 # "examples" is a table of bytes for each word, and the others are vectors.
@@ -26,6 +27,8 @@ STATED_RELATIONS = (
     *("case", "det", "amod", "nummod", "nmod", "acl", "compound"),
 )
 VECTOR_SIZES = {"neighbours": NEIGHBOURS_SIZE, "profile": len(STATED_RELATIONS) + ORDER_SIZE + PROFILE_SIZE}
+# From this many confirmed arcs on, the counts of drafts do more harm than good.
+_ARCS_THAT_REPLACE_DRAFTS = 80
 _SIGNS = {"before": 1.0, "after": -1.0, None: 0.0}
 
 
@@ -85,8 +88,8 @@ class Knowledge:
         if self.corpus:
             profile[:, len(STATED_RELATIONS) : -PROFILE_SIZE] = self.corpus.order
             counts["neighbours"] = self.corpus.neighbours_of(keys, origins)
-        if self.examples.tallies:
-            table = self.examples.table(keys, origins)
+        table = self._example_table(keys, origins)
+        if table is not None:
             profile[:, -PROFILE_SIZE:] = profile_of(table)
             counts["examples"] = shares_of(table)
         counts["profile"] = profile
@@ -95,3 +98,16 @@ class Knowledge:
             CountedSentence(sentence.words, counts={source: rows[start:end] for source, rows in counts.items()})
             for sentence, (start, end) in zip(sentences, spans, strict=True)
         ]
+
+    def _example_table(self, keys: Hashes, origins: Hashes) -> Singles | None:
+        """Return the examples' counts. While they are few, those of first drafts fill their gaps.
+
+        A draft's mistakes vary from one sentence to the next, so the usual analysis of a word is better than any one.
+        """
+        drafts = self.corpus.drafts if self.corpus and self.examples.arcs() < _ARCS_THAT_REPLACE_DRAFTS else None
+        if not self.examples.tallies:
+            return drafts.table(keys, origins) if drafts else None
+        table = self.examples.table(keys, origins)
+        if drafts:
+            fill_gaps(table, drafts.table(keys, origins))
+        return table
