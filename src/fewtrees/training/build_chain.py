@@ -60,7 +60,7 @@ def build_chain(job: Job, number: int, device: str) -> Chain[JointNetwork, Batch
         watched = partial(dev_loss, job.watch, recipe.tasks, batches)
         if adversary := next((task for task in recipe.tasks.values() if task.losses.get("adversary")), None):
             logged["discriminator accuracy"] = partial(discriminator_accuracy, adversary, batches[::_LOGGED_EVERY])
-    return start(TrainingPlan(recipe.tasks, data, job.phases(), watched, logged))
+    return start(TrainingPlan(recipe.tasks, data, job.phases(), watched, logged, job.paces))
 
 
 def _sampler(job: Job, sentences: list[Sentence], tasks: dict[str, Task], encode: Batcher) -> BatchSampler[Batch]:

@@ -52,6 +52,8 @@ class Job(Settings, frozen=True, kw_only=True):
     origin: str | None = None
     # What every step size is multiplied by.
     rate_share: float = 1.0
+    # A further factor on the steps of the weights with these names.
+    paces: dict[str, float] = {}
     # For a network that reads counts: sentences that are only counted, and an earlier model's encoded `Knowledge`.
     unparsed: list[Sentence] = []
     inherited: bytes | None = None
@@ -138,6 +140,6 @@ class Job(Settings, frozen=True, kw_only=True):
         data = self.items, self.vectors, self.sentences, self.held_out, self.dev
         outside = self.borrowed, self.lexicon, self.encoder, self.origin, recipe.related, recipe.raw, recipe.tuning
         pace = self.epochs if self.borrowed else None
-        course = self.chain_seed(number), self.phases()[:phases]
+        course = self.chain_seed(number), self.phases()[:phases], self.paces
         counted = recipe.episodes, self.unparsed, self.inherited, self.order
         return digest(course, learning, data, outside, counted, pace)[:24]

@@ -96,6 +96,8 @@ class TrainingPlan(Generic[N, B]):
     dev_loss: Callable[[N], float] | None = None
     # Each is measured after every epoch, and steers nothing.
     logged: Mapping[str, Callable[[N], float]] = field(default_factory=dict)
+    # What the step size is multiplied by, for the weights with these names.
+    paces: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def phase_ends(self) -> list[int]:
@@ -144,7 +146,11 @@ class Chain(Generic[N, B]):
             phase = next(phase for phase, end in zip(plan.phases, plan.phase_ends, strict=True) if self.epoch < end)
             task_rule = plan.tasks[task].rule
             precision = 0.0 if task_rule else phase.prior_precision
-            self.optimizers[task] = (task_rule or phase.rule).build(self.network.parameters(), precision)
+            by_pace: dict[float, list[Tensor]] = {}
+            for name, weights in self._parameters:
+                by_pace.setdefault(plan.paces.get(name, 1.0), []).append(weights)
+            groups = [{"params": weights, "pace": pace} for pace, weights in by_pace.items()]
+            self.optimizers[task] = (task_rule or phase.rule).build(groups, precision)
         return self.optimizers[task]
 
     def _train_epoch(self, phase: Phase, task_batches: Sequence[TaskBatch[B]], epochs_done: int) -> Iterator[Loss]:
@@ -179,7 +185,8 @@ class Chain(Generic[N, B]):
         if clip:
             nn.utils.clip_grad_norm_(self.network.parameters(), clip)
         optimizer = self.optimizer(task_batch.task)
-        optimizer.param_groups[0]["lr"] = rate
+        for group in optimizer.param_groups:
+            group["lr"] = rate * group["pace"]
         with self._from_centre():
             optimizer.step()
         return Loss(torch.stack([loss.total.detach() for loss in losses]).sum(), sum(loss.items for loss in losses))

@@ -4,13 +4,13 @@ The prior, N(0, 1 / precision) on every weight, is added here, so it reaches wei
 """
 
 import math
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.optimizer import ParamsT
 
 from fewtrees.utils.arrays import Singles, compiled
 from fewtrees.utils.settings import NonNegative, Positive, Settings, Share
@@ -37,7 +37,7 @@ class AdamSpec(_RuleSpec, frozen=True, tag="adam"):
     # If not zero, this decoupled decay (AdamW) takes the prior's place.
     weight_decay: NonNegative = 0.0
 
-    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
         betas = self.momentum, self.decay
         if self.weight_decay:
             return torch.optim.AdamW(weights, self.rate, betas, weight_decay=self.weight_decay, fused=True)
@@ -49,7 +49,7 @@ class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
 
     momentum: Share = 0.9
 
-    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
         return torch.optim.SGD(weights, self.rate, self.momentum, weight_decay=precision)
 
 
@@ -60,7 +60,7 @@ class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
     # Drawing a normal number for each weight takes longer than the rest of a step. A random slice of a table does not.
     noise_table: bool = False
 
-    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
         return SGLD(weights, self, precision)
 
 
@@ -73,7 +73,7 @@ class PreconditionedSGLDSpec(SGLDSpec, frozen=True, tag="psgld"):
     # An adapting preconditioner biases the samples. It stops adapting after this many steps.
     freeze_after: Positive = 1e12
 
-    def build(self, weights: Iterable[Tensor], precision: float) -> torch.optim.Optimizer:
+    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
         return PreconditionedSGLD(weights, self, precision)
 
 
@@ -100,7 +100,7 @@ class SGLD(torch.optim.Optimizer):
     A step is θ ← θ − (η / 2) G ∇L + N(0, η T G), with G = I.
     """
 
-    def __init__(self, weights: Iterable[Tensor], spec: SGLDSpec, precision: float):
+    def __init__(self, weights: ParamsT, spec: SGLDSpec, precision: float):
         super().__init__(weights, {"lr": spec.rate})
         self.temperature = spec.temperature
         self.precision = precision
@@ -121,7 +121,7 @@ class SGLD(torch.optim.Optimizer):
 class PreconditionedSGLD(SGLD):
     """SGLD with the preconditioner G = 1 / (λ + √V), where V ← α V + (1 − α) ∇L² (Li et al. 2016)."""
 
-    def __init__(self, weights: Iterable[Tensor], spec: PreconditionedSGLDSpec, precision: float):
+    def __init__(self, weights: ParamsT, spec: PreconditionedSGLDSpec, precision: float):
         super().__init__(weights, spec, precision)
         self.spec = spec
 
