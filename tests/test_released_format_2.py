@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 import safetensors.torch
-import torch
 from helpers import STORED, analyses
 from reviewing import review_app
 from starlette.testclient import TestClient

@@ -17,8 +17,8 @@ from fewtrees.corpus.sentence import copied
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.features.counts.examples import ExampleCounts
 from fewtrees.features.counts.knowledge import Knowledge
-from fewtrees.features.hints import Hints
 from fewtrees.features.glosses import gloss_items, gloss_stem
+from fewtrees.features.hints import Hints
 from fewtrees.model.storage.manifest import read_manifest, read_stored
 from fewtrees.starter import STARTER, STARTER_XLMR, model_folder
 from fewtrees.training.data.augmentation import Augmentation, Augmenter

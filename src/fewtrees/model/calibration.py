@@ -19,14 +19,32 @@ from fewtrees.networks.scores import StoredWeights
 _PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
 # Errors come in clusters, so a word is worth less than an independent observation.
 _WORD_WEIGHT = 0.5
-# What development files needed after 20 trees from a starter. Such models stray half as far from it.
-_FEW_FROM_STARTER = Calibrator(
-    BetaCalibration(1.0, 0.44, 0.0), BetaCalibration(0.9, 0.59, -0.2), BetaCalibration(0.91, 0.39, -0.2)
-)
+
+
+def _curves(*lines: tuple[float, float, float]) -> Calibrator:
+    head, relation, rival = (BetaCalibration(*line) for line in lines)
+    return Calibrator(head, relation, rival)
+
+
+# What development files needed after training from the starter on about so many words, by the main hint.
+_AFTER_STARTER: dict[int, dict[Hint | None, Calibrator]] = {
+    350: {
+        None: _curves((0.9, 0.62, 0.18), (1.06, 0.67, 0.46), (0.93, 0.64, -0.03)),
+        "gloss": _curves((1.07, 0.66, 0.2), (1.17, 0.55, 0.61), (0.92, 0.73, -0.06)),
+        "given": _curves((1.28, 0.72, 0.52), (0.76, 0.68, 0.54), (1.15, 0.69, 0.34)),
+    },
+    1500: {
+        None: _curves((0.91, 0.83, 0.06), (1.2, 0.71, 0.7), (0.59, 0.63, -0.14)),
+        "gloss": _curves((1.24, 0.75, 0.21), (1.47, 0.62, 0.95), (0.47, 0.67, -0.27)),
+        "given": _curves((1.31, 0.8, 0.42), (0.99, 0.82, 0.66), (0.77, 0.71, -0.09)),
+    },
+}
+# From this size on, it does not matter where training started.
+_LARGE_WORDS = 10_000
 
 
 def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
-    """The curves to expect from this many training words. docs/evidence/results.md says how they were measured."""
+    """Return the curves to expect from this many training words. docs/evidence/results.md says how they were found."""
     smallness = min(max(math.log10(10_000 / words), -0.5), 2.0)
     # A lone network is the more overconfident.
     loneness = 0.1 / voters
@@ -41,23 +59,29 @@ def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
     )
 
 
-def usual_after_starter(words: int, voters: int, has_encoder: bool) -> Calibrator:
-    """The more trees a model has had, the less it matters where it started."""
-    weight = min(max(math.log10(words / 300) / 1.5, 0.0), 1.0)
-    usual = _FEW_FROM_STARTER.towards(usual_calibrator(max(words, 10_000), voters, has_encoder=False), weight)
-    # Votes understate a model that has an encoder and few trees, and one whose training was short for its size.
-    lift = 0.12 * has_encoder * (1 - weight) + float(np.interp(words, (800, 2000, 5000, 12_000), (0, 0.18, 0.18, 0)))
-    head, relation = (replace(curve, intercept=curve.intercept + lift) for curve in (usual.head, usual.relation))
-    return Calibrator(head, relation, usual.rival)
+def usual_after_starter(words: int, voters: int) -> Calibrator:
+    """Return the curves to expect of a model that was trained from a starter on this many words, for each hint."""
+    (few_words, few), (more_words, more) = _AFTER_STARTER.items()
+    large = usual_calibrator(max(words, _LARGE_WORDS), voters, has_encoder=False)
+
+    def way(start: int, end: int) -> float:
+        return float(np.interp(math.log(words), (math.log(start), math.log(end)), (0, 1)))
+
+    curves = {
+        hint: few[hint].towards(more[hint], way(few_words, more_words)).towards(large, way(more_words, _LARGE_WORDS))
+        for hint in few
+    }
+    return replace(curves[None], by_hint={hint: calibrator for hint, calibrator in curves.items() if hint})
 
 
 def judged(parser: Parser, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:
-    """Each gold tree, with the arcs that the parser chooses for its words."""
+    """Return each gold tree, with the arcs that the parser chooses for its words."""
     choices = parser.decide([given_part(sentence, keep) for sentence in gold])
     return [(gold[index], choice) for index, choice in choices]
 
 
 def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator, spread: float = 1.0) -> Calibrator:
+    """Fit the three curves to these judged trees. `spread` scales how far they may stray from the usual ones."""
     heads, relations, rivals = [], [], []
     for tree, choice in choices:
         for row, word in enumerate(tree.words):
@@ -76,11 +100,10 @@ def fit_calibrator(choices: list[tuple[Sentence, ArcChoice]], usual: Calibrator,
 def fitted_by_hint(parser: Parser, gold: list[Sentence], usual: Calibrator, spread: float = 1.0) -> Calibrator:
     """Fit curves for sentences that come with their tags, and others for those that come as these do without."""
     by_hint: dict[Hint | None, list[tuple[Sentence, ArcChoice]]] = defaultdict(list)
-    for keep in ([], ["upos"]):
-        hints = {id(tree): parser.main_hint(given_part(tree, keep)) for tree in gold}
-        trees = [tree for tree in gold if not keep or hints[id(tree)] == "given"]
-        for tree, choice in judged(parser, trees, keep):
-            by_hint[hints[id(tree)]].append((tree, choice))
+    for tree, choice in judged(parser, gold, []):
+        by_hint[parser.main_hint(given_part(tree))].append((tree, choice))
+    tagged = [tree for tree in gold if parser.main_hint(given_part(tree, ["upos"])) == "given"]
+    by_hint["given"] = judged(parser, tagged, ["upos"])
     fitted = {
         hint: fit_calibrator(choices, usual.by_hint.get(hint, usual) if hint else usual, spread)
         for hint, choices in by_hint.items()
@@ -90,10 +113,11 @@ def fitted_by_hint(parser: Parser, gold: list[Sentence], usual: Calibrator, spre
 
 
 def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration, spread: float = 1.0) -> BetaCalibration:
-    """Logistic regression with a Gaussian prior at `usual`, from pairs of a share and an outcome."""
+    """Fit a curve to pairs of a share and an outcome, by logistic regression with a Gaussian prior at `usual`."""
     shares, outcomes = np.array(observations, float).reshape(-1, 2).T
     inputs = curve_inputs(shares)
-    centre, precision = np.array(astuple(usual)), np.diag((spread * _PRIOR_SPREAD) ** -2)
+    centre = np.array(astuple(usual))
+    precision = np.diag((spread * _PRIOR_SPREAD) ** -2)
     # The logistic's curvature is at most 1/4, and steps under that bound cannot overshoot as Newton's can.
     step = np.linalg.inv(_WORD_WEIGHT * inputs.T @ inputs / 4 + precision)
     line = centre
@@ -112,10 +136,10 @@ def calibrate(
 
     def fit(weight_sets: list[StoredWeights]) -> Calibrator:
         working = parser.build(weight_sets, device)
-        situation = training_words, len(weight_sets), parser.encoder is not None
         if working.learns_at_once and not expected:
-            return fitted_by_hint(working, gold, usual_after_starter(*situation), spread=0.7)
-        return fit_calibrator(judged(working, gold, keep), expected or usual_calibrator(*situation))
+            return fitted_by_hint(working, gold, usual_after_starter(training_words, len(weight_sets)), spread=0.6)
+        usual = expected or usual_calibrator(training_words, len(weight_sets), parser.encoder is not None)
+        return fit_calibrator(judged(working, gold, keep), usual)
 
     chain_means = fit(parser.voters()) if parser.tables.averaged_chains else None
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples), chain_means)

@@ -16,7 +16,7 @@ from fewtrees.corpus.sentence import MAX_WORDS, Sentence, copied, is_bare, stret
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import warn
 from fewtrees.features.counts.corpus import NO_TAG, SAMPLE_WORDS, Corpus, CorpusSample
-from fewtrees.features.counts.examples import TAG_NUMBERS, fingerprint
+from fewtrees.features.counts.examples import TAG_NUMBERS, ExampleCounts, fingerprint
 from fewtrees.features.counts.knowledge import Knowledge, Side
 from fewtrees.features.counts.tally import Tally
 from fewtrees.language.statements import Language
@@ -28,6 +28,8 @@ from fewtrees.ud.inventory import universal
 
 # An encoder reads slowly, so it is given a smaller sample of the corpus.
 _ENCODER_SAMPLE_WORDS = 5000
+# Training shows a starter at most about this many words of examples.
+_DRAFTED_WORDS = 4000
 # The confidences are fitted on at most this many words of the examples.
 _CALIBRATION_WORDS = 1500
 _SPOOLED_WORDS = 5000
@@ -107,7 +109,10 @@ def with_corpus(parser: Parser, corpus: Corpus | None) -> Parser:
 
 
 def read_corpus(parser: Parser, sentences: Iterable[Sentence], keep: Collection[str]) -> Corpus | None:
-    """Sample the sentences, with the tags that `keep` keeps, and guess the missing tags where there is a clue."""
+    """Sample the sentences, with the tags that `keep` keeps.
+
+    Where they give the parser a clue, it guesses their missing tags, and makes first drafts of some.
+    """
     has_encoder = parser.ensemble.encoder is not None
     sample = CorpusSample(words=_ENCODER_SAMPLE_WORDS if has_encoder else SAMPLE_WORDS)
     for sentence in sentences:
@@ -122,7 +127,13 @@ def read_corpus(parser: Parser, sentences: Iterable[Sentence], keep: Collection[
     tags = _knowing(parser, Knowledge()).tag([chosen[number] for number in guessable])
     guesses = corpus.guesses.copy()
     guesses[np.isin(corpus.sentence_numbers, guessable)] = [TAG_NUMBERS.get(tag, NO_TAG) for tag in tags]
-    return replace(corpus, guesses=guesses)
+    corpus = replace(corpus, guesses=guesses)
+    if not _knowledge(parser).needs_drafts:
+        return corpus
+    clued = [sentence for sentence in chosen if has_encoder or parser.main_hint(sentence)]
+    drafter = _knowing(parser, Knowledge(corpus=corpus.counted(ExampleCounts()), order=_knowledge(parser).order))
+    drafts = drafter.trees(next(stretches(clued, _DRAFTED_WORDS), []))
+    return replace(corpus, drafts=ExampleCounts.leave_one_out(drafts) if drafts else None)
 
 
 def calibrated(parser: Parser, examples: Sequence[Sentence], among: Sequence[Sentence] | None = None) -> Parser:

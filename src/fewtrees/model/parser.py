@@ -127,6 +127,11 @@ class Parser:
         """Return each sentence's index and arcs, the shortest first. Whatever values they have are kept."""
         return ((index, choice) for index, _, choice in self._analyse(sentences))
 
+    def trees(self, sentences: list[Sentence]) -> list[Sentence]:
+        """Return the sentences' words with their tags and arcs filled in, and no marks of a draft, in any order."""
+        analyses = self._analyse(sentences)
+        return [Sentence(columns.words(choice.heads.tolist(), choice.relations)) for _, columns, choice in analyses]
+
     def tag(self, sentences: list[Sentence]) -> list[str]:
         """Return the likeliest UPOS of each word of these sentences in turn, without decoding any tree."""
         labels = np.array(self.ensemble.vocabularies.items["upos"])

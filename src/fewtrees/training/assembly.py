@@ -111,7 +111,8 @@ def parser_of(
         lemmas = origin.tables.lemmas | lemmas
         seen.update(origin.tables.seen)
     root = root_relation(job.sentences)
-    known_tags = {form: sorted(tags) for form, tags in count_tags(known).items() if "listed" in recipe.network.hints()}
+    lists_trees = "listed" in recipe.network.hints() and not recipe.network.reads_counts()
+    known_tags = {form: sorted(tags) for form, tags in count_tags(known).items()} if lists_trees else {}
     known_tags = (origin.tables.known_tags if origin else {}) | known_tags
     rules = learn_constraints(known, origin.tables.constraints if origin else None) if decoding.rules else None
     spelling = Spelling.of(word.form for sentence in known for word in sentence.words)

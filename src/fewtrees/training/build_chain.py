@@ -93,7 +93,9 @@ class TreebankEpochs:
             self._knowledge = replace(self._knowledge, examples=self._knowledge.examples.leaving_out(sentences))
             sentences = list(map(with_origins, sentences))
         self._augmenter = Augmenter(sentences, job.recipe.augmentation)
-        self._hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints()) if job.hints() else None
+        # Counts already say which tags a form has in the trees.
+        hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints(), lists_trees=not self._knowledge)
+        self._hints = hints if job.hints() else None
         self._epochs = sum(phase.epochs for phase in job.phases())
 
     def epoch(self, number: int, random: np.random.Generator) -> list[Sentence]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import msgspec
 import safetensors.numpy
 import safetensors.torch
+import torch
 
 from fewtrees.corpus.sentence import Sentence, count_words, delexicalised
 from fewtrees.errors import InputError
@@ -23,6 +24,8 @@ from fewtrees.utils.settings import digest
 
 # A model that is continued trains for this share of the usual epochs.
 _CONTINUED_SHARE = 0.25
+# A starter has more to unlearn for relations that are not UD's, so it is tuned as if on this many words at least.
+_OTHER_SCHEME_WORDS = 5000
 
 
 def plan_job(
@@ -38,10 +41,14 @@ def plan_job(
     origin, vectors = resources.origin, resources.vectors
     epochs_share = _CONTINUED_SHARE if origin and not resources.from_starter else 1.0
     rate_share = 1.0
+    settings = recipe.starter if resources.from_starter else None
+    words = count_words(sentences)
+    if origin and settings and not shares_labels(sentences, "deprel", origin.tables.vocabularies):
+        words = max(words, _OTHER_SCHEME_WORDS)
     if origin and resources.from_starter:
         network = extended(origin.tables.network, recipe.network)
-        words = count_words(sentences)
-        if settings := recipe.starter:
+        if settings:
+            recipe = msgspec.structs.replace(recipe, hints=settings.with_more_tags(recipe.hints, words))
             network = settings.with_dropout(network, words)
             epochs_share = settings.epochs_share(words)
             rate_share = settings.rate_share(words, resources.encoder is not None)
@@ -61,7 +68,7 @@ def plan_job(
     users_trees = bare(sentences)
     borrowed = {kind: bare(trees) for kind, trees in resources.borrowed.items() if trees}
     usual_epochs = recipe.schedule.epochs(count_words(users_trees)) * epochs_share
-    return Job(
+    job = Job(
         recipe=recipe,
         seed=seed,
         epochs=epochs or max(round(usual_epochs), 1),
@@ -79,6 +86,11 @@ def plan_job(
         inherited=origin.knowledge.encode() if origin and origin.knowledge else None,
         order=dict(resources.language.order),
     )
+    if not (origin and settings):
+        return job
+    with torch.random.fork_rng(devices=[]):
+        names = [name for name, _ in job.network(0).named_parameters()]
+    return msgspec.structs.replace(job, paces=settings.paces(names, origin.average, words))
 
 
 def plan_held_out(sentences: list[Sentence], recipe: Recipe, resources: Resources) -> list[int]:

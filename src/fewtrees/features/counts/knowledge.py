@@ -51,6 +51,11 @@ class Knowledge:
     order: Mapping[str, Side] = field(default_factory=dict)
     trained_on: frozenset[int] = frozenset()
 
+    @property
+    def needs_drafts(self) -> bool:
+        """Whether the examples are so few that the counts of first drafts should stand in for more."""
+        return self.examples.arcs() < _ARCS_THAT_REPLACE_DRAFTS
+
     def encode(self) -> bytes:
         """Return the knowledge as a safetensors file. It holds hashes and counts, and no sentence."""
         examples = Tally.sum(list(self.examples.tallies))
@@ -104,7 +109,7 @@ class Knowledge:
 
         A draft's mistakes vary from one sentence to the next, so the usual analysis of a word is better than any one.
         """
-        drafts = self.corpus.drafts if self.corpus and self.examples.arcs() < _ARCS_THAT_REPLACE_DRAFTS else None
+        drafts = self.corpus.drafts if self.corpus and self.needs_drafts else None
         if not self.examples.tallies:
             return drafts.table(keys, origins) if drafts else None
         table = self.examples.table(keys, origins)

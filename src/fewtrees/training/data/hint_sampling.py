@@ -96,15 +96,22 @@ def collect_hint_items(
 class HintSampler:
     """Gives training sentences their hints. Listed tags come from `sentences` alone, so no held-out tag leaks in."""
 
-    def __init__(self, sentences: list[Sentence], settings: HintSettings, lexicon: Lexicon, hints: Container[str]):
-        """`hints` are those that the network reads."""
+    def __init__(
+        self,
+        sentences: list[Sentence],
+        settings: HintSettings,
+        lexicon: Lexicon,
+        hints: Container[str],
+        lists_trees: bool = True,
+    ):
+        """`hints` are those that the network reads. Without `lists_trees`, only the lexicon lists tags."""
         self._settings = settings
         self._shown = [frozenset(name for name in names.split() if name in hints) for names, _ in settings.shown]
         self._word_list = WordList(lexicon, {})
         by_language: dict[str | None, list[Sentence]] = defaultdict(list)
         for sentence in sentences:
             by_language[language_of(sentence)].append(sentence)
-        self._tags = {language: count_tags(trees) for language, trees in by_language.items()}
+        self._tags = {language: count_tags(trees) for language, trees in by_language.items() if lists_trees}
         self._ranks = {
             language: {form: rank for rank, form in enumerate(sorted(tags, key=lambda form: -tags[form].total()))}
             for language, tags in self._tags.items()

@@ -1,7 +1,7 @@
-"""Going on from a starter: which one suits a treebank, and the recipe and the labels that the new model then has."""
+"""Going on from a starter: how gently a treebank of each size tunes it, and the network that the new model has."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.networks.spec import BiLSTMSpec, EncoderSpec, NetworkSpec
+from fewtrees.training.data.hint_sampling import HintSettings
 from fewtrees.utils.settings import Count, NonNegative, Positive, Settings, Share
 
 # A treebank may have this share of stray labels, and still be in the starter's scheme.
 _STRAY_LABELS = 0.02
 _FULL_PACE_WORDS = 12_000
-# Of `max_epochs_share`. More epochs than this add nothing to 100 trees, and make an annotator wait.
-_LEAST_EPOCHS = 3 / 8
+# The least share of `max_epochs_share`. It gives 20 trees about 16 epochs, and more make them worse.
+_LEAST_EPOCHS = 0.12
 # The keys that may differ between two networks whose weights fit each other.
 _FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "depths", "eight_bit")
 
@@ -34,6 +35,10 @@ class StarterSettings(Settings, frozen=True):
     other_scheme_words: NonNegative = 0
     max_epochs_share: Positive = 1.0
     min_rate_share: Positive = 1.0
+    # The starter's own weights take steps that are smaller still, by a share that grows from this one.
+    min_inherited_share: Positive = 1.0
+    # With few trees, more sentences are shown their tags: this much weight more in `hints.shown`.
+    tagged_weight: NonNegative = 0.0
     # An encoder's states let a network learn a few trees by heart. So it takes smaller steps, and often goes without.
     encoder_rate_share: Positive = 1.0
     encoder_dropout: Share = 0.0
@@ -41,17 +46,40 @@ class StarterSettings(Settings, frozen=True):
     unparsed_share: NonNegative | None = None
 
     def most_words(self, has_encoder: bool) -> int:
+        """Return the size of the largest treebank that starts from a starter by itself."""
         return (self.encoder_words if has_encoder else None) or self.words
 
     def epochs_share(self, words: int) -> float:
-        return min(_pace(words), self.max_epochs_share * max(_pace(words) ** 2, _LEAST_EPOCHS))
+        """Return what the usual number of epochs is multiplied by, for a treebank of this size."""
+        return self.max_epochs_share * max(float(_pace(words) ** 1.5), _LEAST_EPOCHS)
 
     def rate_share(self, words: int, has_encoder: bool) -> float:
+        """Return what every step size is multiplied by."""
         return max(_pace(words), self.min_rate_share) * (self.encoder_rate_share if has_encoder else 1)
 
+    def paces(self, names: Iterable[str], inherited: Container[str], words: int) -> dict[str, float]:
+        """Return a further factor on the steps of each of the weights with these names.
+
+        What the starter has learned must move little, and so must the projections that add to its layers. A new tagger
+        starts from nothing, and keeps the usual steps.
+        """
+        paces = {}
+        for name in names:
+            if name.startswith("added.") or (name in inherited and not name.startswith("inputs.gloss.")):
+                paces[name] = max(_pace(words), self.min_inherited_share)
+            elif name.startswith("taggers."):
+                paces[name] = 1 / self.rate_share(words, has_encoder=False)
+        return paces
+
+    def with_more_tags(self, hints: HintSettings, words: int) -> HintSettings:
+        """Return hints that show tags more often. A short training would otherwise hardly learn to parse from them."""
+        weight = self.tagged_weight * (1 - _pace(words))
+        return replace(hints, shown=(*hints.shown, ("given gloss listed", weight))) if weight else hints
+
     def with_dropout(self, network: NetworkSpec, words: int) -> NetworkSpec:
-        """A training that is cut short has less time to overfit, and cannot afford the usual dropout."""
-        factor, least = math.sqrt(self.epochs_share(words) / _pace(words)), self.encoder_dropout * (1 - _pace(words))
+        """Return the network with less dropout, since a short training has less time to overfit."""
+        factor = math.sqrt(self.max_epochs_share)
+        least = self.encoder_dropout * (1 - _pace(words))
 
         def eased(spec: Any) -> Any:
             return replace(spec, dropout=spec.dropout * factor)
@@ -65,28 +93,30 @@ class StarterSettings(Settings, frozen=True):
 
 
 def _pace(words: int) -> float:
+    """Return how far a treebank of this size is on the way to ordinary training, from 0 to 1."""
     return min(math.sqrt(words / _FULL_PACE_WORDS), 1.0)
 
 
 def shares_labels(sentences: list[Sentence], column: str, known: Mapping[str, list[str]]) -> bool:
-    """Whether this column is filled from the starter's labels, subtypes aside."""
+    """Return whether this column is filled from the starter's labels, subtypes aside."""
     labels = [label.partition(":")[0] for s in sentences for word in s.words if (label := getattr(word, column))]
     return bool(labels) and sum(label not in known[column] for label in labels) <= _STRAY_LABELS * len(labels)
 
 
 def fits(network: NetworkSpec, starter: NetworkSpec) -> bool:
-    """Whether `extended` can join them. `starter` may also be that of any earlier model."""
+    """Return whether a network has the sizes of a starter's, or of an earlier model's, so that it can go on from it."""
 
     def sizes(spec: NetworkSpec) -> Any:
-        inputs = {name: spec.inputs.get(name, its) for name, its in starter.inputs.items()}
+        inputs = {name: spec.inputs.get(name, source) for name, source in starter.inputs.items()}
         return _without_free_keys(msgspec.to_builtins([inputs, spec.layers, spec.parser, spec.reads_tags()]))
 
     return all(isinstance(layer, BiLSTMSpec) for layer in starter.layers.values()) and sizes(network) == sizes(starter)
 
 
 def extended(starter: NetworkSpec, network: NetworkSpec) -> NetworkSpec:
-    """The starter's layers read what they did. The inputs that only `network` has are added to that."""
-    inputs, layers = starter.inputs | network.inputs, {}
+    """Return a network whose layers read what the starter's did, with the inputs of `network` added to that."""
+    inputs = starter.inputs | network.inputs
+    layers = {}
     for name, layer in network.layers.items():
         old = starter.layers[name]
         assert isinstance(old, BiLSTMSpec) and isinstance(layer, BiLSTMSpec)
