@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 import safetensors.torch
+import torch
 from helpers import STORED, analyses
 from reviewing import review_app
 from starlette.testclient import TestClient
 
 import fewtrees
 from fewtrees.corpus.drafts import confirmed_by_word
+from fewtrees.training.loop import Chain
 
 
 @pytest.fixture(autouse=True)
@@ -24,20 +26,21 @@ def test_a_model_parses_as_it_did():
     assert analyses(parsed) == analyses(fewtrees.read("plain.conllu"))
 
 
-def test_a_checkpoint_resumes_and_takes_the_same_course(cli):
-    """Its last two epochs show other sentences their tags than that release did, so the weights are not the same."""
-    load = safetensors.torch.load_file
-    saved = load("plain-unfinished/checkpoint/chain-0.safetensors")
+def test_a_checkpoint_resumes_where_it_stopped(cli, monkeypatch):
+    """Its last two epochs draw other random numbers than that release did, so the weights are only close."""
+    epochs, end_epoch = [], Chain._end_epoch
+    monkeypatch.setattr(Chain, "_end_epoch", lambda chain, *rest: (epochs.append(chain.epoch), end_epoch(chain, *rest)))
     command = "train own.conllu -o plain-unfinished --recipe small.toml --epochs 8 --set regime.chains=1 --resume"
     result = cli(*command.split())
     assert result.status == 0, result.err
+    assert epochs == [6, 7]
+    load = safetensors.torch.load_file
     [resumed], [finished] = (
         map(load, Path(name).glob("parser-*.safetensors")) for name in ("plain-unfinished", "plain")
     )
     assert resumed.keys() == finished.keys()
-    names = [name for name in finished if name.startswith("average/")]
-    to_go = sum((saved[name.replace("average/", "network/")] - finished[name]).abs().sum() for name in names)
-    assert sum((resumed[name].float() - finished[name]).abs().sum() for name in names) < to_go / 2
+    vectors = [torch.cat([weights[name].float().flatten() for name in finished]) for weights in (resumed, finished)]
+    assert torch.cosine_similarity(*vectors, 0) > 0.98
 
 
 def test_a_review_opens_with_its_model_its_curve_and_the_corrections_that_it_had_noticed():

@@ -16,7 +16,7 @@ from fewtrees.features.counts.corpus import Corpus, CorpusSample
 from fewtrees.features.counts.examples import RELATION_NUMBERS, TAG_NUMBERS, ExampleCounts
 from fewtrees.features.counts.keys import KEYS, neighbour_keys, word_keys, word_origins
 from fewtrees.features.counts.knowledge import Knowledge
-from fewtrees.features.counts.subtypes import SubtypeCounts
+from fewtrees.features.counts.relations import KeyedWords, RelationCounts
 from fewtrees.features.hints import confirmed_hints
 from fewtrees.training.data.reordering import Reordering, word_order
 
@@ -91,16 +91,18 @@ def test_stored_knowledge_gives_the_same_numbers():
     assert (stored.order, stored.trained_on) == (knowledge.order, knowledge.trained_on)
 
 
-def test_a_subtype_follows_the_words_that_had_it():
+def test_relations_are_counted_by_word_and_by_arc_and_can_be_left_out():
     def phrase(form, tag, relation):
         return Sentence([Word(1, form, upos=tag, head=2, deprel=relation), Word(2, "dog", upos="NOUN", head=0)])
 
     trees = [phrase("my", "PRON", "nmod:poss"), phrase("town", "NOUN", "nmod"), phrase("farm", "NOUN", "nmod")]
-    counts, family = SubtypeCounts().changed(trees), ["nmod", "nmod:poss"]
+    counts, family, words = RelationCounts().changed(trees), ["nmod", "nmod:poss", "unseen"], KeyedWords.of(trees)
     assert counts.new_subtypes(["nmod", "root"]) == ["nmod:poss"]
-    [shares] = counts.shares([phrase("your", "PRON", None), phrase("city", "NOUN", None)], [family])
-    assert shares[0, 1] > 0.5 > shares[2, 1]
-    assert counts.leaving_out(trees).shares(trees[:1], [family])[0][0].tolist() == [1, 0]
+    assert counts.of_words(words, family)[0, :2].tolist() == [[2, 1, 0], [0, 1, 0]]
+    # From "town" to the noun after it, and to the noun before it.
+    arcs = np.array([2, 2]), np.array([3, 1])
+    assert counts.of_arcs(words, *arcs, family)[..., 0].tolist() == [[2, 0, 1], [0, 0, 0]]
+    assert counts.leaving_out(trees).of_arcs(words, *arcs, family)[0, :, 0].tolist() == [1, 0, 0]
 
 
 @pytest.mark.parametrize("seed", range(5))

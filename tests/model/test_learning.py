@@ -36,11 +36,18 @@ def relabelled(sentences, **names):
     return [replace(s, words=[replace(w, deprel=names.get(w.deprel, w.deprel)) for w in s.words]) for s in sentences]
 
 
-def test_the_corpus_and_stated_order_each_teach_the_word_order(starter, invented):
-    alone = las(invented, starter.parser.parse(invented, TAGS))
-    told = learning.with_order(starter.parser, {"obj": "before", "obl": "before", "case": "after", "amod": "after"})
-    assert las(invented, starter.parse(invented, keep=TAGS)) > alone + 0.02
-    assert las(invented, told.parse(invented, TAGS)) > alone + 0.02
+def test_the_corpus_teaches_the_word_order(starter, invented):
+    assert (
+        las(invented, starter.parse(invented, keep=TAGS)) > las(invented, starter.parser.parse(invented, TAGS)) + 0.02
+    )
+
+
+@pytest.mark.parametrize(("side", "head"), [("before", 4), ("after", 2)])
+def test_the_network_reads_stated_word_order(starter, side, head):
+    tags = ["PRON", "NOUN", "ADP", "NOUN", "VERB"]
+    sentence = fewtrees.Sentence([fewtrees.Word(number, "ba", upos=tag) for number, tag in enumerate(tags, 1)])
+    [parsed] = learning.with_order(starter.parser, {"case": side}).parse([sentence], TAGS)
+    assert parsed.words[2].head == head
 
 
 def test_the_same_sentences_get_the_same_trees_in_any_order(starter, invented):
@@ -64,7 +71,11 @@ def test_examples_teach_their_habits_and_subtypes(tmp_path, invented):
     trees = relabelled(invented, amod="nmod", det="det:own")
     examples = written(tmp_path / "examples.conllu", as_text(trees[:20]))
     parsed = fewtrees.load(STARTER, examples=examples).parse(trees[20:], keep=TAGS)
-    pairs = [(g.deprel, p.deprel) for a, b in zip(trees[20:], parsed) for g, p in zip(a.words, b.words, strict=True)]  # noqa: B905
+    pairs = [
+        (g.deprel, p.deprel)
+        for a, b in zip(trees[20:], parsed, strict=True)
+        for g, p in zip(a.words, b.words, strict=True)
+    ]
     for relation in ("nmod", "det:own"):
         assert pairs.count((relation, relation)) > 0.6 * sum(gold == relation for gold, _ in pairs)
     assert_valid(parsed, tmp_path)
@@ -72,7 +83,8 @@ def test_examples_teach_their_habits_and_subtypes(tmp_path, invented):
 
 def test_a_drafts_guesses_are_no_examples(starter, tmp_path, invented):
     drafts = written(tmp_path / "drafts.conllu", as_text(starter.parse(invented[:10], keep=TAGS)))
-    assert fewtrees.load(STARTER, examples=drafts).parser.ensemble.knowledge.examples.arcs() == 0
+    with pytest.warns(fewtrees.InputWarning, match="no confirmed arc"):
+        assert fewtrees.load(STARTER, examples=drafts).parser.ensemble.knowledge.examples.arcs() == 0
 
 
 def test_a_sentence_that_is_left_out_gets_the_tree_that_the_others_give_it(starter, invented):
@@ -109,7 +121,7 @@ def test_a_model_that_reads_no_counts_refuses_examples(cli, tmp_path):
 def test_a_starter_is_trained_in_episodes_by_the_ordinary_trainer(tmp_path):
     trees = [replace(tree, comments=[f"# language = {number % 2}"]) for number, tree in enumerate(sample()[:60])]
     treebank = written(tmp_path / "donors.conllu", as_text(trees))
-    settings = {"episodes.words": 1500, "network.inputs.given.min_count": 1}
-    model = fewtrees.train(treebank, tmp_path / "model", recipe="starter", settings=settings, epochs=2, progress=False)
+    settings = {"episodes.words": 600, "schedule.batch_words": 150, "network.inputs.given.min_count": 1}
+    model = fewtrees.train(treebank, tmp_path / "model", recipe="starter", settings=settings, epochs=8, progress=False)
     assert model.parser.learns_at_once and not model.parser.ensemble.knowledge.examples.tallies
     assert las(trees, model.parse(trees, keep=TAGS)) > 0.2

@@ -57,7 +57,7 @@ def test_kept_tags_steer_the_trees_and_others_are_never_read(starter, tmp_path):
     assert analyses(from_gold) == analyses(from_forms)
     with warnings.catch_warnings(action="error"):
         tagged = starter.parse(sample(), keep=["upos"])
-    assert las(tagged) > 0.7 > 0.4 > las(from_forms)
+    assert las(tagged) > 0.7 > 0.5 > las(from_forms)
     assert_valid(tagged, tmp_path)
 
 

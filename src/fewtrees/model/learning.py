@@ -74,16 +74,16 @@ def with_changes(parser: Parser, added: Sequence[Sentence], removed: Sequence[Se
     parser = _knowing(parser, replace(knowledge, examples=examples, corpus=corpus))
     if parser.is_starter and parser.usual_calibrator:
         parser = replace(parser, calibrator=parser.usual_calibrator.for_examples(examples.arcs()))
-    subtypes = parser.subtypes.changed(added, removed)
-    relations = [*parser.decoder.relations, *subtypes.new_subtypes(parser.decoder.relations)]
-    return replace(parser, subtypes=subtypes, decoder=replace(parser.decoder, relations=relations))
+    habits = parser.habits.changed(added, removed)
+    relations = [*parser.decoder.relations, *habits.new_subtypes(parser.decoder.relations)]
+    return replace(parser, habits=habits, decoder=replace(parser.decoder, relations=relations))
 
 
 def leaving_out(parser: Parser, examples: Sequence[Sentence]) -> Parser:
     """Return a parser in which each of these examples, which it has read, sees all the others but not itself."""
     examples, knowledge = _respelled(parser, examples), _knowledge(parser)
     parser = _knowing(parser, replace(knowledge, examples=knowledge.examples.leaving_out(examples)))
-    return replace(parser, subtypes=parser.subtypes.leaving_out(examples))
+    return replace(parser, habits=parser.habits.leaving_out(examples))
 
 
 def with_order(parser: Parser, order: Mapping[str, Side]) -> Parser:

@@ -11,7 +11,7 @@ from fewtrees.corpus.sentence import COLUMNS, Sentence, count_words, stretches
 from fewtrees.corpus.source_base import BASE
 from fewtrees.errors import warn
 from fewtrees.features.counts.corpus import Corpus
-from fewtrees.features.counts.subtypes import SubtypeCounts
+from fewtrees.features.counts.relations import RelationCounts
 from fewtrees.features.hints import Hint, main_hint
 from fewtrees.features.numbering import group_by_length
 from fewtrees.features.vocabulary import TagColumn
@@ -19,6 +19,7 @@ from fewtrees.language.applying import Guess, features_over, with_guesses_in_gap
 from fewtrees.language.statements import Language
 from fewtrees.model.columns import Columns, spans_of
 from fewtrees.model.decoding.confidence import Calibrator
+from fewtrees.model.decoding.habits import with_habits
 from fewtrees.model.decoding.lemmas import Lemmatizer
 from fewtrees.model.decoding.posterior import Posterior, check_tree_count
 from fewtrees.model.decoding.tagging import TagDecoder, Tagging
@@ -30,7 +31,6 @@ from fewtrees.model.prediction import Passes, predict_tags
 from fewtrees.model.seen import learned_among
 from fewtrees.model.steering import Steering
 from fewtrees.trees.votes import Votes, mean_votes
-from fewtrees.ud.inventory import universal
 from fewtrees.utils.threads import one_blas_thread
 
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
@@ -56,7 +56,7 @@ class Parser:
     # A starter's stored curves, from which `calibrator` is derived as examples are read.
     usual_calibrator: Calibrator | None = None
     corpus: Corpus | None = None
-    subtypes: SubtypeCounts = field(default_factory=SubtypeCounts)
+    habits: RelationCounts = field(default_factory=RelationCounts)
 
     @property
     def learns_at_once(self) -> bool:
@@ -105,7 +105,7 @@ class Parser:
             analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
             needs_hints = self.is_starter or (calibrator and calibrator.by_hint)
             hints = list(map(self.main_hint, given)) if needs_hints else [None] * len(given)
-            if self.is_starter and not is_advised and not self.subtypes.relations:
+            if self.is_starter and not is_advised and not self.habits.relations:
                 shares = [float(analyses[index][1].head_shares.mean()) for index in range(len(given))]
                 if message := advice(hints, shares, self.ensemble.encoder is not None):
                     is_advised = True
@@ -188,7 +188,7 @@ class Parser:
 
         fill("upos", "xpos", "feats")
         votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
-        votes = self._with_subtypes(votes, sentences, tagging.columns)
+        votes = self._with_habits(votes, sentences, tagging.columns)
         choices = self._steered_choices(votes, sentences, tagging)
         # These depend on UPOS, which the rules may have changed.
         fill("feats")
@@ -231,27 +231,12 @@ class Parser:
             for row in range(len(sentences))
         ]
 
-    def _with_subtypes(self, votes: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
-        """Divide each relation's weight among it and the subtypes that only the examples have."""
-        relations = self.decoder.relations
-        voted = {relation for ensemble in (self.ensemble, *self.guests) for relation in ensemble.relations}
-        families: dict[str, list[str]] = {}
-        for subtype in relations[len(voted) :]:
-            families.setdefault(universal(subtype), [universal(subtype)]).append(subtype)
-        if not families:
+    def _with_habits(self, votes: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
+        if not (self.habits.relations and self.decoder.relations):
             return votes
-        spans = spans_of(sentences)
-        tagged = [self.ensemble.respelled(Sentence(columns[span].tagged())) for span in spans]
-        divisions = self.subtypes.shares(tagged, list(families.values()))
-        divided = []
-        for ballot, span in zip(votes, spans, strict=True):
-            weights = np.pad(ballot.relations, ((0, 0), (0, len(relations) - ballot.relations.shape[1])))
-            words = span.start + ballot.arcs // ballot.heads.shape[1]
-            for family, shares in zip(families.values(), divisions, strict=True):
-                numbers = list(map(relations.index, family))
-                weights[:, numbers] = weights[:, numbers[:1]] * shares[words]
-            divided.append(replace(ballot, relations=weights))
-        return divided
+        voted = {relation for ensemble in (self.ensemble, *self.guests) for relation in ensemble.relations}
+        tagged = [self.ensemble.respelled(Sentence(columns[span].tagged())) for span in spans_of(sentences)]
+        return with_habits(votes, tagged, self.habits, self.decoder.relations, len(voted))
 
     def _fill_lemmas(self, columns: Columns, passes: Passes, stems: list[str | None]) -> None:
         """Fill in the missing lemmas: from the tables, or else with the glosses' stems, or else by the networks."""
