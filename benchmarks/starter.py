@@ -24,6 +24,7 @@ from filelock import FileLock
 import fewtrees
 from fewtrees.features.counts.knowledge import STATED_RELATIONS
 from fewtrees.features.hints import count_tags
+from fewtrees.language.statements import Language
 from fewtrees.model import learning
 from fewtrees.training.data.reordering import word_order
 from fewtrees.ud.inventory import universal
@@ -142,7 +143,7 @@ def measure(setting, language, part):
     if setting.without == "translations":
         gold = [replace(sentence, comments=[]) for sentence in gold]
     if "order" in setting.given:
-        model = model.with_parser(learning.with_order(model.parser, usual_sides(language)))
+        model = model.with_parser(learning.with_language(model.parser, Language(order=usual_sides(language))))
     parser, _ = model.adapted(gold, keep)
     if setting.without == "corpus":
         parser = learning.with_corpus(parser, None)
