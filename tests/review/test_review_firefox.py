@@ -68,7 +68,10 @@ class Firefox:
 @contextmanager
 def firefox(program, profile):
     profile.mkdir()
-    written(profile / "user.js", 'user_pref("marionette.port", 0);')
+    # Without names or a proxy, Firefox's own services can reach no other host.
+    preferences = {"marionette.port": 0, "network.dns.disabled": True, "network.proxy.type": 0}
+    lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items())
+    written(profile / "user.js", "".join(lines))
     with subprocess.Popen([program, "--headless", "--marionette", "--profile", profile]) as process:
         try:
             port = wait_for(lambda: (path := profile / "MarionetteActivePort").exists() and path.read_text())
