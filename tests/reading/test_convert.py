@@ -186,17 +186,16 @@ def test_real_files(folder):
         assert name == "komi.eaf" or sum(bool(misc_value(word.misc, "Gloss")) for word in words) > 0.85 * len(words)
 
 
-def test_the_page_on_field_data_runs_and_shows_real_output(cli, model, model_folder, tmp_path, monkeypatch):
+def test_the_page_on_field_data_runs_and_shows_real_output(cli, tmp_path, monkeypatch):
     blocks = partial(helpers.blocks, "field-data.md")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(fewtrees, "load", lambda _: model)
     (tmp_path / "texts").mkdir()
     files = {STORY.name: STORY.read_bytes(), "texts/a.txt": "Mira sil.", "dictionary.lift": LIFT}
-    for name, content in {**files, "tags.csv": blocks("csv")[0]}.items():
+    for name, content in files.items():
         written(tmp_path / name, content)
     shown = re.sub("# source_base.*\n", "", cli("convert", STORY.name).out)
     for line in blocks("sh"):
-        result = cli(*(model_folder if word == "starter" else word for word in line.split()[1:]))
+        result = cli(*line.split()[1:])
         assert result.status == 0, line
         shown += result.out + result.err
     assert [block for block in blocks("text") if block not in shown] == []

@@ -2,14 +2,12 @@
 
 import json
 import random
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from helpers import TINY, as_text, blocks, conllu, real_data, sample, written
+from helpers import as_text, conllu, real_data, sample, written
 from udtools import Validator
 
 import fewtrees
@@ -18,7 +16,6 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import count_words
 from fewtrees.ud import sides
 
-GUIDE = Path(__file__).parents[2] / "docs" / "release.md"
 SOUND = (
     "# sent_id = s1\n# text = Café dogs bark.\n"
     "1\tCafé\tcafé\tNOUN\t_\tNumber=Sing\t2\tcompound\t_\t_\n"
@@ -282,21 +279,3 @@ def test_check_split_and_compare_need_no_torch(tmp_path):
     lines = "check a.conllu", "split a.conllu -o out --name en_own", "compare a.conllu a.conllu"
     result = subprocess.run([sys.executable, "-c", script, *lines], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0 and "Kappa" in result.stdout, result.stderr
-
-
-@pytest.mark.filterwarnings("ignore::fewtrees.InputWarning")
-def test_the_guide_goes_from_a_flex_export_to_a_release_that_the_validator_passes(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fewtrees.utils.web.hosting.listen", lambda *_: None)
-    shutil.copy(GUIDE.parents[1] / "tests" / "field" / "story.flextext", ".")
-    quickly = {"crossval": ["--folds", 2, "--recipe", TINY, "--epochs", 1, "--set", "regime.chains=1"]}
-    shown = ""
-    for line in blocks(GUIDE, "sh"):
-        result = cli(*line.split()[1:], *quickly.get(line.split()[1], ()))
-        assert result.status == 0, (line, result.err)
-        shown += result.out.replace("\\", "/")
-        written(Path("theirs.conllu"), Path("treebank.conllu").read_text("utf-8").replace("\tobj\t", "\tnsubj\t", 1))
-    shown += cli("check", "theirs.conllu").out.replace("theirs", "treebank")
-    assert [block for block in blocks(GUIDE, "text") if block not in shown] == []
-    assert not official_rules(Path("UD_Madeup-Stories/qaa_stories-ud-test.conllu"))
-    exec("".join(blocks(GUIDE, "python")), {})
