@@ -1,6 +1,7 @@
 """Write commands.md from the commands' own help: `python docs/generate_commands.py`."""
 
 import inspect
+from collections import Counter
 from enum import Enum
 from pathlib import Path
 from typing import get_args, get_type_hints
@@ -17,23 +18,45 @@ OPENING = """\
 This page lists every command with its options, as `fewtrees COMMAND --help` does. `fewtrees --version` prints the
 version. The [reference](reference.md) describes the files, the limits and the exit status.
 """
+# An option that means the same in at least so many commands is explained once, at the end.
+SHARED_FROM = 3
 
 
 def page():
     commands = typer.main.get_command(app).commands
     index = [f"| [`{name}`](#fewtrees-{name}) | {paragraphs(command)[0]} |" for name, command in commands.items()]
-    sections = [section(name, command) for name, command in commands.items()]
-    return "\n".join([OPENING, "| Command | What it does |", "|---|---|", *index, "", *sections])
+    uses = Counter(option for command in commands.values() for option in explained(command))
+    shared = sorted(option for option, count in uses.items() if count >= SHARED_FROM and option[0].startswith("--"))
+    sections = [section(name, command, shared) for name, command in commands.items()]
+    closing = f"## Shared options\n\n{table(shared)}\n"
+    return "\n".join([OPENING, "| Command | What it does |", "|---|---|", *index, "", *sections, closing])
 
 
-def section(name, command):
+def section(name, command, shared):
     hints = get_type_hints(command.callback)
-    shown = [(parameter, usage(parameter, hints)) for parameter in command.params if not parameter.hidden]
-    needed = [text for parameter, text in shown if parameter.required or is_argument(parameter)]
-    synopsis = " ".join(["fewtrees", name, *needed, *["[OPTIONS]"] * (len(needed) < len(shown))])
-    rows = [f"| `{escaped(text)}` | {escaped(meaning(parameter))} |" for parameter, text in shown]
-    table = "\n".join(["| Argument or option | Meaning |", "|---|---|", *rows])
-    return "\n\n".join([f"## `fewtrees {name}`", *paragraphs(command), f"```text\n{synopsis}\n```", table]) + "\n"
+    shown = [parameter for parameter in command.params if not parameter.hidden]
+    needed = [usage(parameter, hints) for parameter in shown if parameter.required or is_argument(parameter)]
+    synopsis = " ".join(["fewtrees", name, *needed])
+    if len(needed) < len(shown):
+        synopsis += " [OPTIONS]"
+    parts = [f"## `fewtrees {name}`", *paragraphs(command), f"```text\n{synopsis}\n```"]
+    options = explained(command)
+    if particular := [option for option in options if option not in shared]:
+        parts.append(table(particular))
+    if flags := [f"`{text.split()[0]}`" for text, help_text in options if (text, help_text) in shared]:
+        parts.append(f"[Shared options](#shared-options): {', '.join(flags)}.")
+    return "\n\n".join(parts) + "\n"
+
+
+def explained(command):
+    """Return each of a command's arguments and options, as its usage and its meaning."""
+    hints = get_type_hints(command.callback)
+    return [(usage(parameter, hints), meaning(parameter)) for parameter in command.params if not parameter.hidden]
+
+
+def table(options):
+    rows = [f"| `{escaped(text)}` | {escaped(help_text)} |" for text, help_text in options]
+    return "\n".join(["| Argument or option | Meaning |", "|---|---|", *rows])
 
 
 def paragraphs(command):

@@ -24,7 +24,6 @@ QUICKLY = {
     "train": ["--recipe", TINY, "--epochs", 2, "--set", "regime.chains=1"],
     "distill": ["--epochs", 1, "--set", "raw.borrowing.source_words=100"],
     "crossval": ["--folds", 2, "--recipe", TINY, "--epochs", 1, "--set", "regime.chains=1"],
-    "audit": ["--model", "model"],
 }
 
 

@@ -1,1 +1,1 @@
-"""Reading files and running text into sentences. Nothing here needs a parser."""
+"""Any input to sentences: running text through `tokenizer`, and files through the readers in `corpus.formats`."""

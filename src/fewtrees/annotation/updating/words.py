@@ -110,7 +110,7 @@ class WordMerge:
 
     @property
     def _has_room(self) -> bool:
-        """Whether a word can be added here, which it cannot be right after one that is fixed."""
+        """Whether a word can be added here without disturbing a multiword token or an empty node before it."""
         previous = self.words[-1].stored if self.words else None
         return not (previous and previous.is_fixed)
 

@@ -207,7 +207,7 @@ def _details(host: ElanTier, family: set[ElanTier], meanings: list[str], choices
 
 
 def _find_lines(speech: Speech, tiers: list[ElanTier], choices: Choices) -> None:
-    """Give their roles to the tiers that have one value for a whole sentence."""
+    """Assign roles to the tiers that have one value for a whole sentence."""
     unit, parts = speech.unit, speech.word or speech.morph
     if parts and "text" not in choices.roles:
         # The text is the line that the words spell, whatever it is called.

@@ -104,7 +104,7 @@ def _shown(value: object) -> str:
 
 
 def _regularity(lines: Sequence[str], separator: str) -> tuple[int, int]:
-    """Return how many rows this separator gives one width, and that width."""
+    """Return how many rows have the commonest number of cells when split at this separator, and that number."""
     widths = Counter(len(_cells(line[:10_000], separator)) for line in lines)
     rows, width = max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
     # Commas may be as regular inside the cells of a file with tabs. But tabs inside cells are not in the header.

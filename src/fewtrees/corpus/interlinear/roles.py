@@ -52,9 +52,9 @@ class Choices:
 def assign_line_roles(tiers: Sequence[Tier], rows: Sequence[Row], choices: Choices) -> None:
     """Settle the roles of tiers that hold a line for each sentence. They come with the roles that names suggest."""
     casting = _Casting(tiers, rows, choices)
-    casting.test_references()
+    casting.clear_misnamed_references()
     if text := casting.find_text():
-        casting.test_lines(text)
+        casting.clear_misnamed_lines(text)
         casting.find_lines(text)
 
 
@@ -131,8 +131,8 @@ class _Casting:
     def spells(self, tier: Tier, other: Tier) -> bool:
         return are_alike(self.pairs(tier, other))
 
-    def test_references(self) -> None:
-        """Free a tier that is called a reference, but holds sentences."""
+    def clear_misnamed_references(self) -> None:
+        """Clear the role of each tier that is called a reference, but holds sentences."""
         for tier in self.suggested("reference"):
             if mostly(tier.values, lambda value: " " in value and not any(map(str.isdecimal, value)), 0.3):
                 tier.role = None
@@ -164,8 +164,8 @@ class _Casting:
         # Its morphemes may fit the glosses better than the text above them does.
         return self.give("text", lambda tier: best is not None and (tier is best or self.spells(tier, best)))
 
-    def test_lines(self, text: Tier) -> None:
-        """Take its role from each tier whose name misleads."""
+    def clear_misnamed_lines(self, text: Tier) -> None:
+        """Clear the role of each tier whose content does not fit the role that its name suggests."""
         for tier in self.suggested("text"):
             if tier is not self.holder("text"):
                 tier.role = None

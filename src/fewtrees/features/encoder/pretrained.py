@@ -154,9 +154,10 @@ class Encoder:
         return list(map(torch.cat, parts))
 
     def _padded_length(self, ids: list[int]) -> int:
-        """Return the length to which a window is padded, with the tokenizer's marks around it.
+        """Return the length to which a window of subword IDs is padded, counting the start and end marks.
 
-        It depends on that window alone, because rounding to 8 bits would magnify the least change in a sum.
+        The length never depends on the rest of the batch. Other padding would change the sums slightly, and
+        rounding to 8 bits would magnify that, so a sentence's states would depend on its neighbours.
         """
         marks = len(self._opening + self._closing)
         length = len(ids) + marks + 1

@@ -1,4 +1,4 @@
-"""What a model records of its encoder, and what it gives one to read. Neither needs torch."""
+"""A model's record of which encoder it uses, and the passages that an encoder reads. Neither needs torch."""
 
 from collections.abc import Sequence
 from itertools import accumulate
