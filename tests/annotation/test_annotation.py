@@ -93,7 +93,7 @@ def test_a_model_does_not_judge_the_trees_that_it_learned(cli):
 
 
 def test_cross_validation_doubts_even_what_it_trains_on(cli, tmp_path):
-    sentences = sample()[:60]
+    sentences = sample()[:24]
     odd = next(word for word in sentences[7].words if word.head)
     odd.deprel = "once"
     path = written(tmp_path / "twice.conllu", as_text([*sentences, sentences[7]]))

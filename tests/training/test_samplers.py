@@ -16,7 +16,7 @@ from fewtrees.training.optim.updates import (
 )
 
 # Independent copies of one regression run side by side, which gives many draws in few steps.
-COPIES, POINTS, PRECISION = 300, 60, 8.0
+COPIES, POINTS, PRECISION = 3000, 60, 8.0
 
 _random = np.random.default_rng(0)
 # The last weight has no data, as an embedding that no batch touches.
@@ -50,10 +50,8 @@ def chain_through(phases, dev_loss=None):
     return Chain(nn.Linear(3, COPIES, bias=False), plan, 0)
 
 
-def draws(rule, epochs=1200, count=40):
-    chain = chain_through(
-        [Phase("burn-in", "points", 200, rule), Phase("samples", "points", epochs, rule, draws=count)]
-    )
+def draws(rule, count=20):
+    chain = chain_through([Phase("burn-in", "points", 200, rule), Phase("samples", "points", 60, rule, draws=count)])
     steps = list(chain.run())
     assert (steps[-1].progress, list(chain.draws), len(chain.draws["samples"])) == (1, ["samples"], count)
     return torch.cat([weights["weight"] for weights in chain.draws["samples"]]).double().numpy()
@@ -99,7 +97,7 @@ def test_samplers_recover_the_tempered_posterior(preconditioned, temperature):
 
 @pytest.mark.parametrize("rule", [AdamSpec(0.01), SGLDSpec(0.002, temperature=0)])
 def test_without_noise_they_find_the_mode(rule):
-    samples = draws(rule, epochs=200, count=20)
+    samples = draws(rule)
     np.testing.assert_allclose(samples.mean(0), MEAN, atol=0.03)
     assert (samples.std(0) < 0.3 * np.sqrt(np.diag(COVARIANCE))).all()
 

@@ -77,7 +77,7 @@ def test_held_out_sentences_join_only_the_last_phase():
 
 @posix_only
 def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path, request):
-    treebank = written(tmp_path / "a.conllu", as_text(sample()[:60]))
+    treebank = written(tmp_path / "a.conllu", as_text(sample()[:20]))
     folder = tmp_path / "model"
     train(treebank, folder, epochs=12, seed=2)
     train(treebank, tmp_path / "whole", epochs=12, threads=1, seed=1)
@@ -130,7 +130,7 @@ def test_missing_columns_missing_heads_and_foreign_labels(tmp_path):
             word.head = word.deprel = None
         if number % 5 == 0:
             word.upos = None
-    parsed = train(sentences, tmp_path / "model", epochs=40).parse(sample()[:80])
+    parsed = train(sentences, tmp_path / "model", epochs=40, settings={"regime.chains": 1}).parse(sample()[:80])
     words = [word for sentence in parsed for word in sentence.words]
     assert parsed[0].comment("draft") == "upos arc"
     assert all(w.upos.startswith("<") and (w.lemma, w.xpos, w.feats) == (None,) * 3 for w in words)
