@@ -55,7 +55,7 @@ class Steering:
         n = len(words)
         # An arc that the model did not label has the relations that its word has under all its other heads.
         pooled = self._shares(votes.relation_shares(np.arange(1, n + 1)))
-        is_after = np.arange(1, n + 1)[:, None] > np.arange(n + 1)
+        is_after = (np.arange(1, n + 1)[:, None] > np.arange(n + 1)).astype(np.int64)
         by_side = [self._weighed(pooled, np.arange(n), np.full(n, side), wanted)[1] for side in (0, 1)]
         factors = np.where(is_after, by_side[1][:, None], by_side[0][:, None])
         shares = self._shares(votes.relations)
@@ -96,7 +96,7 @@ class Steering:
 
     def _shares(self, weights: Floats) -> Floats:
         """Turn [m, R] weights into distributions over the relations that an arc between two words can have."""
-        shares = weights / weights.sum(1, keepdims=True).clip(1e-300) + _FLOOR
+        shares: Floats = weights / weights.sum(1, keepdims=True).clip(1e-300) + _FLOOR
         if self.root_relation in self.relations and len(self.relations) > 1:
             shares[:, self.relations.index(self.root_relation)] = 0
         shares /= shares.sum(1, keepdims=True)
@@ -107,7 +107,7 @@ class Steering:
 
         `places` are the arcs' dependents, and `sides` is 1 for one that stands after its head.
         """
-        weights = self._by_side[sides.astype(np.int64)]
+        weights = self._by_side[sides]
         shares = shares * weights
         factors = shares.sum(1)
         shares /= factors[:, None]
