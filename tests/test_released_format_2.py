@@ -43,6 +43,17 @@ def test_a_checkpoint_resumes_where_it_stopped(cli, monkeypatch):
     assert torch.cosine_similarity(*vectors, 0) > 0.98
 
 
+def test_a_checkpoint_that_stopped_before_it_had_copied_its_starter_begins_again(cli):
+    checkpoint = Path("plain-unfinished/checkpoint")
+    job = json.loads((checkpoint / "job.json").read_bytes())
+    (checkpoint / "job.json").write_text(json.dumps(job | {"origin": "the starter of that release"}))
+    command = "train own.conllu -o plain-unfinished --recipe small.toml --epochs 8 --set regime.chains=1 --resume"
+    assert "differs from this training in its starting model" in cli(*command.split()).err
+    (checkpoint / "chain-0.safetensors").unlink()
+    result = cli(*command.split())
+    assert result.status == 0, result.err
+
+
 def test_a_review_opens_with_its_model_its_curve_and_the_corrections_that_it_had_noticed():
     path = Path("review.conllu")
     before = list(fewtrees.read(path))

@@ -73,8 +73,17 @@ class Checkpoint:
             yield
         shutil.rmtree(self.folder)
 
-    def has_job(self) -> bool:
-        return self._job_path.exists()
+    def can_resume(self) -> bool:
+        """Tell whether a job is stored that can go on.
+
+        An earlier release's job cannot, if it stopped before it had copied its starter's weights into each chain:
+        that starter is no longer at hand. No chain had begun to train by then.
+        """
+        if not self._job_path.exists():
+            return False
+        job = self.job()
+        lacks_a_chain = not all(self.chain_path(number).exists() for number in range(job.recipe.regime.chains))
+        return not (job.format < FORMAT and job.origin and lacks_a_chain)
 
     def has_progress(self) -> bool:
         """Tell whether any weights have been saved: a chain's, a tuned encoder's or a teacher's."""
@@ -119,7 +128,7 @@ class Checkpoint:
     def earlier_recipe(self) -> Recipe | None:
         """Return the stored recipe if an earlier release began the training, since named recipes change."""
         teacher = self.folder / TEACHER
-        if self.has_job():
+        if self.can_resume():
             job = self.job()
             return job.recipe if job.format < FORMAT else None
         if (teacher / MANIFEST).exists():

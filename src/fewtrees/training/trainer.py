@@ -154,7 +154,7 @@ class Trainer:
     def _prepare(self, job: Job, training: Training, checkpoint: Checkpoint) -> Job:
         """Start or resume the job's checkpoint, and store in it the encoder's states and the chains' first weights."""
         resources = training.resources
-        if self.options.resume and checkpoint.has_job():
+        if self.options.resume and checkpoint.can_resume():
             checkpoint.check_resumes(job, resources.from_starter)
             job = checkpoint.job()
         else:
