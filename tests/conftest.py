@@ -1,4 +1,5 @@
 import io
+import math
 import os
 import shutil
 import sys
@@ -17,6 +18,7 @@ from fewtrees.cli import main
 from fewtrees.training import trainer
 from fewtrees.training.chains import run_chain, run_chains
 from fewtrees.training.checkpoint import Checkpoint
+from fewtrees.utils import progress
 from fewtrees.utils.threads import use_threads
 
 # The tests' tensors are too small to gain from more.
@@ -46,6 +48,13 @@ def chains_in_this_process():
 def cache_of_the_tests(tmp_path_factory):
     """The receipts for the tests' outputs stay out of the developer's own cache."""
     with patch.dict(os.environ, FEWTREES_CACHE=str(tmp_path_factory.mktemp("cache"))):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_timed_lines():
+    """What a command prints must not depend on how busy the machine is."""
+    with patch.object(progress, "_LOG_SECONDS", math.inf):
         yield
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import assert_scores_alike, sample
+from helpers import STORED, assert_scores_alike, sample
 
 from fewtrees.features.encoder import products
 from fewtrees.features.encoder.eight_bit import EightBitLinear
@@ -81,9 +81,10 @@ def test_a_second_thread_changes_no_bit_of_a_gradient():
     assert all(torch.equal(*pair) for pair in zip(*gradients, strict=True))
 
 
-def test_parsing_does_not_import_torch():
-    parse = "import sys, fewtrees; fewtrees.load('starter').parse('We ate.'); print('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", parse], capture_output=True, text=True).stdout == "False\n"
+def test_parsing_with_a_network_that_reads_no_counts_does_not_import_torch():
+    parse = "import sys, fewtrees; fewtrees.load(sys.argv[1]).parse('We ate.'); print('torch' in sys.modules)"
+    command = [sys.executable, "-c", parse, STORED.with_name("format-2") / "plain"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")
