@@ -22,10 +22,12 @@ def text(tmp_path, monkeypatch):
     return written(tmp_path / "text.txt", " ".join(sentence.text for sentence in sample()))
 
 
-def test_workers_write_the_same_file(cli, text):
-    alone = cli("parse", GRAPH, text, "--ranges", "--threads", 1)
-    assert alone.out.count("# sent_id") > 50
-    assert cli("parse", GRAPH, text, "--ranges", "--workers", 2) == alone
+def test_workers_write_the_same_file_and_go_by_the_language_file(cli, text, tmp_path):
+    command = "parse", GRAPH, text, "--ranges"
+    language = written(tmp_path / "language.toml", '[order]\nnsubj = "after"\n')
+    alone = cli(*command, "--language", language, "--threads", 1)
+    assert alone.out.count("# sent_id") > 50 and alone.out != cli(*command, "--threads", 1).out
+    assert cli(*command, "--language", language, "--workers", 2) == alone
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot freeze a process by a signal")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fewtrees.corpus.sentence import Sentence, Word, count_words, stretches
 from fewtrees.errors import InputError
+from fewtrees.language.statements import Language
 from fewtrees.model.storage.manifest import Source
 from fewtrees.reading.reader import Reader
 from fewtrees.reading.tokenizer.segmenter import Segmenter
@@ -33,15 +34,22 @@ class RawText(Settings, frozen=True):
 
 
 def read_raw(
-    paths: Sequence[StrPath], segmenter: Segmenter, words: int, encoding: str | None, say: Callable[[str], None]
+    paths: Sequence[StrPath],
+    segmenter: Segmenter,
+    language: Language,
+    words: int,
+    encoding: str | None,
+    say: Callable[[str], None],
 ) -> tuple[list[Sentence], list[Source]]:
     """Read about `words` words from the files, and return the sentences and a record of each file.
 
-    A CoNLL-U file gives only its words.
+    A CoNLL-U file gives only its words, and glossed text has its clitics split as the `language` says.
     """
+    # With no source, the reader does not warn of entries that match nothing, as none would in plain text.
+    reader = Reader(segmenter, language=replace(language, source=None))
     sentences, sources = [], []
     for path in paths:
-        usable = (s for s in Reader(segmenter).files([path], None, encoding) if len(s.words) <= _LONGEST)
+        usable = (s for s in reader.files([path], None, encoding) if len(s.words) <= _LONGEST)
         read = next(stretches(map(words_alone, usable), words // len(paths)), [])
         if not read:
             raise InputError(f"holds no sentence of up to {_LONGEST} words. Give a file of running text.", path)

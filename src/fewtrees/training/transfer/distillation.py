@@ -47,7 +47,7 @@ def distill(teacher: Path, raw: Sequence[StrPath], folder: Path, trainer: Traine
     data = _teachers_data(teacher, model.manifest, raw, options).thinned(recipe.held_out)
     data = replace(data, train=[with_standard_glosses(sentence, language) for sentence in data.train])
     text, sources = read_raw(
-        raw, model.segmenter, recipe.raw.borrowing.source_words, options.encoding, options.reporter.say
+        raw, model.segmenter, language, recipe.raw.borrowing.source_words, options.encoding, options.reporter.say
     )
     text = unknown_to(data, text)
     if not text and not data.train:

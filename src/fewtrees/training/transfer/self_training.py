@@ -33,7 +33,9 @@ def with_raw_text(
     if not paths:
         return data, resources
     segmenter = resources.segmenter or train_segmenter(data.train, recipe.segmenter)
-    text, sources = read_raw(paths, segmenter, recipe.raw.words, options.encoding, options.reporter.say)
+    text, sources = read_raw(
+        paths, segmenter, resources.language, recipe.raw.words, options.encoding, options.reporter.say
+    )
     data = replace(data, sources=data.sources + sources)
     resources = _with_counted_vectors(resources, text, data, recipe)
     unlabelled = recipe.raw.borrowing.cut(unknown_to(data, text))
