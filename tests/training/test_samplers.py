@@ -50,11 +50,13 @@ def chain_through(phases, dev_loss=None):
     return Chain(nn.Linear(3, COPIES, bias=False), plan, 0)
 
 
-def draws(rule, count=20):
-    chain = chain_through([Phase("burn-in", "points", 200, rule), Phase("samples", "points", 60, rule, draws=count)])
+def draws(rule, epochs=60, count=20):
+    """The later half of the samples, in which a preconditioner has been frozen for some time."""
+    phases = [Phase("burn-in", "points", 200, rule), Phase("samples", "points", epochs, rule, draws=count)]
+    chain = chain_through(phases)
     steps = list(chain.run())
     assert (steps[-1].progress, list(chain.draws), len(chain.draws["samples"])) == (1, ["samples"], count)
-    return torch.cat([weights["weight"] for weights in chain.draws["samples"]]).double().numpy()
+    return torch.cat([weights["weight"] for weights in chain.draws["samples"][count // 2 :]]).double().numpy()
 
 
 def test_a_clipped_step_is_as_long_as_the_limit_and_points_the_same_way():
@@ -88,7 +90,7 @@ def test_samplers_recover_the_tempered_posterior(preconditioned, temperature):
         rule = PreconditionedSGLDSpec(0.012, temperature, temperature < 1, damping=5, freeze_after=500)
     else:
         rule = SGLDSpec(0.001, temperature)
-    samples = draws(rule)
+    samples = draws(rule, epochs=400 if preconditioned else 100)
     spread = np.sqrt(np.diag(COVARIANCE) * temperature)
     np.testing.assert_allclose((samples.mean(0) - MEAN) / spread, 0, atol=0.12)
     scale = np.outer(spread, spread)
