@@ -81,7 +81,7 @@ def test_however_text_is_saved_it_gets_the_same_trees(model, name, content, tmp_
 
 def test_another_encoding_must_be_named(model, tmp_path):
     path = written(tmp_path / "a.txt", TEXT.encode("cp1252"))
-    with pytest.raises(InputError, match=r"a.txt, line 1: byte 0xE9 .*--encoding"):
+    with pytest.raises(InputError, match=r"a.txt, line 1: byte 0xE9, .*the caf\?.*--encoding"):
         list(model.parse_files(path))
     assert analyses(model.parse_files(path, encoding="cp1252")) == analyses(model.parse(TEXT))
 

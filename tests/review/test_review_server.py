@@ -257,9 +257,9 @@ def test_the_starter_drafts_a_flex_file_and_a_corrected_tag_moves_its_arcs(tmp_p
     client = started(STORY, None, output=tmp_path / "bank.conllu")
     view = send(client)
     before = [word["deprel"] for word in view["sentence"]["words"]]
-    edit = {"action": "set", "sentence": 0, "word": 4, "values": {"upos": "ADP"}}
+    edit = {"action": "set", "sentence": 0, "word": 4, "values": {"upos": "NUM"}}
     after = send_edit(client, edit)["sentence"]["words"]
-    assert view["model"] == "starter" and "root" in before and before[3] != after[3]["deprel"] == "case"
+    assert view["model"] == "starter" and "root" in before and before[3] != after[3]["deprel"] == "nummod"
 
 
 def test_a_refused_start_says_why_and_leaves_nothing(cli, tmp_path, monkeypatch):

@@ -256,6 +256,8 @@ def test_waiting_requests_share_a_batch_and_a_faulty_one_is_refused_alone():
             raise fewtrees.InputError("bad")
         return sentences
 
+    annotation.model = SimpleNamespace(reads_corpus=False)
+
     def start(text):
         gate.wait()
         sentences = iter([fewtrees.Sentence([fewtrees.Word(1, form)]) for form in text.split()])
