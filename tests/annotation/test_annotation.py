@@ -97,7 +97,8 @@ def test_cross_validation_doubts_even_what_it_trains_on(cli, tmp_path):
     odd = next(word for word in sentences[7].words if word.head)
     odd.deprel = "once"
     path = written(tmp_path / "twice.conllu", as_text([*sentences, sentences[7]]))
-    result = cli("audit", path, "--json", "--recipe", TINY, "--epochs", 3, "--threads", 1)
+    options = "--recipe", TINY, "--set", "regime.chains=1", "--epochs", 3, "--threads", 1
+    result = cli("audit", path, "--json", *options)
     # Only a judge that saw neither copy has never heard of the label.
     doubts = [s["probability"] for s in json.loads(result.out) if s["annotated"]["relation"] == "once"]
     assert len(doubts) == 2 and max(doubts) < 0.001

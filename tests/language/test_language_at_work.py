@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import udtools
 from glossed_story import export, stated
-from helpers import GRAPH, SAMPLE, TINY, all_trees, assert_valid, conllu, sample, written
+from helpers import GRAPH, TINY, all_trees, as_text, assert_valid, conllu, sample, written
 
 import fewtrees
 from fewtrees.corpus import drafts
@@ -190,7 +190,7 @@ def test_a_review_keeps_its_own_file_and_applies_a_change_to_its_drafts(tmp_path
 
 
 def test_a_trained_model_remembers_its_language_file(tmp_path, cli):
-    treebank = Path(shutil.copy(SAMPLE, tmp_path / "treebank.conllu"))
+    treebank = written(tmp_path / "treebank.conllu", as_text(sample()[:12]))
     path = written(path_beside(treebank), f'{ALL_CLITICS}[tags]\ncomp = "ADJ"\n[features]\nNSG = "Number=Dual"\n')
     fewtrees.train(treebank, tmp_path / "model", recipe=TINY, epochs=1, from_model="none", progress=False)
     path.unlink()

@@ -26,7 +26,8 @@ def assert_agrees_with_udtools(gold, system):
         assert (score.precision, score.recall, score.f1) == (theirs.precision, theirs.recall, theirs.f1)
 
 
-@pytest.mark.parametrize("system", real_data("conll17/*/*.conllu"))
+# Stanford's system kept the baseline's words and sentences, so one of its files is enough.
+@pytest.mark.parametrize("system", real_data("conll17/udpipe-baseline/*") + real_data("conll17/stanford/tr.conllu"))
 def test_shared_task_outputs_score_as_officially(system):
     [gold] = system.parents[2].glob(f"ud-2.0/*/{system.stem}-ud-test.conllu")
     assert_agrees_with_udtools(gold, system)

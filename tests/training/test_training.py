@@ -101,17 +101,17 @@ def test_a_seed_gives_one_model_on_any_number_of_cores_and_after_a_kill(tmp_path
     assert stored(folder) == stored(tmp_path / "whole") and not (folder / "checkpoint").exists()
 
 
-@pytest.mark.parametrize("stop", [1, 6, 7, 9])
-def test_a_chain_restored_in_any_phase_ends_where_an_unbroken_one_does(stop, tmp_path):
-    job, checkpoint = plan_job(sample()[:20], [], load_recipe(TINY), 10), tmp_path / "chain"
+def test_a_chain_restored_in_any_phase_ends_where_an_unbroken_one_does(tmp_path):
+    job = plan_job(sample()[:20], [], load_recipe(TINY), 10)
     whole = build_chain(job, 0, "cpu")
     for step in whole.run():
-        if step.ends_epoch and whole.epoch == stop:
-            save_chain(whole, checkpoint)
-    resumed = build_chain(job, 0, "cpu")
-    SavedChain(checkpoint).restore(resumed)
-    assert sum(step.ends_epoch for step in resumed.run()) == 10 - stop
-    torch.testing.assert_close(resumed.draws, whole.draws, rtol=0, atol=0)
+        if step.ends_epoch:
+            save_chain(whole, tmp_path / f"epoch-{whole.epoch}")
+    for stop in (1, 6, 7, 9):
+        resumed = build_chain(job, 0, "cpu")
+        SavedChain(tmp_path / f"epoch-{stop}").restore(resumed)
+        assert sum(step.ends_epoch for step in resumed.run()) == 10 - stop
+        torch.testing.assert_close(resumed.draws, whole.draws, rtol=0, atol=0)
 
 
 def test_one_sentence_trains_and_says_not_to_trust_it(cli, tmp_path):
