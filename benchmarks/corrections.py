@@ -1,10 +1,10 @@
 """How many arcs a linguist must correct on the way to a treebank of 200 sentences.
 
-    python benchmarks/corrections.py [--dev] [--retrain-only] [--name NAME] [LANGUAGE...]
+    python benchmarks/corrections.py [--dev] [--retrain-only] [--name NAME] [LANGUAGE... | plot]
 
 The linguist has tags and glosses, opens each sentence in turn, corrects every wrong head or relation, and presses
 Retrain whenever the review page would ask. Each training has one chain. With --retrain-only, drafts do not read the
-trees that were confirmed since the last training. The running totals join benchmarks/results/corrections.json under
+trees that were confirmed since the last training. The counts join benchmarks/results/corrections.json under
 NAME. With --dev, the sentences come from the dev files, and nothing is stored.
 """
 
@@ -16,12 +16,16 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from plotting import new_panel, save
+
 import fewtrees
 
 DATA = Path(os.environ["FEWTREES_DATA"])
 RESULTS = Path(__file__).parent / "results" / "corrections.json"
 TREEBANKS = {"zaar": "Zaar-Autogramm", "bambara": "Bambara-CRB", "chintang": "Chintang-CTNTB"}
 SENTENCES = 200
+LABELS = {"895717f": "A starter that learns only by Retrain (0.2.0)", "fewtrees": "The starter that learns at once"}
 # The page asks for Retrain from this many new arcs on, if they are also this share of those already learned.
 HELPFUL_ARCS, HELPFUL_SHARE = 100, 0.25
 
@@ -66,6 +70,18 @@ def simulate(gold, folder, reads_examples):
     return wrong
 
 
+def plot():
+    """Draw the running total of all three treebanks, for each name in the results."""
+    panel = new_panel()
+    results = json.loads(RESULTS.read_text())
+    for name in dict.fromkeys(key.partition(": ")[0] for key in results):
+        totals = np.cumsum([results[f"{name}: {language}"] for language in TREEBANKS], axis=1).sum(0)
+        panel.plot(range(1, SENTENCES + 1), totals, label=LABELS.get(name, name))
+    panel.set(xlabel="Sentences finished in each of three treebanks", ylabel="Arcs corrected so far")
+    panel.legend()
+    save(panel, [1, 50, 100, 150, 200], "corrections.svg")
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("languages", nargs="*", default=list(TREEBANKS))
@@ -73,6 +89,9 @@ def main():
     parser.add_argument("--retrain-only", action="store_true")
     parser.add_argument("--name", default="fewtrees")
     arguments = parser.parse_args()
+    if arguments.languages == ["plot"]:
+        plot()
+        return
     for language in arguments.languages:
         path = DATA / f"targets/UD_{TREEBANKS[language]}/{'dev' if arguments.dev else 'train'}.conllu.gz"
         gold = [as_exported(tree) for tree in fewtrees.read(path)][:SENTENCES]

@@ -76,6 +76,8 @@ SETTINGS = {
     "forms-20": Setting(EIGHT, trees=20),
     "trained-forms-20": Setting(EIGHT, "", 20, True),
     "trained-upos-20": Setting(EIGHT, "upos", 20, True),
+    "trained-corpus-forms-20": Setting(EIGHT, "corpus", 20, True),
+    "trained-corpus-upos-20": Setting(EIGHT, "corpus upos", 20, True),
     "trained-both-20": Setting(GLOSSED, "upos glosses", 20, True),
     "trained-forms-100": Setting(LARGER, "", 100, True),
     "trained-upos-100": Setting(LARGER, "upos", 100, True),
@@ -87,6 +89,7 @@ SETTINGS = {
     "with-features": Setting(EIGHT, "upos feats"),
     "without-corpus": Setting(EIGHT, "upos", without="corpus"),
     "without-corpus-forms-20": Setting(EIGHT, trees=20, without="corpus"),
+    "without-corpus-upos-20": Setting(EIGHT, "upos", 20, without="corpus"),
     "without-drafts": Setting(EIGHT, "upos", without="drafts"),
     "without-drafts-glosses": Setting(GLOSSED, "glosses", without="drafts"),
     "without-drafts-and-guessed-tags": Setting(GLOSSED, "glosses", without="guesses"),
@@ -118,9 +121,16 @@ def usual_sides(language):
     return {name: "before" if share > 0.5 else "after" for name, share in before.items() if abs(share - 0.5) >= 0.2}
 
 
-def model_for(setting, language):
+def model_for(setting, language, gold):
     has_glosses = "glosses" in setting.given
     folder = RUNS / f"{setting.model}-{language}-{setting.trees}-{'glossed' if has_glosses else 'plain'}"
+    unparsed = []
+    if "corpus" in setting.given:
+        # As in a review, the treebank's file also holds the sentences that are still to be done.
+        folder = folder.with_name(f"{folder.name}-{setting.given.replace(' ', '-')}-{len(gold)}")
+        for tree in gold:
+            words = [fewtrees.Word(w.id, w.form, upos=w.upos if "upos" in setting.given else None) for w in tree.words]
+            unparsed.append(fewtrees.Sentence(words, ["# draft = feats"]))
     if setting.given == "list":
         commonest = sorted(count_tags(read(language, "train")).items(), key=lambda entry: -entry[1].total())[:300]
         rows = "".join(f"{form}\t{tags.most_common(1)[0][0]}\n" for form, tags in commonest)
@@ -129,7 +139,7 @@ def model_for(setting, language):
     if not setting.trees:
         return fewtrees.load(setting.model)
     treebank = folder.with_suffix(".conllu")
-    fewtrees.write(first_trees(language, setting.trees, has_glosses), treebank, overwrite=True)
+    fewtrees.write(first_trees(language, setting.trees, has_glosses) + unparsed, treebank, overwrite=True)
     if not setting.is_trained:
         return fewtrees.load(setting.model, examples=treebank)
     if (folder / "manifest.json").exists():
@@ -138,7 +148,8 @@ def model_for(setting, language):
 
 
 def measure(setting, language, part):
-    model, gold = model_for(setting, language), read(language, part, "glosses" in setting.given)
+    gold = read(language, part, "glosses" in setting.given)
+    model = model_for(setting, language, gold)
     keep = [column for column in ("upos", "feats") if column in setting.given.split()]
     if setting.without == "translations":
         gold = [replace(sentence, comments=[]) for sentence in gold]
