@@ -13,7 +13,7 @@ from fewtrees.features.hints import HINTS_IN_MISC
 from fewtrees.features.lexicon import collect_lexicon_items
 from fewtrees.features.translation import linked_to_translation
 from fewtrees.features.vocabulary import LEXICON, VECTORS, Vocabularies
-from fewtrees.networks.spec import LearnedSpec, NetworkSpec, TransitionSpec
+from fewtrees.networks.spec import CountsSpec, LearnedSpec, NetworkSpec, TransitionSpec
 from fewtrees.training.data.held_out import checksum, choose_held_out
 from fewtrees.training.data.hint_sampling import collect_hint_items, language_of
 from fewtrees.training.data.resources import Resources
@@ -41,17 +41,20 @@ def plan_job(
     origin, vectors = resources.origin, resources.vectors
     epochs_share = _CONTINUED_SHARE if origin and not resources.from_starter else 1.0
     rate_share = 1.0
-    settings = recipe.starter if resources.from_starter else None
+    # A model that reads counts is still mostly the starter, and has as much to lose.
+    is_tuned = resources.from_starter or (origin and origin.tables.network.reads_counts())
+    settings = recipe.starter if is_tuned else None
     words = count_words(sentences)
     if origin and settings and not shares_labels(sentences, "deprel", origin.tables.vocabularies):
         words = max(words, _OTHER_SCHEME_WORDS)
+    if settings:
+        epochs_share = min(epochs_share, settings.epochs_share(words))
+        rate_share = settings.rate_share(words, resources.encoder is not None)
     if origin and resources.from_starter:
         network = extended(origin.tables.network, recipe.network)
         if settings:
             recipe = msgspec.structs.replace(recipe, hints=settings.with_more_tags(recipe.hints, words))
             network = settings.with_dropout(network, words)
-            epochs_share = settings.epochs_share(words)
-            rate_share = settings.rate_share(words, resources.encoder is not None)
         recipe = msgspec.structs.replace(recipe, network=network)
     elif origin and origin.tables.network != recipe.network:
         if not fits(recipe.network, origin.tables.network):
@@ -90,7 +93,8 @@ def plan_job(
         return job
     with torch.random.fork_rng(devices=[]):
         names = [name for name, _ in job.network(0).named_parameters()]
-    return msgspec.structs.replace(job, paces=settings.paces(names, origin.average, words))
+    counted = [name for name, source in network.inputs.items() if isinstance(source, CountsSpec)]
+    return msgspec.structs.replace(job, paces=settings.paces(names, origin.average, counted, words))
 
 
 def plan_held_out(sentences: list[Sentence], recipe: Recipe, resources: Resources) -> list[int]:

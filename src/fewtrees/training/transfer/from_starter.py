@@ -17,6 +17,8 @@ _STRAY_LABELS = 0.02
 _FULL_PACE_WORDS = 12_000
 # The least share of `max_epochs_share`. It gives 20 trees about 16 epochs, and more make them worse.
 _LEAST_EPOCHS = 0.12
+# The layers that read counts multiply their weights by each other, and diverge at steps near the usual size.
+_COUNTS_SHARE = 0.17
 # The keys that may differ between two networks whose weights fit each other.
 _FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "depths", "eight_bit")
 
@@ -57,18 +59,24 @@ class StarterSettings(Settings, frozen=True):
         """Return what every step size is multiplied by."""
         return max(_pace(words), self.min_rate_share) * (self.encoder_rate_share if has_encoder else 1)
 
-    def paces(self, names: Iterable[str], inherited: Container[str], words: int) -> dict[str, float]:
+    def paces(
+        self, names: Iterable[str], inherited: Container[str], counted: Container[str], words: int
+    ) -> dict[str, float]:
         """Return a further factor on the steps of each of the weights with these names.
 
         What the starter has learned must move little, and so must the projections that add to its layers. A new tagger
-        starts from nothing, and keeps the usual steps.
+        starts from nothing, and keeps the usual steps. `counted` names the inputs that read counts.
         """
+        rate_share = self.rate_share(words, has_encoder=False)
+        inherited_share = max(_pace(words), self.min_inherited_share)
         paces = {}
         for name in names:
-            if name.startswith("added.") or (name in inherited and not name.startswith("inputs.gloss.")):
-                paces[name] = max(_pace(words), self.min_inherited_share)
+            if any(part in counted for part in name.split(".")):
+                paces[name] = min(inherited_share, _COUNTS_SHARE / rate_share)
+            elif name.startswith("added.") or (name in inherited and not name.startswith("inputs.gloss.")):
+                paces[name] = inherited_share
             elif name.startswith("taggers."):
-                paces[name] = 1 / self.rate_share(words, has_encoder=False)
+                paces[name] = 1 / rate_share
         return paces
 
     def with_more_tags(self, hints: HintSettings, words: int) -> HintSettings:
