@@ -133,6 +133,17 @@ def test_a_model_begins_as_the_starter_whatever_inputs_it_gains():
     assert scores[job.items["deprel"].index("obj:own")] == pytest.approx(scores[job.items["deprel"].index("obj")])
 
 
+@pytest.mark.parametrize("copies", [1, 8])
+def test_the_layers_that_read_counts_take_small_steps_at_any_size(copies):
+    """At the usual size, the sampler diverged on the Irish treebank."""
+    recipe = load_recipe("default")
+    resources = Resources().with_starter(Path(STARTER), recipe.network, CPU)
+    job = plan_job(sample() * copies, [], recipe, resources=resources)
+    steps = {name: job.rate_share * pace for name, pace in job.paces.items()}
+    assert max(step for name, step in steps.items() if ".examples." in name or ".profile." in name) < 0.2
+    assert steps["taggers.feats.labels.bias"] == pytest.approx(1)
+
+
 def test_training_from_the_starter_says_so_and_speaks_the_treebanks_labels(cli, tmp_path):
     trees = relabelled(sample()[:12], obj="obj:own")
     path = written(tmp_path / "trees.conllu", as_text(trees))
