@@ -70,6 +70,11 @@ def test_the_sample_of_a_corpus_is_bounded_and_the_same_in_any_order():
     assert count_words(chosen[:-1]) < 100 <= count_words(chosen)
 
 
+def test_the_sample_takes_the_same_copy_of_a_sentence_in_any_order():
+    copies = [replace(TREES[0], comments=[f"# text_en = {translation}"]) for translation in ("One.", "Another.")]
+    assert CorpusSample(copies).sentences() == CorpusSample(copies[::-1]).sentences()
+
+
 def test_a_corpus_shows_its_word_order_and_no_sentence_is_its_own_neighbour():
     mirrored = [Sentence(tree.words[::-1]) for tree in TREES]
     counts, reverse = (Corpus.of(text).counted(ExampleCounts()) for text in (TREES, mirrored))

@@ -9,6 +9,7 @@ from unicodedata import category
 import numpy as np
 
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.translations import english_translation
 from fewtrees.features.counts.examples import TAG_NUMBERS, ExampleCounts, fingerprint
 from fewtrees.features.counts.keys import NEIGHBOUR_KEYS, key_numbers, neighbour_keys, word_origins
 from fewtrees.features.counts.tally import Hashes, Tally, combined
@@ -44,6 +45,8 @@ class CorpusSample:
         """Take the sentence in, and let go of any that the sample can then do without."""
         rank = fingerprint(sentence)
         if rank in self._by_rank:
+            # Copies may differ in what is not counted, and the choice among them must not depend on their order.
+            self._by_rank[rank] = min(self._by_rank[rank], sentence, key=_uncounted_part)
             return
         self._by_rank[rank] = sentence
         heapq.heappush(self._negated_ranks, -rank)
@@ -128,6 +131,11 @@ class CorpusCounts:
         frequency = np.log1p(seen * 2000 / (self.words + 200)) / 5
         parts = np.sqrt(table[..., :_SEEN] / (seen + 0.7)), seen / (seen + 1), seen / (seen + 10), frequency
         return np.concatenate(parts, -1, dtype=np.float32).reshape(len(keys), -1)
+
+
+def _uncounted_part(sentence: Sentence) -> tuple[str, list[tuple[str, list[str]]]]:
+    """Return what a parser may read of a sentence besides what its fingerprint covers."""
+    return english_translation(sentence), [(word.lemma or "", word.misc) for word in sentence.words]
 
 
 def _side_balances(line: Ints) -> list[Floats]:
