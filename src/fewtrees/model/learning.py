@@ -18,7 +18,6 @@ from fewtrees.errors import warn
 from fewtrees.features.counts.corpus import NO_TAG, SAMPLE_WORDS, Corpus, CorpusSample
 from fewtrees.features.counts.examples import TAG_NUMBERS, ExampleCounts, fingerprint
 from fewtrees.features.counts.knowledge import Knowledge, Side
-from fewtrees.features.counts.tally import Tally
 from fewtrees.language.statements import Language
 from fewtrees.model.calibration import fitted_by_hint
 from fewtrees.model.drafting import given_part
@@ -33,8 +32,6 @@ _DRAFTED_WORDS = 4000
 # The confidences are fitted on at most this many words of the examples.
 _CALIBRATION_WORDS = 1500
 _SPOOLED_WORDS = 5000
-# Each change of the examples adds a table to look up. Past this many, all but the first are merged.
-_MOST_TALLIES = 8
 
 
 def confirmed_part(sentence: Sentence) -> Sentence | None:
@@ -66,9 +63,6 @@ def with_changes(parser: Parser, added: Sequence[Sentence], removed: Sequence[Se
     added, removed = _respelled(parser, added), _respelled(parser, removed)
     knowledge = _knowledge(parser)
     examples = knowledge.examples.changed(added, removed)
-    if len(examples.tallies) > _MOST_TALLIES:
-        first, *later = examples.tallies
-        examples = replace(examples, tallies=(first, Tally.sum(later)))
     # The examples lend their tags to the corpus.
     corpus = parser.corpus.counted(examples) if parser.corpus else knowledge.corpus
     parser = _knowing(parser, replace(knowledge, examples=examples, corpus=corpus))
@@ -121,8 +115,9 @@ def read_corpus(parser: Parser, sentences: Iterable[Sentence], keep: Collection[
     if not chosen:
         return None
     corpus = Corpus.of(chosen)
+    has_clue = [has_encoder or parser.main_hint(sentence) is not None for sentence in chosen]
     untagged = np.unique(corpus.sentence_numbers[corpus.tags == NO_TAG]).tolist()
-    guessable = [number for number in untagged if has_encoder or parser.main_hint(chosen[number])]
+    guessable = [number for number in untagged if has_clue[number]]
     # The tagger reads no counts here, so the corpus stays the same whatever is confirmed later.
     tags = _knowing(parser, Knowledge()).tag([chosen[number] for number in guessable])
     guesses = corpus.guesses.copy()
@@ -130,7 +125,7 @@ def read_corpus(parser: Parser, sentences: Iterable[Sentence], keep: Collection[
     corpus = replace(corpus, guesses=guesses)
     if not _knowledge(parser).needs_drafts:
         return corpus
-    clued = [sentence for sentence in chosen if has_encoder or parser.main_hint(sentence)]
+    clued = [sentence for number, sentence in enumerate(chosen) if has_clue[number]]
     drafter = _knowing(parser, Knowledge(corpus=corpus.counted(ExampleCounts()), order=_knowledge(parser).order))
     drafts = drafter.trees(next(stretches(clued, _DRAFTED_WORDS), []))
     return replace(corpus, drafts=ExampleCounts.leave_one_out(drafts) if drafts else None)

@@ -93,9 +93,11 @@ class TreebankEpochs:
             self._knowledge = replace(self._knowledge, examples=self._knowledge.examples.leaving_out(sentences))
             sentences = list(map(with_origins, sentences))
         self._augmenter = Augmenter(sentences, job.recipe.augmentation)
-        # Counts already say which tags a form has in the trees.
-        hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints(), lists_trees=not self._knowledge)
-        self._hints = hints if job.hints() else None
+        self._hints: HintSampler | None = None
+        if job.hints():
+            # Counts already say which tags a form has in the trees.
+            lists_trees = not self._knowledge
+            self._hints = HintSampler(sentences, job.recipe.hints, job.lexicon, job.hints(), lists_trees)
         self._epochs = sum(phase.epochs for phase in job.phases())
 
     def epoch(self, number: int, random: np.random.Generator) -> list[Sentence]:

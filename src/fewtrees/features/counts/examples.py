@@ -42,6 +42,8 @@ PROFILE_SIZE = 2 * len(RELATION_NUMBERS) + 2
 # Larger totals look like this one, since training has shown the network no more.
 _LARGEST_TOTAL = 3000
 _STRETCH_WORDS = 20_000
+# Each change of the examples adds a table to look up. Past this many, all but the first are merged.
+_MOST_TALLIES = 8
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,12 @@ class ExampleCounts:
         parts = [Tally.of(*_events(stretch)) for stretch in stretches(added, _STRETCH_WORDS)]
         parts += [Tally.of(*_events(stretch)).negated() for stretch in stretches(removed, _STRETCH_WORDS)]
         change = parts[0] if len(parts) == 1 else Tally.sum(parts)
-        return replace(self, tallies=(*self.tallies, change)) if len(change.entries) else self
+        if not len(change.entries):
+            return self
+        first, *later = *self.tallies, change
+        if len(later) >= _MOST_TALLIES:
+            later = [Tally.sum(later)]
+        return replace(self, tallies=(first, *later))
 
     def leaving_out(self, sentences: Sequence[Sentence]) -> "ExampleCounts":
         """Return counts in which none of these sentences, which must have been counted, can read its own values."""
