@@ -9,11 +9,12 @@ Comments and marks name columns, where "arc" is short for the two fields head an
 
 from collections.abc import Collection, Iterable
 
+from fewtrees.corpus.advice import MODEL_ARC
 from fewtrees.corpus.guesses import RECORD_PREFIX, changes_by_word, has_records, record_item
 from fewtrees.corpus.sentence import COLUMNS, FIELDS, Sentence, Word, has_arcs, is_bare, misc_without
 from fewtrees.errors import InputError
 
-CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb")
+CONFIDENCE_ITEMS = ("AltArc", "ArcProb", "HeadProb", MODEL_ARC)
 # The comment in which `compare` gives both annotators' values.
 DISPUTED = "disputed"
 # The comment on a draft whose model was trained on that very sentence, so that no score counts it.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from fewtrees.corpus import drafts
+from fewtrees.corpus.advice import follow_advice
 from fewtrees.corpus.drafts import ARC, CHECKED, KEPT, highlight, highlighted
 from fewtrees.corpus.enhanced import Node, moved_edges, node_name
 from fewtrees.corpus.guesses import has_records
@@ -75,7 +76,8 @@ def release(word: Word, fields: Iterable[str] = FIELDS) -> None:
 def renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentence:
     """Return a copy of an opened sentence in which each word has the ID that `move` gives it, or is left out for None.
 
-    Heads, DEPS, multiword tokens, empty nodes and highlights follow. An arc from a word that is left out is released.
+    Heads, DEPS, advice, multiword tokens, empty nodes and highlights follow. An arc from a word that is left out is
+    released.
     """
 
     def move_node(node: Node) -> Node | None:
@@ -103,5 +105,6 @@ def renumbered(sentence: Sentence, move: Callable[[int], int | None]) -> Sentenc
                 cells[0] = node_name(node)
                 cells[8] = moved_edges(cells[8], move_node) or "_"
                 result.empty_nodes.setdefault(node[0], []).append("\t".join(cells))
+    follow_advice(sentence, result, move)
     highlight(result, set(filter(None, map(move, highlighted(sentence)))))
     return result

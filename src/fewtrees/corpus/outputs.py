@@ -1,15 +1,18 @@
 """The guard behind every output file that a user names: what a person made is not written over.
 
 An existing file may be replaced if fewtrees wrote it and nobody has changed it since, or if it is CoNLL-U and the new
-sentences keep all that a person gave or confirmed in it. Anything else needs `overwrite`.
+sentences keep all that a person gave or confirmed in it, and its advice, which may have cost money. Anything else
+needs `overwrite`.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import NoReturn
 
+from fewtrees.corpus.advice import has_advice
 from fewtrees.corpus.drafts import ARC
 from fewtrees.corpus.formats.conllu import format_sentences, parse_block, read_blocks
 from fewtrees.corpus.persons_work import PersonsWork, is_finished
@@ -48,18 +51,20 @@ class Output:
         self._sources = sorted({_full_name(source) for source in sources})
         self._is_in_place = _full_name(path) in self._sources
         self._at_stake: PersonsWork | None = None
+        # How often each run of forms stands in the file with advice.
+        self._advised: Counter[tuple[str, ...]] = Counter()
         if self.is_stream:
             return
         check_can_create(path)
         if not overwrite and Path(path).is_file() and Path(path).stat().st_size:
             self._at_stake = self._work_at_stake(encoding if self._is_in_place else None)
-        if self._at_stake and not may_keep:
+        if self.has_work_at_stake and not may_keep:
             self.check([])
 
     @property
     def has_work_at_stake(self) -> bool:
         """Whether the new sentences may yet be refused."""
-        return bool(self._at_stake)
+        return bool(self._at_stake or self._advised)
 
     def check(self, sentences: Iterable[Sentence]) -> None:
         """Refuse now if these sentences do not hold, unchanged, all that a person made in the file."""
@@ -90,8 +95,9 @@ class Output:
         if receipt and is_untouched and receipt.has_sources(self._sources) and STANDARD_STREAM not in self._sources:
             return None
         try:
-            work = PersonsWork(_sentences_in(self.path, encoding), self.path)
+            work = PersonsWork(self._noting_advice(_sentences_in(self.path, encoding)), self.path)
         except InputError:
+            self._advised.clear()
             if self._is_in_place and is_treebank_file(self.path):
                 raise
             if is_untouched and not self._is_in_place:
@@ -104,26 +110,42 @@ class Output:
         if self._is_in_place:
             return work
         if receipt and not is_untouched:
-            self._refuse("has been changed since fewtrees wrote it")
+            advice = f", and holds advice for {_some_sentences(self._advised.total())}" if self._advised else ""
+            self._refuse(f"has been changed since fewtrees wrote it{advice}")
         if not receipt and work.may_hide_corrections:
             self._refuse("holds drafts of an earlier version, which cannot show whether someone has corrected them")
         # The tags of an untouched conversion are still in its source. Its trees may be a treebank's last copy.
         return work if not is_untouched or work.has_any(ARC) else None
 
+    def _noting_advice(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+        """Pass the file's sentences on, and count the advised ones. A file's own editor is free to drop its advice."""
+        for sentence in sentences:
+            if has_advice(sentence) and not self._is_in_place:
+                self._advised[_forms(sentence)] += 1
+            yield sentence
+
     def _checked(self, sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         """Pass the sentences on, and refuse after the last one if the file holds work that none of them kept."""
-        if not self._at_stake:
+        if not self.has_work_at_stake:
             yield from sentences
             return
-        missing = self._at_stake.copy()
+        missing = self._at_stake.copy() if self._at_stake else None
+        advised = self._advised.copy()
         for sentence in sentences:
-            missing.tick_off(sentence)
+            if missing:
+                missing.tick_off(sentence)
+            if has_advice(sentence):
+                advised[_forms(sentence)] -= 1
             yield sentence
         if missing:
             self._refuse(f"holds a person's work that the new output would not keep, {missing.description()}")
+        if lost := sum(number for number in advised.values() if number > 0):
+            self._refuse(f"holds advice for {_some_sentences(lost)} that the new output would not keep")
 
     def _refuse(self, cause: str) -> NoReturn:
         remedy = f"Choose another name, or {HOW_TO_OVERWRITE} to replace it."
+        if self._advised:
+            remedy = f"'fewtrees update' brings in a new export, and keeps the advice. {remedy}"
         raise InputError(f"{cause}, so it was left as it is. {remedy}", self.path) from None
 
 
@@ -151,6 +173,14 @@ def keep_copy(path: Path, command: str) -> Path:
     copy = next(name for name in names if not name.exists())
     write_bytes(copy, path.read_bytes())
     return copy
+
+
+def _forms(sentence: Sentence) -> tuple[str, ...]:
+    return tuple(word.form for word in sentence.words)
+
+
+def _some_sentences(number: int) -> str:
+    return "one sentence" if number == 1 else f"{number:,} sentences"
 
 
 def _full_name(path: StrPath) -> str:

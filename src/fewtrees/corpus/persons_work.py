@@ -7,6 +7,7 @@ from copy import copy
 from functools import lru_cache
 from pathlib import Path
 
+from fewtrees.corpus.advice import ADVICE_COMMENTS
 from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, kept_by_word, unchecked_values
 from fewtrees.corpus.guesses import has_records
 from fewtrees.corpus.sentence import Sentence, has_arcs, misc_value
@@ -16,7 +17,8 @@ from fewtrees.utils.files import StrPath
 # A word's position, the name of a field or of an item in MISC, and its value.
 _Value = tuple[int, str, object]
 _GENERATED_COMMENT = re.compile(
-    r"#\s*(sent_id|text|newdoc|newpar|global\.columns|draft|confidence|tree_probability|highlight|disputed|source_\w+)\b"
+    r"#\s*(sent_id|text|newdoc|newpar|global\.columns|draft|confidence|tree_probability|highlight|disputed|source_\w+"
+    rf"|{'|'.join(ADVICE_COMMENTS)})\b"
 )
 
 

@@ -17,6 +17,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from fewtrees.corpus.advice import ADVICE_COMMENTS
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.drafts import confirmed_by_word
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_value
@@ -98,7 +99,7 @@ def source_comments(sentence: Sentence) -> dict[str, str]:
     return {
         key: value
         for key, value in keyed_comments(sentence).items()
-        if value and key not in (BASE, CLASH, SOURCE_ID) and not _UNMERGED.fullmatch(key)
+        if value and key not in (BASE, CLASH, SOURCE_ID, *ADVICE_COMMENTS) and not _UNMERGED.fullmatch(key)
     }
 
 

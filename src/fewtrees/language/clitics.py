@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from fewtrees.corpus import drafts
+from fewtrees.corpus.advice import ADVICE, follow_advice
 from fewtrees.corpus.open_drafts import checked, confirm, kept, renumbered
 from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word, misc_value, misc_without
 from fewtrees.language.glosses import clitic_groups, gloss_by_morpheme, morphemes_of
@@ -38,7 +39,7 @@ def with_clitics_as_stated(sentence: Sentence, language: Language) -> Sentence:
             continue
         host_group = language.glossary.analysis(gloss_by_morpheme(whole)).host
         new_host = next(place for place, end in enumerate(accumulate(sizes)) if end > host_group)
-        sentence = _with_token(sentence, old, whole, divided(whole, sizes, new_host))
+        sentence = _with_token(sentence, old, whole, divided(whole, sizes, new_host), new_host)
     return sentence
 
 
@@ -148,12 +149,15 @@ def _forms(written: str, segments: list[str], host: int) -> list[str]:
 
 def _holds_work(clitic: Word) -> bool:
     """Tell whether a clitic has a value or a note that a person may have given it."""
-    notes = misc_without(drafts.without_marks(clitic.misc), *_DIVIDED, *drafts.CONFIDENCE_ITEMS)
+    notes = misc_without(drafts.without_marks(clitic.misc), *_DIVIDED, ADVICE, *drafts.CONFIDENCE_ITEMS)
     return bool(notes or (checked(clitic) | kept(clitic)) - {"xpos"})
 
 
-def _with_token(sentence: Sentence, old: list[Word], whole: Word, new: list[Word]) -> Sentence:
-    """Return the sentence with these new words in the place of a token's old ones. The new ones have no arcs."""
+def _with_token(sentence: Sentence, old: list[Word], whole: Word, new: list[Word], host: int) -> Sentence:
+    """Return the sentence with these new words in the place of a token's old ones.
+
+    The new ones have no arcs. The one at the place `host` takes over the token's advice.
+    """
     first, last = old[0].id, old[-1].id
 
     def move(word_id: int) -> int | None:
@@ -166,6 +170,7 @@ def _with_token(sentence: Sentence, old: list[Word], whole: Word, new: list[Word
         word.id = word_id
         word.head = word.deprel = word.deps = None
     result.words[first - 1 : first - 1] = new
+    follow_advice(sentence, result, lambda word_id: move(word_id) or first + host)
     if len(new) > 1:
         misc = [item for item in whole.misc if item.partition("=")[0] in _OF_THE_TOKEN]
         result.multiwords.append(MultiwordToken(first, first + len(new) - 1, whole.form, misc))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fewtrees.corpus.drafts import CONFIDENCE_ITEMS, draft_columns
+from fewtrees.corpus.drafts import draft_columns
 from fewtrees.corpus.guesses import without_record
 from fewtrees.corpus.sentence import Sentence, Word, misc_without
 
@@ -49,7 +49,7 @@ def _word_object(word: Word) -> dict[str, Any]:
         "head_prob": word.head_prob,
         "arc_prob": word.arc_prob,
         "alt_arc": word.alt_arc and dict(zip(("head", "prob", "deprel"), word.alt_arc, strict=True)),
-        "misc": _pairs(misc_without(without_record(word.misc), *CONFIDENCE_ITEMS)),
+        "misc": _pairs(misc_without(without_record(word.misc), "AltArc", "ArcProb", "HeadProb")),
     }
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 from fewtrees.corpus import drafts
+from fewtrees.corpus.advice import forget_advice
 from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.outputs import HOW_TO_OVERWRITE
@@ -171,6 +172,7 @@ def _make_public(sentence: Sentence) -> None:
     """Remove the traces of work in progress, and the folders of the annotator's own computer."""
     drafts.accept(sentence)
     drafts.strip_confidence(sentence)
+    forget_advice(sentence)
     for key in _WORKING_COMMENTS:
         sentence.set_comment(key, None)
     sentence.comments = list(map(_without_local_folders, sentence.comments))

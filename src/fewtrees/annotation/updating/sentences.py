@@ -8,6 +8,7 @@ from fewtrees.annotation.updating.clitics import divided_alike
 from fewtrees.annotation.updating.passages import recorded_bases
 from fewtrees.annotation.updating.words import Merged, Placed, WordMerge, placed_words
 from fewtrees.corpus import drafts, source_base
+from fewtrees.corpus.advice import ADVICE, inherit_advice
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.open_drafts import close, opened, release, renumbered
 from fewtrees.corpus.sentence import Sentence, copied, is_bare, misc_without
@@ -118,7 +119,8 @@ class _PassageMerge:
         words = [self._merge.words[place] for place in places]
         sentence = Sentence([])
         highlights = []
-        for number in dict.fromkeys(self._in_stored[place] for place in places):
+        numbers = dict.fromkeys(self._in_stored[place] for place in places)
+        for number in numbers:
             new_ids = {
                 merged.word.id: new_id
                 for new_id, merged in enumerate(words, 1)
@@ -134,10 +136,13 @@ class _PassageMerge:
         for new_id, merged in enumerate(words, 1):
             if not merged.stored:
                 merged.word.id = new_id
+                # Its advice counts the words of the source's sentence.
+                merged.word.misc = misc_without(merged.word.misc, ADVICE)
                 sentence.words.append(merged.word)
         sentence.words.sort(key=lambda word: word.id)
         for second_root in [word for word in sentence.words if word.head == 0][1:]:
             release(second_root, drafts.ARC)
+        inherit_advice(sentence, [self._stored[number] for number in numbers])
         before = self._stored[self._in_stored[places[0]]]
         if self._is_redivided:
             sentence.words[-1].misc = misc_without(sentence.words[-1].misc, "SpaceAfter")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from fewtrees.corpus.drafts import CONFIDENCE_ITEMS, confirmed_by_word
+from fewtrees.corpus.drafts import confirmed_by_word
 from fewtrees.corpus.formats.spreadsheet import format_row
 from fewtrees.corpus.guesses import without_record
 from fewtrees.corpus.sentence import FIELDS, Sentence, misc_value, misc_without
@@ -61,5 +61,5 @@ def _rows(sentences: Iterable[Sentence]) -> Iterator[tuple[str | float | None, .
                 *(misc_value(word.misc, name) for name in _GLOSS_ITEMS),
                 *(word.head, word.deprel, head.form if head else None, head.upos if head else None),
                 *(word.head_prob, word.arc_prob, confidence, " ".join(guessed) or None, *context),
-                "|".join(misc_without(without_record(word.misc), *_GLOSS_ITEMS, *CONFIDENCE_ITEMS[1:])) or None,
+                "|".join(misc_without(without_record(word.misc), *_GLOSS_ITEMS, "ArcProb", "HeadProb")) or None,
             )

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+from fewtrees.corpus.advice import ADVICE, ADVICE_COMMENTS
 from fewtrees.corpus.drafts import ARC, CONFIDENCE_ITEMS, without_marks
 from fewtrees.corpus.open_drafts import checked, confirm, release
 from fewtrees.corpus.sentence import Sentence, Word, misc_value, misc_without
@@ -13,7 +14,8 @@ from fewtrees.errors import InputError
 GLOSS_ITEMS = ("Gloss", "MSeg", "MGloss")
 # The comments that fewtrees itself keeps, and that a person neither sees nor edits on the page.
 _OWN_COMMENT = re.compile(
-    r"#\s*((?i:draft)\s*(=|$)|(highlight (tokens|deprels)|source_(base|clash))\s*=|confidence\s*=\s*[01]\.\d+$)"
+    r"#\s*((?i:draft)\s*(=|$)|(highlight (tokens|deprels)|source_(base|clash))\s*=|confidence\s*=\s*[01]\.\d+$"
+    rf"|({'|'.join(ADVICE_COMMENTS)})\s*=)"
 )
 
 
@@ -73,7 +75,7 @@ def set_value(sentence: Sentence, word: Word, field: str, text: str, root_relati
 
 def notes_of(word: Word) -> list[str]:
     """Return the word's MISC without the items that fewtrees itself keeps there."""
-    return misc_without(without_marks(word.misc), *CONFIDENCE_ITEMS)
+    return misc_without(without_marks(word.misc), ADVICE, *CONFIDENCE_ITEMS)
 
 
 def set_notes(word: Word, text: str) -> None:
@@ -81,7 +83,7 @@ def set_notes(word: Word, text: str) -> None:
     earlier = notes_of(word)
     given = [item.strip() for item in typed(text).split("|") if item.strip() not in ("", "_")]
     if notes_of(Word(0, "", misc=given)) != given:
-        raise InputError("fewtrees keeps Checked and the probabilities itself. Leave them out.")
+        raise InputError("fewtrees keeps Checked, Advice and the probabilities itself. Leave them out.")
     word.misc = given + [item for item in word.misc if item not in earlier]
 
 
@@ -109,7 +111,7 @@ def set_comments(sentence: Sentence, lines: list[str], taken_ids: Collection[str
     as_written = {line[1:].strip(): line for line in sentence.comments}
     given = [as_written.get(line) or f"# {typed(line).lstrip('# ')}" for line in lines if line.strip("# \t")]
     if any(map(_OWN_COMMENT.match, given)):
-        raise InputError("fewtrees keeps the comments on drafts and confidence itself. Leave them out.")
+        raise InputError("fewtrees keeps the comments on drafts, advice and confidence itself. Leave them out.")
     kept = [(place, line) for place, line in enumerate(sentence.comments) if _OWN_COMMENT.match(line)]
     for place, line in kept:
         given.insert(place, line)

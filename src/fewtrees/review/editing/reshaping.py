@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 
+from fewtrees.corpus.advice import follow_advice, inherit_advice
 from fewtrees.corpus.drafts import ARC, highlight, highlighted
 from fewtrees.corpus.enhanced import joined_edges, other_edges
 from fewtrees.corpus.open_drafts import checked, confirm, keep, kept, release, renumbered
@@ -105,6 +106,7 @@ def split_sentence(
         first.set_comment("text", start[0] if start else first.text)
         second.set_comment("text", text[start.end() :].strip() if start else second.text)
     glosses.divide_comments(first, second, answers)
+    inherit_advice(second, [sentence])
     if sentence.comment(BASE):
         set_bases(second, [], is_continued=True)
     return [first, second]
@@ -127,6 +129,7 @@ def join_sentences(first: Sentence, second: Sentence) -> Sentence:
     )
     result.empty_nodes = _merged_nodes(first, moved)
     highlight(result, marked)
+    inherit_advice(result, [first, second])
     set_clashes(result, clashes_of(first) + clashes_of(second))
     if first.comment("text") is not None:
         space = _space_after(list(first.tokens())[-1])
@@ -171,6 +174,8 @@ def spliced(sentence: Sentence, first: int, last: int, words: list[Word]) -> Sen
     for word in moved.words:
         if word.head == first and len(words) > 1:
             _let_go(word, ["head"])
+    stem = _stem_of(words)
+    follow_advice(sentence, moved, lambda old: stem.id if first <= old <= last else move(old))
     if first in (marked := highlighted(moved)):
         highlight(moved, {*marked, *(word.id for word in words)})
     return moved
