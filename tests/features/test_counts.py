@@ -17,6 +17,7 @@ from fewtrees.features.counts.examples import RELATION_NUMBERS, TAG_NUMBERS, Exa
 from fewtrees.features.counts.keys import KEYS, neighbour_keys, word_keys, word_origins
 from fewtrees.features.counts.knowledge import Knowledge
 from fewtrees.features.counts.relations import KeyedWords, RelationCounts
+from fewtrees.features.counts.tally import Lookup
 from fewtrees.features.hints import confirmed_hints
 from fewtrees.training.data.reordering import Reordering, word_order
 
@@ -28,7 +29,8 @@ def keys_of(sentences):
 
 
 def table(counts, sentences):
-    return counts.table(keys_of(sentences), word_origins(sentences))
+    lookup = Lookup.of(keys_of(sentences), word_origins(sentences), counts.left_out)
+    return counts.table(lookup)[lookup.rows]
 
 
 def test_the_counts_under_a_form_are_those_made_by_hand():
@@ -47,6 +49,21 @@ def test_leaving_a_sentence_out_is_the_same_as_never_counting_it():
     for number in range(0, len(TREES), 7):
         others = ExampleCounts().changed(TREES[:number] + TREES[number + 1 :])
         assert np.array_equal(table(counts, [TREES[number]]), table(others, [TREES[number]]))
+
+
+def test_a_sentence_reads_the_same_counts_alone_and_among_others_of_which_some_are_left_out():
+    examples = ExampleCounts().changed(TREES[:3]).leaving_out(TREES[:2])
+    corpus = replace(Corpus.of(TREES[1:20]), drafts=ExampleCounts.leave_one_out(TREES[2:10])).counted(examples)
+    knowledge = Knowledge(examples, corpus)
+    assert knowledge.needs_drafts
+
+    def counted(trees):
+        return knowledge.counted(trees, [confirmed_hints(word) for tree in trees for word in tree.words])
+
+    for tree, among_others in zip(TREES[:25], counted(TREES[:25]), strict=True):
+        [alone] = counted([tree])
+        assert list(alone.counts) == ["neighbours", "examples", "profile"]
+        assert all(np.array_equal(rows, among_others.counts[source]) for source, rows in alone.counts.items())
 
 
 def test_a_word_that_training_moves_still_cannot_read_its_own_arc():

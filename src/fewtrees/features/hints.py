@@ -29,7 +29,12 @@ class Hints(NamedTuple):
 
 def confirmed_hints(word: Word) -> Hints:
     """Return the hints that stand on the word itself."""
-    return Hints(given_tags(word.upos, word.feats), gloss_of(word))
+    return _interned_hints(word.upos, word.feats, gloss_of(word))
+
+
+@lru_cache(1 << 14)
+def _interned_hints(upos: str | None, feats: str | None, gloss: str) -> Hints:
+    return Hints(given_tags(upos, feats), gloss)
 
 
 def _listed_items(listed: str) -> list[str]:
@@ -66,16 +71,18 @@ class WordList:
 
     def __init__(self, lexicon: Lexicon, known_tags: Mapping[str, list[str]]):
         self._lexicon, self._known_tags = lexicon, known_tags
-        self._of_form = lru_cache(1 << 16)(lambda form: self._hints(Word(1, form)))
+        self._cached_hints = lru_cache(1 << 16)(self._hints)
 
     def hints(self, word: Word) -> Hints:
         """Return all the word's hints, including the tags that are listed for it."""
-        is_bare = not (word.upos or word.feats or word.lemma or word.misc)
-        return self._of_form(word.form) if is_bare else self._hints(word)
+        return self._cached_hints(word.form, word.lemma, word.upos, word.feats, *word.misc)
 
-    def _hints(self, word: Word) -> Hints:
-        listed = self.listed(word, self._known_tags.get(fold(word.form), ()), word.lemma)
-        return Hints(given_tags(word.upos, word.feats), gloss_of(word), listed, translation_hint(word))
+    def _hints(self, form: str, lemma: str | None, upos: str | None, feats: str | None, *misc: str) -> Hints:
+        if not (misc or self._lexicon or self._known_tags):
+            return _interned_hints(upos, feats, "")
+        word = Word(1, form, misc=list(misc))
+        listed = self.listed(word, self._known_tags.get(fold(form), ()), lemma)
+        return Hints(given_tags(upos, feats), gloss_of(word), listed, translation_hint(word))
 
     def listed(self, word: Word, known: Iterable[str], lemma: str | None = None) -> str:
         """Return the `known` tags and the lexicon's tags for this word, separated by spaces.

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 from functools import lru_cache
-from operator import is_
 
 import regex
 
@@ -77,11 +76,14 @@ class Speller:
 
     def sentence(self, sentence: Sentence) -> Sentence:
         """Return the sentence with its forms respelled. It is copied only if a form changes."""
-        words = []
-        for word in sentence.words:
-            form = self.form(word.form)
-            words.append(word if form == word.form else replace(word, form=form))
-        return sentence if all(map(is_, words, sentence.words)) else replace(sentence, words=words)
+        typed = [word.form for word in sentence.words]
+        forms = list(map(self.form, typed))
+        if forms == typed:
+            return sentence
+        pairs = zip(sentence.words, forms, strict=True)
+        return replace(
+            sentence, words=[word if form == word.form else replace(word, form=form) for word, form in pairs]
+        )
 
     def _form(self, form: str) -> str:
         """Return the first respelling of a form that the model knows, or else the form without its optional marks."""

@@ -5,14 +5,16 @@ Each function returns a new parser, and is quick, because it only counts.
 
 import pickle
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from itertools import starmap
+from operator import attrgetter
 from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
 
 from fewtrees.corpus.drafts import drafted_fields, forget_unchecked
-from fewtrees.corpus.sentence import MAX_WORDS, Sentence, copied, is_bare, stretches
+from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, copied, is_bare, stretches
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import warn
 from fewtrees.features.counts.corpus import NO_TAG, SAMPLE_WORDS, Corpus, CorpusSample
@@ -32,6 +34,9 @@ _DRAFTED_WORDS = 4000
 # The confidences are fitted on at most this many words of the examples.
 _CALIBRATION_WORDS = 1500
 _SPOOLED_WORDS = 5000
+# Tuples are pickled several times faster than objects are.
+_WORD_VALUES = attrgetter(*(field.name for field in fields(Word)))
+_BESIDES_WORDS = attrgetter(*(field.name for field in fields(Sentence)[1:]))
 
 
 def confirmed_part(sentence: Sentence) -> Sentence | None:
@@ -153,7 +158,7 @@ def read_twice(sentences: Iterable[Sentence]) -> tuple[Iterator[Sentence], Itera
 
     def first() -> Iterator[Sentence]:
         for stretch in stretches(sentences, _SPOOLED_WORDS):
-            pickle.dump(stretch, spool)
+            pickle.dump([(list(map(_WORD_VALUES, each.words)), _BESIDES_WORDS(each)) for each in stretch], spool)
             yield from stretch
 
     return first(), _unspooled(spool)
@@ -164,7 +169,8 @@ def _unspooled(spool: IO[bytes]) -> Iterator[Sentence]:
         end = spool.tell()
         spool.seek(0)
         while spool.tell() < end:
-            yield from pickle.load(spool)
+            for words, others in pickle.load(spool):
+                yield Sentence(list(starmap(Word, words)), *others)
 
 
 def _knowledge(parser: Parser) -> Knowledge:

@@ -12,7 +12,7 @@ from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.translations import english_translation
 from fewtrees.features.counts.examples import TAG_NUMBERS, ExampleCounts, fingerprint
 from fewtrees.features.counts.keys import NEIGHBOUR_KEYS, key_numbers, neighbour_keys, word_origins
-from fewtrees.features.counts.tally import Hashes, Tally, combined
+from fewtrees.features.counts.tally import Hashes, LeftOut, Lookup, Tally
 from fewtrees.utils.arrays import Floats, Ints, Singles
 
 # A larger corpus is read through a sample of about this many words, which bounds both memory and time.
@@ -103,11 +103,11 @@ class Corpus:
         cells = np.concatenate([_LEFT + left, _RIGHT + right, np.full_like(tags, _SEEN)])
         is_known = np.concatenate([left, right, np.zeros_like(tags)]) != NO_TAG
         neighbours = Tally.of(self.keys, words[is_known], cells[is_known])
-        by_origin = Tally.of(combined(self.keys, self.origins[:, None]), words[is_known], cells[is_known])
+        left_out = LeftOut.of(self.keys, words[is_known], cells[is_known], self.origins)
         size = np.log1p(min(len(tags), _LARGEST_CORPUS)) / np.log1p(_LARGEST_CORPUS)
         quality = [size, np.mean(self.tags != NO_TAG), np.mean(tags != NO_TAG)]
         order = np.concatenate([*_side_balances(line), quality], dtype=np.float32)
-        return CorpusCounts(neighbours, order, len(tags), by_origin.negated(), self.drafts)
+        return CorpusCounts(neighbours, order, len(tags), left_out, self.drafts)
 
 
 @dataclass(frozen=True)
@@ -117,20 +117,17 @@ class CorpusCounts:
     neighbours: Tally
     order: Singles
     words: int
-    left_out: Tally | None = None
+    left_out: LeftOut | None = None
     drafts: ExampleCounts | None = None
 
     def neighbours_of(self, keys: Hashes, origins: Hashes) -> Singles:
         """Return [W, NEIGHBOURS_SIZE]: the tags beside each word's form, ending and tag, and how common those are."""
-        keys = keys[:, _NEIGHBOUR_KEYS]
-        table = np.zeros((*keys.shape, _SEEN + 1), np.float32)
-        self.neighbours.add_to(table, keys)
-        if self.left_out:
-            self.left_out.add_to(table, combined(keys, origins[:, None]))
+        lookup = Lookup.of(keys[:, _NEIGHBOUR_KEYS], origins, self.left_out)
+        table = lookup.table([self.neighbours], self.left_out, _SEEN + 1)
         seen = table[..., _SEEN:]
         frequency = np.log1p(seen * 2000 / (self.words + 200)) / 5
         parts = np.sqrt(table[..., :_SEEN] / (seen + 0.7)), seen / (seen + 1), seen / (seen + 10), frequency
-        return np.concatenate(parts, -1, dtype=np.float32).reshape(len(keys), -1)
+        return np.concatenate(parts, -1, dtype=np.float32).take(lookup.rows, 0).reshape(len(keys), -1)
 
 
 def _uncounted_part(sentence: Sentence) -> tuple[str, list[tuple[str, list[str]]]]:

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewtrees.corpus.sentence import Sentence, stretches
-from fewtrees.features.counts.keys import KEYS, key_numbers, word_keys, word_origins
-from fewtrees.features.counts.tally import Hashes, Tally, combined
+from fewtrees.features.counts.keys import KEYS, word_keys, word_origins
+from fewtrees.features.counts.tally import Hashes, LeftOut, Lookup, Tally, combined
 from fewtrees.features.glosses import gloss_of
 from fewtrees.features.hints import confirmed_hints
 from fewtrees.ud.inventory import RELATIONS, UPOS_TAGS, universal
@@ -48,23 +48,18 @@ _MOST_TALLIES = 8
 
 @dataclass(frozen=True)
 class ExampleCounts:
-    """The counts are the sum of `tallies`, so that a few trees can be added to many without sorting them all again.
-
-    `left_out` holds negative counts under keys that are combined with a sentence's origin. Only that sentence's own
-    words find them, so each of those sentences reads all the others and not itself.
-    """
+    """The counts are the sum of `tallies`, so that a few trees can be added to many without sorting them all again."""
 
     tallies: tuple[Tally, ...] = ()
-    left_out: Tally | None = None
+    left_out: LeftOut | None = None
 
     @classmethod
     def leave_one_out(cls, sentences: Sequence[Sentence]) -> "ExampleCounts":
         """Count these sentences, and leave each of them out for its own words."""
         if not sentences:
             return cls()
-        keys, words, cells = _events(sentences)
-        by_origin = Tally.of(combined(keys, word_origins(sentences)[:, None]), words, cells)
-        return cls((Tally.of(keys, words, cells),), by_origin.negated())
+        events = _events(sentences)
+        return cls((Tally.of(*events),), LeftOut.of(*events, word_origins(sentences)))
 
     def changed(self, added: Sequence[Sentence], removed: Sequence[Sentence] = ()) -> "ExampleCounts":
         """Return these counts with some sentences more, and some fewer. Every value in them counts as confirmed."""
@@ -80,27 +75,22 @@ class ExampleCounts:
 
     def leaving_out(self, sentences: Sequence[Sentence]) -> "ExampleCounts":
         """Return counts in which none of these sentences, which must have been counted, can read its own values."""
-        return replace(self, left_out=ExampleCounts.leave_one_out(sentences).left_out)
+        return replace(self, left_out=LeftOut.of(*_events(sentences), word_origins(sentences)) if sentences else None)
 
-    def table(self, keys: Hashes, origins: Hashes) -> Singles:
-        """Return the [W, K, cells] counts under [W, K] keys, for words of these [W] origins."""
-        table = np.zeros((*keys.shape, CELLS), np.float32)
-        for tally in self.tallies:
-            tally.add_to(table, keys)
-        if self.left_out:
-            self.left_out.add_to(table, combined(keys, origins[:, None]))
-        return table
+    def table(self, lookup: Lookup) -> Singles:
+        """Return the [rows, CELLS] counts that a lookup asks for."""
+        return lookup.table(self.tallies, self.left_out, CELLS)
 
     def usual_tags(self, form_keys: Hashes) -> Ints:
         """Return the number of each form's commonest confirmed tag, or -1 where it has none."""
-        distinct, places = np.unique(form_keys, return_inverse=True)
-        tags = self.table(distinct[:, None], np.zeros_like(distinct))[:, 0, _GROUPS[_TAGGED]]
-        return np.where(tags.any(1), tags.argmax(1), -1)[places]
+        lookup = Lookup.of(form_keys[:, None], np.zeros_like(form_keys))
+        tags = self.table(lookup)[:, _GROUPS[_TAGGED]]
+        return np.where(tags.any(1), tags.argmax(1), -1)[lookup.rows[:, 0]]
 
     def arcs(self) -> int:
         """Return the number of confirmed heads."""
         any_word = combined(np.ones((1, 1), np.uint64), np.full((1, 1), len(KEYS), np.uint64))
-        return int(self.table(any_word, np.zeros(1, np.uint64))[0, 0, _ATTACHED])
+        return int(self.table(Lookup.of(any_word, np.zeros(1, np.uint64)))[0, _ATTACHED])
 
 
 def fingerprint(sentence: Sentence) -> int:
@@ -115,9 +105,8 @@ def fill_gaps(table: Singles, stand_ins: Singles) -> None:
     table += stand_ins
 
 
-def profile_of(table: Singles) -> Singles:
-    """Return each word's [W, PROFILE_SIZE] summary of all the trees: each relation's side and frequency, and totals."""
-    counts = table[:, key_numbers("any word")[0]]
+def profile_of(counts: Singles) -> Singles:
+    """Summarise rows of counts under the key "any word": each relation's side and frequency, and the totals."""
     before, after = counts[:, _RELATION:_HEAD_TAG:2], counts[:, _RELATION + 1 : _HEAD_TAG : 2]
     balance = (before - after) / (before + after + 1)
     frequency = np.log1p(100 * (before + after) / (counts[:, _ATTACHED, None] + 10)) / 3

@@ -3,6 +3,7 @@
 Keys are hashes, so a table of counts holds no text. Zero is a key that a word lacks, such as that of an unknown tag.
 """
 
+import struct
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -118,7 +119,7 @@ def _gloss_hashes(gloss: str) -> bytes:
 
 def _packed(*texts: str) -> bytes:
     """Return the texts' hashes as bytes, which join into an array far faster than tuples do."""
-    return np.array(list(map(_hashed, texts)), np.uint64).tobytes()
+    return struct.pack(f"={len(texts)}Q", *map(_hashed, texts))
 
 
 def _hashed(text: str) -> int:

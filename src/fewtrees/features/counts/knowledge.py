@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.features.counts.corpus import NEIGHBOURS_SIZE, ORDER_SIZE, CorpusCounts
 from fewtrees.features.counts.examples import PROFILE_SIZE, ExampleCounts, fill_gaps, profile_of, shares_of
-from fewtrees.features.counts.keys import word_keys, word_origins
-from fewtrees.features.counts.tally import Hashes, Tally
+from fewtrees.features.counts.keys import key_numbers, word_keys, word_origins
+from fewtrees.features.counts.tally import Hashes, Lookup, Tally
 from fewtrees.features.hints import Hints
-from fewtrees.utils.arrays import Singles
+from fewtrees.utils.arrays import Ints, Singles
 
 Side = Literal["before", "after"]
 # "examples" is a table of bytes for each word, and the others are vectors.
@@ -29,6 +29,7 @@ STATED_RELATIONS = (
 VECTOR_SIZES = {"neighbours": NEIGHBOURS_SIZE, "profile": len(STATED_RELATIONS) + ORDER_SIZE + PROFILE_SIZE}
 # From this many confirmed arcs on, the counts of drafts do more harm than good.
 _ARCS_THAT_REPLACE_DRAFTS = 80
+[_ANY_WORD] = key_numbers("any word")
 _SIGNS = {"before": 1.0, "after": -1.0, None: 0.0}
 
 
@@ -93,10 +94,11 @@ class Knowledge:
         if self.corpus:
             profile[:, len(STATED_RELATIONS) : -PROFILE_SIZE] = self.corpus.order
             counts["neighbours"] = self.corpus.neighbours_of(keys, origins)
-        table = self._example_table(keys, origins)
-        if table is not None:
-            profile[:, -PROFILE_SIZE:] = profile_of(table)
-            counts["examples"] = shares_of(table)
+        if found := self._example_table(keys, origins):
+            table, rows = found
+            summed_up, places = np.unique(rows[:, _ANY_WORD], return_inverse=True)
+            profile[:, -PROFILE_SIZE:] = profile_of(table[summed_up])[places]
+            counts["examples"] = shares_of(table).take(rows, 0)
         counts["profile"] = profile
         spans = pairwise(accumulate((len(sentence.words) for sentence in sentences), initial=0))
         return [
@@ -104,15 +106,18 @@ class Knowledge:
             for sentence, (start, end) in zip(sentences, spans, strict=True)
         ]
 
-    def _example_table(self, keys: Hashes, origins: Hashes) -> Singles | None:
-        """Return the examples' counts. While they are few, those of first drafts fill their gaps.
+    def _example_table(self, keys: Hashes, origins: Hashes) -> tuple[Singles, Ints] | None:
+        """Return a table of the examples' counts, and its [W, K] rows for these keys.
 
-        A draft's mistakes vary from one sentence to the next, so the usual analysis of a word is better than any one.
+        While the examples are few, the counts of first drafts fill their gaps. A draft's mistakes vary from one
+        sentence to the next, so the usual analysis of a word is better than any one.
         """
         drafts = self.corpus.drafts if self.corpus and self.needs_drafts else None
-        if not self.examples.tallies:
-            return drafts.table(keys, origins) if drafts else None
-        table = self.examples.table(keys, origins)
-        if drafts:
-            fill_gaps(table, drafts.table(keys, origins))
-        return table
+        sources = [counts for counts in (self.examples, drafts) if counts and counts.tallies]
+        if not sources:
+            return None
+        lookup = Lookup.of(keys, origins, *(counts.left_out for counts in sources))
+        table = sources[0].table(lookup)
+        for stand_ins in sources[1:]:
+            fill_gaps(table, stand_ins.table(lookup))
+        return table, lookup.rows

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.features.counts.keys import key_numbers, word_keys, word_origins
-from fewtrees.features.counts.tally import MAX_CELLS, Hashes, Tally, combined
+from fewtrees.features.counts.tally import MAX_CELLS, Hashes, LeftOut, Lookup, Tally, combined
 from fewtrees.features.hints import confirmed_hints
 from fewtrees.ud.inventory import universal
 from fewtrees.utils.arrays import Ints, Singles
@@ -38,11 +38,11 @@ class KeyedWords:
 
 @dataclass(frozen=True)
 class RelationCounts:
-    """How often the words and arcs under each key have each of `relations`. `left_out` is as in `ExampleCounts`."""
+    """How often the words and arcs under each key have each of `relations`."""
 
     relations: tuple[str, ...] = ()
     tally: Tally = field(default_factory=lambda: Tally.sum([]))
-    left_out: Tally | None = None
+    left_out: LeftOut | None = None
 
     def changed(self, added: Sequence[Sentence], removed: Sequence[Sentence] = ()) -> "RelationCounts":
         """Return these counts with some sentences more, and some fewer."""
@@ -51,7 +51,9 @@ class RelationCounts:
         return replace(grown, tally=Tally.sum([self.tally, grown._tally(added), grown._tally(removed).negated()]))
 
     def leaving_out(self, sentences: Sequence[Sentence]) -> "RelationCounts":
-        return replace(self, left_out=self._tally(sentences, by_origin=True).negated())
+        """Return counts in which none of these sentences can read its own relations."""
+        labelled = _labelled(sentences)
+        return replace(self, left_out=LeftOut.of(*self._events(labelled), word_origins(labelled)) if labelled else None)
 
     def new_subtypes(self, known: Sequence[str]) -> list[str]:
         """Return the counted subtypes that are not among the `known` relations, though their universal parts are."""
@@ -66,19 +68,19 @@ class RelationCounts:
         return self._table(words.arc_keys(dependents, heads), words.origins[dependents], relations)
 
     def _table(self, keys: Hashes, origins: Hashes, relations: Sequence[str]) -> Singles:
+        lookup = Lookup.of(keys, origins, self.left_out)
         # The last cell stays empty, for a relation that was never counted.
-        table = np.zeros((*keys.shape, len(self.relations) + 1), np.float32)
-        self.tally.add_to(table, keys)
-        if self.left_out:
-            self.left_out.add_to(table, combined(keys, origins[:, None]))
+        table = lookup.table([self.tally], self.left_out, len(self.relations) + 1)
         cells = [self.relations.index(name) if name in self.relations else -1 for name in relations]
         # A trained model has not counted its own trees here, so taking one of those away goes below zero.
-        return table[..., cells].clip(0)
+        return table[:, cells].clip(0).take(lookup.rows, 0)
 
-    def _tally(self, sentences: Sequence[Sentence], by_origin: bool = False) -> Tally:
-        labelled = [sentence for sentence in sentences if any(word.deprel for word in sentence.words)]
-        if not labelled:
-            return Tally.sum([])
+    def _tally(self, sentences: Sequence[Sentence]) -> Tally:
+        labelled = _labelled(sentences)
+        return Tally.of(*self._events(labelled)) if labelled else Tally.sum([])
+
+    def _events(self, labelled: Sequence[Sentence]) -> tuple[Hashes, Ints, Ints]:
+        """Return what there is to count in these sentences, as the arguments of `Tally.of`."""
         words = KeyedWords.of(labelled)
         numbers: dict[str | None, int] = {name: number for number, name in enumerate(self.relations)}
         cells = np.array([numbers.get(word.deprel, -1) for sentence in labelled for word in sentence.words])
@@ -87,6 +89,8 @@ class RelationCounts:
         arc_keys = words.arc_keys(dependents, dependents + offsets)
         arc_keys[offsets == 0] = 0
         keys = np.concatenate([words.keys[:, _WORD_KEYS], arc_keys], 1)
-        if by_origin:
-            keys = combined(keys, words.origins[:, None])
-        return Tally.of(keys, dependents[cells >= 0], cells[cells >= 0])
+        return keys, dependents[cells >= 0], cells[cells >= 0]
+
+
+def _labelled(sentences: Sequence[Sentence]) -> list[Sentence]:
+    return [sentence for sentence in sentences if any(word.deprel for word in sentence.words)]

@@ -1,5 +1,6 @@
 """A sparse table of counts, which can be added to, subtracted from, and looked up for many words at once."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,9 +50,67 @@ class Tally:
         return Tally(self.entries, -self.counts)
 
     def add_to(self, table: Singles, keys: Hashes) -> None:
-        """Add the counts under each of the [W, K] keys to its row of the contiguous [W, K, cells] table."""
-        starts = np.searchsorted(self.entries, keys.ravel() & ~_CELL_BITS)
-        sizes = np.searchsorted(self.entries, keys.ravel() | _CELL_BITS, "right") - starts
+        """Add the counts under each of R keys to its row of the contiguous [R, cells] table."""
+        starts = np.searchsorted(self.entries, keys & ~_CELL_BITS)
+        sizes = np.searchsorted(self.entries, keys | _CELL_BITS, "right") - starts
         found = np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
-        row_starts = np.repeat(np.arange(keys.size) * table.shape[-1], sizes)
+        row_starts = np.repeat(np.arange(len(keys)) * table.shape[1], sizes)
         table.ravel()[row_starts + (self.entries[found] & _CELL_BITS).astype(np.int64)] += self.counts[found]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """What some sentences must subtract from a tally, so that each reads all the others and not itself.
+
+    The counts are negative. Their keys are combined with a sentence's origin, so only that sentence's words find them.
+    """
+
+    tally: Tally
+    origins: Hashes
+
+    @classmethod
+    def of(cls, keys: Hashes, words: Ints, cells: Ints, origins: Hashes) -> "LeftOut":
+        """Leave out the events that `Tally.of` counts for the same arguments. `origins` has one for each word."""
+        return cls(Tally.of(combined(keys, origins[:, None]), words, cells).negated(), np.unique(origins))
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The distinct questions that some words ask of a tally. Words share most of their keys, so these are few.
+
+    A table of answers has a row for each of `shared_keys`. Then come rows for the sentences that are left out, each of
+    which corrects one of the `shared_rows` by the counts under one of the `private_keys`. `rows` is [W, K], and gives
+    the answer for each key of each word.
+    """
+
+    shared_keys: Hashes
+    private_keys: Hashes
+    shared_rows: Ints
+    rows: Ints
+
+    @classmethod
+    def of(cls, keys: Hashes, origins: Hashes, *left_out: LeftOut | None) -> "Lookup":
+        """Gather the [W, K] keys of words with these [W] origins, for tallies that leave these sentences out."""
+        shared_keys, rows = np.unique(keys, return_inverse=True)
+        rows = rows.reshape(keys.shape)
+        is_left_out = np.zeros(len(keys), np.bool_)
+        for sentences in filter(None, left_out):
+            is_left_out |= np.isin(origins, sentences.origins)
+        with_origins = combined(keys[is_left_out], origins[is_left_out, None])
+        private_keys, private_rows = np.unique(with_origins, return_inverse=True)
+        private_rows = private_rows.reshape(with_origins.shape)
+        shared_rows = np.empty(len(private_keys), np.int64)
+        shared_rows[private_rows] = rows[is_left_out]
+        rows[is_left_out] = len(shared_keys) + private_rows
+        return cls(shared_keys, private_keys, shared_rows, rows)
+
+    def table(self, tallies: Iterable[Tally], left_out: LeftOut | None, cells: int) -> Singles:
+        """Return the [rows, cells] sums of these tallies."""
+        table = np.zeros((len(self.shared_keys) + len(self.private_keys), cells), np.float32)
+        shared, private = np.split(table, [len(self.shared_keys)])
+        for tally in tallies:
+            tally.add_to(shared, self.shared_keys)
+        private[:] = shared.take(self.shared_rows, 0)
+        if left_out:
+            left_out.tally.add_to(private, self.private_keys)
+        return table
