@@ -16,7 +16,9 @@ from fewtrees.review.session import Review
 from fewtrees.utils.web import hosting
 
 STORY = Path(__file__).parent / "field" / "story.flextext"
-expect.set_options(timeout=30_000)
+# How many seconds a test waits for the page. Only a test that is about to fail waits so long.
+PATIENCE = 120
+expect.set_options(timeout=1000 * PATIENCE)
 
 
 def review_app(file, model=GRAPH, **options):
@@ -60,13 +62,16 @@ def open_window(browser):
     context, faults = browser.new_context(viewport={"width": 1366, "height": 768}), []
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(1000 * PATIENCE)
+    # The page tells typing from commands by the pauses between keys. A busy machine must not make or swallow one.
+    context.add_init_script("window.clock = 0; performance.now = () => clock")
     yield context.new_page(), faults
     context.close()
 
 
 def settled(page):
-    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+    """Wait until all that has been asked of the page is done, and no field is open. That also counts as a pause."""
+    page.wait_for_function("() => document.body.getAttribute('aria-busy') === 'false' && (clock += 10_000)")
     return page
 
 
@@ -79,16 +84,35 @@ def drawn(page, word, part="form"):
     return page.locator(f'#tree [data-id="{word}"] .{part}')
 
 
-def hold_next_command(page):
+def wait_for(page, condition):
+    """Wait for something outside the page, while the handlers of the page's requests go on running."""
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(10)
+
+
+def hold_next_edit(page):
+    """Keep the next edit from the server, until the function that this returns is called."""
     held = []
-    page.route("**/command", lambda route: held.append(route), times=1)
+
+    def hold(route):
+        if held or route.request.post_data_json["name"] != "edit":
+            route.fallback()
+        else:
+            held.append(route)
 
     def release():
         # A key's press returns before the browser has sent its command.
-        deadline = time.monotonic() + 30
-        while not held:
-            assert time.monotonic() < deadline, "no command was sent"
-            page.wait_for_timeout(10)
+        wait_for(page, lambda: held)
         held[0].continue_()
 
+    page.route("**/command", hold)
     return release
+
+
+def resize(page, width, height):
+    """Give the window another size, and wait until the tree has been drawn for it."""
+    with settled(page).expect_request("**/command"):
+        page.set_viewport_size({"width": width, "height": height})
+    return settled(page)

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 from helpers import GRAPH, as_text, conllu, sample, written
 from playwright.sync_api import expect
-from reviewing import STORY, drawn, hold_next_command, open_window, press, reviewing, settled, with_cell
+from reviewing import STORY, drawn, hold_next_edit, open_window, press, reviewing, settled, with_cell
 
 import fewtrees
 from fewtrees.corpus.treebank import read_treebanks
@@ -89,7 +89,7 @@ def test_a_head_corrected_in_a_text_editor_is_kept_and_marked(page, bank):
 
 
 def test_a_click_and_a_label_during_an_edit_are_queued_and_no_letter_accepts(page, bank):
-    release = hold_next_command(page)
+    release = hold_next_edit(page)
     drawn(page, 7).drag_to(drawn(page, 1))
     box = drawn(page, 3, "deprel").bounding_box()
     page.mouse.move(box["x"] + 5, box["y"] + 5)
@@ -97,7 +97,7 @@ def test_a_click_and_a_label_during_an_edit_are_queued_and_no_letter_accepts(pag
     release()
     settled(page).mouse.up()
     page.keyboard.type("amod\n")
-    release = settled(page) and hold_next_command(page)
+    release = settled(page) and hold_next_edit(page)
     page.keyboard.type("tadj\n")
     page.click("#row-6 .deprel")
     page.keyboard.type("case\n")
@@ -118,7 +118,7 @@ def test_accept_saves_what_is_typed_and_confirms_nothing_unseen(page, bank):
     assert (first.words[6].lemma, first.comment("draft")) == ("chart", None)
     assert [(word.head, word.deprel) for word in first.words] == seen
     press(page, "z")
-    release = settled(page) and hold_next_command(page)
+    release = settled(page) and hold_next_edit(page)
     press(page, "0", "Shift+Enter")
     release()
     expect(page.locator("#message")).to_contain_text("moved the guesses")
@@ -151,6 +151,18 @@ def test_a_double_click_acts_once_and_a_bad_number_is_told_plainly(start, bank, 
     page.dblclick("#suggest", delay=150)
     assert sum(len((s.comment("highlight tokens") or "").split()) for s in saved(page, bank)) == 2
     expect(page.locator("#where")).to_contain_text("pool-")
+
+
+def test_no_button_moves_when_the_curve_arrives_by_itself(window, start, bank):
+    window[0].route("**/training", lambda route: route.abort())
+    page = start(bank)
+    buttons = page.locator("aside button, #top button").filter(visible=True)
+    places = "buttons => buttons.map(button => button.getBoundingClientRect().toJSON())"
+    before = buttons.evaluate_all(places)
+    assert not page.locator("#curve line").count()
+    page.unroute_all()
+    expect(page.locator("#curve line")).to_have_count(1)
+    assert buttons.evaluate_all(places) == before
 
 
 def test_missing_and_foreign_labels_are_named_and_mended(start, tmp_path):

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 from helpers import conllu, written
 from playwright.sync_api import expect
-from reviewing import drawn, hold_next_command, open_window, press, reviewing, settled
+from reviewing import drawn, hold_next_edit, open_window, press, resize, reviewing, settled
 
 import fewtrees
 from fewtrees.corpus.drafts import confirmed_by_word
@@ -197,7 +197,7 @@ def test_accept_asks_about_an_invalid_sentence_and_enter_confirms_nothing_unseen
     expect(page.locator("#message")).to_contain_text("'# text' goes on with 'tonight'")
     page.click("#cancel")
     show("ahead").click("#token-1")
-    release = hold_next_command(settled(page))
+    release = hold_next_edit(settled(page))
     press(page, "0", "ArrowRight", "Enter")
     release()
     expect(page.locator("#message")).to_contain_text("moved the guesses of “bark”")
@@ -284,7 +284,7 @@ def test_edits_that_a_text_editor_saves_over_are_offered_back(show, bank, stored
 def test_a_reload_warns_of_a_waiting_edit_and_keeps_the_search(show):
     page = search(show("1"), "form:today id:1")
     expect(page.locator("#text")).to_have_text("Dogs bark today")
-    release = hold_next_command(page)
+    release = hold_next_edit(page)
     page.keyboard.type("lday\n")
     expect(page.locator("#saving")).to_have_text("Saving…")
     assert not page.evaluate("dispatchEvent(new Event('beforeunload', {cancelable: true}))")
@@ -312,15 +312,14 @@ def test_a_drag_scrolls_and_drops_on_the_word_under_it(show, stored):
 
 
 def test_no_value_is_cut_at_1280_pixels_and_no_message_covers_the_row(show):
-    page = show("wide")
-    page.set_viewport_size({"width": 1280, "height": 720})
+    page = resize(show("wide"), 1280, 720)
     assert page.evaluate("[sheet, ...rows.querySelectorAll('td')].every(box => box.scrollWidth <= box.clientWidth)")
     assert page.evaluate("2 * rows.querySelector('.xpos').clientWidth < rows.querySelector('.feats').clientWidth")
     press(show("long"), "End", "q")
     expect(page.locator("#message")).to_be_visible()
     expect(page.locator("#row-75")).to_be_in_viewport(ratio=0.9)
     assert page.locator("#row-75").bounding_box()["y"] + 20 < page.locator("#message").bounding_box()["y"]
-    page.set_viewport_size({"width": 1366, "height": 768})
+    resize(page, 1366, 768)
 
 
 def test_a_correction_is_offered_to_like_places_and_one_undo_takes_them_back(show, bank, stored):

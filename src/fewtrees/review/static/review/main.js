@@ -20,8 +20,10 @@ const POLL_MS = 1500;
 
 /** Show what another tab, another program or a training has changed. */
 async function keepUp() {
+  const { saved } = state;
   const training = document.hidden ? null : await poll().catch(() => null);
-  if (!training || training.saved === state.saved || !isIdle()) return;
+  // An answer that crossed one of this tab's own commands may be older than what the page shows.
+  if (!training || training.saved === saved || state.saved !== saved || !isIdle()) return;
   // A file that cannot be read is reported once.
   update({ saved: training.saved });
   act(() => send("show"));
