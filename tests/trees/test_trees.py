@@ -1,5 +1,6 @@
 """Decoders, the partition function and marginals, against enumeration of all trees."""
 
+from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -8,10 +9,11 @@ import torch
 from helpers import all_trees, is_projective
 
 from fewtrees.training.losses.trees import head_softmax_loss, tree_crf_loss, tree_hinge_loss
+from fewtrees.trees.best_trees import best_tree, best_trees
 from fewtrees.trees.edmonds import chu_liu_edmonds
 from fewtrees.trees.eisner import crossing_arcs, eisner
-from fewtrees.trees.marginals import constrain, tree_marginals
-from fewtrees.trees.votes import Votes, best_tree, mean_votes
+from fewtrees.trees.marginals import batch_marginals, constrain, draw_tree, tree_marginals
+from fewtrees.trees.votes import Votes, mean_votes
 
 SIZES = range(1, 7)
 TABLES = {
@@ -75,6 +77,54 @@ def test_partition_function_and_marginals(kind):
             expected_log, expected = enumerated(scores, trees(n))
             assert log_partition == pytest.approx(expected_log, abs=1e-9)
             np.testing.assert_allclose(marginals, expected, atol=1e-9)
+
+
+def mixed_batch(kind):
+    """Tables of all sizes, and the same as one batch whose padding is junk."""
+    sentences = [scores for n in SIZES for scores in tables(kind, n)[:10]]
+    batch = 1000 * np.random.default_rng(0).normal(size=(len(sentences), 8, 9))
+    for row, scores in enumerate(sentences):
+        batch[row, : len(scores), : len(scores) + 1] = scores
+    return sentences, batch, np.array(list(map(len, sentences)))
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_a_batch_gives_each_sentence_its_marginals_whatever_the_padding(kind):
+    sentences, batch, lengths = mixed_batch(kind)
+    for scores, log_partition, marginals in zip(sentences, *batch_marginals(batch, lengths), strict=True):
+        expected_log, expected = enumerated(scores, trees(len(scores)))
+        assert log_partition == pytest.approx(expected_log, abs=1e-9)
+        np.testing.assert_allclose(marginals, np.pad(expected, (0, 8 - len(scores))), atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", TABLES)
+@pytest.mark.parametrize("decoder", ["eisner", "chu-liu-edmonds"])
+def test_a_batch_gives_each_sentence_its_best_tree_around_given_heads(decoder, kind):
+    sentences, batch, lengths = mixed_batch(kind)
+    random, given = np.random.default_rng(0), np.full((len(batch), 8), -1)
+    for row, n in list(enumerate(lengths))[::2]:
+        given[row, :n] = np.where(random.random(n) < 0.4, random.choice(trees(n)), -1)
+    for scores, known, heads in zip(sentences, given, best_trees(batch, lengths, decoder, given), strict=True):
+        n = len(scores)
+        known, heads = known[:n], heads[:n]
+        projective, anyhow = (
+            options[((options == known) | (known < 0)).all(1)] for options in (trees(n, True), trees(n))
+        )
+        candidates = projective if decoder == "eisner" and len(projective) else anyhow
+        assert (candidates == heads).all(1).any() and (heads == best_tree(scores, decoder, known)).all()
+        assert totals(scores, heads) == pytest.approx(totals(scores, candidates).max())
+
+
+@pytest.mark.parametrize("pull", [0, 90])
+def test_trees_are_drawn_as_often_as_they_are_likely_even_when_the_scores_prefer_cycles(pull):
+    random = np.random.default_rng(0)
+    scores = 2 * random.normal(size=(5, 6))
+    scores[[0, 1, 2, 3], [2, 1, 4, 3]] += pull
+    log_partition, marginals = enumerated(scores, trees(5))
+    counts = Counter(tuple(draw_tree(scores, marginals[:, 0], random)) for _ in range(1500))
+    shares = np.array([counts[tuple(tree)] for tree in trees(5)]) / 1500
+    assert shares.sum() == pytest.approx(1)
+    np.testing.assert_allclose(shares, np.exp(totals(scores, trees(5)) - log_partition), atol=0.03)
 
 
 def test_marginals_stay_exact_when_the_scores_prefer_two_cycles():

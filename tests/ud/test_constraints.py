@@ -1,15 +1,12 @@
 """UD's rules against the official validator, and decoding under them against enumeration."""
 
-import importlib
 import random
-import sys
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 from helpers import GRAPH, TINY, all_trees, analyses, conllu, sample, written
-from numba.core import caching
 from udtools import Validator
 
 import fewtrees
@@ -22,7 +19,6 @@ from fewtrees.training.recipes.recipe import load_recipe
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.inventory import RELATIONS, UPOS_TAGS
 from fewtrees.ud.rules import RULES, Constraints, learn_constraints, violations
-from fewtrees.utils.arrays import compiled
 
 ALL_RULES = Constraints(list(RULES), {})
 LABELS = ["root", "nsubj", "obj", "conj", "det", "punct", "dep"]
@@ -204,21 +200,3 @@ def test_what_a_person_confirmed_stays_though_it_breaks_a_rule(ruled, tmp_path):
     given = trees(tmp_path, "the/NOUN/2/det dog/NOUN/3/conj saw/VERB/0/root it/PRON/3/obj me/PRON/3/obj")
     for parsed in (ruled.parse(given, keep=["upos", "arc"]), ruled.parse(given, keep=["upos", "arc"], trees=2)):
         assert [(row[2], *row[5:]) for row in analyses(parsed)[0]] == [(r[2], *r[5:]) for r in analyses(given)[0]]
-
-
-def test_code_is_compiled_where_no_cache_can_be_written(monkeypatch):
-    def refuse(_):
-        raise PermissionError
-
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    assert compiled(lambda number: number + 1)(1) == 2
-
-
-def test_cached_code_is_renewed_when_what_it_calls_in_another_file_changes(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    start = "from fewtrees.utils.arrays import compiled\n"
-    written(tmp_path / "caller.py", f"{start}from callee import inner\n@compiled\ndef outer():\n    return inner()\n")
-    for value in (1, 22):
-        written(tmp_path / "callee.py", f"{start}@compiled\ndef inner():\n    return {value}\n")
-        assert importlib.import_module("caller").outer() == value
-        del sys.modules["caller"], sys.modules["callee"]

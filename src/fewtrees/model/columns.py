@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise, starmap
 from operator import attrgetter
 
+import numpy as np
+
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word
+from fewtrees.utils.arrays import Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +55,8 @@ class Columns:
 def spans_of(sentences: Sequence[Sentence]) -> list[slice]:
     """Return the slice that each sentence takes in the columns of their batch."""
     return list(starmap(slice, pairwise(accumulate((len(sentence.words) for sentence in sentences), initial=0))))
+
+
+def given_heads(words: Iterable[Word]) -> Ints:
+    """Return the words' heads as an array, with -1 for an unknown one."""
+    return np.array([-1 if word.head is None else word.head for word in words])

@@ -13,10 +13,11 @@ from fewtrees.features.numbering import Numbered
 from fewtrees.features.vocabulary import TagColumn
 from fewtrees.networks.scores import Scores, TransitionScores
 from fewtrees.networks.spec import NetworkSpec, TransitionSpec
-from fewtrees.trees.marginals import constrain, tree_marginals
+from fewtrees.trees.best_trees import Decoder, best_tree, best_trees
+from fewtrees.trees.marginals import batch_marginals, constrain
 from fewtrees.trees.transition.derivations import Derivation
-from fewtrees.trees.votes import Decoder, Votes, best_tree, mean_votes, pooled_relations
-from fewtrees.utils.arrays import Floats, Ints, Singles, compiled
+from fewtrees.trees.votes import Votes, mean_votes, pooled_relations
+from fewtrees.utils.arrays import Floats, Ints, Singles
 from fewtrees.utils.settings import Count, Positive, Settings
 from fewtrees.utils.threads import in_threads
 
@@ -84,7 +85,9 @@ def predict_arcs(passes: Passes, voting: Voting) -> list[Votes]:
         return _marginal_votes(voters, voting, lengths, heads)
     # The counts choose the tree. The label predictors then label it, and the marginals say how sure it is.
     given = [heads[row, :n] for row, n in enumerate(lengths)]
-    counts = [votes.labelled_weights() for votes in _pooled([_tree_votes(voter, voting, given) for voter in voters])]
+    counts = [
+        votes.labelled_weights() for votes in _pooled([_tree_votes(voter, voting, lengths, heads) for voter in voters])
+    ]
     trees = [best_tree(table, voting.decoder, known) for table, known in zip(counts, given, strict=True)]
     pooled = _marginal_votes(voters, voting, lengths, heads, trees)
     return [replace(votes, gains=table) for votes, table in zip(pooled, counts, strict=True)]
@@ -145,12 +148,10 @@ def _marginal_votes(
     ]
 
 
-def _tree_votes(voter: _Voter, voting: Voting, given: list[Ints]) -> list[Votes]:
+def _tree_votes(voter: _Voter, voting: Voting, lengths: Ints, given: Ints) -> list[Votes]:
     """Return one voter's votes when it puts all its weight on its best labelled tree for each sentence."""
-    trees = [
-        best_tree(table[: len(known), : len(known) + 1].copy(), voting.decoder, known)
-        for table, known in zip(voter.scores, given, strict=True)
-    ]
+    heads = best_trees(voter.scores, lengths, voting.decoder, given)
+    trees = [heads[row, :n] for row, n in enumerate(lengths)]
     scores = np.split(voter.relation_scores(_arcs_of(trees, voter.scores.shape)), np.cumsum(list(map(len, trees)))[:-1])
     return [Votes.of_tree(tree, table.argmax(1), table.shape[1]) for tree, table in zip(trees, scores, strict=True)]
 
@@ -160,30 +161,12 @@ def _arcs_of(trees: Sequence[Ints], shape: tuple[int, ...]) -> Ints:
     return np.concatenate([(row * shape[1] + np.arange(len(tree))) * shape[2] + tree for row, tree in enumerate(trees)])
 
 
-@compiled
 def _marginals_and_likely_arcs(scores: Floats, lengths: Ints, given: Ints) -> tuple[Floats, Ints]:
     """Return the [B, N, N + 1] arc marginals, and the flat indices of the arcs that are worth labelling."""
-    width = scores.shape[1]
-    marginals = np.zeros(scores.shape)
-    arcs = np.empty(lengths.sum() * _LABELLED_ARCS + width, np.int64)
-    count = 0
-    for row, n in enumerate(lengths):
-        table = tree_marginals(constrain(scores[row, :n, : n + 1].copy(), given[row, :n]))[1]
-        for word in range(n):
-            least = _LABELLED_SHARE * table[word].max()
-            first = count
-            for head in range(n + 1):
-                marginals[row, word, head] = table[word, head]
-                if table[word, head] > least:
-                    arcs[count] = (row * width + word) * (width + 1) + head
-                    count += 1
-            # Drop this word's weakest arcs until few enough are left.
-            while count - first > _LABELLED_ARCS:
-                weakest = first
-                for place in range(first, count):
-                    if table[word, arcs[place] % (width + 1)] < table[word, arcs[weakest] % (width + 1)]:
-                        weakest = place
-                count -= 1
-                for place in range(weakest, count):
-                    arcs[place] = arcs[place + 1]
-    return marginals, arcs[:count]
+    marginals = batch_marginals(constrain(scores, given), lengths)[1]
+    by_word = marginals.reshape(-1, marginals.shape[2])
+    is_likely = by_word > _LABELLED_SHARE * by_word.max(1, keepdims=True)
+    crowded = np.flatnonzero(is_likely.sum(1) > _LABELLED_ARCS)
+    weakest = by_word[crowded].argsort(1, kind="stable")[:, :-_LABELLED_ARCS]
+    is_likely[crowded[:, None], weakest] = False
+    return marginals, np.flatnonzero(is_likely)

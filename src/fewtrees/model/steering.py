@@ -12,8 +12,9 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Word
 from fewtrees.language.statements import Language
-from fewtrees.model.decoding.trees import ArcChoice, given_heads
-from fewtrees.trees.marginals import constrain, tree_marginals
+from fewtrees.model.columns import given_heads
+from fewtrees.model.decoding.trees import ArcChoice
+from fewtrees.trees.marginals import batch_marginals, constrain
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.inventory import universal
 from fewtrees.utils.arrays import Floats, Ints
@@ -65,8 +66,8 @@ class Steering:
             factors[place, 0] = 1 / _UNLIKELY_HEAD if self.relations[number] == self.root_relation else _UNLIKELY_HEAD
 
         tables = [table + np.log(factors) for table in votes.scores or [np.log(votes.heads.clip(_FLOOR))]]
-        given = given_heads(words)
-        heads = np.mean([tree_marginals(constrain(table.copy(), given))[1] for table in tables], axis=0)
+        allowed = constrain(np.array(tables), given_heads(words))
+        heads = batch_marginals(allowed, np.full(len(tables), n))[1].mean(0)
         arcs = np.union1d(votes.arcs, np.flatnonzero(heads > _LABELLED_SHARE))
         all_shares = pooled[arcs // (n + 1)]
         all_shares[np.searchsorted(arcs, votes.arcs)] = shares

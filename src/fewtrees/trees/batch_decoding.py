@@ -1,12 +1,14 @@
-"""Decoding and labelling all of a batch's trees in one compiled call."""
+"""Decoding and labelling all of a batch's trees at once."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fewtrees.trees.votes import Decoder, Votes, best_tree_around, relation_shares, rivals_of
-from fewtrees.utils.arrays import Floats, Ints, compiled
+from fewtrees.trees.best_trees import Decoder, best_trees
+from fewtrees.trees.tables import padded, word_mask
+from fewtrees.trees.votes import Votes, relation_shares, rivals_of
+from fewtrees.utils.arrays import Floats, Ints
 
 # The number of the relation of an arc from the root.
 AT_ROOT = -1
@@ -27,64 +29,38 @@ class ArcColumns(NamedTuple):
     rival_shares: Floats
 
 
-def decode_batch(
-    votes: Sequence[Votes], gains: Sequence[Floats], given: Ints, decoder: Decoder, root: int
-) -> ArcColumns:
-    """Decode each sentence's best tree from its gains, and label the arcs and their rivals from its votes.
+def decode_heads(gains: Sequence[Floats], given: Ints, decoder: Decoder) -> Ints:
+    """Return the heads of each sentence's best tree under its gains, with all the words end to end.
 
-    `given` has each word's known head, or -1. `root` is the number of the relation that only an arc from the root
-    may have, or -1 if there is none.
+    `given` has each word's known head, or -1.
     """
-    numbers, shares = _decode_batch(
-        np.concatenate([sentence.heads for sentence in votes], None),
-        np.concatenate(gains, None),
-        np.concatenate([sentence.arcs for sentence in votes]),
-        np.concatenate([sentence.relations for sentence in votes]),
-        np.array([(len(sentence.heads), len(sentence.arcs)) for sentence in votes]),
-        given,
-        decoder == "eisner",
-        root,
-    )
-    return ArcColumns(*numbers, *shares)
+    batch, lengths = padded(gains)
+    is_word = word_mask(lengths, batch.shape[1])
+    padded_given = np.full(is_word.shape, -1)
+    padded_given[is_word] = given
+    return best_trees(batch, lengths, decoder, padded_given)[is_word]
 
 
-@compiled
-def _decode_batch(
-    weights: Floats, gains: Floats, arcs: Ints, relations: Floats, sizes: Ints, given: Ints, projective: bool, root: int
-) -> tuple[Ints, Floats]:
-    """Decode sentences whose tables lie end to end. `sizes` has each one's numbers of words and of labelled arcs.
+def label_batch(votes: Sequence[Votes], heads: Ints, root: int) -> ArcColumns:
+    """Label the arcs of these heads and their rivals, from each sentence's votes.
 
-    Returns the four integer rows and the three rows of shares of `ArcColumns`.
+    `root` is the number of the relation that only an arc from the root may have, or -1 if there is none.
     """
-    numbers = np.empty((4, len(given)), np.int64)
-    shares = np.empty((3, len(given)))
-    word = cell = arc = 0
-    for n, labelled in sizes:
-        words = slice(word, word + n)
-        cells = slice(cell, cell + n * (n + 1))
-        rows = slice(arc, arc + labelled)
-        heads = best_tree_around(gains[cells].reshape(n, n + 1), projective, given[words])
-        head_shares, rivals, rival_shares = rivals_of(weights[cells].reshape(n, n + 1), heads)
-        labels, label_shares = _best_relations(relation_shares(arcs[rows], relations[rows], heads), heads, root)
-        rival_labels = _best_relations(relation_shares(arcs[rows], relations[rows], rivals), rivals, root)[0]
-        for row in range(n):
-            for column, values in enumerate((heads, labels, rivals, rival_labels)):
-                numbers[column, word + row] = values[row]
-            for column, column_shares in enumerate((head_shares, label_shares, rival_shares)):
-                shares[column, word + row] = column_shares[row]
-        word, cell, arc = words.stop, cells.stop, rows.stop
-    return numbers, shares
+    weights, lengths = padded([sentence.heads for sentence in votes])
+    head_shares, rivals, rival_shares = rivals_of(weights[word_mask(lengths, weights.shape[1])], heads)
+    sentences = np.repeat(np.arange(len(votes)), [len(sentence.arcs) for sentence in votes])
+    words, arc_heads = np.divmod(np.concatenate([sentence.arcs for sentence in votes]), lengths[sentences] + 1)
+    words += (lengths.cumsum() - lengths)[sentences]
+    relations = np.concatenate([sentence.relations for sentence in votes])
+    labels, label_shares = _best_relations(relation_shares(words, arc_heads, relations, heads), heads, root)
+    rival_labels, _ = _best_relations(relation_shares(words, arc_heads, relations, rivals), rivals, root)
+    return ArcColumns(heads, labels, rivals, rival_labels, head_shares, label_shares, rival_shares)
 
 
-@compiled
 def _best_relations(table: Floats, heads: Ints, root: int) -> tuple[Ints, Floats]:
-    """Return each word's likeliest relation in the [n, R] table, and its share. The root word gets `AT_ROOT`."""
-    best = np.full(len(heads), AT_ROOT)
-    shares = np.ones(len(heads))
-    for word in range(len(heads)):
-        if heads[word]:
-            best[word], shares[word] = 0, 0.0
-            for relation in range(table.shape[1]):
-                if relation != root and table[word, relation] + 1e-300 > shares[word]:
-                    best[word], shares[word] = relation, table[word, relation] + 1e-300
-    return best, shares
+    """Return each word's likeliest relation in the [W, R] table, and its share. The root word gets `AT_ROOT`."""
+    table += 1e-300
+    if root >= 0:
+        table[:, root] = 0
+    best = table.argmax(1)
+    return np.where(heads, best, AT_ROOT), np.where(heads, table[np.arange(len(best)), best], 1.0)

@@ -1,56 +1,82 @@
 """Projective trees: Eisner's algorithm for the best one with a single root, and finding the arcs that cross."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from fewtrees.utils.arrays import Floats, Ints, compiled
+from fewtrees.utils.arrays import Floats, Ints
 
 
-@compiled
+class _Chart(NamedTuple):
+    """The best scores of the spans whose heads stand at one side, as [width, word] tables for each sentence.
+
+    A complete span is a head with its dependents on that side. It is listed under its head, and again under its far
+    end, so that every search is a slice. An incomplete span is an arc with what lies under it, listed under its head.
+    """
+
+    complete: Floats
+    by_end: Floats
+    incomplete: Floats
+
+
 def eisner(scores: Floats) -> Ints:
     """Return the [n] heads of the best projective tree under [n, n + 1] finite arc scores."""
-    n = len(scores)
-    # Spans are indexed [head, far end], over words alone; the root is attached last.
-    complete, incomplete = np.zeros((n, n)), np.zeros((n, n))
-    # Indexed [far end, head], so that every search runs along rows.
-    by_end = np.zeros((n, n))
-    for width in range(1, n):
-        for left in range(n - width):
-            right = left + width
-            joined = _best_sum(complete[left, left:right], complete[right, left + 1 :])
-            incomplete[left, right] = joined + scores[right, left + 1]
-            incomplete[right, left] = joined + scores[left, right + 1]
-            rightward = _best_sum(incomplete[left, left + 1 : right + 1], by_end[right, left + 1 :])
-            leftward = _best_sum(incomplete[right, left:right], by_end[left, left:])
-            complete[left, right] = by_end[right, left] = rightward
-            complete[right, left] = by_end[left, right] = leftward
+    return batch_eisner(scores[None], np.array([len(scores)]))[0]
 
-    # The few splits that the best tree uses are found again, which is cheaper than keeping them all.
+
+def batch_eisner(scores: Floats, lengths: Ints) -> list[Ints]:
+    """Return the heads of each sentence's best projective tree, under a batch of finite arc scores."""
+    rightward, leftward = _fill_charts(scores[:, : lengths.max(), 1 : lengths.max() + 1])
+    return [
+        _best_tree(rightward[..., row], leftward[..., row], scores[row, :n, 0])
+        for row, n in enumerate(lengths.tolist())
+    ]
+
+
+def _fill_charts(scores: Floats) -> tuple[Floats, Floats]:
+    """Return the [3, width, word, B] charts of the rightward and leftward spans, from [B, N, N] arcs between words."""
+    count, n, _ = scores.shape
+    charts = np.zeros((2, 3, n, n, count))
+    rightward, leftward = _Chart(*charts[0]), _Chart(*charts[1])
+    for width in range(1, n):
+        # The left and right ends of all spans of this width. A span's two parts grow and shrink in step.
+        left, right = slice(n - width), slice(width, None)
+        shrinking = slice(width - 1, None, -1)
+        joined = (rightward.complete[:width, left] + leftward.complete[shrinking, right]).max(0)
+        for chart, heads, ends, offset in ((rightward, left, right, -width), (leftward, right, left, width)):
+            chart.incomplete[width, heads] = joined + scores.diagonal(offset, 1, 2).T
+            best = (chart.incomplete[1 : width + 1, heads] + chart.by_end[shrinking, ends]).max(0)
+            chart.complete[width, heads] = chart.by_end[width, ends] = best
+    return charts[0], charts[1]
+
+
+def _best_tree(rightward_tables: Floats, leftward_tables: Floats, root_scores: Floats) -> Ints:
+    """Read one sentence's best tree from its charts.
+
+    The few splits that it uses are found again, which is cheaper than keeping them all.
+    """
+    rightward, leftward = _Chart(*rightward_tables), _Chart(*leftward_tables)
+    n = len(root_scores)
+    root = int(np.argmax(leftward.by_end[:n, 0] + rightward.by_end[n - 1 :: -1, n - 1] + root_scores))
     heads = np.zeros(n, np.int64)
-    root = int(np.argmax(complete[:, 0] + complete[:, n - 1] + scores[:, 0]))
     spans = [(root, 0), (root, n - 1)]
     while spans:
         head, end = spans.pop()
-        if head != end:
-            options = np.arange(head + 1, end + 1) if head < end else np.arange(head - 1, end - 1, -1)
-            dependent = options[np.argmax(incomplete[head][options] + by_end[end][options])]
-            heads[dependent] = head + 1
-            left, right = min(head, dependent), max(head, dependent)
-            split = left + int(np.argmax(complete[left, left:right] + complete[right, left + 1 : right + 1]))
-            spans.extend([(left, split), (right, split + 1), (dependent, end)])
+        if head == end:
+            continue
+        chart, direction = (rightward, 1) if head < end else (leftward, -1)
+        width = abs(end - head)
+        length = 1 + int((chart.incomplete[1 : width + 1, head] + chart.by_end[width - 1 :: -1, end]).argmax())
+        dependent = head + direction * length
+        heads[dependent] = head + 1
+        left, right = sorted((head, dependent))
+        split = left + int((rightward.complete[:length, left] + leftward.complete[length - 1 :: -1, right]).argmax())
+        spans += (left, split), (right, split + 1), (dependent, end)
     return heads
 
 
-@compiled
-def _best_sum(first: Floats, second: Floats) -> float:
-    """Return the largest `first[i] + second[i]`, without making an array of the sums. `second` may be longer."""
-    best = -np.inf
-    for index in range(len(first)):
-        best = max(best, first[index] + second[index])
-    return best
-
-
-@compiled
-def is_crossing(heads: Ints, dependent: int) -> bool:
+def is_crossing(heads: Sequence[int], dependent: int) -> bool:
     """Return whether a word's arc passes over a word that its head does not dominate. Unknown heads are -1."""
     head = heads[dependent - 1]
     if head <= 0:
@@ -64,11 +90,7 @@ def is_crossing(heads: Ints, dependent: int) -> bool:
     return False
 
 
-@compiled
 def crossing_arcs(heads: Ints) -> int:
     """Count the arcs that keep a tree from being projective."""
-    count = 0
-    for dependent in range(1, len(heads) + 1):
-        if is_crossing(heads, dependent):
-            count += 1
-    return count
+    tree = heads.tolist()
+    return sum(is_crossing(tree, dependent) for dependent in range(1, len(tree) + 1))

@@ -7,7 +7,7 @@ import numpy as np
 
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.trees.edmonds import chu_liu_edmonds
-from fewtrees.trees.marginals import constrain, tree_marginals
+from fewtrees.trees.marginals import batch_marginals, constrain, draw_rows, draw_tree
 from fewtrees.utils.arrays import Floats, Ints
 
 # What stands in for an impossible arc's score, since the decoders need finite ones.
@@ -40,10 +40,11 @@ class TreePosterior:
 
     def __init__(self, tables: Iterable[Floats], labels: LabelShares, given: Ints):
         self._tables = np.stack([constrain(table, given) for table in tables])
-        log_partitions, marginals = zip(*map(tree_marginals, self._tables), strict=True)
+        log_partitions, marginals = batch_marginals(self._tables, np.full(len(self._tables), len(given)))
         self._labels = labels
         self._words = np.arange(len(given))
-        self._log_partitions = np.array(log_partitions)
+        self._log_partitions = log_partitions
+        self._root_shares = marginals[:, :, 0].copy()
         self._marginals: Floats = np.mean(marginals, axis=0)
 
     def probability(self, tree: LabelledTree) -> float:
@@ -51,14 +52,11 @@ class TreePosterior:
         return float(np.exp(self._log_probability(tree)))
 
     def sample(self, random: np.random.Generator) -> LabelledTree:
-        """Draw a tree. Each word draws its head given those before it, which is exact however much a cycle pulls."""
-        table = self._tables[random.integers(len(self._tables))]
-        heads = np.full(len(self._words), -1)
-        for word in self._words:
-            shares = tree_marginals(constrain(table, heads))[1][word]
-            heads[word] = random.choice(len(shares), p=shares / shares.sum())
-        labels = [int(random.choice(len(row), p=row / row.sum())) for row in self._label_shares(heads)]
-        return LabelledTree(tuple(heads.tolist()), tuple(labels))
+        """Draw a component, then a tree from it, and then its relations."""
+        component = random.integers(len(self._tables))
+        heads = draw_tree(self._tables[component], self._root_shares[component], random)
+        labels = draw_rows(self._label_shares(heads), random)
+        return LabelledTree(tuple(heads.tolist()), tuple(labels.tolist()))
 
     def likeliest(
         self, count: int, seeds: Iterable[LabelledTree] = (), admits: Callable[[LabelledTree], bool] = lambda _: True

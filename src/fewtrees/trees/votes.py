@@ -1,16 +1,11 @@
-"""Votes on labelled arcs, and the tree of minimum Bayes risk under them."""
+"""Votes on labelled arcs: pooling them, and reading gains, relations and rivals from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from fewtrees.trees.edmonds import chu_liu_edmonds
-from fewtrees.trees.eisner import crossing_arcs, eisner
-from fewtrees.utils.arrays import Floats, Ints, compiled
-
-Decoder = Literal["eisner", "chu-liu-edmonds"]
+from fewtrees.utils.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +33,9 @@ class Votes:
 
     def labelled_weights(self) -> Floats:
         """Return the [n, n + 1] weights of the arcs, each together with its best relation."""
-        return _labelled_weights(self.arcs, self.relations, len(self.heads))
+        weights = np.zeros(self.heads.shape)
+        weights.flat[self.arcs] = self.relations.max(1)
+        return weights
 
     def arc_gains(self) -> Floats:
         """Return what each arc is expected to add to a tree's right heads plus its right labelled arcs.
@@ -60,7 +57,7 @@ class Votes:
 
     def relation_shares(self, heads: Ints) -> Floats:
         """Return each word's [n, R] distribution over relations, given these [n] heads."""
-        return relation_shares(self.arcs, self.relations, heads)
+        return relation_shares(*np.divmod(self.arcs, self.heads.shape[1]), self.relations, heads)
 
     def relation_table(self, word: int) -> Floats:
         """Return one word's [n + 1, R] distributions over relations, under every head. Words count from 0."""
@@ -73,62 +70,36 @@ class Votes:
         return table
 
 
-@compiled
-def _labelled_weights(arcs: Ints, relations: Floats, n: int) -> Floats:
-    weights = np.zeros(n * (n + 1))
-    for row, arc in enumerate(arcs):
-        for weight in relations[row]:
-            weights[arc] = max(weights[arc], weight)
-    return weights.reshape(n, n + 1)
+def relation_shares(arc_words: Ints, arc_heads: Ints, relations: Floats, heads: Ints) -> Floats:
+    """Return each of W words' [W, R] distribution over relations, given its head in `heads`.
 
-
-@compiled
-def relation_shares(arcs: Ints, relations: Floats, heads: Ints) -> Floats:
-    """Return each word's [n, R] distribution over relations given its head, from the fields of `Votes`.
-
-    If no voter labelled a word's arc, the word's weights under its other heads are pooled instead.
+    The m labelled arcs have these words, which ascend from 0, these heads, and [m, R] weights. If no voter labelled a
+    word's arc, the word's weights under its other heads are pooled instead.
     """
-    n, count = len(heads), relations.shape[1]
-    shares = np.zeros((n, count))
-    totals = np.zeros(n)
-    is_labelled = np.zeros(n, np.bool_)
-    for arc in arcs:
-        word, head = divmod(arc, n + 1)
-        if head == heads[word]:
-            is_labelled[word] = True
-    for row, arc in enumerate(arcs):
-        word, head = divmod(arc, n + 1)
-        if head == heads[word] or not is_labelled[word]:
-            for relation in range(count):
-                shares[word, relation] += relations[row, relation]
-                totals[word] += relations[row, relation]
-    for word in range(n):
-        for relation in range(count):
-            shares[word, relation] /= totals[word]
+    is_chosen = arc_heads == heads[arc_words]
+    is_labelled = np.zeros(len(heads), bool)
+    is_labelled[arc_words[is_chosen]] = True
+    rows = np.flatnonzero(is_chosen | ~is_labelled[arc_words])
+    words = arc_words[rows]
+    # Each round adds one arc to each word that has so many.
+    ranks = np.arange(len(rows)) - words.searchsorted(words)
+    shares = np.zeros((len(heads), relations.shape[1]))
+    for rank in range(ranks.max() + 1):
+        shares[words[ranks == rank]] += relations[rows[ranks == rank]]
+    shares /= shares.sum(1, keepdims=True)
     return shares
 
 
-@compiled
 def rivals_of(weights: Floats, heads: Ints) -> tuple[Floats, Ints, Floats]:
     """Return each word's weight for its head, its rival head, and the rival's share of the remaining weight.
 
-    A word's rival is its heaviest head other than the one in `heads`.
+    `weights` has a row for each word. A word's rival is its heaviest head other than the one in `heads`.
     """
-    n = len(heads)
-    chosen = np.empty(n)
-    rivals = np.zeros(n, np.int64)
-    shares = np.empty(n)
-    for word in range(n):
-        best = total = 0.0
-        for head in range(n + 1):
-            if head != heads[word]:
-                total += weights[word, head]
-                if weights[word, head] > best:
-                    best = weights[word, head]
-                    rivals[word] = head
-        chosen[word] = weights[word, heads[word]]
-        shares[word] = best / max(total, 1e-300)
-    return chosen, rivals, shares
+    words = np.arange(len(heads))
+    others = weights.copy()
+    others[words, heads] = 0
+    rivals = others.argmax(1)
+    return weights[words, heads], rivals, others[words, rivals] / others.sum(1).clip(min=1e-300)
 
 
 def mean_votes(voters: Sequence[Votes]) -> Votes:
@@ -149,61 +120,3 @@ def pooled_relations(ballots: Sequence[tuple[Ints, Floats]]) -> tuple[Ints, Floa
     for voter_arcs, weights in ballots:
         relations[np.searchsorted(arcs, voter_arcs)] += weights
     return arcs, relations / len(ballots)
-
-
-def best_tree(scores: Floats, decoder: Decoder, given: Ints) -> Ints:
-    """Return the best tree that keeps the given heads, which are -1 where a word is free.
-
-    Given arcs may cross even if the decoder is Eisner's.
-    """
-    return best_tree_around(scores, decoder == "eisner", given)
-
-
-@compiled
-def best_tree_around(scores: Floats, projective: bool, given: Ints) -> Ints:
-    """Do the work of `best_tree`, in a form that other compiled functions can call."""
-    if given.max() >= 0:
-        # With this bonus a given arc is worth more than any rearrangement can gain.
-        bonus = (scores.max() - scores.min()) * len(scores) + 1
-        scores = scores.copy()
-        for word, head in enumerate(given):
-            if head >= 0:
-                scores[word, head] += bonus
-    heads, is_tree = _best_heads(scores)
-    if is_tree and not (projective and crossing_arcs(heads)):
-        return heads
-    if projective:
-        heads = eisner(scores)
-        if ((heads == given) | (given < 0)).all():
-            return heads
-    return chu_liu_edmonds(scores)
-
-
-@compiled
-def _best_heads(scores: Floats) -> tuple[Ints, bool]:
-    """Return each word's best head, and whether those form a tree with no ties, so that no decoder is needed."""
-    n = len(scores)
-    heads = np.zeros(n, np.int64)
-    roots = 0
-    for word in range(n):
-        best = scores[word, 0]
-        is_tied = False
-        for head in range(1, n + 1):
-            if head != word + 1 and scores[word, head] >= best:
-                is_tied = scores[word, head] == best
-                best = scores[word, head]
-                heads[word] = head
-        if is_tied:
-            return heads, False
-        if heads[word] == 0:
-            roots += 1
-    # A walk up the heads that meets its own trail has found a cycle.
-    reached_from = np.zeros(n + 1, np.int64)
-    for start in range(1, n + 1):
-        word = start
-        while word and not reached_from[word]:
-            reached_from[word] = start
-            word = heads[word - 1]
-        if reached_from[word] == start:
-            return heads, False
-    return heads, roots == 1

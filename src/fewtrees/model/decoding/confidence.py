@@ -1,6 +1,7 @@
 """Calibrated confidence: curves from the votes' shares to the chance of being right."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import astuple
@@ -9,7 +10,7 @@ from fewtrees.corpus.drafts import CONFIDENCE_ITEMS
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.hints import Hint
 from fewtrees.model.decoding.trees import ArcChoice
-from fewtrees.utils.arrays import Floats, Ints, compiled
+from fewtrees.utils.arrays import Floats
 from fewtrees.utils.settings import Settings
 
 _SERIOUS_RIVAL = 0.1
@@ -20,20 +21,19 @@ _FEW_ARCS = 20
 _ARC_ITEMS, _HEAD_ITEMS = ([f"{name}={n / 100:.2f}" for n in range(101)] for name in ("ArcProb", "HeadProb"))
 
 
-@compiled
 def curve_inputs(shares: Floats) -> Floats:
-    """Return [n, 3] inputs of a beta calibration for n shares p: log p, -log(1 - p) and 1."""
-    inputs = np.ones((len(shares), 3))
-    for row, raw in enumerate(shares):
-        share = min(max(raw, _EDGE), 1 - _EDGE)
-        inputs[row, 0], inputs[row, 1] = np.log(share), -np.log1p(-share)
+    """Return [..., 3] inputs of a beta calibration for shares p: log p, -log(1 - p) and 1."""
+    clipped = np.minimum(np.maximum(shares, _EDGE), 1 - _EDGE)
+    inputs = np.ones((*shares.shape, 3))
+    inputs[..., 0] = np.log(clipped)
+    inputs[..., 1] = -np.log1p(-clipped)
     return inputs
 
 
-@compiled
-def _on_curve(shares: Floats, low_slope: float, high_slope: float, intercept: float) -> Floats:
-    inputs = curve_inputs(shares)
-    probabilities: Floats = 1 / (1 + np.exp(-(inputs[:, 0] * low_slope + inputs[:, 1] * high_slope + intercept)))
+def _on_curves(shares: Floats, curves: Sequence["BetaCalibration"]) -> Floats:
+    """Return the probabilities that each curve gives to its own row of [curves, n] shares."""
+    log_odds = curve_inputs(shares) @ np.array(list(map(astuple, curves)))[:, :, None]
+    probabilities: Floats = 1 / (1 + np.exp(-log_odds[:, :, 0]))
     return probabilities
 
 
@@ -45,7 +45,8 @@ class BetaCalibration(Settings, frozen=True):
     intercept: float
 
     def __call__(self, shares: Floats) -> Floats:
-        return _on_curve(shares, self.low_slope, self.high_slope, self.intercept)
+        probabilities: Floats = _on_curves(shares[None], [self])[0]
+        return probabilities
 
     def towards(self, other: "BetaCalibration", weight: float) -> "BetaCalibration":
         """Return the curve that lies this share of the way to the other."""
@@ -87,10 +88,16 @@ class Calibrator(Settings, frozen=True):
 
     def probabilities(self, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> Floats:
         """Return the [3, n] chances that each word's arc, its head and its rival are right."""
-        curves = self.head(choice.head_shares), self.relation(choice.relation_shares), self.rival(choice.rival_shares)
-        form_probs = [word.form_prob for word in given]
-        has_relations = [word.deprel is not None for word in given]
-        return _joint(*curves, choice.heads, choice.rivals, np.array([form_probs, confirmed, has_relations]))
+        shares = np.array([choice.head_shares, choice.relation_shares, choice.rival_shares])
+        head, relation, rival = _on_curves(shares, [self.head, self.relation, self.rival])
+        if any(confirmed) or len(given) == 1:
+            head[np.array(confirmed) | (len(given) == 1)] = 1
+        relation[(choice.heads == 0) | np.array([word.deprel is not None for word in given])] = 1
+        # An arc can be right only if both its ends are words. The root always is.
+        is_word = np.array([1.0, *(word.form_prob for word in given)])
+        rival = rival * (1 - head) * is_word[1:] * is_word[choice.rivals]
+        head = head * is_word[1:] * is_word[choice.heads]
+        return np.array([head * relation, head, rival])
 
     def mark(self, sentence: Sentence, choice: ArcChoice, given: list[Word], confirmed: list[bool]) -> None:
         """Write the confidences. A confirmed head is certain, and a kept guess keeps whatever it had."""
@@ -109,26 +116,6 @@ class Calibrator(Settings, frozen=True):
             word.misc += _ARC_ITEMS[arc_percents[row]], _HEAD_ITEMS[head_percents[row]]
         total = sum(arc_probs)
         sentence.set_comment("confidence", None if math.isnan(total) else f"{total / len(given):.2f}")
-
-
-@compiled
-def _joint(head: Floats, relation: Floats, rival: Floats, heads: Ints, rivals: Ints, known: Floats) -> Floats:
-    """Return the [3, n] chances that each word's arc, head and rival are right.
-
-    `known` is [3, n] too: the chance that it is a word at all, whether its head is confirmed, and whether its relation
-    is given.
-    """
-    probabilities = np.empty((3, len(heads)))
-    for row in range(len(heads)):
-        chance = 1.0 if known[1, row] or len(heads) == 1 else head[row]
-        # An arc can be right only if both its ends are words. The root always is.
-        probabilities[2, row] = (
-            rival[row] * (1 - chance) * known[0, row] * (known[0, rivals[row] - 1] if rivals[row] else 1)
-        )
-        chance = chance * known[0, row] * (known[0, heads[row] - 1] if heads[row] else 1)
-        probabilities[1, row] = chance
-        probabilities[0, row] = chance * relation[row] if heads[row] and not known[2, row] else chance
-    return probabilities
 
 
 class Calibrators(Settings, frozen=True):

@@ -5,13 +5,16 @@ out, that word's distribution is normalised again, and the best tree is found ag
 so a tree that keeps to the rules costs one look.
 """
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from fewtrees.corpus.sentence import Word
+from fewtrees.model.columns import given_heads
+from fewtrees.trees.batch_decoding import decode_heads
+from fewtrees.trees.best_trees import Decoder
 from fewtrees.trees.labelling import Labeller
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.rules import Arcs, Tags, kind_of, violations
@@ -51,36 +54,42 @@ def _outside(relations: tuple[str, ...], kinds: frozenset[str]) -> Floats:
 
 
 class ConstrainedSearch:
-    """Finds the nearest tree to one sentence's best that keeps to the rules. `given` has the arcs to keep."""
+    """The search for the nearest tree to one sentence's best that keeps to the rules. `given` has the arcs to keep.
 
-    def __init__(self, votes: Votes, given: list[Word], labeller: Labeller, tag_shares: TagShares):
+    `words` hold the best tree under `gains`. The search changes both in place.
+    """
+
+    def __init__(
+        self,
+        words: list[Word],
+        gains: Floats,
+        votes: Votes,
+        given: list[Word],
+        labeller: Labeller,
+        tag_shares: TagShares,
+    ):
+        self.words = words
+        self.gains = gains
+        self.given = given
         self._votes = votes
-        self._given = given
         self._labeller = labeller
         self._tag_shares = tag_shares
         self._options: dict[int, _Options] = {}
+        self.has_changed = False
 
-    def mend(self, words: list[Word], rules: Container[str], gains: Floats, decode: Callable[[Floats], Ints]) -> bool:
-        """Change the words' arcs and tags until they keep to the rules, and return whether anything was changed.
+    def narrow(self, rules: Container[str]) -> bool:
+        """Take a cause of each violation out of the gains, and return whether there was any to take."""
+        changed = self._rule_out_causes(rules)
+        for word in changed:
+            arcs = self._options[word].arcs
+            shares = arcs.sum(1)
+            self.gains[word - 1] = np.where(shares > 0, shares + arcs.max(1), -2 * len(self.words))
+        return bool(changed)
 
-        `words` hold the tree that `decode` found in `gains`, and both are changed in place. A violation stays if only
-        what was given causes it.
-        """
-        for rounds in range(_MAX_ROUNDS):
-            changed = self._rule_out_causes(words, rules)
-            if not changed:
-                return rounds > 0
-            for word in changed:
-                arcs = self._options[word].arcs
-                shares = arcs.sum(1)
-                gains[word - 1] = np.where(shares > 0, shares + arcs.max(1), -2 * len(words))
-            self._update(words, decode(gains))
-        return True
-
-    def _rule_out_causes(self, words: list[Word], rules: Container[str]) -> set[int]:
+    def _rule_out_causes(self, rules: Container[str]) -> set[int]:
         """Rule out the least probable cause of each violation, and return the IDs of the words affected."""
         changed: set[int] = set()
-        for violation in violations(words):
+        for violation in violations(self.words):
             # A word that was changed for one violation may be out of the next already.
             if violation.rule in rules and changed.isdisjoint(cause.word for cause in violation.causes):
                 ways = [(*self._options_of(cause.word).without(cause), cause.word) for cause in violation.causes]
@@ -94,7 +103,7 @@ class ConstrainedSearch:
         """Return what is still open to a word. At first that is read from the votes, around what was given."""
         if word_id in self._options:
             return self._options[word_id]
-        word = self._given[word_id - 1]
+        word = self.given[word_id - 1]
         labeller = self._labeller
         heads = self._votes.heads[word_id - 1] + _FLOOR
         if word.head is not None:
@@ -111,9 +120,11 @@ class ConstrainedSearch:
         self._options[word_id] = _Options(arcs / (arcs.sum() or 1), relations, self._tag_shares(word_id - 1))
         return self._options[word_id]
 
-    def _update(self, words: list[Word], heads: Ints) -> None:
+    def update(self, heads: Ints) -> None:
         """Give the words these heads, and the likeliest relations and tags that are left."""
-        relations = [word.deprel for word in self._given]
+        self.has_changed = True
+        words = self.words
+        relations = [word.deprel for word in self.given]
         for word, options in self._options.items():
             head = heads[word - 1]
             best = options.arcs[head].argmax()
@@ -124,3 +135,19 @@ class ConstrainedSearch:
         for dependent, head, label in zip(words, heads.tolist(), labels, strict=True):
             dependent.head = head
             dependent.deprel = label
+
+
+def mend(searches: Sequence[ConstrainedSearch], rules: Container[str], decoder: Decoder) -> None:
+    """Change each sentence's arcs and tags until they keep to the rules. The sentences are decoded together.
+
+    A violation stays if only what was given causes it.
+    """
+    for _ in range(_MAX_ROUNDS):
+        searches = [search for search in searches if search.narrow(rules)]
+        if not searches:
+            return
+        given = given_heads([word for search in searches for word in search.given])
+        heads = decode_heads([search.gains for search in searches], given, decoder)
+        ends = np.cumsum([len(search.words) for search in searches])
+        for search, tree in zip(searches, np.split(heads, ends[:-1]), strict=True):
+            search.update(tree)

@@ -11,7 +11,7 @@ from fewtrees.features.edits import RuleEvidence, apply_lemma_rule
 from fewtrees.features.forms import fold
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Speller, Spelling, visible
-from fewtrees.utils.arrays import Ints, Singles, compiled
+from fewtrees.utils.arrays import Ints, Singles
 
 _RULES_TRIED = 12
 # How much likelier a rule is when it gives a lemma that the treebank has.
@@ -106,19 +106,13 @@ class Lemmatizer:
         return fold(text.replace("I", "ı") if self._dotless_i else text)
 
 
-@compiled
 def _likeliest(shares: Singles, count: int) -> Ints:
     """Return the columns of each row's `count` largest values, the largest first. It is faster than sorting."""
+    remaining = shares.copy()
     columns = np.zeros((len(shares), count), np.int64)
-    for row, best in enumerate(columns):
-        for column in range(shares.shape[1]):
-            place = min(column, count)
-            while place and shares[row, column] > shares[row, best[place - 1]]:
-                if place < count:
-                    best[place] = best[place - 1]
-                place -= 1
-            if place < count:
-                best[place] = column
+    for rank in range(count):
+        columns[:, rank] = remaining.argmax(1)
+        remaining[np.arange(len(shares)), columns[:, rank]] = -np.inf
     return columns
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.model.decoding.trees import ArcChoice, TreeDecoder, given_heads
+from fewtrees.model.columns import given_heads
+from fewtrees.model.decoding.trees import ArcChoice, TreeDecoder
 from fewtrees.model.drafting import Drafter
 from fewtrees.trees.posterior import LabelledTree, LabelShares, TreePosterior
 from fewtrees.ud.rules import violations

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
+from typing import NamedTuple
 
 from fewtrees.corpus.sentence import Sentence, Word, about
 from fewtrees.errors import warn
-from fewtrees.model.columns import spans_of
-from fewtrees.model.decoding.constrained import ConstrainedSearch
+from fewtrees.model.columns import given_heads, spans_of
+from fewtrees.model.decoding.constrained import ConstrainedSearch, mend
 from fewtrees.model.decoding.tagging import Tagging
-from fewtrees.trees.batch_decoding import decode_batch
+from fewtrees.trees.batch_decoding import decode_heads, label_batch
+from fewtrees.trees.best_trees import Decoder, best_tree
 from fewtrees.trees.labelling import Labeller
-from fewtrees.trees.votes import Decoder, Votes, best_tree, rivals_of
+from fewtrees.trees.votes import Votes, rivals_of
 from fewtrees.ud.rules import Constraints
 from fewtrees.utils.arrays import Floats, Ints
 
@@ -35,6 +35,14 @@ class ArcChoice:
     # The rival's share, given that the head is wrong.
     rival_shares: Floats
     votes: Votes
+
+
+class _Decoded(NamedTuple):
+    """A sentence's best tree before the rules are applied, its gains, and its words' places in the batch."""
+
+    choice: ArcChoice
+    gains: Floats
+    span: slice
 
 
 @dataclass(frozen=True)
@@ -60,17 +68,20 @@ class TreeDecoder:
     def choose(self, votes: Sequence[Votes], sentences: Sequence[Sentence], tagging: Tagging) -> list[ArcChoice]:
         """Choose the tree of each sentence in a batch. Given arcs are kept, and a tag that was guessed may change."""
         gains = [self._gains(ballot, sentence.words) for ballot, sentence in zip(votes, sentences, strict=True)]
-        arcs = decode_batch(votes, gains, given_heads(tagging.columns.given), self.decoder, self.labeller.root_number)
+        heads = decode_heads(gains, given_heads(tagging.columns.given), self.decoder)
+        arcs = label_batch(votes, heads, self.labeller.root_number)
         relations, rival_relations = self.labeller.named(arcs.relations), self.labeller.named(arcs.rival_relations)
-        choices = []
-        for ballot, sentence_gains, sentence, span in zip(votes, gains, sentences, spans_of(sentences), strict=True):
+        choices = {}
+        free = {}
+        for row, (sentence, span) in enumerate(zip(sentences, spans_of(sentences), strict=True)):
             chosen = arcs.heads[span], relations[span], arcs.head_shares[span], arcs.relation_shares[span]
-            choice = ArcChoice(*chosen, arcs.rivals[span], rival_relations[span], arcs.rival_shares[span], ballot)
+            choice = ArcChoice(*chosen, arcs.rivals[span], rival_relations[span], arcs.rival_shares[span], votes[row])
             if any(word.deprel for word in sentence.words):
-                choices.append(self._around_relations(choice, sentence, tagging, span))
+                choices[row] = self._around_relations(choice, sentence, tagging, span)
             else:
-                choices.append(self._mended(choice, sentence_gains, self.decoder, tagging, span))
-        return choices
+                free[row] = _Decoded(choice, gains[row], span)
+        choices |= zip(free, self._mended(list(free.values()), self.decoder, tagging), strict=True)
+        return [choices[row] for row in range(len(sentences))]
 
     def judge(self, votes: Votes, heads: Ints, given: Sequence[str | None]) -> ArcChoice:
         """Return the votes' evidence for these heads, labelled with the given relations and elsewhere the likeliest."""
@@ -96,28 +107,33 @@ class TreeDecoder:
             gains = self._gains(votes, words)
             heads = free.heads if decoder == self.decoder else best_tree(gains, decoder, given_heads(words))
             labelled = self.judge(votes, heads, [word.deprel for word in words])
-            choice = self._mended(labelled, gains, decoder, tagging, span)
+            [choice] = self._mended([_Decoded(labelled, gains, span)], decoder, tagging)
             if all(map(self.labeller.fits, choice.heads.tolist(), choice.relations)):
                 return choice
         warn(about(sentence, f"the kept arcs do not have '{self.root_relation}' at the root alone. Check them."))
         return choice
 
-    def _mended(self, choice: ArcChoice, gains: Floats, decoder: Decoder, tagging: Tagging, span: slice) -> ArcChoice:
-        """Return the choice if it keeps to the rules, and otherwise the nearest tree that does."""
+    def _mended(self, trees: list[_Decoded], decoder: Decoder, tagging: Tagging) -> list[ArcChoice]:
+        """Return each choice if it keeps to the rules, and otherwise the nearest tree that does."""
         if not self.rules:
-            return choice
+            return [tree.choice for tree in trees]
+        searches = [self._search(tree, tagging) for tree in trees]
+        mend(searches, self.rules, decoder)
+        choices = []
+        for (choice, _, span), search in zip(trees, searches, strict=True):
+            if search.has_changed:
+                words = search.words
+                for place, word in enumerate(words, span.start):
+                    tagging.retag(place, word.upos)
+                choice = self.judge(choice.votes, given_heads(words), [word.deprel for word in words])
+            choices.append(choice)
+        return choices
+
+    def _search(self, tree: _Decoded, tagging: Tagging) -> ConstrainedSearch:
+        """Start the search for a tree that keeps to the rules."""
+        choice, gains, span = tree
         columns = tagging.columns[span]
-        given = columns.given
         words = columns.words(choice.heads.tolist(), choice.relations)
-        search = ConstrainedSearch(choice.votes, given, self.labeller, lambda n: tagging.upos_shares(span.start + n))
-        was_changed = search.mend(words, self.rules, gains, lambda table: best_tree(table, decoder, given_heads(given)))
-        if not was_changed:
-            return choice
-        for place, word in enumerate(words, span.start):
-            tagging.retag(place, word.upos)
-        return self.judge(choice.votes, np.array([word.head for word in words]), [word.deprel for word in words])
-
-
-def given_heads(words: list[Word]) -> Ints:
-    """Return the words' heads as an array, with -1 for an unknown one."""
-    return np.array([-1 if word.head is None else word.head for word in words])
+        return ConstrainedSearch(
+            words, gains, choice.votes, columns.given, self.labeller, lambda n: tagging.upos_shares(span.start + n)
+        )

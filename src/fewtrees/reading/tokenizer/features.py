@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from fewtrees.features.encoder.source import Passage
@@ -13,12 +14,13 @@ from fewtrees.features.forms import fold, hash_text, shape
 from fewtrees.reading.tokenizer.kinds import kind_of
 from fewtrees.reading.tokenizer.pretokens import PreToken
 from fewtrees.reading.tokenizer.rules import REACH, Ruling
-from fewtrees.utils.arrays import Ints, compiled
+from fewtrees.utils.arrays import Ints
 
 if TYPE_CHECKING:
     from fewtrees.features.encoder.pretrained import Encoder
 
 LONGEST_ENTRY = 5
+_HASH_PRIME = 0x100000001B3
 
 # What is known at each position. The last six describe the gap before the pre-token.
 _PROPERTIES = ("word", "kind", "shape", "first", "last", "alone", "space", "rule", "ends", "starts", "spans", "case")
@@ -49,9 +51,12 @@ def _parse_part(part: str) -> tuple[int, int]:
 
 
 # Every feature knows whether its gap holds a space, and its special case, so what one teaches never touches another.
-_PARTS = np.array(
-    [(row, *_parse_part(part)) for row, text in enumerate(_TEMPLATES.split(",")) for part in ["case0", *text.split()]]
-)
+_PARTS = [[_parse_part(part) for part in ["case0", *text.split()]] for text in _TEMPLATES.split(",")]
+# For the first part of every template, then for the second and so on: the templates, the properties and the offsets.
+_ROUNDS = [
+    np.array([(number, *parts[place]) for number, parts in enumerate(_PARTS) if place < len(parts)]).T
+    for place in range(max(map(len, _PARTS)))
+]
 
 
 def entry_key(pretokens: list[PreToken]) -> str:
@@ -73,23 +78,17 @@ def gap_features(pretokens: list[PreToken], ruling: Ruling, lexicon: Mapping[str
     for row, values in enumerate(others, _HASHED):
         table[row, REACH:-REACH] = array("q", values)
     table[-1, REACH:-REACH] = 2 * np.array(ruling.cases) + spaces
-    return _joined(table, _PARTS)
+    return _joined(table)
 
 
-@compiled
-def _joined(table: Ints, parts: Ints) -> Ints:
-    """Hash the properties that each template joins, giving [pre-tokens, features].
-
-    `table` is [properties, pre-tokens with margins]. Each row of `parts` is a feature, a property and an offset.
-    """
-    features = np.empty((table.shape[1] - 2 * REACH, parts[-1, 0] + 1), np.int64)
-    for pretoken, hashes in enumerate(features):
-        for number in range(len(hashes)):
-            hashes[number] = number + 1
-        for part in range(len(parts)):
-            number, column, offset = parts[part, 0], parts[part, 1], parts[part, 2]
-            hashes[number] = hashes[number] * 0x100000001B3 ^ table[column, REACH + pretoken + offset]
-    return features
+def _joined(table: Ints) -> Ints:
+    """Hash each template's properties, from [properties, pre-tokens with margins] to [pre-tokens, features]."""
+    count = table.shape[1] - 2 * REACH
+    shifted = sliding_window_view(table, count, axis=1)
+    hashes = np.repeat(np.arange(1, len(_PARTS) + 1)[:, None], count, 1)
+    for templates, properties, offsets in _ROUNDS:
+        hashes[templates] = hashes[templates] * _HASH_PRIME ^ shifted[properties, REACH + offsets]
+    return hashes.T
 
 
 def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.float32]:

@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from fewtrees.utils.arrays import Ints, compiled
+from fewtrees.utils.arrays import Ints
 
 _SCRAMBLE = 0x2545F4914F6CDD1D
+_SLOTS_A_KEY = 8
+_SHARED = -1
 
 
 @dataclass(frozen=True)
@@ -20,39 +22,40 @@ class LogLinear:
 
     def scores(self, features: Ints) -> NDArray[np.float32]:
         """Score [M, features] rows, giving [M, classes]. An unseen feature adds nothing to the rules' prior."""
-        return _scores(np.ascontiguousarray(features), self._slots, self.keys, self.weights)
+        rows = self._index.rows_of(features.T.ravel()).reshape(features.T.shape)
+        scores: NDArray[np.float32] = self._weights_or_zero.take(rows, axis=0).sum(0)
+        return scores
 
     @cached_property
-    def _slots(self) -> Ints:
-        return _hash_table(self.keys, 1 << (2 * len(self.keys)).bit_length())
+    def _index(self) -> "_KeyIndex":
+        return _KeyIndex(self.keys)
+
+    @cached_property
+    def _weights_or_zero(self) -> NDArray[np.float32]:
+        return np.pad(self.weights, ((0, 1), (0, 0)))
 
 
-@compiled
-def _slot_of(key: int, slots: Ints, keys: Ints) -> int:
-    """Return the slot of the hash table that holds this key's row, or else the empty slot where it belongs."""
-    slot = (key * _SCRAMBLE >> 32) & (len(slots) - 1)
-    while slots[slot] >= 0 and keys[slots[slot]] != key:
-        slot = (slot + 1) & (len(slots) - 1)
-    return slot
+class _KeyIndex:
+    """Finds the rows of many keys at once, several times as fast as a binary search.
 
+    It is a hash table with few keys in many slots. Only a key whose slot is shared is looked for by a binary search.
+    """
 
-@compiled
-def _hash_table(keys: Ints, size: int) -> Ints:
-    """Build an open-addressing table from each key to its row. `size` is a power of two, and an empty slot has -1."""
-    slots = np.full(size, -1)
-    for row, key in enumerate(keys):
-        slots[_slot_of(key, slots, keys)] = row
-    return slots
+    def __init__(self, keys: Ints):
+        self._keys = np.append(keys, 0)
+        self._missing = len(keys)
+        self._bits = (_SLOTS_A_KEY * len(keys) + 1).bit_length()
+        self._rows = np.full(1 << self._bits, self._missing, np.int32)
+        slots = self._slots_of(keys)
+        self._rows[slots] = np.arange(len(keys))
+        self._rows[slots[self._rows[slots] != np.arange(len(keys))]] = _SHARED
 
+    def rows_of(self, keys: Ints) -> NDArray[np.int32]:
+        """Return each key's row, or the row after the last if it has none."""
+        rows = self._rows.take(self._slots_of(keys))
+        shared = np.flatnonzero(rows == _SHARED)
+        rows[shared] = self._keys[:-1].searchsorted(keys[shared])
+        return np.where(self._keys.take(rows) == keys, rows, np.int32(self._missing))
 
-@compiled
-def _scores(features: Ints, slots: Ints, keys: Ints, weights: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Sum the weights of each row's known features."""
-    scores = np.zeros((len(features), weights.shape[1]), np.float32)
-    for number in range(len(features)):
-        for place in range(features.shape[1]):
-            row = slots[_slot_of(features[number, place], slots, keys)]
-            if row >= 0:
-                for column in range(weights.shape[1]):
-                    scores[number, column] += weights[row, column]
-    return scores
+    def _slots_of(self, keys: Ints) -> Ints:
+        return (keys * _SCRAMBLE >> (64 - self._bits)) & (len(self._rows) - 1)

@@ -9,9 +9,9 @@ from torch import Tensor
 from fewtrees.features.vocabulary import UNKNOWN
 from fewtrees.networks.joint import ForwardPass
 from fewtrees.networks.transition import TransitionParser
+from fewtrees.trees.best_trees import best_tree
 from fewtrees.trees.transition.oracle import oracle, projectivised, replay
 from fewtrees.trees.transition.system import SECOND, TOP
-from fewtrees.trees.votes import best_tree
 from fewtrees.utils.arrays import Floats, Ints
 
 

@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from fewtrees.features.vocabulary import UNKNOWN
-from fewtrees.trees.eisner import eisner
-from fewtrees.trees.marginals import constrain, tree_marginals
-from fewtrees.trees.votes import best_tree
+from fewtrees.trees.best_trees import best_trees
+from fewtrees.trees.marginals import batch_marginals, constrain
+from fewtrees.trees.tables import word_mask
 from fewtrees.utils.arrays import Floats, Ints
 
 
@@ -32,45 +32,49 @@ def head_softmax_loss(scores: Tensor, heads: Tensor, lengths: Tensor) -> Tensor:
     return functional.cross_entropy(possible, heads.flatten(), ignore_index=UNKNOWN, reduction="sum")
 
 
-def _crf(scores: Floats, heads: Ints) -> tuple[float, Floats]:
-    """Return one sentence's negative log-likelihood, and its gradient with respect to the arc scores."""
-    log_all, expected = tree_marginals(scores)
-    if UNKNOWN not in heads:
-        arcs = np.arange(len(heads)), heads
-        expected[arcs] -= 1
-        return log_all - scores[arcs].sum(), expected
-    log_given, observed = tree_marginals(constrain(scores, heads))
-    return log_all - log_given, expected - observed
+def _crf(scores: Floats, heads: Ints, lengths: Ints) -> tuple[float, Floats]:
+    """Return a batch's negative log-likelihood, and its gradient with respect to the arc scores."""
+    log_all, expected = batch_marginals(scores, lengths)
+    is_partial = ((heads == UNKNOWN) & word_mask(lengths, heads.shape[1])).any(1)
+    observed = _one_hot(heads, lengths)
+    log_given = (scores * observed).sum((1, 2))
+    if is_partial.any():
+        completions = constrain(scores[is_partial], heads[is_partial])
+        log_given[is_partial], observed[is_partial] = batch_marginals(completions, lengths[is_partial])
+    return float((log_all - log_given).sum()), expected - observed
 
 
-def _hinge(scores: Floats, heads: Ints) -> tuple[float, Floats]:
-    """Return one sentence's hinge loss, and its gradient with respect to the arc scores."""
-    choices = np.eye(len(heads) + 1)
-    gold = choices[best_tree(scores, "eisner", heads) if UNKNOWN in heads else heads]
-    costs = (1 - gold) * (heads != UNKNOWN)[:, None]
-    rival = choices[eisner(scores + costs)]
+def _hinge(scores: Floats, heads: Ints, lengths: Ints) -> tuple[float, Floats]:
+    """Return a batch's hinge loss, and its gradient with respect to the arc scores."""
+    is_partial = ((heads == UNKNOWN) & word_mask(lengths, heads.shape[1])).any(1)
+    completed = heads.copy()
+    if is_partial.any():
+        completed[is_partial] = best_trees(scores[is_partial], lengths[is_partial], "eisner", heads[is_partial])
+    gold = _one_hot(completed, lengths)
+    costs = (1 - gold) * (heads != UNKNOWN)[:, :, None]
+    rival = _one_hot(best_trees(scores + costs, lengths, "eisner", np.full_like(heads, UNKNOWN)), lengths)
     # A gold tree with crossing arcs can beat every projective one.
-    loss = float(((scores + costs) * rival - scores * gold).sum())
-    if loss <= 0:
-        return 0.0, np.zeros_like(gold)
-    return loss, rival - gold
+    losses = ((scores + costs) * rival - scores * gold).sum((1, 2)).clip(min=0)
+    return float(losses.sum()), (rival - gold) * (losses > 0)[:, None, None]
+
+
+def _one_hot(heads: Ints, lengths: Ints) -> Floats:
+    """Return a batch's table with 1 for each of these [B, N] arcs, and 0 for all others and for the padding."""
+    is_chosen = heads[:, :, None] == np.arange(heads.shape[1] + 1)
+    table: Floats = (is_chosen & word_mask(lengths, heads.shape[1])[:, :, None]).astype(np.float64)
+    return table
 
 
 def _summed(
-    sentence_loss: Callable[[Floats, Ints], tuple[float, Floats]], scores: Tensor, heads: Tensor, lengths: Tensor
+    loss: Callable[[Floats, Ints, Ints], tuple[float, Floats]], scores: Tensor, heads: Tensor, lengths: Tensor
 ) -> Tensor:
-    """Sum over a batch a loss that is worked out in numpy, and return it as a tensor that autograd can go back through.
+    """Return a batch's loss, which is worked out in numpy, as a tensor that autograd can go back through.
 
-    `sentence_loss` gives a value and its gradient, so autograd is given a linear function that has both.
+    `loss` gives a value and its gradient, so autograd is given a linear function that has both.
     """
     tables = scores.detach().cpu().double().numpy()
-    known_heads = heads.cpu().numpy()
     if not np.isfinite(tables).all():
         return scores.sum() * torch.nan
-    total = 0.0
-    gradient = np.zeros_like(tables)
-    for row, n in enumerate(lengths.tolist()):
-        loss, gradient[row, :n, : n + 1] = sentence_loss(tables[row, :n, : n + 1].copy(), known_heads[row, :n])
-        total += loss
+    total, gradient = loss(tables, heads.cpu().numpy(), lengths.cpu().numpy())
     linear = (scores * torch.from_numpy(gradient).to(scores)).sum()
     return linear - linear.detach() + total

@@ -24,7 +24,7 @@ from fewtrees.training.losses.tasks import GraphLoss, Task
 from fewtrees.training.optim.regimes import Regime
 from fewtrees.training.recipes.catalogue import named_recipes, recipe_path
 from fewtrees.training.transfer.from_starter import StarterSettings
-from fewtrees.trees.votes import Decoder
+from fewtrees.trees.best_trees import Decoder
 from fewtrees.utils.files import StrPath, read_chunks
 from fewtrees.utils.settings import Count, NonNegative, Positive, Settings, converted
 from fewtrees.utils.versioned import check_format

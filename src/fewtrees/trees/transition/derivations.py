@@ -8,8 +8,6 @@ import numpy as np
 
 from fewtrees.trees.transition.system import (
     FEATURE_COUNT,
-    HEAD,
-    LABEL,
     LEFT_ARC,
     MOVES,
     NEXT,
@@ -17,14 +15,11 @@ from fewtrees.trees.transition.system import (
     SECOND,
     SHIFT,
     TOP,
-    apply,
-    describe,
-    is_final,
-    move_biases,
-    start,
+    KnownArcs,
+    State,
 )
 from fewtrees.trees.votes import Votes
-from fewtrees.utils.arrays import Flags, Floats, Ints, compiled
+from fewtrees.utils.arrays import Floats, Ints
 
 # After this many moves a word, swapping stops: a poor model could otherwise take quadratic time.
 _PATIENCE = 8
@@ -105,19 +100,19 @@ def search(scorer: Scorer, actions: Actions, given: Ints, lengths: Ints, beam: i
     count = len(lengths)
     # Each sentence has `beam` rows of hypotheses, of which only the first is alive at the start.
     owners = np.repeat(np.arange(count), beam)
-    states = np.stack([start(n, given.shape[1]) for n in lengths[owners].tolist()])
+    states = [State.start(n) for n in lengths[owners].tolist()]
+    known = [KnownArcs.of(heads[:n]) for heads, n in zip(given, lengths.tolist(), strict=True)]
     totals = np.where(np.arange(len(owners)) % beam, -np.inf, 0.0)
     history: list[tuple[Ints, Floats, Ints]] = []
-    while True:
-        may_swap = actions.may_swap & (len(history) < _PATIENCE * lengths[owners])
-        features, biases = _observe(states, may_swap, given[owners])
-        going = np.isfinite(biases).any(1) & np.isfinite(totals)
-        if not going.any():
-            break
+    while going := _going(states, totals):
+        may_swap = (actions.may_swap & (len(history) < _PATIENCE * lengths[owners])).tolist()
+        features = np.zeros((len(states), FEATURE_COUNT), np.int64)
+        features[going] = [states[row].features() for row in going]
+        biases = np.array([states[row].move_biases(may_swap[row], known[row // beam]) for row in going])
         # A finished derivation stays in the beam by an action that costs and does nothing.
         log_probabilities = np.full((len(states), len(actions.moves)), -np.inf)
         log_probabilities[:, 0] = 0
-        scores = scorer(owners[going], features[going]) + biases[going][:, actions.moves]
+        scores = scorer(owners[going], features[going]) + biases[:, actions.moves]
         scores -= scores.max(1, keepdims=True)
         log_probabilities[going] = scores - np.log(np.exp(scores).sum(1, keepdims=True))
         candidates = (totals[:, None] + log_probabilities).reshape(count, -1)
@@ -126,17 +121,24 @@ def search(scorer: Scorer, actions: Actions, given: Ints, lengths: Ints, beam: i
         parents, chosen = np.divmod(best.ravel(), len(actions.moves))
         parents += owners * beam
         if beam > 1:
-            states = states[parents]
-        _advance(states, actions.moves[chosen], actions.values[chosen], np.isfinite(totals))
-        history.append((np.where(going[:, None], features, 0), log_probabilities, parents))
-    return _trace(history, states[::beam], lengths, actions, beam)
+            states = [states[parent].copy() for parent in parents.tolist()]
+        moves, values = actions.moves[chosen].tolist(), actions.values[chosen].tolist()
+        for row in _going(states, totals):
+            states[row].apply(moves[row], values[row])
+        history.append((features, log_probabilities, parents))
+    return _trace(history, states[::beam], actions, beam)
+
+
+def _going(states: list[State], totals: Floats) -> list[int]:
+    """Return the rows of the hypotheses that are possible, and not yet finished."""
+    return [row for row in np.flatnonzero(np.isfinite(totals)).tolist() if not states[row].is_final]
 
 
 def _trace(
-    history: list[tuple[Ints, Floats, Ints]], states: Ints, lengths: Ints, actions: Actions, beam: int
+    history: list[tuple[Ints, Floats, Ints]], states: list[State], actions: Actions, beam: int
 ) -> list[Derivation]:
     """Follow each sentence's best hypothesis back through the beam's history, and return its derivation."""
-    rows = np.arange(len(lengths)) * beam
+    rows = np.arange(len(states)) * beam
     steps = []
     for features, log_probabilities, parents in reversed(history):
         rows = parents[rows]
@@ -145,38 +147,18 @@ def _trace(
     # The steps after a sentence was finished have no features.
     are_real = features.max(2) > 0
     derivations = []
-    for state, n, seen, offered, real in zip(states, lengths, features, probabilities, are_real, strict=True):
-        heads = state[HEAD, 1 : n + 1]
-        labels = (state[LABEL, 1 : n + 1] - 1).clip(0)
+    for state, seen, offered, real in zip(states, features, probabilities, are_real, strict=True):
+        heads = np.array(state.heads[1:])
+        labels = (np.array(state.labels[1:]) - 1).clip(0)
         derivations.append(Derivation(actions, heads, labels, seen[real], offered[real]))
     return derivations
 
 
-@compiled
-def _observe(states: Ints, may_swap: Flags, given: Ints) -> tuple[Ints, Floats]:
-    """Return each state's features, and the biases of its moves."""
-    features = np.zeros((len(states), FEATURE_COUNT), np.int64)
-    biases = np.zeros((len(states), len(MOVES)))
-    for row, state in enumerate(states):
-        describe(state, features[row])
-        biases[row] = move_biases(state, may_swap[row], given[row])
-    return features, biases
-
-
-@compiled
-def _advance(states: Ints, moves: Ints, values: Ints, are_possible: Flags) -> None:
-    """Make one move in each state that is possible and not yet final, in place."""
-    for row, state in enumerate(states):
-        if are_possible[row] and not is_final(state):
-            apply(state, moves[row], values[row])
-
-
-@compiled
 def _survival(words: Ints, chances: Floats, n: int) -> tuple[Floats, Floats]:
     """Return the probability that a word has no head yet: for the word of each offer, and for every word at the end."""
-    waiting = np.zeros(len(words))
-    left = np.ones(n)
-    for offer, word in enumerate(words):
-        waiting[offer] = left[word]
-        left[word] *= max(1 - chances[offer], 0.0)
-    return waiting, left
+    waiting = []
+    left = [1.0] * n
+    for word, chance in zip(words.tolist(), chances.tolist(), strict=True):
+        waiting.append(left[word])
+        left[word] *= max(1 - chance, 0.0)
+    return np.array(waiting), np.array(left)

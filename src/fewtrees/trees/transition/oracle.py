@@ -3,115 +3,91 @@
 import numpy as np
 
 from fewtrees.trees.eisner import is_crossing
-from fewtrees.trees.transition.system import (
-    BUFFER,
-    FEATURE_COUNT,
-    HEAD,
-    LEFT_ARC,
-    MOVES,
-    NEXT,
-    RIGHT_ARC,
-    SECOND,
-    SHIFT,
-    STACK,
-    SWAP,
-    TOP,
-    apply,
-    describe,
-    is_final,
-    move_biases,
-    peek,
-    start,
-)
-from fewtrees.utils.arrays import Floats, Ints, compiled
+from fewtrees.trees.transition.system import LEFT_ARC, NEXT, RIGHT_ARC, SECOND, SHIFT, SWAP, TOP, KnownArcs, State
+from fewtrees.utils.arrays import Floats, Ints
 
 
-@compiled
 def projectivised(heads: Ints) -> Ints:
     """Return a projective tree, by lifting the shortest crossing arc until none is left (Nivre and Nilsson 2005)."""
-    heads = heads.copy()
-    while True:
-        shortest, length = 0, len(heads)
-        for word in range(1, len(heads) + 1):
-            if abs(heads[word - 1] - word) < length and is_crossing(heads, word):
-                shortest, length = word, abs(heads[word - 1] - word)
-        if not shortest:
-            return heads
-        heads[shortest - 1] = heads[heads[shortest - 1] - 1]
+    tree: list[int] = heads.tolist()
+    while crossing := [word for word in range(1, len(tree) + 1) if is_crossing(tree, word)]:
+        shortest = min(crossing, key=lambda word: abs(tree[word - 1] - word))
+        tree[shortest - 1] = tree[tree[shortest - 1] - 1]
+    return np.array(tree)
 
 
-@compiled
 def oracle(heads: Ints) -> Ints:
     """Return the moves that build a tree. They swap only where arcs cross, and lazily (Nivre et al. 2009)."""
-    n = len(heads)
+    tree = KnownArcs.of(heads)
     # A first pass without SWAP finds the largest projective pieces.
-    state = start(n, n)
-    while state[BUFFER, 0] or _next_move(state, heads) != SHIFT:
-        apply(state, _next_move(state, heads), 0)
-    pieces = np.arange(n + 1)
-    for word in range(1, n + 1):
-        while state[HEAD, pieces[word]]:
-            pieces[word] = state[HEAD, pieces[word]]
-
-    order = _projective_order(heads)
-    state = start(n, n)
+    state = State.start(len(heads))
     moves = []
-    while not is_final(state):
-        move = _next_move(state, heads)
-        top, second = peek(state, STACK, 0), peek(state, STACK, 1)
-        if move == SHIFT and order[second] > order[top] and pieces[top] != pieces[peek(state, BUFFER, 0)]:
-            move = SWAP
-        apply(state, move, 0)
+    while state.buffer or _next_move(state, tree) != SHIFT:
+        moves.append(_next_move(state, tree))
+        state.apply(moves[-1], 0)
+    if state.is_final:
+        return np.array(moves)
+    pieces = list(range(len(heads) + 1))
+    for word in range(1, len(pieces)):
+        while state.heads[pieces[word]]:
+            pieces[word] = state.heads[pieces[word]]
+
+    order = _projective_order(tree)
+    state = State.start(len(heads))
+    moves = []
+    while not state.is_final:
+        move = _next_move(state, tree)
+        if move == SHIFT and len(state.stack) > 1:
+            second, top = state.stack[-2:]
+            following = state.buffer[-1] if state.buffer else 0
+            if order[second] > order[top] and pieces[top] != pieces[following]:
+                move = SWAP
+        state.apply(move, 0)
         moves.append(move)
     return np.array(moves)
 
 
-@compiled
 def replay(moves: Ints, labels: Ints, tags: Ints, may_swap: bool) -> tuple[Ints, Floats, Ints]:
     """Make a gold derivation's T moves, and return what a classifier learns from at each.
 
     That is the [T, FEATURE_COUNT] features, the [T, moves] biases, and the [T] labels or tags that the moves give.
     """
-    state = start(len(labels), len(labels))
-    no_given_heads = np.zeros(0, np.int64)
-    features = np.zeros((len(moves), FEATURE_COUNT), np.int64)
-    biases = np.zeros((len(moves), len(MOVES)))
-    values = np.zeros(len(moves), np.int64)
-    for step, move in enumerate(moves):
-        describe(state, features[step])
-        biases[step] = move_biases(state, may_swap, no_given_heads)
+    state = State.start(len(labels))
+    features, biases, values = [], [], []
+    for move in moves.tolist():
+        seen = state.features()
+        value = 0
         if move == SHIFT:
-            values[step] = tags[features[step, NEXT] - 1]
+            value = int(tags[seen[NEXT] - 1])
         elif move != SWAP:
-            values[step] = labels[features[step, SECOND if move == LEFT_ARC else TOP] - 1]
-        apply(state, move, values[step])
-    return features, biases, values
+            value = int(labels[seen[SECOND if move == LEFT_ARC else TOP] - 1])
+        features.append(seen)
+        biases.append(state.move_biases(may_swap))
+        values.append(value)
+        state.apply(move, value)
+    return np.array(features), np.array(biases), np.array(values)
 
 
-@compiled
-def _next_move(state: Ints, heads: Ints) -> int:
+def _next_move(state: State, tree: KnownArcs) -> int:
     """Return an arc if one of the top two words depends on the other and has all its dependents, and else SHIFT."""
-    top, second = peek(state, STACK, 0), peek(state, STACK, 1)
-    for move, dependent, head in ((LEFT_ARC, second, top), (RIGHT_ARC, top, second)):
-        if second and heads[dependent - 1] == head and not ((heads == dependent) & (state[HEAD, 1:] == 0)).any():
-            return move
+    if len(state.stack) > 1:
+        second, top = state.stack[-2:]
+        if not state.loses_an_arc(second, top, tree):
+            return LEFT_ARC
+        if not state.loses_an_arc(top, second, tree):
+            return RIGHT_ARC
     return SHIFT
 
 
-@compiled
-def _projective_order(heads: Ints) -> Ints:
-    """Return each word's place in an in-order walk of the tree, counted from 1."""
-    order = np.zeros(len(heads) + 1, np.int64)
-    place = 0
+def _projective_order(tree: KnownArcs) -> dict[int, int]:
+    """Return each word's place in an in-order walk of the tree."""
+    order: dict[int, int] = {}
     # A negative number is a word whose dependents are already laid out around it.
-    waiting = [int(np.argmin(heads)) + 1]
+    waiting = tree.dependents[0].copy()
     while waiting:
         word = waiting.pop()
         if word < 0:
-            place += 1
-            order[-word] = place
-            continue
-        for other in range(len(heads), 0, -1):
-            if other == word or heads[other - 1] == word:
-                waiting.append(-word if other == word else other)
+            order[-word] = len(order)
+        else:
+            waiting += sorted([-word, *tree.dependents[word]], key=abs, reverse=True)
     return order

@@ -1,17 +1,16 @@
 """Arc-standard parsing, with SWAP (Nivre 2009): states, and what a classifier sees of them.
 
-A state is a [rows, words + 1] table. Words count from 1, and 0 is "none". The root is never on the stack: the
-one word that is left at the end depends on it, so every derivation gives a single-rooted tree.
+Words count from 1, and 0 is "none". The root is never on the stack: the one word that is left at the end depends on it,
+so every derivation gives a single-rooted tree.
 """
 
-import numpy as np
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from fewtrees.utils.arrays import Floats, Ints, compiled
+from fewtrees.utils.arrays import Ints
 
 MOVES = SHIFT, SWAP, LEFT_ARC, RIGHT_ARC = 0, 1, 2, 3
-
-# The stack and the buffer keep their size in column 0, and their top at the far end. Labels and tags count from 1.
-STACK, BUFFER, HEAD, LABEL, _TAG, _LEFTMOST, _NEXT_LEFT, _RIGHTMOST, _NEXT_RIGHT, _ROWS = range(10)
 
 # A state's features: the words at 20 positions, the labels of the last 12 of them, and the tags of all 20.
 POSITIONS, CHILDREN = 20, 12
@@ -22,103 +21,102 @@ TOP, SECOND, NEXT = 0, 1, 4
 _STRAYING = -1e4
 
 
-@compiled
-def start(words: int, width: int) -> Ints:
-    """Return the state in which all of a sentence's words are in the buffer. The table has room for `width` words."""
-    state = np.zeros((_ROWS, width + 1), np.int64)
-    state[BUFFER, 0] = words
-    state[BUFFER, 1 : words + 1] = np.arange(words, 0, -1)
-    return state
+class KnownArcs(NamedTuple):
+    """The arcs that a derivation is to build: each word's head or -1, and its dependents. Place 0 is the root's."""
+
+    heads: list[int]
+    dependents: list[list[int]]
+
+    @classmethod
+    def of(cls, heads: Ints) -> "KnownArcs":
+        known = cls([-1, *heads.tolist()], [[] for _ in range(len(heads) + 1)])
+        for word, head in enumerate(known.heads):
+            if head >= 0:
+                known.dependents[head].append(word)
+        return known
 
 
-@compiled
-def peek(state: Ints, pile: int, depth: int) -> int:
-    """Return the word at this depth of the STACK or the BUFFER, or 0 if there is none."""
-    return int(state[pile, state[pile, 0] - depth]) if depth < state[pile, 0] else 0
+@dataclass(slots=True)
+class State:
+    """A parser's state. The stack and the buffer have their tops at the end, and the other lists a place for each word.
 
-
-@compiled
-def is_final(state: Ints) -> bool:
-    """Return whether the tree is finished: the buffer is empty, and only the root word is on the stack."""
-    return bool(state[BUFFER, 0] == 0 and state[STACK, 0] == 1)
-
-
-@compiled
-def _pop(state: Ints, pile: int) -> int:
-    state[pile, 0] -= 1
-    return int(state[pile, state[pile, 0] + 1])
-
-
-@compiled
-def _push(state: Ints, pile: int, word: int) -> None:
-    state[pile, 0] += 1
-    state[pile, state[pile, 0]] = word
-
-
-@compiled
-def apply(state: Ints, move: int, value: int) -> None:
-    """Make a move, in place. `value` is the label of a new arc, or the tag of a shifted word."""
-    if move == SHIFT:
-        _push(state, STACK, _pop(state, BUFFER))
-        state[_TAG, peek(state, STACK, 0)] = value + 1
-        return
-    top, second = _pop(state, STACK), _pop(state, STACK)
-    if move == SWAP:
-        _push(state, BUFFER, second)
-        _push(state, STACK, top)
-        return
-    if move == LEFT_ARC:
-        head, dependent = top, second
-        outermost, next_outermost = _LEFTMOST, _NEXT_LEFT
-    else:
-        head, dependent = second, top
-        outermost, next_outermost = _RIGHTMOST, _NEXT_RIGHT
-    _push(state, STACK, head)
-    state[HEAD, dependent] = head
-    state[LABEL, dependent] = value + 1
-    state[next_outermost, head] = state[outermost, head]
-    state[outermost, head] = dependent
-
-
-@compiled
-def describe(state: Ints, features: Ints) -> None:
-    """Write what a classifier sees of a state into the [FEATURE_COUNT] array `features`.
-
-    The 20 positions are the top four words of the stack and of the buffer, and for each of the stack's top two, its
-    two outermost dependents on each side and its outermost grandchild on each side.
+    Labels and tags count from 1. `left` and `right` hold a word's two outermost dependents, the outer one first.
     """
-    for depth in range(4):
-        features[depth] = peek(state, STACK, depth)
-        features[NEXT + depth] = peek(state, BUFFER, depth)
-    for depth in range(2):
-        word = features[depth]
-        first = 8 + 6 * depth
-        features[first : first + 4] = state[_LEFTMOST : _NEXT_RIGHT + 1, word]
-        features[first + 4] = state[_LEFTMOST, state[_LEFTMOST, word]]
-        features[first + 5] = state[_RIGHTMOST, state[_RIGHTMOST, word]]
-    for child in range(CHILDREN):
-        features[POSITIONS + child] = state[LABEL, features[POSITIONS - CHILDREN + child]]
-    for position in range(POSITIONS):
-        features[POSITIONS + CHILDREN + position] = state[_TAG, features[position]]
+
+    stack: list[int]
+    buffer: list[int]
+    heads: list[int]
+    labels: list[int]
+    tags: list[int]
+    left: list[tuple[int, int]]
+    right: list[tuple[int, int]]
+
+    @classmethod
+    def start(cls, words: int) -> "State":
+        """Return the state in which all of a sentence's words are in the buffer."""
+        size = words + 1
+        return cls([], list(range(words, 0, -1)), [0] * size, [0] * size, [0] * size, [(0, 0)] * size, [(0, 0)] * size)
+
+    def copy(self) -> "State":
+        lists = self.stack, self.buffer, self.heads, self.labels, self.tags
+        stack, buffer, heads, labels, tags = map(list.copy, lists)
+        return State(stack, buffer, heads, labels, tags, self.left.copy(), self.right.copy())
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the tree is finished: the buffer is empty, and only the root word is on the stack."""
+        return not self.buffer and len(self.stack) == 1
+
+    def apply(self, move: int, value: int) -> None:
+        """Make a move, in place. `value` is the label of a new arc, or the tag of a shifted word."""
+        if move == SHIFT:
+            self.stack.append(self.buffer.pop())
+            self.tags[self.stack[-1]] = value + 1
+        elif move == SWAP:
+            self.buffer.append(self.stack.pop(-2))
+        else:
+            dependent = self.stack.pop(-2 if move == LEFT_ARC else -1)
+            head = self.stack[-1]
+            self.heads[dependent] = head
+            self.labels[dependent] = value + 1
+            outermost = self.left if move == LEFT_ARC else self.right
+            outermost[head] = dependent, outermost[head][0]
+
+    def features(self) -> list[int]:
+        """Return the `FEATURE_COUNT` numbers that a classifier sees of this state.
+
+        The 20 positions are the top four words of the stack and of the buffer, and for each of the stack's top two, its
+        two outermost dependents on each side and its outermost grandchild on each side.
+        """
+        words = _top_four(self.stack) + _top_four(self.buffer)
+        for word in words[:2]:
+            left, right = self.left[word], self.right[word]
+            words += *left, *right, self.left[left[0]][0], self.right[right[0]][0]
+        return words + [self.labels[child] for child in words[-CHILDREN:]] + [self.tags[word] for word in words]
+
+    def move_biases(self, may_swap: bool, known: KnownArcs | None = None) -> list[float]:
+        """Return what to add to each move's score: 0, minus infinity if it is illegal, or a penalty.
+
+        The penalty is for an arc that loses one of the `known` ones.
+        """
+        biases = [-math.inf] * len(MOVES)
+        if self.buffer:
+            biases[SHIFT] = 0.0
+        if len(self.stack) > 1:
+            second, top = self.stack[-2:]
+            # Only words in their first order swap, so parsing ends.
+            if may_swap and second < top:
+                biases[SWAP] = 0.0
+            biases[LEFT_ARC] = _STRAYING if known and self.loses_an_arc(second, top, known) else 0.0
+            biases[RIGHT_ARC] = _STRAYING if known and self.loses_an_arc(top, second, known) else 0.0
+        return biases
+
+    def loses_an_arc(self, dependent: int, head: int, known: KnownArcs) -> bool:
+        """Return whether attaching this word would cost it its known head, or a known dependent that is still free."""
+        has_other_head = known.heads[dependent] not in (-1, head)
+        return has_other_head or not all(self.heads[word] for word in known.dependents[dependent])
 
 
-@compiled
-def move_biases(state: Ints, may_swap: bool, given: Ints) -> Floats:
-    """Return what to add to each move's score: 0, minus infinity if it is illegal, or a penalty.
-
-    The penalty is for an arc that loses one of the `given` heads, which are -1 where unknown.
-    """
-    biases = np.full(len(MOVES), -np.inf)
-    top, second = peek(state, STACK, 0), peek(state, STACK, 1)
-    if state[BUFFER, 0]:
-        biases[SHIFT] = 0
-    if second:
-        # Only words in their first order swap, so parsing ends.
-        if may_swap and second < top:
-            biases[SWAP] = 0
-        for move, dependent, head in ((LEFT_ARC, second, top), (RIGHT_ARC, top, second)):
-            strays = len(given) > 0 and given[dependent - 1] >= 0 and given[dependent - 1] != head
-            for word in range(len(given)):
-                strays |= given[word] == dependent and state[HEAD, word + 1] == 0
-            biases[move] = _STRAYING if strays else 0.0
-    return biases
+def _top_four(pile: list[int]) -> list[int]:
+    """Return the top four words of the stack or the buffer, the top first, with 0 where there is none."""
+    return [*pile[:-5:-1], 0, 0, 0, 0][:4]
