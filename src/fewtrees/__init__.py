@@ -9,6 +9,7 @@ from fewtrees.corpus.sentence import MultiwordToken, Sentence, Word
 from fewtrees.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
+    from fewtrees.annotation.advising.advise import advise
     from fewtrees.annotation.comparison import compare
     from fewtrees.annotation.updating.update import update
     from fewtrees.corpus.formats.table import to_dataframe
@@ -39,6 +40,7 @@ __all__ = [
     "Score",
     "Sentence",
     "Word",
+    "advise",
     "check",
     "compare",
     "convert",
@@ -73,6 +75,7 @@ _LAZY = {
     "Posterior": "model.decoding.posterior",
     "train": "training.api",
     "crossval": "training.api",
+    "advise": "annotation.advising.advise",
     "compare": "annotation.comparison",
     "update": "annotation.updating.update",
     "split": "language.releasing",

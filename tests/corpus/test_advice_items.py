@@ -207,6 +207,6 @@ def test_a_command_that_is_run_again_does_not_lose_advice(cli, source, tmp_path,
     give_advice(sentence, ARCS, "big model", 0, False)
     content = written(path, as_text([sentence])).read_bytes()
     result = cli(*command, source, "-o", path)
-    assert result.status == 1 and "holds advice for one sentence" in result.err
+    assert result.status == 1 and "holds advice for 1 sentence" in result.err
     assert path.read_bytes() == content
     assert cli(*command, source, "-o", path, "--overwrite").status == 0

@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 
 from fewtrees import __version__
 from fewtrees.cli.accept import accept
+from fewtrees.cli.advise import advise
 from fewtrees.cli.audit import audit
 from fewtrees.cli.check import check
 from fewtrees.cli.compare import compare
@@ -45,6 +46,7 @@ TASKS: dict[str, list[Callable[..., None]]] = {
         language,
         review,
         update,
+        advise,
         suggest,
         accept,
         search,

@@ -36,9 +36,9 @@ def language(
 
     If the file exists, it keeps all that it holds, and gains an entry for each new tag and label.
     """
-    from fewtrees.cli.reports.findings import counted
     from fewtrees.reading.describing import write_language_file
     from fewtrees.utils.progress import Reporter
+    from fewtrees.utils.terminal import counted
 
     chosen = choices(maps, tags, writing_system)
     with suppress(BrokenPipeError):

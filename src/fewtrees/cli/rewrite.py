@@ -8,9 +8,8 @@ import typer
 
 from fewtrees.cli.common import EncodingOption, emit
 from fewtrees.cli.output import OverwriteOption
-from fewtrees.cli.reports.findings import counted
 from fewtrees.utils.files import STANDARD_STREAM
-from fewtrees.utils.terminal import printable
+from fewtrees.utils.terminal import counted, printable
 
 
 def rewrite(

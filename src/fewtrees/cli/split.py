@@ -29,11 +29,11 @@ def split(
 
     Give the same folder for each later release, so that sentences keep their sides.
     """
-    from fewtrees.cli.reports.findings import counted
     from fewtrees.language import releasing
     from fewtrees.ud.check import check
     from fewtrees.ud.readme import TO_FILL_IN, readme_path
     from fewtrees.ud.registration import registration_path
+    from fewtrees.utils.terminal import counted
 
     result = releasing.split(
         *treebanks, output=output, name=name, language=language, encoding=encoding, overwrite=overwrite

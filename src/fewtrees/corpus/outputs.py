@@ -21,6 +21,7 @@ from fewtrees.corpus.treebank import is_treebank_file
 from fewtrees.errors import InputError
 from fewtrees.utils.files import STANDARD_STREAM, NotTextError, StrPath, check_can_create, write_bytes, write_text
 from fewtrees.utils.receipts import keep_receipt, receipt_of
+from fewtrees.utils.terminal import counted
 
 HOW_TO_OVERWRITE = "give --overwrite (from Python, overwrite=True)"
 
@@ -110,7 +111,7 @@ class Output:
         if self._is_in_place:
             return work
         if receipt and not is_untouched:
-            advice = f", and holds advice for {_some_sentences(self._advised.total())}" if self._advised else ""
+            advice = f", and holds advice for {counted(self._advised.total(), 'sentence')}" if self._advised else ""
             self._refuse(f"has been changed since fewtrees wrote it{advice}")
         if not receipt and work.may_hide_corrections:
             self._refuse("holds drafts of an earlier version, which cannot show whether someone has corrected them")
@@ -140,7 +141,7 @@ class Output:
         if missing:
             self._refuse(f"holds a person's work that the new output would not keep, {missing.description()}")
         if lost := sum(number for number in advised.values() if number > 0):
-            self._refuse(f"holds advice for {_some_sentences(lost)} that the new output would not keep")
+            self._refuse(f"holds advice for {counted(lost, 'sentence')} that the new output would not keep")
 
     def _refuse(self, cause: str) -> NoReturn:
         remedy = f"Choose another name, or {HOW_TO_OVERWRITE} to replace it."
@@ -177,10 +178,6 @@ def keep_copy(path: Path, command: str) -> Path:
 
 def _forms(sentence: Sentence) -> tuple[str, ...]:
     return tuple(word.form for word in sentence.words)
-
-
-def _some_sentences(number: int) -> str:
-    return "one sentence" if number == 1 else f"{number:,} sentences"
 
 
 def _full_name(path: StrPath) -> str:

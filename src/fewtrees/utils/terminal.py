@@ -13,6 +13,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 draft" or "2 drafts"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def display_width(text: str) -> int:
     """Return how many columns of a terminal the text takes."""
     visible = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))

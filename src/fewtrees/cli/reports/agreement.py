@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from fewtrees.annotation.comparison import Compared
-from fewtrees.cli.reports.findings import counted
 from fewtrees.cli.reports.scores import percent
-from fewtrees.utils.terminal import printable, table
+from fewtrees.utils.terminal import counted, printable, table
 
 _NAMES = {"head": "Heads", "relation": "Relations", "arc": "Both", "feats": "Features", "lemma": "Lemmas"}
 _LISTED = 20

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fewtrees.errors import locate
 from fewtrees.ud.check import Report
 from fewtrees.ud.wellformed import Finding
-from fewtrees.utils.terminal import printable, table
+from fewtrees.utils.terminal import counted, printable, table
 
 _LISTED_FOR_A_RULE = 20
 
@@ -30,11 +30,6 @@ def summary(report: Report) -> str:
     if report.drafts:
         text += f" Still unconfirmed: {counted(report.unchecked, 'value')} in {counted(report.drafts, 'draft')}."
     return text
-
-
-def counted(count: int, noun: str) -> str:
-    """Return a count with its noun, as in "1 draft" or "2 drafts"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _finding_text(finding: Finding) -> str:

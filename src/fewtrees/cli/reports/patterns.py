@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from fewtrees.cli.reports.findings import counted
 from fewtrees.patterns.changes import Change, Proposal
 from fewtrees.patterns.counting import Key, Values, count
 from fewtrees.patterns.matching import Hit
 from fewtrees.patterns.rewriting import RewriteResult
 from fewtrees.patterns.searching import SearchResult
 from fewtrees.render.hits import NO_VALUE, marked_text
-from fewtrees.utils.terminal import printable, table
+from fewtrees.utils.terminal import counted, printable, table
 
 # Two keys are crossed only if one of them has so few values. Otherwise the table would not fit a screen.
 _MAX_COLUMNS = 12
