@@ -132,4 +132,6 @@ def parse(
             parsed = order.spread(sentences, pool)
         elif parser:
             parsed = parser.parse(sentences, kept, confidence=not no_confidence, trees=trees)
-        write_sentences(Reporter().counted(parsed, target.is_stream), output_format, target)
+        # With several trees for a sentence, more words are written than were parsed.
+        counted = Reporter().counted(parsed, target.is_stream, "Wrote" if trees else "Parsed")
+        write_sentences(counted, output_format, target)

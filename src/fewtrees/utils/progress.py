@@ -37,12 +37,15 @@ class Reporter:
         """Show a bar during the block, and yield a function to call with the share of the work that is done."""
         if not (self._console.is_terminal or self._console.is_jupyter):
             self.say(f"{title}.")
-            yield self._logger()
+            log = _BarLog(self.say)
+            yield log.advance
+            log.finish()
             return
         columns = title, BarColumn(), TaskProgressColumn(), TimeRemainingColumn(elapsed_when_finished=True)
         with Progress(*columns, console=self._console, refresh_per_second=2) as progress:
             task = progress.add_task(title, total=1)
             yield lambda share: progress.update(task, completed=share)
+            progress.update(task, completed=1)
 
     def reading(self, sentences: Iterable[S]) -> Iterator[S]:
         """Pass sentences on while showing a count of their words, during a first pass that parses none."""
@@ -53,6 +56,7 @@ class Reporter:
         hidden = not self._console.is_terminal or (to_terminal and sys.stdout.isatty())
         columns = SpinnerColumn(), verb + " {task.completed:,.0f} words"
         logged_at = time.monotonic()
+        has_logged = False
         words = 0
         with Progress(
             *columns, console=self._console, transient=True, disable=hidden, redirect_stdout=False
@@ -63,23 +67,34 @@ class Reporter:
                 progress.update(task, completed=words)
                 if not self._console.is_terminal and time.monotonic() - logged_at > _LOG_SECONDS:
                     logged_at = time.monotonic()
-                    self.say(f"{verb} {words:,} words.")
+                    has_logged = True
+                    self.say(f"{verb} {words:,} words so far.")
                 yield sentence
+        if has_logged:
+            self.say(f"{verb} {words:,} words in all.")
 
-    def _logger(self) -> Callable[[float], None]:
-        """Return a function that takes the share done, and now and then prints it with the time that is left."""
+
+class _BarLog:
+    """What a log has in place of a bar: now and then a line with the share that is done and the time that is left."""
+
+    def __init__(self, say: Callable[[str], None]):
+        self._say = say
         # Speed counts from the last line or the first report, so start-up and resumed work do not skew it.
-        last: tuple[float, float] | None = None
+        self._last: tuple[float, float] | None = None
+        self._has_logged = False
 
-        def log(share: float) -> None:
-            nonlocal last
-            now = time.monotonic()
-            last = last or (now, share)
-            last_time, last_share = last
-            seconds = now - last_time
-            gained = share - last_share
-            if seconds > _LOG_SECONDS and gained > 0:
-                last = now, share
-                self.say(f"  {share:4.0%}, about {timedelta(seconds=round((1 - share) * seconds / gained))} left")
+    def advance(self, share: float) -> None:
+        now = time.monotonic()
+        self._last = self._last or (now, share)
+        last_time, last_share = self._last
+        seconds = now - last_time
+        gained = share - last_share
+        if seconds > _LOG_SECONDS and gained > 0 and share < 1:
+            self._last = now, share
+            self._has_logged = True
+            self._say(f"  {share:4.0%}, about {timedelta(seconds=round((1 - share) * seconds / gained))} left")
 
-        return log
+    def finish(self) -> None:
+        """Say that the work is done, if the last line says that some is left."""
+        if self._has_logged:
+            self._say("  100%")
