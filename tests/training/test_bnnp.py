@@ -20,7 +20,7 @@ from fewtrees.model.prediction import Passes, Voting, predict_arcs
 from fewtrees.networks.in_torch import TorchScores
 from fewtrees.training.build_chain import build_chain
 from fewtrees.training.losses.tasks import hinge_loss
-from fewtrees.training.optim.updates import PreconditionedSGLD
+from fewtrees.training.optim.updates import Adam, Optimizer, PreconditionedSGLD
 from fewtrees.training.planning import plan_job
 from fewtrees.training.recipes.catalogue import named_recipes
 from fewtrees.training.recipes.recipe import load_recipe
@@ -138,13 +138,16 @@ def test_the_discriminators_accuracy_is_a_half_where_the_passes_are_alike_and_ri
     assert log(**PRIVATE, tasks__discriminate__rule__rate=0.05)[-1] > 0.7
 
 
-def test_a_ramp_raises_a_tasks_steps_evenly_and_goes_on_through_the_phases():
+def test_a_ramp_raises_a_tasks_steps_evenly_and_goes_on_through_the_phases(monkeypatch):
     chain, _ = chain_of("bnnp/mt-psgld", 2, tasks__discriminate__ramp=4, tasks__discriminate__weight=0.1)
-    rates = [
-        chain.optimizers["discriminate"].param_groups[0]["lr"]
-        for step in chain.run()
-        if not step.ends_epoch and "discriminate" in chain.optimizers
-    ]
+    rates = []
+
+    def step(optimizer, rate):
+        if optimizer is chain.optimizers.get("discriminate"):
+            rates.append(rate)
+
+    monkeypatch.setattr(Optimizer, "step", step)
+    list(chain.run())
     # Two epochs of burn-in and one of sampling.
     assert rates == sorted(rates) and rates[0] < 1e-5 and 0.6e-4 < rates[-1] < 0.75e-4
 
@@ -196,7 +199,7 @@ def test_langevin_updates_are_for_the_parser_and_adam_for_the_rest():
     chain, _ = chain_of("bnnp/mt-psgld", epochs=2)
     chain.epoch = 2
     kinds = {task: type(chain.optimizer(task)) for task in chain.plan.tasks}
-    assert kinds == {"parse": PreconditionedSGLD} | dict.fromkeys(["supply", "tag", "discriminate"], torch.optim.Adam)
+    assert kinds == {"parse": PreconditionedSGLD} | dict.fromkeys(["supply", "tag", "discriminate"], Adam)
 
 
 def test_successive_batches_end_with_the_sentence_that_reaches_the_limit():

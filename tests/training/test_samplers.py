@@ -7,13 +7,7 @@ import torch
 from torch import nn
 
 from fewtrees.training.loop import Chain, Loss, Phase, TaskBatch, TrainingPlan
-from fewtrees.training.optim.updates import (
-    AdamSpec,
-    PreconditionedSGLDSpec,
-    SGLDSpec,
-    move_in_one_pass,
-    move_on_any_device,
-)
+from fewtrees.training.optim.updates import AdamSpec, MomentumSpec, PreconditionedSGLDSpec, SGLDSpec
 
 # Independent copies of one regression run side by side, which gives many draws in few steps.
 COPIES, POINTS, PRECISION = 3000, 60, 8.0
@@ -106,16 +100,31 @@ def test_without_noise_they_find_the_mode(rule):
 
 def test_the_first_preconditioned_step_is_no_larger_than_later_ones():
     weight = nn.Parameter(torch.zeros(1))
-    optimizer = PreconditionedSGLDSpec(0.02, temperature=0).build([weight], 0)
+    optimizer = PreconditionedSGLDSpec(0.02, temperature=0).build({1.0: [weight]}, 0)
     for step in (1, 2):
         weight.grad = torch.tensor([7.0])
-        optimizer.step()
+        optimizer.step(0.02)
         assert weight.item() == pytest.approx(-0.01 * step, rel=1e-4)
 
 
-def test_the_compiled_step_is_the_one_that_a_gpu_takes():
-    tensors, numbers = torch.rand(4, 100, generator=torch.Generator().manual_seed(0)), (2.0, 0.3, 0.1, 0.05, 0.4)
-    arrays = tensors.numpy().copy()
-    move_on_any_device(*tensors, *numbers)
-    move_in_one_pass(*arrays, *np.float32(numbers))
-    np.testing.assert_allclose(arrays, tensors, atol=1e-6)
+@pytest.mark.parametrize(
+    ("rule", "in_torch"),
+    [
+        (AdamSpec(0.1, 0.8, 0.95), lambda groups: torch.optim.Adam(groups, betas=(0.8, 0.95), weight_decay=2)),
+        (AdamSpec(0.1, 0.8, 0.95, 0.3), lambda groups: torch.optim.AdamW(groups, betas=(0.8, 0.95), weight_decay=0.3)),
+        (MomentumSpec(0.1, 0.8), lambda groups: torch.optim.SGD(groups, momentum=0.8, weight_decay=2)),
+    ],
+)
+def test_the_rules_that_torch_has_take_its_steps_at_each_pace(rule, in_torch):
+    torch.manual_seed(0)
+    start = torch.randn(2, 5)
+    ours, theirs = ([nn.Parameter(row.clone()) for row in start] for _ in range(2))
+    optimizer = rule.build({1.0: ours[:1], 0.5: ours[1:]}, 2)
+    reference = in_torch([{"params": theirs[:1], "lr": 0.1}, {"params": theirs[1:], "lr": 0.05}])
+    for step, gradients in enumerate(torch.randn(4, 2, 5)):
+        for weights in (ours, theirs):
+            weights[0].grad = gradients[0].clone()
+            weights[1].grad = gradients[1].clone() if step % 2 else None
+        optimizer.step(0.1)
+        reference.step()
+        torch.testing.assert_close(ours, theirs)

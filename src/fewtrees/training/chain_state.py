@@ -21,7 +21,7 @@ def save_chain(chain: Chain[Any, Any], path: Path) -> None:
     groups["dev"] = {phase: torch.tensor(losses, dtype=torch.double) for phase, losses in chain.dev_losses.items()}
     groups["logs"] = {name: torch.tensor(values, dtype=torch.double) for name, values in chain.logs.items()}
     for number, task in enumerate(chain.plan.tasks):
-        states = chain.optimizers[task].state_dict()["state"] if task in chain.optimizers else {}
+        states = chain.optimizers[task].states if task in chain.optimizers else {}
         groups |= {f"optimizer/{number}/{index}": state for index, state in states.items()}
     groups |= {f"draws/{phase}/{i}": draw for phase, draws in chain.draws.items() for i, draw in enumerate(draws)}
     tensors = {f"{group}/{name}": value.cpu() for group, part in groups.items() for name, value in part.items()}
@@ -49,10 +49,8 @@ class SavedChain:
         chain.centre = {name: weights.to(device) for name, weights in self._groups.get("centre", {}).items()}
         chain.draws = {phase.name: draws for phase in chain.plan.phases if (draws := self.draws(phase.name))}
         for number, task in enumerate(chain.plan.tasks):
-            states = self._numbered(f"optimizer/{number}/")
-            if states:
-                optimizer = chain.optimizer(task)
-                optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
+            for index, state in self._numbered(f"optimizer/{number}/").items():
+                chain.optimizer(task).states[index] = {name: value.to(device) for name, value in state.items()}
 
     def draws(self, phase: str) -> list[Weights]:
         """Return the samples that the chain drew in this phase, in order."""

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from fewtrees.networks.joint import Weights
 from fewtrees.training.optim.rates import Constant, Rate
-from fewtrees.training.optim.updates import RuleSpec
+from fewtrees.training.optim.updates import Optimizer, RuleSpec
 from fewtrees.utils.settings import Settings
 
 N = TypeVar("N", bound=nn.Module)
@@ -122,7 +122,7 @@ class Chain(Generic[N, B]):
         self.mean: Weights = {}
         # Where the prior is centred, if not on zero.
         self.centre: Weights = {}
-        self.optimizers: dict[str, torch.optim.Optimizer] = {}
+        self.optimizers: dict[str, Optimizer] = {}
 
     def run(self) -> Iterator[Step]:
         """Train from the present epoch to the end of the plan, and yield after each update."""
@@ -139,7 +139,7 @@ class Chain(Generic[N, B]):
                         self._end_epoch(phase, end)
                     yield Step(float(loss.total), loss.items, progress, done == len(task_batches))
 
-    def optimizer(self, task: str) -> torch.optim.Optimizer:
+    def optimizer(self, task: str) -> Optimizer:
         """Return a task's optimizer. Each task has a separate one, which is made anew for each phase."""
         if task not in self.optimizers:
             plan = self.plan
@@ -149,8 +149,7 @@ class Chain(Generic[N, B]):
             by_pace: dict[float, list[Tensor]] = {}
             for name, weights in self._parameters:
                 by_pace.setdefault(plan.paces.get(name, 1.0), []).append(weights)
-            groups = [{"params": weights, "pace": pace} for pace, weights in by_pace.items()]
-            self.optimizers[task] = (task_rule or phase.rule).build(groups, precision)
+            self.optimizers[task] = (task_rule or phase.rule).build(by_pace, precision)
         return self.optimizers[task]
 
     def _train_epoch(self, phase: Phase, task_batches: Sequence[TaskBatch[B]], epochs_done: int) -> Iterator[Loss]:
@@ -184,11 +183,8 @@ class Chain(Generic[N, B]):
                 (losses[-1].total * batch_count).backward()
         if clip:
             nn.utils.clip_grad_norm_(self.network.parameters(), clip)
-        optimizer = self.optimizer(task_batch.task)
-        for group in optimizer.param_groups:
-            group["lr"] = rate * group["pace"]
         with self._from_centre():
-            optimizer.step()
+            self.optimizer(task_batch.task).step(rate)
         return Loss(torch.stack([loss.total.detach() for loss in losses]).sum(), sum(loss.items for loss in losses))
 
     @contextmanager

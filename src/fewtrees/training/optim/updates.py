@@ -4,16 +4,21 @@ The prior, N(0, 1 / precision) on every weight, is added here, so it reaches wei
 """
 
 import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any
+from itertools import count
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.optimizer import ParamsT
+from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 
-from fewtrees.utils.arrays import Singles, compiled
 from fewtrees.utils.settings import NonNegative, Positive, Settings, Share
+
+# Tensors of weights, grouped by what their step size is multiplied by.
+PacedWeights = Mapping[float, Sequence[Tensor]]
 
 
 class _Clipping(Settings, frozen=True, kw_only=True):
@@ -37,11 +42,8 @@ class AdamSpec(_RuleSpec, frozen=True, tag="adam"):
     # If not zero, this decoupled decay (AdamW) takes the prior's place.
     weight_decay: NonNegative = 0.0
 
-    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
-        betas = self.momentum, self.decay
-        if self.weight_decay:
-            return torch.optim.AdamW(weights, self.rate, betas, weight_decay=self.weight_decay, fused=True)
-        return torch.optim.Adam(weights, self.rate, betas, weight_decay=precision, fused=True)
+    def build(self, weights: PacedWeights, precision: float) -> "Optimizer":
+        return Adam(weights, self, precision)
 
 
 class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
@@ -49,8 +51,8 @@ class MomentumSpec(_RuleSpec, frozen=True, tag="momentum"):
 
     momentum: Share = 0.9
 
-    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
-        return torch.optim.SGD(weights, self.rate, self.momentum, weight_decay=precision)
+    def build(self, weights: PacedWeights, precision: float) -> "Optimizer":
+        return Momentum(weights, self, precision)
 
 
 class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
@@ -60,7 +62,7 @@ class SGLDSpec(_RuleSpec, frozen=True, tag="sgld"):
     # Drawing a normal number for each weight takes longer than the rest of a step. A random slice of a table does not.
     noise_table: bool = False
 
-    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
+    def build(self, weights: PacedWeights, precision: float) -> "Optimizer":
         return SGLD(weights, self, precision)
 
 
@@ -73,7 +75,7 @@ class PreconditionedSGLDSpec(SGLDSpec, frozen=True, tag="psgld"):
     # An adapting preconditioner biases the samples. It stops adapting after this many steps.
     freeze_after: Positive = 1e12
 
-    def build(self, weights: ParamsT, precision: float) -> torch.optim.Optimizer:
+    def build(self, weights: PacedWeights, precision: float) -> "Optimizer":
         return PreconditionedSGLD(weights, self, precision)
 
 
@@ -88,94 +90,135 @@ def _from_table(theta: Tensor) -> Tensor:
 
 
 @cache
-def _normals(count: int, device: torch.device) -> Tensor:
+def _normals(size: int, device: torch.device) -> Tensor:
     """Return a fixed table of normal numbers. Each stands with its negative, so that they sum to zero."""
-    half = torch.randn(count // 2, generator=torch.Generator().manual_seed(0))
+    half = torch.randn(size // 2, generator=torch.Generator().manual_seed(0))
     return torch.cat([half, -half]).to(device)
 
 
-class SGLD(torch.optim.Optimizer):
+class _Moving(NamedTuple):
+    """A tensor of weights, its gradient, and what a rule remembers of it. Checkpoints store the state's keys."""
+
+    theta: Tensor
+    gradient: Tensor
+    state: dict[str, Tensor]
+
+
+class Optimizer(ABC):
+    """An update rule at work on some weights. `states` are keyed by each tensor's place among all of them.
+
+    It is no `torch.optim.Optimizer`, because making one imports torch's compiler, which takes as long as torch itself.
+    """
+
+    def __init__(self, weights: PacedWeights, precision: float):
+        numbers = count()
+        self._groups = {pace: {next(numbers): theta for theta in group} for pace, group in weights.items()}
+        self.precision = precision
+        self.states: dict[int, dict[str, Tensor]] = {}
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        """Move the weights that have gradients, which are used up."""
+        for pace, group in self._groups.items():
+            moving = [
+                _Moving(theta, theta.grad, self.states.setdefault(number, {}))
+                for number, theta in group.items()
+                if theta.grad is not None
+            ]
+            if moving:
+                self._move(moving, rate * pace)
+
+    @abstractmethod
+    def _move(self, moving: list[_Moving], rate: float) -> None:
+        """Take one step of this size, in place."""
+
+
+class Adam(Optimizer):
+    """Adam (Kingma and Ba 2015), or AdamW (Loshchilov and Hutter 2019), by torch's fused kernels."""
+
+    def __init__(self, weights: PacedWeights, spec: AdamSpec, precision: float):
+        super().__init__(weights, precision)
+        self.spec = spec
+
+    def _move(self, moving: list[_Moving], rate: float) -> None:
+        for theta, _, state in moving:
+            if not state:
+                state.update(step=theta.new_zeros(()), exp_avg=torch.zeros_like(theta))
+                state.update(exp_avg_sq=torch.zeros_like(theta))
+        update = adamw if self.spec.weight_decay else adam
+        update(
+            params=[part.theta for part in moving],
+            grads=[part.gradient for part in moving],
+            exp_avgs=[part.state["exp_avg"] for part in moving],
+            exp_avg_sqs=[part.state["exp_avg_sq"] for part in moving],
+            max_exp_avg_sqs=[],
+            state_steps=[part.state["step"] for part in moving],
+            lr=rate,
+            beta1=self.spec.momentum,
+            beta2=self.spec.decay,
+            weight_decay=self.spec.weight_decay or self.precision,
+            eps=1e-8,
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+        )
+
+
+class Momentum(Optimizer):
+    """Gradient descent with momentum: v ← μ v + ∇L, and θ ← θ − η v."""
+
+    def __init__(self, weights: PacedWeights, spec: MomentumSpec, precision: float):
+        super().__init__(weights, precision)
+        self.spec = spec
+
+    def _move(self, moving: list[_Moving], rate: float) -> None:
+        for theta, gradient, state in moving:
+            if not state:
+                state.update(momentum_buffer=torch.zeros_like(theta))
+            velocity = state["momentum_buffer"].mul_(self.spec.momentum)
+            velocity += gradient.add_(theta, alpha=self.precision)
+            theta.sub_(velocity, alpha=rate)
+
+
+class SGLD(Optimizer):
     """The Langevin sampler of Welling and Teh (2011), which samples p(θ | D)^(1/T).
 
     A step is θ ← θ − (η / 2) G ∇L + N(0, η T G), with G = I.
     """
 
-    def __init__(self, weights: ParamsT, spec: SGLDSpec, precision: float):
-        super().__init__(weights, {"lr": spec.rate})
+    def __init__(self, weights: PacedWeights, spec: SGLDSpec, precision: float):
+        super().__init__(weights, precision)
         self.temperature = spec.temperature
-        self.precision = precision
         self._noise_like = _from_table if spec.noise_table else torch.randn_like
 
-    @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
-        for group in self.param_groups:
-            for theta in (theta for theta in group["params"] if theta.grad is not None):
-                noise = self._noise_like(theta) if self.temperature else torch.zeros_like(theta)
-                self._move(theta, theta.grad, noise, group["lr"] / 2, math.sqrt(group["lr"] * self.temperature))
+    def _move(self, moving: list[_Moving], rate: float) -> None:
+        # One tensor at a time, so that it stays in the processor's cache through all its passes.
+        for part in moving:
+            part.gradient.add_(part.theta, alpha=self.precision)
+            self._diffuse(part, self._noise_like(part.theta), rate / 2, math.sqrt(rate * self.temperature))
 
-    def _move(self, theta: Tensor, gradient: Tensor, noise: Tensor, drift: float, spread: float) -> None:
+    def _diffuse(self, part: _Moving, noise: Tensor, drift: float, spread: float) -> None:
         """Take one step, in place. `drift` is η / 2, and `spread` is √(η T)."""
-        theta.sub_(gradient.add_(theta, alpha=self.precision), alpha=drift).add_(noise, alpha=spread)
+        part.theta.sub_(part.gradient, alpha=drift).add_(noise, alpha=spread)
 
 
 class PreconditionedSGLD(SGLD):
     """SGLD with the preconditioner G = 1 / (λ + √V), where V ← α V + (1 − α) ∇L² (Li et al. 2016)."""
 
-    def __init__(self, weights: ParamsT, spec: PreconditionedSGLDSpec, precision: float):
+    def __init__(self, weights: PacedWeights, spec: PreconditionedSGLDSpec, precision: float):
         super().__init__(weights, spec, precision)
         self.spec = spec
 
-    def _move(self, theta: Tensor, gradient: Tensor, noise: Tensor, drift: float, spread: float) -> None:
-        state = self.state[theta]
+    def _diffuse(self, part: _Moving, noise: Tensor, drift: float, spread: float) -> None:
+        theta, gradient, state = part
         if not state:
             state.update(step=torch.zeros(()), square=torch.zeros_like(theta))
         steps = state["step"].item()
-        news = 0.0
         if steps < self.spec.freeze_after:
             state["step"].fill_(steps + 1)
             # A plain mean at first: V must not start near zero, where the noise would be huge.
             news = max(1 - self.spec.decay, 1 / (steps + 1))
-        tensors = theta.detach(), state["square"], gradient.contiguous(), noise
-        numbers = self.precision, news, self.spec.damping, drift, spread
-        if theta.is_cpu:
-            arguments: list[Any] = [*(tensor.view(-1).numpy() for tensor in tensors), *np.array(numbers, np.float32)]
-            move_in_one_pass(*arguments)
-        else:
-            move_on_any_device(*tensors, *numbers)
-
-
-def move_on_any_device(
-    theta: Tensor,
-    square: Tensor,
-    gradient: Tensor,
-    noise: Tensor,
-    precision: float,
-    news: float,
-    damping: float,
-    drift: float,
-    spread: float,
-) -> None:
-    """Take one step of preconditioned SGLD, in place. `square` is V, and `news` is 1 − α."""
-    gradient = gradient + precision * theta
-    preconditioner = 1 / (damping + square.lerp_(gradient**2, news).sqrt())
-    theta += spread * preconditioner.sqrt() * noise - drift * preconditioner * gradient
-
-
-@compiled
-def move_in_one_pass(
-    theta: Singles,
-    square: Singles,
-    gradient: Singles,
-    noise: Singles,
-    precision: np.float32,
-    news: np.float32,
-    damping: np.float32,
-    drift: np.float32,
-    spread: np.float32,
-) -> None:
-    """Take the step of `move_on_any_device` in one loop, since on a CPU the passes over memory cost the most."""
-    for i in range(len(theta)):
-        slope = gradient[i] + precision * theta[i]
-        square[i] += news * (slope * slope - square[i])
-        preconditioner = np.float32(1) / (damping + np.sqrt(square[i]))
-        theta[i] += spread * np.sqrt(preconditioner) * noise[i] - drift * preconditioner * slope
+            state["square"].mul_(1 - news).addcmul_(gradient, gradient, value=news)
+        inverse = state["square"].sqrt().add_(self.spec.damping)
+        theta.addcdiv_(gradient, inverse, value=-drift)
+        theta.addcdiv_(noise, inverse.sqrt_(), value=spread)
