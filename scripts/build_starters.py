@@ -1,8 +1,10 @@
 """Train the two starters on the donor treebanks, and put them into the package.
 
     python scripts/build_starters.py [starter | starter-xlmr]...
+    python scripts/build_starters.py graphs
 
 FEWTREES_DATA names the treebanks' folder. Work is kept in runs/starters, and a stopped run goes on where it was.
+"graphs" trains nothing, and only exports the packaged starters' graphs again, after a change to the networks' code.
 """
 
 import re
@@ -22,14 +24,16 @@ from fewtrees.corpus.sentence import Sentence, stretches
 from fewtrees.features.hints import count_tags
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.spelling import Spelling
+from fewtrees.features.vocabulary import Vocabularies
 from fewtrees.model import learning
 from fewtrees.model.calibration import fit_calibrator, judged, usual_calibrator
 from fewtrees.model.decoding.confidence import MANY_ARCS, Calibrator, Calibrators
 from fewtrees.model.drafting import given_part
 from fewtrees.model.storage.card import write_card
-from fewtrees.model.storage.manifest import read_manifest, write_model
-from fewtrees.model.storage.model_files import ModelFiles
-from fewtrees.model.storage.parser_files import StoredParser
+from fewtrees.model.storage.manifest import read_manifest, read_stored, write_model
+from fewtrees.model.storage.model_files import GRAPH, ModelFiles
+from fewtrees.model.storage.parser_files import ParserTables, StoredParser
+from fewtrees.networks.export import export
 from fewtrees.reading.tokenizer.fitting import untrained_segmenter
 from fewtrees.starter import STARTER, STARTER_XLMR
 from fewtrees.ud.rules import RULES, Constraints
@@ -122,6 +126,16 @@ def package(name: str, trained: Path) -> None:
     write_card(folder, manifest)
 
 
+def export_again(name: str) -> None:
+    """Replace a packaged starter's graph, and leave its other files as they are."""
+    folder = PACKAGE / name
+    manifest = read_manifest(folder)
+    contents = {role: read_stored(folder, manifest, role) for role in manifest.files}
+    tables = msgspec.json.decode(contents["parser.json"], type=ParserTables)
+    graph = export(tables.network, Vocabularies(tables.vocabularies, encoder=manifest.encoder))
+    write_model(folder, manifest, contents | {GRAPH: graph.SerializeToString()})
+
+
 def write_notice() -> None:
     """Write each treebank's licence and contributors, as its README gives them."""
     entries = []
@@ -136,7 +150,11 @@ def write_notice() -> None:
 if __name__ == "__main__":
     keep_memory()
     use_threads(1)
-    WORK.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[1:] or (STARTER, STARTER_XLMR):
-        package(name, train(name))
-    write_notice()
+    if sys.argv[1:] == ["graphs"]:
+        export_again(STARTER)
+        export_again(STARTER_XLMR)
+    else:
+        WORK.mkdir(parents=True, exist_ok=True)
+        for name in sys.argv[1:] or (STARTER, STARTER_XLMR):
+            package(name, train(name))
+        write_notice()

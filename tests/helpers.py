@@ -20,8 +20,9 @@ from fewtrees.cli.demo import SAMPLE
 from fewtrees.corpus.formats.conllu import format_sentence
 from fewtrees.features.batch import make_batch
 from fewtrees.features.numbering import numbered
+from fewtrees.networks.graph_cache import graph_for
+from fewtrees.networks.in_onnx import OnnxNetwork
 from fewtrees.networks.in_torch import TorchNetwork
-from fewtrees.networks.inference.network import NumpyNetwork
 from fewtrees.networks.joint import JointNetwork
 
 TINY = Path(__file__).parent / "tiny.toml"
@@ -132,9 +133,9 @@ def blocks(page, language):
 
 
 def assert_scores_alike(spec, vocabularies, stored, sentences):
-    """In numpy and in torch."""
+    """In ONNX Runtime and in torch."""
     batch = numbered(sentences, vocabularies)
-    ours = NumpyNetwork(spec, vocabularies, stored)(batch)
+    ours = OnnxNetwork(spec, vocabularies, stored, graph_for(spec, vocabularies, stored))(batch)
     torchs = TorchNetwork(spec, vocabularies, stored, "cpu")(batch)
     for row, n in enumerate(batch.lengths):
         np.testing.assert_allclose(ours.arcs()[row, :n, : n + 1], torchs.arcs()[row, :n, : n + 1], atol=1e-3)

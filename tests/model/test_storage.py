@@ -17,9 +17,10 @@ def folder(model_folder, tmp_path):
     return shutil.copytree(model_folder, tmp_path / "copy")
 
 
-def test_a_model_is_json_and_safetensors_and_holds_no_path(model_folder):
-    assert {path.suffix for path in model_folder.iterdir()} == {".json", ".md", ".safetensors"}
+def test_a_model_is_json_safetensors_and_a_graph_and_holds_no_path(model_folder):
+    assert {path.suffix for path in model_folder.iterdir()} == {".json", ".md", ".onnx", ".safetensors"}
     assert str(SAMPLE.parent) not in (model_folder / "manifest.json").read_text("utf-8")
+    assert b".py" not in next(model_folder.glob("*.onnx")).read_bytes()
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[:-9] + b"\1" + data[-8:]])

@@ -1,25 +1,16 @@
 """The networks' faster paths against plain torch."""
 
-import subprocess
-import sys
 import threading
 from contextlib import nullcontext
-from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
-from helpers import STORED, assert_scores_alike, sample
+from helpers import sample
 
 from fewtrees.features.encoder import products
 from fewtrees.features.encoder.eight_bit import EightBitLinear
 from fewtrees.features.encoder.products import FasterProducts
-from fewtrees.networks.inference import bilstm
-from fewtrees.networks.inference.weights import ModuleWeights
-from fewtrees.networks.layers import BiLSTM
 from fewtrees.networks.side_by_side import second_thread
-from fewtrees.networks.spec import BiLSTMSpec
-from fewtrees.training.data.resources import Resources
 from fewtrees.training.losses.tasks import Task
 from fewtrees.training.planning import plan_job
 from fewtrees.training.recipes.recipe import load_recipe
@@ -38,36 +29,6 @@ def random_network():
     return randomised(job.network(0)), job.batcher("cpu")(sample()[15:25])
 
 
-@pytest.mark.parametrize(("width", "residual", "scale"), [(14, True, 1), (14, False, 1), (5, True, 1), (14, True, 30)])
-def test_a_bilstm_in_numpy_is_torchs(width, residual, scale):
-    """Large inputs saturate the gates."""
-    torch.manual_seed(0)
-    spec = BiLSTMSpec(reads=("word",), size=7, depth=3, dropout=0.5, residual=residual)
-    layer = BiLSTM(spec, width).eval().requires_grad_(False)
-    table, rows, lengths = scale * torch.randn(9, width), torch.randint(9, (5, 40)), torch.tensor([3, 40, 1, 17, 17])
-    is_word = torch.arange(40) < lengths[:, None]
-    in_numpy = bilstm.BiLSTM(spec, ModuleWeights({name: own.numpy() for name, own in layer.state_dict().items()}))
-    found = in_numpy(table.numpy(), rows[is_word].numpy(), bilstm.Walk(lengths.numpy()))
-    np.testing.assert_allclose(found, layer(table[rows], lengths)[is_word], atol=2e-5)
-
-
-@pytest.mark.parametrize("recipe", ["default", "student"])
-@pytest.mark.parametrize("resource", ["nothing", "starter", "lexicon", "vectors"])
-def test_a_network_in_numpy_is_torchs(recipe, resource):
-    trees, recipe = sample()[:25], load_recipe(recipe)
-    for word in trees[15].words + trees[3].words:
-        word.misc.append(f"Gloss={word.lemma}-PL")
-    resources = {
-        "nothing": Resources(),
-        "starter": Resources().with_starter(Path("starter"), load_recipe("default").network, "cpu"),
-        "lexicon": Resources(lexicon={word.form: [(word.form, word.upos, "")] for word in trees[16].words}),
-        "vectors": Resources(vectors=(["the", "a"], torch.randn(2, 6).half())),
-    }[resource]
-    job = plan_job(trees[:20], [], load_recipe("default") if resource == "starter" else recipe, resources=resources)
-    stored = {name: own.half().numpy() for name, own in randomised(job.network(0)).state_dict().items()}
-    assert_scores_alike(job.recipe.network, job.vocabularies(), stored, trees[15:])
-
-
 def test_a_second_thread_changes_no_bit_of_a_gradient():
     (network, batch), gradients, threads = random_network(), [], set()
     network.layers["parser"].leftward[0].register_forward_hook(lambda *_: threads.add(threading.get_ident()))
@@ -79,12 +40,6 @@ def test_a_second_thread_changes_no_bit_of_a_gradient():
         gradients.append([own.grad for own in network.parameters() if own.grad is not None])
     assert len(threads) == 2
     assert all(torch.equal(*pair) for pair in zip(*gradients, strict=True))
-
-
-def test_parsing_with_a_network_that_reads_no_counts_does_not_import_torch():
-    parse = "import sys, fewtrees; fewtrees.load(sys.argv[1]).parse('We ate.'); print('torch' in sys.modules)"
-    command = [sys.executable, "-c", parse, STORED.with_name("format-2") / "plain"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "False\n"
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="This torch has no oneDNN.")

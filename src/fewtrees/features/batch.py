@@ -77,7 +77,7 @@ class Batch:
 
     def word_numbers(self) -> Tensor:
         """Return each word's [B, N] row in `counts`. Padding repeats the row before it."""
-        return self.is_word().flatten().cumsum(0).view_as(self.forms) - 1
+        return self.is_word().long().flatten().cumsum(0).view_as(self.forms) - 1
 
     def encoder_states(self) -> Tensor:
         """Return the words' [B, N, layers, width] states from the encoder."""
@@ -100,11 +100,9 @@ def as_tensors(batch: Numbered, device: str) -> Batch:
     def tensor(array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(device)
 
-    forms = np.zeros_like(batch.heads)
-    forms[np.arange(forms.shape[1]) < batch.lengths[:, None]] = batch.forms
     return Batch(
         lengths=tensor(batch.lengths),
-        forms=tensor(forms),
+        forms=tensor(batch.padded(batch.forms)),
         features={name: tensor(table) for name, table in batch.features.items()},
         heads=tensor(batch.heads),
         labels={column: tensor(labels) for column, labels in batch.labels.items()},

@@ -38,6 +38,17 @@ class Numbered:
     counts: dict[str, NDArray[Any]]
 
     @cached_property
+    def is_word(self) -> NDArray[np.bool_]:
+        """[B, N] flags that are false for padding."""
+        return np.arange(self.heads.shape[1]) < self.lengths[:, None]
+
+    def padded(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """Spread a [W, ...] array over [B, N, ...], with zeros for padding."""
+        table = np.zeros((*self.heads.shape, *rows.shape[1:]), rows.dtype)
+        table[self.is_word] = rows
+        return table
+
+    @cached_property
     def encoder_states(self) -> Singles:
         """The encoder's states for all the words, of the shape [W, layers, width]."""
         return np.stack([states.numpy() for row in self.encoded for states in row], dtype=np.float32)

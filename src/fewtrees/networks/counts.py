@@ -42,6 +42,6 @@ class _Backoff(nn.Module):
         counted = table[:, -1, -SUPPORT_CELLS:].any(1).nonzero()[:, 0]
         shares = table.index_select(0, counted).float()
         support = self.support(shares[..., -SUPPORT_CELLS:].flatten(1) / 255).tanh()
-        weights = self.weights(support).view(len(counted), _MIXTURES, len(KEYS)) / 255
+        weights = self.weights(support).view(counted.shape[0], _MIXTURES, len(KEYS)) / 255
         states = self.projection(torch.cat([(weights @ shares).flatten(1), support], 1))
-        return shares.new_zeros(len(table), self.projection.out_features).index_copy(0, counted, states)
+        return shares.new_zeros(table.shape[0], self.projection.out_features).index_copy(0, counted, states)

@@ -23,7 +23,7 @@ class GraphParser(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         """Put the root's state before the [B, N, size] words' states, giving the [B, N + 1, size] that scorers read."""
-        return torch.cat([self.root.expand(len(states), 1, -1), states], 1)
+        return torch.cat([self.root.expand(states.shape[0], 1, -1), states], 1)
 
 
 def build_arc_scorer(spec: MLPSpec | BiaffineSpec | ReachSpec, input_size: int, dropout: float) -> nn.Module:
@@ -60,7 +60,7 @@ class _Biaffine(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         dependents, heads = self.roles(states)
-        scores: Tensor = self.bilinear(dependents) @ heads.mT
+        scores: Tensor = self.bilinear(dependents) @ heads.transpose(1, 2)
         return scores
 
 
@@ -78,7 +78,7 @@ class _Reach(_Biaffine):
 
     def forward(self, states: Tensor) -> Tensor:
         dependents, heads = self.roles(states)
-        scores: Tensor = self.bilinear(dependents) @ heads.mT
+        scores: Tensor = self.bilinear(dependents) @ heads.transpose(1, 2)
         scores += self.distance(dependents, heads) + self.between(self.dropout(states[:, 1:]), dependents, heads)
         return scores
 
@@ -86,11 +86,8 @@ class _Reach(_Biaffine):
 class _DistanceScorer(nn.Module):
     """Scores an arc by how much its dependent and its head each like its band of signed distance."""
 
-    edges: Tensor
-
     def __init__(self, role_size: int):
         super().__init__()
-        self.register_buffer("edges", torch.tensor(DISTANCE_EDGES), persistent=False)
         # Band 0 is for the root.
         self.dependent = nn.Linear(role_size, len(DISTANCE_EDGES) + 2)
         self.head = nn.Linear(role_size, len(DISTANCE_EDGES) + 2)
@@ -98,10 +95,10 @@ class _DistanceScorer(nn.Module):
     def forward(self, dependents: Tensor, heads: Tensor) -> Tensor:
         """Score [B, N, size] dependents against [B, N + 1, size] heads, giving [B, N, N + 1]."""
         positions = torch.arange(heads.shape[1], device=heads.device)
-        bands = torch.bucketize(positions - positions[1:, None], self.edges) + 1
-        bands[:, 0] = 0
-        bands = bands.expand(len(heads), -1, -1)
-        scores: Tensor = self.dependent(dependents).gather(2, bands) + self.head(heads).mT.gather(1, bands)
+        edges = torch.tensor(DISTANCE_EDGES, device=heads.device)
+        bands = (torch.bucketize(positions - positions[1:, None], edges) + 1) * (positions > 0)
+        bands = bands.expand(heads.shape[0], -1, -1)
+        scores: Tensor = self.dependent(dependents).gather(2, bands) + self.head(heads).transpose(1, 2).gather(1, bands)
         return scores
 
 
@@ -118,15 +115,17 @@ class _BetweenScorer(nn.Module):
 
     def forward(self, states: Tensor, dependents: Tensor, heads: Tensor) -> Tensor:
         """Score arcs from [B, N, input size] states, [B, N, size] dependents and [B, N + 1, size] heads."""
-        amounts = functional.softplus(self.kinds(states)).mT.contiguous()
+        amounts = functional.softplus(self.kinds(states)).transpose(1, 2).contiguous()
         running = amounts.cumsum(2)
         # [B, kinds, left end, right end], which is zero unless the ends are in that order.
         passed = ((running - amounts)[:, :, None] - running[..., None]).relu_().log1p()
         roles = self.dependent(dependents), self.head(heads[:, 1:])
-        (rightward, leftward), (on_right, on_left) = (weights.mT.contiguous().chunk(2, 1) for weights in roles)
+        (rightward, leftward), (on_right, on_left) = (
+            weights.transpose(1, 2).contiguous().chunk(2, 1) for weights in roles
+        )
         to_right = (passed * (rightward[..., None] + on_right[:, :, None])).sum(1)
         to_left = (passed * (on_left[..., None] + leftward[:, :, None])).sum(1)
-        return functional.pad(to_right + to_left.mT, (1, 0))
+        return functional.pad(to_right + to_left.transpose(1, 2), (1, 0))
 
 
 class RelationScorer(nn.Module):

@@ -1,4 +1,4 @@
-"""Parsing with a torch network: on a GPU, or where one of its parts does not exist in numpy."""
+"""Parsing with a torch network: on a GPU, or where it has no ONNX graph."""
 
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Inputs: each turns a feature into a vector for every word, working once for each distinct word."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,7 +11,7 @@ from fewtrees.features.encoder.products import Linear
 from fewtrees.features.encoder.source import EncoderSource
 from fewtrees.features.vocabulary import GLOSS_STATES, LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.counts import build_count_reader
-from fewtrees.networks.layers import VariationalDropout
+from fewtrees.networks.layers import VariationalDropout, pooled
 from fewtrees.networks.spec import (
     BAG_GAIN,
     ConvolutionSpec,
@@ -108,10 +110,10 @@ def build_input(spec: InputSpec, vocabularies: Vocabularies) -> Input | None:
     return Input(spec.feature, encode, spec.size, spec.dropout)
 
 
-def _bags(table: Tensor, rows: Tensor, known: Tensor, mode: str) -> Tensor:
+def _bags(table: Tensor, rows: Tensor, known: Tensor, mode: Literal["sum", "max"]) -> Tensor:
     """Pool these rows of the table, as many at a time as each row of `known` has flags. No rows give zeros."""
     counts = known.sum(1)
-    return functional.embedding_bag(rows, table, counts.cumsum(0) - counts, mode=mode)
+    return pooled(table, rows, counts.cumsum(0) - counts, mode)
 
 
 class Bag(nn.Module):
@@ -175,9 +177,10 @@ class _Convolution(nn.Module):
     def forward(self, items: Tensor) -> Tensor:
         """Map [D, items] to [D, size]. Windows start only at known items, so padding changes nothing."""
         known = items > 0
-        windows = functional.pad(items, (0, self.width - 1)).unfold(1, self.width, 1)[known]
+        padded = functional.pad(items, (0, self.width - 1))
+        windows = torch.stack([padded[:, start : start + items.shape[1]] for start in range(self.width)], 2)[known]
         responses = self.filters((self.vectors(windows) * (windows > 0)[..., None]).flatten(1))
-        return _bags(responses, torch.arange(len(responses), device=items.device), known, "max").relu()
+        return _bags(responses, torch.arange(responses.shape[0], device=items.device), known, "max")
 
 
 class _ItemLSTM(nn.Module):

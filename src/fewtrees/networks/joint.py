@@ -149,23 +149,23 @@ class ForwardPass:
 
     def arcs(self) -> Tensor:
         """Return the score of every head for every word, as [B, N, N + 1] with the root first."""
-        scores: Tensor = cast(GraphParser, self.network.parser).arcs(self._parser_states)
+        scores: Tensor = cast(GraphParser, self.network.parser).arcs(self.parser_states)
         return scores
 
     def relations(self, sentences: Tensor, words: Tensor, heads: Tensor) -> Tensor:
         """Return the [M, relations] scores of the M arcs that these three vectors of indices name."""
-        scores: Tensor = cast(GraphParser, self.network.parser).relations(self._parser_states, sentences, words, heads)
+        scores: Tensor = cast(GraphParser, self.network.parser).relations(self.parser_states, sentences, words, heads)
         return scores
 
     def actions(self, sentences: Tensor, features: Tensor) -> Tensor:
         """Return the [M, actions] scores of M parser states, given their sentence numbers and [M, features]."""
-        return cast(TransitionParser, self.network.parser).scores(self._parser_states, sentences, features)
+        return cast(TransitionParser, self.network.parser).scores(self.parser_states, sentences, features)
 
     def derivations(self, beam: int = 1, temperature: float = 1.0) -> list[Derivation]:
         """Run the transition parser on each sentence. Any heads that the batch holds steer it."""
         if (key := (beam, temperature)) not in self._derivations:
             parser, batch = cast(TransitionParser, self.network.parser), self.batch
-            scorer = parser.scorer(self._parser_states, temperature)
+            scorer = parser.scorer(self.parser_states, temperature)
             given = batch.heads.cpu().numpy()
             self._derivations[key] = search(scorer, parser.actions, given, batch.lengths.cpu().numpy(), beam)
         return self._derivations[key]
@@ -183,8 +183,8 @@ class ForwardPass:
             return cast(Tensor, layer(self.states(spec.reads), lengths))
         states = self.states(spec.reads)
         for added, project in cast(nn.ModuleDict, self.network.added[name]).items():
-            # Skipping a blank input also spares its weights an update.
-            if not self._inputs[added].is_blank(self.batch):
+            # Skipping a blank input also spares its weights an update. A traced graph must serve every batch.
+            if torch.jit.is_tracing() or not self._inputs[added].is_blank(self.batch):
                 states = states + project(self.states((added,)))
         return cast(Tensor, layer(states, lengths))
 
@@ -207,6 +207,7 @@ class ForwardPass:
         return self._tables[key]
 
     @cached_property
-    def _parser_states(self) -> Tensor:
+    def parser_states(self) -> Tensor:
+        """The [B, N + 1, size] states that the parser's scorers read."""
         states: Tensor = self.network.parser(self.states(self.network.spec.parser.reads))
         return states

@@ -2,11 +2,10 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from fewtrees.features.encoder.products import Linear, product
 from fewtrees.features.vocabulary import LabelParts
-from fewtrees.networks.layers import VariationalDropout
+from fewtrees.networks.layers import VariationalDropout, pooled
 from fewtrees.networks.spec import TaggerSpec
 
 
@@ -33,15 +32,16 @@ class LabelScorer(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         """Score [..., input size] states, giving [..., labels]."""
         rows = states.flatten(0, -2)
-        # Summing the weights takes a pass for each unit, and summing the scores one for each row.
-        if len(rows) > rows.shape[1] // 2 and len(self.bias) < 1.5 * len(self.parts.weight):
+        # Summing the weights takes a pass for each unit, and summing the scores one for each row. In a traced
+        # graph the weights are constants, and are summed only once.
+        if torch.jit.is_tracing() or (len(rows) > rows.shape[1] // 2 and len(self.bias) < 1.5 * len(self.parts.weight)):
             return product(states, self._summed(self.parts.weight), self.bias)
         scores = self._summed(self.parts(rows).T.contiguous())
         return (scores.T + self.bias).reshape(*states.shape[:-1], len(self.bias))
 
     def _summed(self, by_part: Tensor) -> Tensor:
         """Turn a row for each part into a row for each label, by summing the rows of its parts."""
-        return functional.embedding_bag(self.members, by_part, self.starts, mode="sum")
+        return pooled(by_part, self.members, self.starts, "sum")
 
 
 class Tagger(nn.Module):

@@ -1,6 +1,7 @@
 """Layers that inputs, encoders and scorers share."""
 
 from functools import partial
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,22 @@ from torch.nn import functional
 from fewtrees.features.encoder.products import Linear, in_16_bits
 from fewtrees.networks.side_by_side import side_by_side
 from fewtrees.networks.spec import LEAK, BiLSTMSpec, WindowSpec
+
+
+def pooled(table: Tensor, rows: Tensor, starts: Tensor, mode: Literal["sum", "max"]) -> Tensor:
+    """Pool bags of a table's rows. `starts` says where each bag begins in `rows`.
+
+    An empty bag gives zeros, and no maximum is below zero.
+    """
+    if not torch.jit.is_tracing():
+        bags = functional.embedding_bag(rows, table, starts, mode=mode)
+        return bags.relu() if mode == "max" else bags
+    # ONNX has no such operator, so there the bags are padded to one size with a row of zeros.
+    ends = torch.cat([starts[1:], torch.ones_like(rows).sum(0, keepdim=True)])
+    places = starts[:, None] + torch.arange((ends - starts).max().clamp(min=1))  # type: ignore[call-overload]
+    vectors = functional.pad(functional.embedding(rows, table), (0, 0, 1, 0))
+    padded = functional.embedding((places + 1) * (places < ends[:, None]), vectors)
+    return padded.amax(1).relu() if mode == "max" else padded.sum(1)
 
 
 class VariationalDropout(nn.Module):

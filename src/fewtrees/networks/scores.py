@@ -1,4 +1,4 @@
-"""What parsing asks of a network, whether numpy or torch computes it."""
+"""What parsing asks of a network, whether ONNX Runtime or torch computes it."""
 
 from collections.abc import Callable
 from typing import Protocol

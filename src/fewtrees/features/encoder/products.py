@@ -41,6 +41,8 @@ def needs_gradient(*tensors: Tensor) -> bool:
 
 def product(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return what `functional.linear` does, by the fastest way that this processor has."""
+    if torch.jit.is_tracing():
+        return functional.linear(states, weights, bias)
     count = states.shape[:-1].numel()
     if in_16_bits.get() and states.is_cpu:
         rows = states.reshape(count, states.shape[-1])

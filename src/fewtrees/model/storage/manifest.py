@@ -21,7 +21,7 @@ CHECKPOINT = "checkpoint"
 # In the checkpoint: the model that labels raw text.
 TEACHER = "teacher"
 
-_STORED_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(json|safetensors)")
+_STORED_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(json|onnx|safetensors)")
 _MARK = "fewtrees model"
 _REPAIR = "Copy it again from its source, or train it again."
 

@@ -1,4 +1,4 @@
-"""Everything that parsing needs, and its stored form: JSON for tables, and safetensors for numbers."""
+"""Everything that parsing needs, and its stored form: JSON for tables, safetensors for numbers, and a graph."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,7 @@ from fewtrees.model.storage.parser_files import ParserTables, StoredParser
 from fewtrees.networks.scores import StoredWeights
 from fewtrees.reading.tokenizer.log_linear import LogLinear
 from fewtrees.reading.tokenizer.segmenter import Context, Segmenter, SegmenterTables
+from fewtrees.utils.onnx_graphs import DamagedGraphError, read_graph
 
 if TYPE_CHECKING:
     from fewtrees.features.encoder.pretrained import Encoder
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _COUNTS = "counts.safetensors"
+GRAPH = "network.onnx"
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,12 @@ class ModelFiles:
         }
         if self.segmenter.context:
             arrays["context/weights"] = self.segmenter.context.weights
-        counts = {_COUNTS: self.parser.knowledge.encode()} if self.parser.knowledge else {}
-        return counts | {
+        optional = {}
+        if self.parser.knowledge:
+            optional[_COUNTS] = self.parser.knowledge.encode()
+        if self.parser.graph:
+            optional[GRAPH] = self.parser.graph.SerializeToString()
+        return optional | {
             "parser.json": msgspec.json.encode(self.parser.tables),
             "parser.safetensors": safetensors.numpy.save(
                 {f"{key}/{name}": value for key, weights in weight_sets.items() for name, value in weights.items()}
@@ -87,10 +93,11 @@ class ModelFiles:
                     encoder,
                     Knowledge.decode(stored(_COUNTS)) if _COUNTS in manifest.files else None,
                     checks_lemma_cuts=manifest.format >= 3,
+                    stored_graph=read_graph(stored(GRAPH)) if GRAPH in manifest.files else None,
                 ),
                 msgspec.json.decode(stored("calibration.json"), type=Calibrators),
             )
-        except (msgspec.MsgspecError, safetensors.SafetensorError, KeyError) as error:
+        except (msgspec.MsgspecError, safetensors.SafetensorError, DamagedGraphError, KeyError) as error:
             raise damaged(folder, error) from None
 
 

@@ -17,10 +17,12 @@ from fewtrees.model.decoding.trees import TreeDecoder
 from fewtrees.model.ensemble import Ensemble
 from fewtrees.model.parser import Parser
 from fewtrees.model.prediction import Voting
-from fewtrees.networks.inference.network import NumpyNetwork, is_covered
+from fewtrees.networks.graph_cache import graph_for
+from fewtrees.networks.in_onnx import OnnxNetwork
 from fewtrees.networks.scores import Network, StoredWeights
 from fewtrees.networks.spec import NetworkSpec
 from fewtrees.ud.rules import Constraints
+from fewtrees.utils.onnx_graphs import Graph
 from fewtrees.utils.settings import Settings
 
 if TYPE_CHECKING:
@@ -70,6 +72,13 @@ class StoredParser:
     knowledge: Knowledge | None = None
     # A model before format 3 gives the lemmas that it always gave, whatever letters its rules cut.
     checks_lemma_cuts: bool = True
+    # The graph in the model's folder. A new parser has none yet, and nor has a model before format 3.
+    stored_graph: Graph | None = None
+
+    @cached_property
+    def graph(self) -> Graph | None:
+        """The network's ONNX graph, or None if it parses through torch."""
+        return self.stored_graph or graph_for(self.tables.network, self._vocabularies, self.average)
 
     def voters(self) -> list[StoredWeights]:
         """Return the sets of weights that vote by default: each chain's mean, or else every sample."""
@@ -97,8 +106,8 @@ class StoredParser:
         return Parser(ensemble, self._lemmatizer, decoder)
 
     def _network(self, weights: StoredWeights, device: str) -> Network:
-        if device == "cpu" and is_covered(self.tables.network):
-            return NumpyNetwork(self.tables.network, self._vocabularies, weights)
+        if device == "cpu" and self.graph:
+            return OnnxNetwork(self.tables.network, self._vocabularies, weights, self.graph)
         from fewtrees.networks.in_torch import TorchNetwork
 
         return TorchNetwork(self.tables.network, self._vocabularies, weights, device)
