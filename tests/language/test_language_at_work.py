@@ -171,10 +171,10 @@ def test_a_review_keeps_its_own_file_and_applies_a_change_to_its_drafts(tmp_path
     editor, file = open_review()
     editor.edit(Edit("accept", 1), "tab")
     accepted = editor.file.entries[1].lines
-    assert file.set_entry("tags", "comp", "ADJ") == 1
-    assert file.set_entry("tags", "comp", "ADV") == 1
-    assert file.set_entry("features", "ERG", "Case=Ins") == 2
-    assert file.set_entry("clitics", "split", True) == 1
+    assert len(file.set_entry("tags", "comp", "ADJ").changes) == 1
+    assert len(file.set_entry("tags", "comp", "ADV").changes) == 1
+    assert len(file.set_entry("features", "ERG", "Case=Ins").changes) == 2
+    assert len(file.set_entry("clitics", "split", True).changes) == 1
     file.set_entry("glosses", "iam", {"deprel": "discourse"})
     with pytest.raises(fewtrees.InputError, match="UD's tags"):
         file.set_entry("tags", "comp", "COMP")

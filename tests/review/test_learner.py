@@ -192,3 +192,16 @@ def test_an_earlier_versions_default_recipe_gives_way_to_todays(tmp_path, name, 
         retrainer.start([bank], print)
         retrainer._thread.join()
     assert (train.call_args.args[0].recipe == load_recipe("default")) == is_todays
+
+
+def test_the_likeliest_labels_are_those_of_this_word_and_follow_corrections(bank):
+    page = Page(bank)
+
+    def likeliest(word, column):
+        return page.client.get("/likeliest", params={"key": "s2", "word": word, "column": column}).json()
+
+    page.edit(1, head=2, values={"deprel": "obj"})
+    assert [likeliest(word, "deprel")[0] for word in (1, 2)] == ["det", "nsubj"]
+    for index in (0, 2, 3):
+        page.edit(index, head=2, values={"deprel": OWN_LABEL, "upos": "DET"})
+    assert likeliest(1, "deprel")[0] == OWN_LABEL and likeliest(1, "upos")[0] == "DET" != likeliest(3, "upos")[0]

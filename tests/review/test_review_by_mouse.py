@@ -117,8 +117,11 @@ def test_every_label_and_feature_is_offered_with_its_meaning(show, stored):
     expect(page.locator("#options button").first).to_have_text("VERB main verb")
     option(page, "NOUN").click()
     page.click("#row-3 .deprel")
-    expect(page.locator("#options b").nth(1)).to_have_text("nmod")
-    assert set(page.locator("#options b").all_inner_texts()) >= RELATIONS
+    expect(option(page, "vocative")).to_be_visible()
+    offered = page.locator("#options b").all_inner_texts()
+    likeliest = page.evaluate("fetch('likeliest?key=labels&word=3&column=deprel').then(answer => answer.json())")
+    assert set(offered) >= RELATIONS and len(likeliest) > 2
+    assert offered[: len({"obl", *likeliest})] == list(dict.fromkeys(["obl", *likeliest]))
     expect(page.locator("#row-3")).to_be_in_viewport(ratio=0.9)
     option(page, "vocative").click()
     settled(page).click("#row-1 .feats")
@@ -374,6 +377,10 @@ def test_the_language_form_writes_the_file_and_the_draft_follows_at_once(show, b
     page.get_by_label("Usual relation of yet").select_option("discourse")
     expect(drawn(page, 3, "deprel")).to_have_text("discourse")
     expect(drawn(page, 3)).to_be_in_viewport()
+    for button, relation in (("#undo", ""), ("#redo", "discourse")):
+        page.click(button)
+        expect(settled(page).get_by_label("Usual relation of yet")).to_have_value(relation)
+        assert (drawn(page, 3, "deprel").text_content() == "discourse") == bool(relation)
     page.locator("#language-tabs").get_by_text("Gloss labels").click()
     page.get_by_label("Features of ACC").fill("accusative")
     press(page, "Enter")

@@ -17,6 +17,7 @@ from fewtrees.corpus.drafts import confirmed_by_word
 from fewtrees.corpus.sentence import FIELDS
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
+from fewtrees.review.editing.replaying import work_of
 
 DRAFTS = "We saw the man with a map.\nNobody who knew the river came back."
 
@@ -47,6 +48,10 @@ def confirmed(path):
         for word, fields in zip(sentence.words, confirmed_by_word(sentence), strict=True)
         for field in fields
     }
+
+
+def work_in(path):
+    return list(map(work_of, fewtrees.read(path)))
 
 
 class KilledError(Exception):
@@ -178,6 +183,27 @@ def test_a_bulk_change_does_what_its_preview_showed_and_its_undo_keeps_later_wor
     assert "in 1 of the 3 sentences" in send(client, "undo")["notice"]
     values = [(sentence.words[0].feats, sentence.words[1].lemma) for sentence in fewtrees.read(path)]
     assert values == [("Case=Nom", None), ("", "bark"), ("Number=Dual", None), ("", None)]
+
+
+def test_undo_takes_back_a_statement_with_all_that_it_did_and_then_earlier_edits(tmp_path):
+    path, language = tmp_path / "bank.conllu", tmp_path / "bank.language.toml"
+    client = started(STORY, output=path)
+    states = [work_in(path)]
+    send_edit(client, {"action": "set", "sentence": 0, "values": {"lemma": "mine"}})
+    for section, key, value in (("tags", "n", "X"), ("clitics", "split", True)):
+        states.append(work_in(path))
+        statement = {"section": section, "key": key, "value": value}
+        assert "Sentences that changed" in send(client, "state", statement=statement)["notice"]
+    stated = language.read_text(), work_in(path)
+    for state in reversed(states):
+        send(client, "undo")
+        assert work_in(path) == state
+    assert not language.read_text().strip()
+    for _ in states:
+        send(client, "redo")
+    assert stated == (language.read_text(), work_in(path))
+    by_hand = written(language, "# typed by hand\n" + language.read_text()).read_bytes()
+    assert "changed elsewhere since" in send(client, "undo") and language.read_bytes() == by_hand
 
 
 def test_lost_edits_come_back_beside_the_other_editors_and_a_deliberate_change_is_no_loss(tmp_path):

@@ -12,6 +12,7 @@ from fewtrees.review.editing.edits import Edit
 from fewtrees.review.editing.rebasing import GoneError, followed_ids, rebased
 from fewtrees.review.recovery import Recovery
 from fewtrees.review.session import Review
+from fewtrees.review.store.history import Restatement
 from fewtrees.review.undoing import take_step
 from fewtrees.utils.settings import Count, Settings
 
@@ -108,17 +109,15 @@ class Commands:
             case "bulk" if command.revision:
                 return {"notice": hits.apply(command.revision, set(command.ticked), editor, command.tab)}
             case "undo" | "redo":
-                first, *others = take_step(editor, command.tab, command.name)
-                if others:
-                    return {"notice": f"{command.name.title()}: {len(others) + 1:,} sentences are as they were."}
-                return {"index": first.start, "word": first.word}
+                return self._stepped(command)
             case "recover" if loss := self._recovery.loss:
                 self._recovery.restore()
                 return {"index": editor.catalogue.places.get((loss.edited + loss.deleted)[0], command.show)}
             case "leave-lost":
                 self._recovery.dismiss()
             case "state" if command.statement:
-                return {"notice": language_form.state(command.statement, self._review.language_file)}
+                file = self._review.language_file
+                return {"notice": language_form.state(command.statement, file, editor.history, command.tab)}
             case "suggest":
                 end = len(editor.file.entries)
                 self._review.suggest(command.words, command.tab)
@@ -128,6 +127,18 @@ class Commands:
             case "retrain":
                 self._review.retrain()
         return {}
+
+    def _stepped(self, command: Command) -> views.Json:
+        """Undo or redo, and return the place of the change, or else what to say of it."""
+        language_file = self._review.language_file
+        step = take_step(self._editor, language_file, command.tab, command.name)
+        if isinstance(step, Restatement):
+            if command.key in self._editor.catalogue.places:
+                self._editor.freshen(self._place_of(command))
+            return {"notice": f"{command.name.title()}: {language_file.path.name} is as it was."}
+        if len(step) > 1:
+            return {"notice": f"{command.name.title()}: {len(step):,} sentences are as they were."}
+        return {"index": step[0].start, "word": step[0].word}
 
     def _place_of(self, command: Command) -> int:
         return self._editor.catalogue.places.get(command.key or "", command.show)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fewtrees.corpus.drafts import DISPUTED
 from fewtrees.corpus.outputs import keep_copy
+from fewtrees.corpus.treebank_file import Entry
 from fewtrees.language.applying import applied
 from fewtrees.language.file import parse_language, path_beside, read_language, with_entry
 from fewtrees.language.inventory import Census, Inventory
@@ -11,6 +12,7 @@ from fewtrees.language.statements import Language, tag_key
 from fewtrees.review.catalogue import Card
 from fewtrees.review.editor import Editor
 from fewtrees.review.store.guesses import draft_key
+from fewtrees.review.store.history import Change, Restatement
 from fewtrees.review.store.memory import Memory
 from fewtrees.utils.files import write_text
 
@@ -63,34 +65,49 @@ class LanguageFile:
         self._memory.set_fact(_GIVEN, text)
         return [*notices, f"The review keeps its own copy of {given.name}, in {self.path.name}."]
 
-    def set_entry(self, section: str | None, key: str, value: object) -> int:
-        """Set one entry in the file, or with None remove it, and apply that. Return how many sentences changed.
+    def set_entry(self, section: str | None, key: str, value: object) -> Restatement:
+        """Set one entry in the file, or with None remove it, and apply that.
 
         The arguments are those of `with_entry`. A value that makes no sense is refused, and nothing is written.
         """
+        self.refresh()
         stored = read_language(self.path) if self.path.exists() else parse_language(self.language.text, str(self.path))
-        write_text(self.path, [with_entry(stored, section, key, value).text])
-        return self.refresh()
+        text = with_entry(stored, section, key, value).text
+        write_text(self.path, [text])
+        return Restatement(stored.text, text, self.refresh())
 
-    def refresh(self) -> int:
-        """Read the file, and if it has changed, apply it. Return how many sentences changed.
+    def take_back(self, restatement: Restatement) -> Restatement | None:
+        """Reverse a change to the file, and return the one that did it, or None if the file has been changed since."""
+        if not self.path.exists() or read_language(self.path).text != restatement.new:
+            return None
+        editor = self._editor
+        before = editor.file.entries
+        write_text(self.path, [restatement.old])
+        self.refresh()
+        # Applying the old statements does not bring everything back, such as a word whose clitic was split off.
+        places = [(change.place(editor.file.entries), change) for change in restatement.changes]
+        editor.replace_drafts({index: change.old[0] for index, change in places if index is not None})
+        return Restatement(restatement.new, restatement.old, _changes(before, editor.file.entries))
+
+    def refresh(self) -> list[Change]:
+        """Read the file, and if it has changed, apply it. Return the changes that this made to sentences.
 
         Tags, clitics, features and lemmas change at once, and no value that a person confirmed does. Every draft also
         becomes due, so that its tree is drawn again when it is next shown, or by `Review.update_drafts`.
         """
         earlier = self._memory.fact(_APPLIED) or ""
         if not (self.path.exists() or earlier):
-            return 0
+            return []
         language = read_language(self.path if self.path.exists() else None)
         if language != self._editor.learner.language:
             self._editor.learner.state(language)
         if language.text == earlier:
-            return 0
+            return []
         changed = self._apply(language, parse_language(earlier))
         self._memory.set_fact(_APPLIED, language.text)
         return changed
 
-    def _apply(self, language: Language, earlier: Language) -> int:
+    def _apply(self, language: Language, earlier: Language) -> list[Change]:
         editor = self._editor
         editor.refresh()
         old_tags, new_tags = earlier.tag_table(), language.tag_table()
@@ -105,10 +122,16 @@ class LanguageFile:
                 sentence = entries[index].sentence
             if editor.guesses.drafter_of(card.draft_key) or (steers_otherwise and _is_a_models_draft(card)):
                 outdated.append(draft_key(sentence))
+        before = editor.file.entries
         if entries:
             editor.replace_drafts(entries)
         editor.guesses.record(dict.fromkeys(outdated, _OUTDATED))
-        return len(entries)
+        return _changes(before, editor.file.entries)
+
+
+def _changes(before: list[Entry], after: list[Entry]) -> list[Change]:
+    pairs = enumerate(zip(before, after, strict=True))
+    return [Change(index, [old], [new]) for index, (old, new) in pairs if old.lines != new.lines]
 
 
 def _is_a_models_draft(card: Card) -> bool:

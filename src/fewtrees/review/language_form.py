@@ -8,6 +8,7 @@ from fewtrees.language.inventory import Item
 from fewtrees.language.statements import Language, Usage, tag_key
 from fewtrees.language.template import STATED_ORDER
 from fewtrees.review.language_file import LanguageFile
+from fewtrees.review.store.history import History
 from fewtrees.utils.settings import Settings
 
 
@@ -45,12 +46,13 @@ def form_view(file: LanguageFile) -> dict[str, Any]:
     }
 
 
-def state(statement: Statement, file: LanguageFile) -> str:
-    """Write the statement into the file and apply it. Return what to tell the user."""
-    changed = file.set_entry(statement.section, _key_as_written(statement, file.language), statement.value)
+def state(statement: Statement, file: LanguageFile, history: History, tab: str) -> str:
+    """Write the statement into the file and apply it, as a step that this tab can undo. Return what to say."""
+    restatement = file.set_entry(statement.section, _key_as_written(statement, file.language), statement.value)
+    history.add_restatement(tab, restatement)
     notice = f"Saved in {file.path.name}."
-    if changed:
-        notice += f" Sentences that changed: {changed:,}."
+    if restatement.changes:
+        notice += f" Sentences that changed: {len(restatement.changes):,}."
     if statement.section:
         notice += " Each draft follows it when you open it."
     return notice

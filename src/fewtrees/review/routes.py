@@ -17,6 +17,7 @@ from fewtrees.review import hits, language_form, views
 from fewtrees.review.commands import Command, Commands
 from fewtrees.review.editing.glosses import QuestionError
 from fewtrees.review.editing.rebasing import ChangedError, GoneError
+from fewtrees.review.likeliest import Column
 from fewtrees.review.recordings import clip_of
 from fewtrees.review.search import precedents
 from fewtrees.review.session import Review
@@ -107,6 +108,10 @@ def review_app(review: Review) -> FastAPI:
     @app.get("/precedents")
     def elsewhere(key: str, word: int) -> Response:
         return answer(lambda: precedents(index_of(key, word), word, review.searchables()))
+
+    @app.get("/likeliest")
+    def likeliest(key: str, word: int, column: Column) -> Response:
+        return answer(lambda: review.likeliest_labels(index_of(key, word), word, column))
 
     @app.get("/files")
     def files(key: str) -> Response:

@@ -14,6 +14,7 @@ from fewtrees.model.drafting import given_part
 from fewtrees.model.learning import read_twice
 from fewtrees.model.model import Model
 from fewtrees.patterns.graph import Graph
+from fewtrees.review import likeliest
 from fewtrees.review.auditing import audit_into
 from fewtrees.review.editor import Editor, load_drafting_model
 from fewtrees.review.language_file import LanguageFile
@@ -75,6 +76,14 @@ class Review:
 
     def searchables(self) -> list[Graph]:
         return [card.graph for card in self.editor.catalogue.cards]
+
+    def likeliest_labels(self, index: int, word_id: int, column: likeliest.Column) -> list[str]:
+        """Return the model's likeliest tags or relations for a word, or none if there is no model."""
+        editor = self.editor
+        if not editor.model:
+            return []
+        editor.learner.prepare_for(editor.catalogue.cards[index])
+        return likeliest.likeliest_labels(editor.model.parser, editor.sentence(index), word_id, column)
 
     def prepare_search(self) -> None:
         """Do the work that the first search would otherwise wait for."""

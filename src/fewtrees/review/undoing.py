@@ -8,20 +8,26 @@ from fewtrees.review.catalogue import name_of
 from fewtrees.review.editing.edits import finished
 from fewtrees.review.editing.replaying import replayed
 from fewtrees.review.editor import Editor
-from fewtrees.review.store.history import Change
+from fewtrees.review.language_file import LanguageFile
+from fewtrees.review.store.history import Change, Restatement, Step
 
 
-def take_step(editor: Editor, tab: str, step: str) -> list[Change]:
-    """Undo or redo, as `step` says, this tab's latest edit, and return the changes that did it."""
-    changes = editor.history.latest(tab, step)
-    reversals = _reverse_one(editor, changes[0]) if len(changes) == 1 else _reverse_each(editor, changes)
-    editor.history.turn_over(tab, step, reversals)
-    if not reversals:
+def take_step(editor: Editor, language_file: LanguageFile, tab: str, step: str) -> Step:
+    """Undo or redo, as `step` says, this tab's latest step, and return the one that did it."""
+    latest = editor.history.latest(tab, step)
+    reversal: Step
+    if isinstance(latest, Restatement):
+        reversal = language_file.take_back(latest) or []
+    else:
+        reversal = _reverse_one(editor, latest[0]) if len(latest) == 1 else _reverse_each(editor, latest)
+        if reversal and (left := len(latest) - len(reversal)):
+            cause = "the same values have been changed since, and they stay"
+            warn(f"in {left:,} of the {len(latest):,} sentences, {cause}.")
+    editor.history.turn_over(tab, step, reversal)
+    if not reversal:
         cause = "what that edit touched has been changed elsewhere since, so it is left as it is"
         raise InputError(f"{cause}. Press {step.title()} again for the next one.")
-    if left := len(changes) - len(reversals):
-        warn(f"in {left:,} of the {len(changes):,} sentences, the same values have been changed since, and they stay.")
-    return reversals
+    return reversal
 
 
 def _reverse_one(editor: Editor, change: Change) -> list[Change]:

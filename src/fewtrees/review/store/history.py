@@ -29,41 +29,61 @@ class Change(NamedTuple):
         return min(places, key=lambda index: abs(index - self.start), default=None)
 
 
+class Restatement(NamedTuple):
+    """A change to the text of the language file, and the changes that it made to sentences."""
+
+    old: str
+    new: str
+    changes: list[Change]
+
+
+Step = list[Change] | Restatement
+
+
 class History:
-    """For each tab, the steps that it can undo and those that it can redo. A step is one change or many.
+    """For each tab, the steps that it can undo and redo. A step is one change or many, or a restatement.
 
     The `journal` has the changes of all tabs in their order, with those that undid others.
     """
 
     def __init__(self) -> None:
-        self._stacks: defaultdict[tuple[str, str], list[list[Change]]] = defaultdict(list)
+        self._stacks: defaultdict[tuple[str, str], list[Step]] = defaultdict(list)
         self.journal: list[Change] = []
 
     def add(self, tab: str, *changes: Change) -> None:
         """Record one step that this tab has made."""
         if made := [change for change in changes if change.old != change.new or change.cleared]:
-            self._stacks[tab, "undo"].append(made)
+            self._push(tab, "undo", made)
             self._stacks[tab, "redo"].clear()
-            self.journal += made
+
+    def add_restatement(self, tab: str, restatement: Restatement) -> None:
+        """Record a change that this tab has made in the language form."""
+        if restatement.old != restatement.new:
+            self._push(tab, "undo", restatement)
+            self._stacks[tab, "redo"].clear()
 
     def follow_redrafts(self, redrafts: dict[tuple[str, ...], Entry]) -> None:
         """Keep changes undoable whose sentences a model has drafted again. `redrafts` is keyed by their old lines."""
-        for stack in self._stacks.values():
-            for change in chain.from_iterable(stack):
+        for step in chain.from_iterable(self._stacks.values()):
+            for change in step.changes if isinstance(step, Restatement) else step:
                 change.new[:] = [redrafts.get(entry.lines, entry) for entry in change.new]
 
     def can(self, tab: str, step: str) -> bool:
         return bool(self._stacks[tab, step])
 
-    def latest(self, tab: str, step: str) -> list[Change]:
-        """Return the changes that this tab would undo or redo next, as `step` says."""
+    def latest(self, tab: str, step: str) -> Step:
+        """Return what this tab would undo or redo next, as `step` says."""
         if not self.can(tab, step):
             raise InputError(f"this tab has nothing to {step}.")
         return self._stacks[tab, step][-1]
 
-    def turn_over(self, tab: str, step: str, reversals: list[Change]) -> None:
-        """Record that the latest step was undone or redone by these changes. With none, it is only dropped."""
+    def turn_over(self, tab: str, step: str, reversal: Step) -> None:
+        """Record that the latest step was undone or redone by this one. With an empty one, it is only dropped."""
         self._stacks[tab, step].pop()
-        if reversals:
-            self._stacks[tab, "redo" if step == "undo" else "undo"].append(reversals)
-            self.journal += reversals
+        if reversal:
+            self._push(tab, "redo" if step == "undo" else "undo", reversal)
+
+    def _push(self, tab: str, stack: str, step: Step) -> None:
+        self._stacks[tab, stack].append(step)
+        if not isinstance(step, Restatement):
+            self.journal += step

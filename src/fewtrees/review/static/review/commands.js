@@ -4,7 +4,7 @@ import { byId, saveFile } from "../dom.js";
 import { changeAllHits, changeLikePlaces } from "./bulk.js";
 import { openCounts } from "./counts.js";
 import { accept, actHere, confirm, edit, takeRival, typeComments, typeForms, typeNewWord, typeTranslation, typeValue } from "./editing.js";
-import { toggleLanguageForm } from "./language.js";
+import { refreshLanguageForm, toggleLanguageForm } from "./language.js";
 import { move, nextWaitingWord, openTab, step } from "./navigation.js";
 import { withdrawOffer } from "./offers.js";
 import { openPrompt } from "./prompt.js";
@@ -21,8 +21,8 @@ const asked = new Set();
 const ANYWHERE = {
   n: () => act(() => step(1)),
   p: () => act(() => step(-1)),
-  z: () => act(() => send("undo").then(withdrawOffer)),
-  y: () => act(() => send("redo")),
+  z: () => act(() => send("undo").then(withdrawOffer).then(refreshLanguageForm)),
+  y: () => act(() => send("redo").then(refreshLanguageForm)),
   "/": () => byId("query", HTMLInputElement).select(),
   "?": () => byId("keys", HTMLDialogElement).showModal(),
   Escape: () => {},

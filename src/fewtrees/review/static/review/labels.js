@@ -2,7 +2,8 @@
 
 import { featuresKind } from "./features.js";
 import { MEANINGS, meaningOf } from "./glossary.js";
-import { rival, selected, shown, state, update } from "./store.js";
+import { get } from "./server.js";
+import { currentKey, rival, selected, shown, state, update } from "./store.js";
 
 const ARC = /^(\d*)\s*(.*)$/s;
 
@@ -16,9 +17,7 @@ export function arcIn(text) {
 export function kindOf(field) {
   if (field === "head" || field === "deprel") return arcKind(field);
   if (field === "feats") return featuresKind();
-  if (field === "upos") {
-    return { choices: (typed, isTouched) => labelChoices(field, typed, isTouched), objection: (typed) => objection(field, typed), isLatin: areLatin(field) };
-  }
+  if (field === "upos") return { ...labelKind(field), objection: (typed) => objection(field, typed) };
   // Any XPOS may be typed, so what is typed stands, unless another is picked.
   const labels = state.labels[field] ?? [];
   return { choices: (typed, isTouched) => (isTouched ? matches(labels, typed) : labels).map((value) => ({ value, title: value })) };
@@ -29,13 +28,15 @@ const areLatin = (field) => (state.labels[field] ?? []).every((label) => /^[ -~]
 
 /** @type {(field: "head" | "deprel") => import("./prompt.js").Kind} */
 function arcKind(field) {
+  const relations = labelKind("deprel");
   return {
-    isLatin: areLatin("deprel"),
+    isLatin: relations.isLatin,
+    prepare: field === "deprel" ? relations.prepare : undefined,
     takesHead: field === "head",
     choices(typed, isTouched) {
       const { head, relation } = arcIn(typed);
       if (field === "head" && !relation) return [];
-      return labelChoices("deprel", relation, isTouched).map((choice) => ({ ...choice, value: `${head ?? ""} ${choice.value}`.trim() }));
+      return relations.choices(relation, isTouched).map((choice) => ({ ...choice, value: `${head ?? ""} ${choice.value}`.trim() }));
     },
     objection: (typed) => objection("deprel", arcIn(typed).relation),
     follow: (typed) => update({ aim: typed === null ? null : (arcIn(typed).head ?? null) }),
@@ -50,22 +51,40 @@ function arcKind(field) {
   };
 }
 
-/** @type {(field: "deprel" | "upos") => string[]} every label, the likeliest for the selected word first */
-function likeliestFirst(field) {
+/**
+ * Until something is typed, all labels are offered in the model's order, after the one that is or is most like the word's own.
+ * What typed letters stand for never depends on whether the model has answered yet.
+ * @param {"deprel" | "upos"} field
+ */
+function labelKind(field) {
+  /** @type {string[] | null} */
+  let likeliest = null;
+  return {
+    isLatin: areLatin(field),
+    async prepare() {
+      likeliest = await get("likeliest", { key: currentKey() ?? "", word: String(state.word), column: field }).catch(() => []);
+    },
+    /** @type {(typed: string, isTouched: boolean) => Choice[]} */
+    choices(typed, isTouched) {
+      const known = commonestFirst(field);
+      const found = matches(known, typed);
+      const others = likeliest ? [...likeliest.filter((label) => known.includes(label)), ...known] : [];
+      return labelChoices(field, typed, isTouched ? found : [...new Set([...(typed ? found.slice(0, 1) : []), ...others])], found);
+    },
+  };
+}
+
+/** @type {(field: "deprel" | "upos") => string[]} every label, those that go with the selected word's other label first */
+function commonestFirst(field) {
   const known = state.labels[field] ?? [];
   const { upos, deprel } = selected();
   const usual = field === "deprel" ? [rival()?.deprel ?? "", ...(state.relations[upos ?? ""] ?? [])] : (state.tags[deprel ?? ""] ?? []);
   return [...new Set([...usual, ...Object.keys(MEANINGS[field] ?? {}), ...known])].filter((label) => known.includes(label));
 }
 
-/**
- * Until something is typed, all labels are offered, after the one that is or is most like the word's own.
- * @type {(field: "deprel" | "upos", typed: string, isTouched: boolean) => Choice[]}
- */
-function labelChoices(field, typed, isTouched) {
-  const known = likeliestFirst(field);
-  const found = matches(known, typed);
-  const offered = isTouched ? found : [...new Set([...found.slice(0, 1), ...known])];
+/** @type {(field: "deprel" | "upos", typed: string, offered: string[], found: string[]) => Choice[]} `found` match what is typed */
+function labelChoices(field, typed, offered, found) {
+  const known = state.labels[field] ?? [];
   /** @type {Choice[]} */
   const choices = offered.map((value) => ({ value, title: value, note: state.ud.includes(field) ? meaningOf(field, value) : "" }));
   if (!typed || typed === "_") return choices;

@@ -65,6 +65,10 @@ export async function toggleLanguageForm() {
   byId("language").hidden = !byId("language").hidden;
 }
 
+export async function refreshLanguageForm() {
+  if (!byId("language").hidden) await load();
+}
+
 async function load() {
   form = await get("language", {});
   draw();
@@ -91,7 +95,7 @@ function draw() {
     element("p", { className: "soft" }, about),
     ...form.unmatched.map((message) => element("p", { className: "error" }, message)),
     lines.length ? element("table", {}, heading, ...lines) : element("p", {}, "The treebank has none."),
-    element("p", { className: "soft" }, `${rest} Each change is saved at once, in ${form.file}.`),
+    element("p", { className: "soft" }, `${rest} Each change is saved at once, in ${form.file}, and Undo takes it back.`),
   );
 }
 

@@ -7,6 +7,7 @@ import { update } from "./store.js";
 /**
  * @typedef {object} Kind
  * @property {(typed: string, isTouched: boolean) => Choice[]} [choices]
+ * @property {() => Promise<void>} [prepare] fetches what the choices need before they can all be listed
  * @property {(typed: string, write: (text: string) => void, redraw: () => void) => Node[]} [panel] stands in their place
  * @property {(typed: string) => string | undefined} [objection] says why this cannot be taken without a choice
  * @property {(typed: string, by: number) => string | undefined} [stepped] gives the text after an arrow to one side
@@ -59,6 +60,7 @@ export class Prompt {
     // A question about what was typed ahead stays as it is.
     if (!this.#choices.some((choice) => choice.instead)) this.#write(this.isTouched ? input.value : value);
     if (!this.isTouched && !this.kind.isMultiline) input.select();
+    this.kind.prepare?.().then(() => open === this && !this.isTouched && this.#write(input.value));
   }
 
   /** @returns {boolean} whether it closed */
