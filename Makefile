@@ -12,7 +12,7 @@ demo: $(INSTALLED)
 	$(BIN)/fewtrees demo
 
 test: $(DEV_INSTALLED)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder --durations 15
 
 lint: $(DEV_INSTALLED) node_modules/.installed
 	$(BIN)/ruff check .

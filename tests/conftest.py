@@ -11,7 +11,7 @@ import pytest
 import torch
 from filelock import FileLock
 from helpers import SAMPLE, TINY
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import fewtrees
 from fewtrees.cli import main
@@ -23,6 +23,15 @@ from fewtrees.utils.threads import use_threads
 
 # The tests' tensors are too small to gain from more.
 use_threads(1)
+# Only a test that is about to fail waits so long, and a busy machine is slow.
+expect.set_options(timeout=120_000)
+
+# Their files take longest. If one of them came last, the other workers would wait for it.
+SLOW_FOLDERS = ("review", "training", "model", "annotation", "experiments", "integrations", "features", "serve")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
 
 
 class Result(NamedTuple):
@@ -81,7 +90,9 @@ def model(model_folder):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+    # The shell has no windows or menus, and takes a third less time.
+    programs = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))
+    if not (path := next(filter(None, programs), None)):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])

@@ -9,16 +9,14 @@ from unittest.mock import patch
 
 import uvicorn
 from helpers import GRAPH
-from playwright.sync_api import expect
 
 from fewtrees.cli.review import review
 from fewtrees.review.session import Review
 from fewtrees.utils.web import hosting
 
 STORY = Path(__file__).parent / "field" / "story.flextext"
-# How many seconds a test waits for the page. Only a test that is about to fail waits so long.
+# How many seconds a test waits for the page.
 PATIENCE = 120
-expect.set_options(timeout=1000 * PATIENCE)
 
 
 def review_app(file, model=GRAPH, **options):
@@ -71,7 +69,7 @@ def open_window(browser):
 
 def settled(page):
     """Wait until all that has been asked of the page is done, and no field is open. That also counts as a pause."""
-    page.wait_for_function("() => document.body.getAttribute('aria-busy') === 'false' && (clock += 10_000)")
+    page.wait_for_function("() => document.body.getAttribute('aria-busy') === 'false' && (clock += 1e4)", polling=10)
     return page
 
 

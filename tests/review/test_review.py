@@ -37,8 +37,9 @@ def start(window):
     page, faults = window
 
     def start(file, **options):
+        if page.url != "about:blank":
+            page.goto("about:blank")
         servers.close()
-        page.goto("about:blank")
         page.goto(servers.enter_context(reviewing(file, **options)))
         return settled(page)
 
