@@ -12,10 +12,14 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_
 FEWTREES = "-m", "fewtrees"
 
 
-def cost(*arguments: object) -> dict[str, float]:
-    """Python with these arguments: its wall time, its CPU time, and the peak memory of all its processes together."""
+def cost(*arguments: object, **variables: object) -> dict[str, float]:
+    """Run Python with these arguments and environment variables, and return what that cost.
+
+    That is its wall time, its CPU time, and the peak memory of all its processes together.
+    """
+    environment = os.environ | ONE_THREAD | {name: str(value) for name, value in variables.items()}
     start, before, peak = time.monotonic(), os.times(), 0
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | ONE_THREAD, stdout=sys.stderr)
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, stdout=sys.stderr)
     while process.poll() is None:
         with suppress(psutil.Error):
             first = psutil.Process(process.pid)
