@@ -3,17 +3,18 @@
 from array import array
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import compress
+from operator import add
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from fewtrees.features.encoder.source import Passage
 from fewtrees.features.forms import fold, hash_text, shape
 from fewtrees.reading.tokenizer.kinds import kind_of
 from fewtrees.reading.tokenizer.pretokens import PreToken
-from fewtrees.reading.tokenizer.rules import REACH, Ruling
+from fewtrees.reading.tokenizer.rules import Ruling
 from fewtrees.utils.arrays import Ints
 
 if TYPE_CHECKING:
@@ -52,11 +53,8 @@ def _parse_part(part: str) -> tuple[int, int]:
 
 # Every feature knows whether its gap holds a space, and its special case, so what one teaches never touches another.
 _PARTS = [[_parse_part(part) for part in ["case0", *text.split()]] for text in _TEMPLATES.split(",")]
-# For the first part of every template, then for the second and so on: the templates, the properties and the offsets.
-_ROUNDS = [
-    np.array([(number, *parts[place]) for number, parts in enumerate(_PARTS) if place < len(parts)]).T
-    for place in range(max(map(len, _PARTS)))
-]
+# So many empty positions surround each passage, which is as far as any template looks.
+_MARGIN = max(abs(offset) for parts in _PARTS for _, offset in parts)
 
 
 def entry_key(pretokens: list[PreToken]) -> str:
@@ -69,26 +67,34 @@ def gap_features(pretokens: list[PreToken], ruling: Ruling, lexicon: Mapping[str
 
     `lexicon` counts the treebank's tokens by their `entry_key`.
     """
-    folded, hashes = zip(*(_describe(pretoken.text) for pretoken in pretokens), strict=True)
-    spaces = [bool(pretoken.space) for pretoken in pretokens]
+    return batch_features(pretokens, ruling, [len(pretokens)], lexicon)
+
+
+def batch_features(pretokens: list[PreToken], ruling: Ruling, sizes: list[int], lexicon: Mapping[str, int]) -> Ints:
+    """Return the `gap_features` of several passages of these sizes, which lie end to end and do not see each other."""
+    folded, hashes = zip(*[_describe(pretoken.text) for pretoken in pretokens], strict=True)
+    spaces = np.array([bool(pretoken.space) for pretoken in pretokens])
     alone = [min(lexicon.get(text, 0).bit_length(), 5) for text in folded]
-    table = np.full((len(_PROPERTIES), len(pretokens) + 2 * REACH), -1)
-    table[:_HASHED, REACH:-REACH] = np.frombuffer(b"".join(hashes), np.int64).reshape(-1, _HASHED).T
-    others: list[Sequence[int]] = [alone, spaces, ruling.gaps, *_known_spans(folded, lexicon)]
-    for row, values in enumerate(others, _HASHED):
-        table[row, REACH:-REACH] = array("q", values)
-    table[-1, REACH:-REACH] = 2 * np.array(ruling.cases) + spaces
-    return _joined(table)
-
-
-def _joined(table: Ints) -> Ints:
-    """Hash each template's properties, from [properties, pre-tokens with margins] to [pre-tokens, features]."""
-    count = table.shape[1] - 2 * REACH
-    shifted = sliding_window_view(table, count, axis=1)
-    hashes = np.repeat(np.arange(1, len(_PARTS) + 1)[:, None], count, 1)
-    for templates, properties, offsets in _ROUNDS:
-        hashes[templates] = hashes[templates] * _HASH_PRIME ^ shifted[properties, REACH + offsets]
-    return hashes.T
+    passages = np.repeat(np.arange(len(sizes)), sizes)
+    properties = [
+        *np.frombuffer(b"".join(hashes), np.int64).reshape(-1, _HASHED).T,
+        alone,
+        spaces,
+        array("q", ruling.gaps),
+        *_known_spans(folded, passages.tolist(), lexicon),
+        2 * np.array(ruling.cases) + spaces,
+    ]
+    places = np.arange(len(pretokens)) + _MARGIN * passages
+    width = places[-1] + 1
+    table = np.full((len(_PROPERTIES), width + 2 * _MARGIN), -1)
+    table[:, _MARGIN + places] = properties
+    features = np.empty((len(_PARTS), width), np.int64)
+    for number, (feature, parts) in enumerate(zip(features, _PARTS, strict=True)):
+        feature[:] = number + 1
+        for row, offset in parts:
+            feature *= _HASH_PRIME
+            feature ^= table[row, _MARGIN + offset : _MARGIN + offset + width]
+    return features.take(places, axis=1).T
 
 
 def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.float32]:
@@ -106,18 +112,20 @@ def _describe(text: str) -> tuple[str, bytes]:
     return folded, array("q", map(hash_text, properties)).tobytes()
 
 
-def _known_spans(folded: tuple[str, ...], lexicon: Mapping[str, int]) -> tuple[list[int], ...]:
+def _known_spans(folded: tuple[str, ...], passages: list[int], lexicon: Mapping[str, int]) -> tuple[list[int], ...]:
     """Return for each gap the length of the longest known token that ends at it, that starts at it, and that spans it.
 
-    The last of the three also says whether that token was seen more than once.
+    The last of the three also says whether that token was seen more than once. `passages` numbers each pre-token's
+    passage, and no token runs from one into the next.
     """
     ends, starts, spans = ([0] * (len(folded) + 1) for _ in range(3))
-    for start, key in enumerate(folded):
-        for end, text in enumerate(folded[start + 1 : start + LONGEST_ENTRY], start + 2):
-            key += text
-            if key in lexicon:
-                starts[start] = size = end - start
-                ends[end] = max(ends[end], size)
-                for gap in range(start + 1, end):
-                    spans[gap] = max(spans[gap], 2 * size + 1 if lexicon[key] > 1 else 2 * size)
+    keys: Sequence[str] = folded
+    for size in range(2, LONGEST_ENTRY + 1):
+        keys = list(map(add, keys, folded[size - 1 :]))
+        for start in compress(range(len(keys)), map(lexicon.__contains__, keys)):
+            if passages[start] != passages[start + size - 1]:
+                continue
+            starts[start] = ends[start + size] = size
+            for gap in range(start + 1, start + size):
+                spans[gap] = max(spans[gap], 2 * size + 1 if lexicon[keys[start]] > 1 else 2 * size)
     return ends[:-1], starts[:-1], spans[:-1]

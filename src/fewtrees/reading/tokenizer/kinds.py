@@ -1,7 +1,7 @@
 """The kinds of pre-token. Each has a letter, so that a rule can be a pattern over a string of kinds."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -59,13 +59,18 @@ _FINE_KINDS = {
 
 def _classifier(kinds: dict[str, str]) -> Callable[[str], str]:
     """Return a function that gives a text's kind: the first of `kinds` whose pattern matches the text's start."""
-    pattern = regex.compile("|".join(f"({pattern})" for pattern in kinds.values()), regex.VERSION1)
+    letters = list(kinds)
+
+    # Compiling takes a while, and glossed text needs no kinds.
+    @cache
+    def any_kind() -> regex.Pattern[str]:
+        return regex.compile("|".join(f"({pattern})" for pattern in kinds.values()), regex.VERSION1)
 
     @lru_cache(maxsize=1 << 16)
     def kind(text: str) -> str:
-        match = pattern.match(text)
+        match = any_kind().match(text)
         assert match and match.lastindex
-        return list(kinds)[match.lastindex - 1]
+        return letters[match.lastindex - 1]
 
     return kind
 

@@ -55,13 +55,13 @@ def read_pretokens(chunks: Iterable[str], apart: tuple[str, ...] = ()) -> Iterat
         buffer += chunk or ""
         limit = len(buffer) if chunk is None else len(buffer) - _LOOKAHEAD
         position = 0
-        while True:
-            match = pattern.match(buffer, position)
-            if not match or match.start(2) >= limit:
+        for match in pattern.finditer(buffer):
+            start = match.start(2)
+            if start >= limit:
                 break
             space, raw = match.groups()
-            yield PreToken(visible(raw), raw, offset + position + len(space), space)
-            position = match.end()
+            yield PreToken(visible(raw), raw, offset + start, space)
+            position = start + len(raw)
         buffer = buffer[position:]
         offset += position
     yield PreToken("", "", offset + len(buffer), buffer)
@@ -92,5 +92,5 @@ def _pattern(apart: tuple[str, ...]) -> regex.Pattern[str]:
         r"\p{Regional_Indicator}{1,2}|(?!\p{Grapheme_Cluster_Break=Prepend})\X|.",
     ]
     return regex.compile(
-        rf"({_BLANK})({_FORMAT}{{0,40}}+(?:{'|'.join(pieces)})[\p{{M}}\p{{Cf}}]{{0,40}})", regex.VERSION1
+        rf"\G({_BLANK})({_FORMAT}{{0,40}}+(?:{'|'.join(pieces)})[\p{{M}}\p{{Cf}}]{{0,40}})", regex.VERSION1
     )

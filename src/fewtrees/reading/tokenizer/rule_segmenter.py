@@ -1,4 +1,4 @@
-"""Segmenting by Unicode's rules alone. It needs no model, and imports neither torch nor numba."""
+"""Segmenting by Unicode's rules alone. It needs no model, and imports neither torch nor numpy."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -13,6 +13,9 @@ from fewtrees.reading.tokenizer.splits import SplitRule
 
 _WINDOW = 2000
 
+# What stands in place of a Boundary before the first pre-token of a paragraph.
+BETWEEN_PARAGRAPHS = -1
+
 # A pre-token, the Boundary before it, and the probability that a token does, or does not, end there.
 Decision = tuple[PreToken, int, float]
 
@@ -22,6 +25,14 @@ class Split(NamedTuple):
 
     rule: SplitRule | None = None
     probability: float = 1.0
+
+
+class _Window(NamedTuple):
+    """Some of a paragraph's pre-tokens. Those from `start` to `end` are decided, and the others are their context."""
+
+    pretokens: list[PreToken]
+    start: int
+    end: int
 
 
 class RuleSegmenter:
@@ -38,30 +49,58 @@ class RuleSegmenter:
         """Return a token's form as `choose_splits` reads it, without what typists vary."""
         return self.conventions.plain(form) if self.conventions else visible(form)
 
-    def decide_gaps(self, paragraph: Iterable[PreToken]) -> Iterator[Decision]:
-        """Yield the decision on the gap before each of a paragraph's pre-tokens.
+    def decide_gaps(self, paragraphs: Iterable[Iterable[PreToken]]) -> Iterator[Decision]:
+        """Yield the decision on the gap before each pre-token. The gap before a paragraph is `BETWEEN_PARAGRAPHS`.
 
-        A long paragraph is decided in windows. They overlap, so their size changes no decision, except through an
-        encoder, which sees further.
+        Short paragraphs are decided several at a time, which is faster and changes no decision.
         """
-        pretokens = in_context(paragraph, self.conventions) if self.conventions else iter(paragraph)
-        window = list(islice(pretokens, _WINDOW))
-        done = 0
-        while window:
-            following = list(islice(pretokens, _WINDOW))
-            if not following:
-                yield from self._decide(window)[done:]
-                return
-            # The last few gaps wait for the next window, which shows what comes after them.
-            end = len(window) - REACH
-            yield from self._decide(window)[done:end]
-            window = window[end - REACH :] + following
-            done = REACH
+        for windows in _batches(window for paragraph in paragraphs for window in self._windows(paragraph)):
+            decisions = iter(self._decide([window.pretokens for window in windows]))
+            for pretokens, start, end in windows:
+                decided = list(islice(decisions, len(pretokens)))
+                decided[0] = pretokens[0], BETWEEN_PARAGRAPHS, 1.0
+                yield from decided[start:end]
 
     def choose_splits(self, forms: list[str]) -> list[Split]:
         """Decide for each of a sentence's tokens whether it holds several words. By the rules alone, none does."""
         return [Split()] * len(forms)
 
-    def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
-        gaps = Ruling.of(pretokens, {}).gaps
-        return [(pretoken, gap, 1.0) for pretoken, gap in zip(pretokens, gaps, strict=True)]
+    def _windows(self, paragraph: Iterable[PreToken]) -> Iterator[_Window]:
+        """Cut a paragraph into windows.
+
+        They overlap, so their size changes no decision, except through an encoder, which sees further.
+        """
+        pretokens = in_context(paragraph, self.conventions) if self.conventions else iter(paragraph)
+        window = list(islice(pretokens, _WINDOW))
+        start = 0
+        while following := list(islice(pretokens, _WINDOW)):
+            # The last few gaps wait for the next window, which shows what comes after them.
+            end = len(window) - REACH
+            yield _Window(window, start, end)
+            window = window[end - REACH :] + following
+            start = REACH
+        if window:
+            yield _Window(window, start, len(window))
+
+    def _decide(self, passages: list[list[PreToken]]) -> list[Decision]:
+        """Return the decisions for the pre-tokens of these passages, end to end."""
+        return [
+            (pretoken, gap, 1.0)
+            for passage in passages
+            for pretoken, gap in zip(passage, Ruling.of(passage, {}).gaps, strict=True)
+        ]
+
+
+def _batches(windows: Iterable[_Window]) -> Iterator[list[_Window]]:
+    """Group windows so that each group has at least a full window's pre-tokens."""
+    batch = []
+    size = 0
+    for window in windows:
+        batch.append(window)
+        size += len(window.pretokens)
+        if size >= _WINDOW:
+            yield batch
+            batch = []
+            size = 0
+    if batch:
+        yield batch

@@ -1,7 +1,8 @@
 """What Unicode alone suggests at each gap between pre-tokens. The segmenter learns where a treebank differs."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 import regex
@@ -27,17 +28,18 @@ class Boundary(IntEnum):
 _WORD = "[IAaL9]"
 _CLOSERS = r"""(?:\|['")]){0,2}"""
 _RULES = {
-    Boundary.INSIDE_TOKEN: regex.compile(
+    Boundary.INSIDE_TOKEN: (
         rf"(?<={_WORD})\|(?={_WORD}|[\-']\|{_WORD}|\.\|[a9]) | (?<={_WORD}\|[\-'])\|(?={_WORD})"
         rf"| (?<={_WORD}\|\.)\|(?=[a9]) | (?<=I)\|(?=\.\|I) | (?<=I\|\.)\|(?=I) | (?<=I\|\.\|I)\|(?=\.)"
         r"| (?<=9)\|(?=,\|9) | (?<=9\|,)\|(?=9) | (?<=[.!])\|(?=[.!]) | (?<=-)\|(?=-)"
-        rf"| (?<=[ ]\#)\|(?={_WORD})",
-        regex.VERBOSE,
+        rf"| (?<=[ ]\#)\|(?={_WORD})"
     ),
-    Boundary.BETWEEN_SENTENCES: regex.compile(
-        rf"""(?<=(?:!|(?<![ |]I\|)\.){_CLOSERS})[ ](?![a.!,;)]) | (?<=Z(?:\|\))*)[ |](?![Z)])""", regex.VERBOSE
+    Boundary.BETWEEN_SENTENCES: (
+        rf"""(?<=(?:!|(?<![ |]I\|)\.){_CLOSERS})[ ](?![a.!,;)]) | (?<=Z(?:\|\))*)[ |](?![Z)])"""
     ),
 }
+# Most gaps are a space after a word, which no rule is about. Only these others are tried.
+_OPEN_GAP = r"""\| | (?<=[.!?zZ'")])[ ]"""
 
 _LOWER, _UPPER = "[abs]", "[IABS]"
 _LETTERS = "[abslLIABS]"
@@ -82,7 +84,6 @@ _SPECIAL_CASES = {
     # An abbreviation with inner points stands before a name in some languages, and ends sentences in others.
     17: (Boundary.BETWEEN_TOKENS, r"(?<={}\|\.)[ ](?={})".format(*_ABBREVIATIONS[-1])),
 }
-_SPECIAL_RULES = [(case, gap, regex.compile(text, regex.VERBOSE)) for case, (gap, text) in _SPECIAL_CASES.items()]
 _BEFORE_POINT = regex.compile(r"(?<!\.\|)\w(?=\|\. )")
 _CAPITALISED = regex.compile(r"\p{Lu}\p{Ll}+$")
 _AS_WORD = {"b": "s", "s": "a", "S": "A", "l": "L"}
@@ -99,25 +100,35 @@ class Ruling(NamedTuple):
         """Decide each gap by the general rules, without the special cases."""
         kinds = "".join([(" " if p.space else "|") + (p.kind or kind_of(p.text)) for p in pretokens])
         gaps = [Boundary.BETWEEN_TOKENS] * len(pretokens)
-        for gap, pattern in _RULES.items():
-            for match in pattern.finditer(kinds):
-                gaps[match.start() // 2] = gap
+        for place, rule in _matches(kinds, tuple(_RULES.values())):
+            gaps[place] = list(_RULES)[rule]
         return cls(gaps, [0] * len(gaps))
 
     @classmethod
-    def of(cls, pretokens: list[PreToken], lexicon: Mapping[str, int], overruled: Container[int] = ()) -> "Ruling":
+    def of(cls, pretokens: list[PreToken], lexicon: Mapping[str, int], overruled: tuple[int, ...] = ()) -> "Ruling":
         """Decide each gap by the general rules and the special cases. `lexicon` counts the treebank's tokens."""
         kinds = "".join([(" " if p.space else "|") + (p.kind or fine_kind_of(p.text)) for p in pretokens])
         kinds = _BEFORE_POINT.sub(lambda kind: _before_point(pretokens[kind.start() // 2], kind[0], lexicon), kinds)
         ruling = cls.general(pretokens)
-        for case, gap, pattern in _SPECIAL_RULES:
-            if case in overruled:
-                continue
-            for match in pattern.finditer(kinds):
-                place = match.start() // 2
-                ruling.gaps[place] = gap
-                ruling.cases[place] = case
+        cases = [case for case in _SPECIAL_CASES if case not in overruled]
+        for place, rule in _matches(kinds, tuple(_SPECIAL_CASES[case][1] for case in cases)):
+            ruling.gaps[place] = _SPECIAL_CASES[cases[rule]][0]
+            ruling.cases[place] = cases[rule]
         return ruling
+
+
+def _matches(kinds: str, rules: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+    """Yield the place of each gap that any of the rules matches, and the index of the last rule that does."""
+    for match in _any_of(rules).finditer(kinds):
+        if match.lastindex:
+            yield match.start() // 2, len(rules) - match.lastindex
+
+
+@cache
+def _any_of(rules: tuple[str, ...]) -> regex.Pattern[str]:
+    """Return one pattern with a group for each rule, the last one first, so that one pass tries them all."""
+    groups = "|".join(f"({rule})" for rule in reversed(rules))
+    return regex.compile(f"(?={_OPEN_GAP})(?:{groups})", regex.VERBOSE)
 
 
 def _before_point(pretoken: PreToken, kind: str, lexicon: Mapping[str, int]) -> str:

@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewtrees.reading.tokenizer.conventions import Conventions
-from fewtrees.reading.tokenizer.features import gap_features, gap_states
+from fewtrees.reading.tokenizer.features import batch_features, gap_states
 from fewtrees.reading.tokenizer.kinds import stands_alone
 from fewtrees.reading.tokenizer.log_linear import LogLinear
 from fewtrees.reading.tokenizer.pretokens import PreToken
@@ -66,14 +67,20 @@ class Segmenter(RuleSegmenter):
             splits[index] = Split(best, by_rule[best] / sum(by_rule.values()))
         return splits
 
-    def _decide(self, pretokens: list[PreToken]) -> list[Decision]:
-        if self.conventions:
-            ruling = Ruling.of(pretokens, self.tables.lexicon, self.conventions.overruled)
-        else:
-            ruling = Ruling.general(pretokens)
-        scores = gap_prior(pretokens, ruling) + self.gaps.scores(gap_features(pretokens, ruling, self.tables.lexicon))
+    def _decide(self, passages: list[list[PreToken]]) -> list[Decision]:
+        pretokens = list(chain.from_iterable(passages))
+        sizes = list(map(len, passages))
+        ruling = Ruling([], [])
+        for passage in passages:
+            part = self._ruling(passage)
+            ruling.gaps.extend(part.gaps)
+            ruling.cases.extend(part.cases)
+        features = batch_features(pretokens, ruling, sizes, self.tables.lexicon)
+        scores = gap_prior(pretokens, ruling) + self.gaps.scores(features)
         if self.context:
-            scores += gap_states(pretokens, self.context.encoder) @ self.context.weights
+            states = np.concatenate([gap_states(passage, self.context.encoder) for passage in passages])
+            scores += states @ self.context.weights
+        # A passage's first gap is never used, so it does no harm that it sees the passage before.
         alone = np.array([stands_alone(pretoken.text) for pretoken in pretokens])
         scores[alone | np.r_[False, alone[:-1]], Boundary.INSIDE_TOKEN] = -np.inf
         gaps = scores.argmax(1)
@@ -81,6 +88,11 @@ class Segmenter(RuleSegmenter):
         inside = odds[:, Boundary.INSIDE_TOKEN] / odds.sum(1)
         probabilities = np.where(gaps == Boundary.INSIDE_TOKEN, inside, 1 - inside)
         return list(zip(pretokens, gaps.tolist(), probabilities.tolist(), strict=True))
+
+    def _ruling(self, passage: list[PreToken]) -> Ruling:
+        if self.conventions:
+            return Ruling.of(passage, self.tables.lexicon, self.conventions.overruled)
+        return Ruling.general(passage)
 
 
 def gap_prior(pretokens: list[PreToken], ruling: Ruling) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from fewtrees.corpus.spacing import escape, line_ends, nfc, range_item, space_af
 from fewtrees.errors import warn
 from fewtrees.features.spelling import APOSTROPHES
 from fewtrees.reading.tokenizer.pretokens import PreToken, spell
-from fewtrees.reading.tokenizer.rule_segmenter import Decision, RuleSegmenter
+from fewtrees.reading.tokenizer.rule_segmenter import BETWEEN_PARAGRAPHS, RuleSegmenter
 from fewtrees.reading.tokenizer.rules import Boundary
 from fewtrees.reading.tokenizer.splits import SplitRule
 
@@ -41,7 +41,7 @@ class TextReader:
     ranges: bool = False
 
     def sentences(self, chunks: Iterable[str]) -> Iterator[Sentence]:
-        """Yield the sentences of a text that arrives in chunks, each as soon as it is complete."""
+        """Yield the sentences of a text that arrives in chunks, in bounded memory."""
         tokens: list[_Token] = []
         for token in self._tokens(self.segmenter.pretokens(chunks)):
             if tokens and (token.starts_sentence or len(tokens) > MAX_WORDS):
@@ -53,24 +53,22 @@ class TextReader:
         """Join pre-tokens into tokens, and yield each once the space after it is known."""
         token = None
         line = 1
-        for paragraph in self._paragraphs(pretokens):
-            for number, (pretoken, gap, probability) in enumerate(paragraph):
-                line += line_ends(pretoken.space)
-                probability = probability if number else 1.0
-                if token:
-                    token.probability *= probability
-                if token and number and gap == Boundary.INSIDE_TOKEN:
+        inside_token = Boundary.INSIDE_TOKEN
+        sentence_gaps = {BETWEEN_PARAGRAPHS} if self.one_per_line else {BETWEEN_PARAGRAPHS, Boundary.BETWEEN_SENTENCES}
+        for pretoken, gap, probability in self.segmenter.decide_gaps(self._paragraphs(pretokens)):
+            line += line_ends(pretoken.space)
+            if token:
+                token.probability *= probability
+                if gap == inside_token:
                     token.pretokens.append(pretoken)
                     continue
-                if token:
-                    # The end of a file separates tokens as a space does.
-                    token.space_after = pretoken.space if pretoken.space or pretoken.text else " "
-                    yield token
-                starts_sentence = not number or (gap == Boundary.BETWEEN_SENTENCES and not self.one_per_line)
-                token = _Token([pretoken], line, starts_sentence, probability)
+                # The end of a file separates tokens as a space does.
+                token.space_after = pretoken.space if pretoken.space or pretoken.text else " "
+                yield token
+            token = _Token([pretoken], line, gap in sentence_gaps, probability)
 
-    def _paragraphs(self, pretokens: Iterable[PreToken]) -> Iterator[Iterable[Decision]]:
-        """Yield the segmenter's decisions for each paragraph, or for each line if lines are sentences."""
+    def _paragraphs(self, pretokens: Iterable[PreToken]) -> Iterator[Iterable[PreToken]]:
+        """Yield the pre-tokens of each paragraph, or of each line if lines are sentences."""
         count = 0
 
         def paragraph_number(pretoken: PreToken) -> int:
@@ -80,7 +78,7 @@ class TextReader:
             return count if pretoken.text else -1
 
         # The empty pre-token at the end is a paragraph of its own.
-        return (self.segmenter.decide_gaps(paragraph) for _, paragraph in groupby(pretokens, paragraph_number))
+        return (paragraph for _, paragraph in groupby(pretokens, paragraph_number))
 
     def _within_limit(self, tokens: list[_Token], complete: bool) -> Iterator[Sentence]:
         """Take sentences off the front of the list of tokens: all if it is complete, and otherwise one.
