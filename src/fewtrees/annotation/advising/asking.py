@@ -1,10 +1,11 @@
 """Asking a server about many sentences, part by part, until each is answered or is seen not to be answerable."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from threading import Event, Thread
 
 from fewtrees.annotation.advising.examples import MOST_EXAMPLES
@@ -25,6 +26,8 @@ _LONGEST_PAUSE = 300
 # The work ends after so many requests in a row that brought no answer, or that timed out.
 _MOST_FRUITLESS = 8
 _MOST_TIMEOUTS = 3
+_CHATTER_TOKENS = 200
+_MORE_ROOM = "A context of 16,000 tokens would be enough."
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,12 @@ class Asking:
     def __init__(self, server: Server, briefing: Briefing, sentences: Sequence[Sentence]):
         self.server = server
         self.progress = Progress(len(sentences))
-        self._briefing = briefing
         self._parts = deque(_Part(part) for part in stretches(sentences, _PART_WORDS))
-        # What goes unless something fails. A later try may show other trees, of the same examples.
+        # What goes unless something fails. A further try divides it otherwise, but shows no other tree.
         self.requests = [briefing.request(part.sentences) for part in self._parts]
+        shown = (tree for request in self.requests for tree in request.examples)
+        self._briefing = Briefing(shown, briefing.language, briefing.show_forms)
+        self._relations = briefing.examples.relations
         self._planned = {tuple(map(id, request.sentences)): request for request in self.requests}
         self._stopping = Event()
         self._report: Callable[[Progress], object] = lambda progress: None
@@ -71,8 +76,11 @@ class Asking:
         self._most_words = count_words(list(sentences))
         self._most_examples = MOST_EXAMPLES
         self._is_constrained = False
+        # A small model may ramble until its context is full, so its answers are cut short until one can be read.
+        self._is_capped = server.is_local
         self._fruitless = 0
         self._timeouts = 0
+        self._last_note = ""
 
     def consent_text(self) -> str:
         """Say what will go, to whom, and about how many tokens that takes."""
@@ -92,12 +100,9 @@ class Asking:
         A fault that no further try would mend is an `InputError`.
         """
         self._report = report or self._report
-        with closing(Connection(self.server)) as connection:
-            try:
-                while self._parts:
-                    self._ask(self._next_part(), connection, keep)
-            except _StoppedError:
-                pass
+        with closing(Connection(self.server)) as connection, suppress(_StoppedError):
+            while self._parts:
+                self._ask(self._next_part(), connection, keep)
         return self.progress
 
     def _next_part(self) -> _Part:
@@ -108,10 +113,8 @@ class Asking:
         return part
 
     def _ask(self, part: _Part, connection: Connection, keep: Callable[[Reply], object]) -> None:
-        most_examples = min(part.most_examples, self._most_examples)
-        request = self._planned.get(tuple(map(id, part.sentences)))
-        if not request or len(request.examples) > most_examples:
-            request = self._briefing.request(part.sentences, most_examples)
+        """Ask about one part, and queue again whatever is left of it."""
+        request = self._request_for(part)
         try:
             completion = self._patiently(connection, request)
         except TooLargeError as error:
@@ -126,46 +129,60 @@ class Asking:
             self._note(f"{error} Asking again, about less at a time.")
             return
         self._timeouts = 0
-        # The last line of an answer that was cut off may end in half a relation.
-        text = completion.text.rpartition("\n")[0] if completion.is_cut_off else completion.text
-        reply = read_reply(text, part.sentences, self._briefing.examples.relations)
-        # The request is at hand here, so a label that was copied badly does not change what is recorded.
-        for label in request.labels:
-            if label.checksum in reply.answers:
-                reply.answers[label.checksum] = reply.answers[label.checksum]._replace(label=label)
-        if reply.answers:
-            keep(reply)
-        pairs = zip(part.sentences, request.labels, strict=True)
-        missing = [sentence for sentence, label in pairs if label.checksum not in reply.answers]
         tokens = request.tokens + request.answer_tokens if completion.tokens is None else completion.tokens
-        answered = self.progress.answered + len(part.sentences) - len(missing)
-        self.progress = replace(self.progress, answered=answered, tokens=self.progress.tokens + tokens)
+        self.progress = replace(self.progress, tokens=self.progress.tokens + tokens)
+        reply = self._reply_in(completion, request)
         if not reply.answers:
             self._try_otherwise(part, request, completion, connection.quoted(completion.text))
             return
-        self._fruitless = 0
+        keep(reply)
+        pairs = zip(part.sentences, request.labels, strict=True)
+        missing = [sentence for sentence, label in pairs if label.checksum not in reply.answers]
+        self.progress = replace(self.progress, answered=self.progress.answered + len(part.sentences) - len(missing))
+        self._last_note = ""
         self._report(self.progress)
-        if missing and completion.is_cut_off:
+        if missing and completion.is_cut_off and not self._is_capped:
             self._most_words = count_words(part.sentences) - count_words(missing)
         if missing:
             self._parts.append(replace(part, sentences=missing))
+        self._fruitless = 0
+        self._is_capped = False
+
+    def _request_for(self, part: _Part) -> Request:
+        most_examples = min(part.most_examples, self._most_examples)
+        planned = self._planned.get(tuple(map(id, part.sentences)))
+        if planned and len(planned.examples) <= most_examples:
+            return planned
+        return self._briefing.request(part.sentences, most_examples)
+
+    def _reply_in(self, completion: Completion, request: Request) -> Reply:
+        # The last line of an answer that was cut off may end in half a relation.
+        text = completion.text.rpartition("\n")[0] if completion.is_cut_off else completion.text
+        reply = read_reply(text, request.sentences, self._relations)
+        # The request is at hand here, so a label whose end was copied badly does not change what is recorded.
+        for label in request.labels:
+            if label.checksum in reply.answers:
+                reply.answers[label.checksum] = reply.answers[label.checksum]._replace(label=label)
+        return reply
 
     def _patiently(self, connection: Connection, request: Request) -> Completion:
         """Send a request, and send it again after a pause for as long as a fault may pass."""
-        grammar = _grammar(request, self._briefing) if self._is_constrained else None
-        for pause in PAUSES:
+        grammar = _grammar(request, self._relations) if self._is_constrained else None
+        max_tokens = 2 * request.answer_tokens + _CHATTER_TOKENS if self._is_capped else None
+        send = partial(connection.complete, request.text, grammar, max_tokens)
+        for earlier_tries, pause in enumerate(PAUSES):
             try:
-                return self._stoppably(lambda: connection.complete(request.text, grammar))
+                return self._stoppably(send)
             except BusyError as error:
                 seconds = pause if error.seconds is None else error.seconds
                 if seconds > _LONGEST_PAUSE:
                     raise InputError(f"{error} Ask again in {seconds / 60:.0f} minutes.") from None
                 # A server that was never there is not worth a minute's wait.
-                if error.is_unreachable and not self.progress.tokens and pause != PAUSES[0]:
+                if error.is_unreachable and earlier_tries and not self.progress.tokens:
                     raise
                 self._note(f"{error} Trying again in {seconds:.0f} s.")
                 self._stopping.wait(seconds)
-        return self._stoppably(lambda: connection.complete(request.text, grammar))
+        return self._stoppably(send)
 
     def _stoppably(self, send: Callable[[], Completion]) -> Completion:
         """Send in another thread, so that neither `stop` nor Ctrl-C has to wait for a slow model."""
@@ -193,18 +210,15 @@ class Asking:
             part = replace(part, most_examples=len(request.examples) // 2)
             if not (is_single and words > _LONG_SENTENCE):
                 self._most_examples = part.most_examples
-            self._note(
-                f"The model has too little room. Asking again, with {part.most_examples} of the confirmed trees."
-            )
         elif not is_single:
             self._most_words = words // 2
-            self._note("The model has too little room. Asking again, about fewer sentences at a time.")
         elif words > _LONG_SENTENCE or self.progress.answered:
             self._give_up(f"A sentence of {words:,} words does not fit, and is left out.")
             return
         else:
-            raise InputError(f"{cause} Give the model a context of 8,000 tokens or more.")
+            raise InputError(f"{cause} {_MORE_ROOM}")
         self._parts.appendleft(part)
+        self._note(f"The model has too little room, so it is shown fewer sentences and examples. {_MORE_ROOM}")
 
     def _try_otherwise(self, part: _Part, request: Request, completion: Completion, said: str) -> None:
         """Decide what to do after a reply that held no answer at all."""
@@ -217,10 +231,13 @@ class Asking:
         self._fruitless += 1
         if self._fruitless == _MOST_FRUITLESS:
             ending = f" It last said: {said}" if said else ""
-            remedy = "Try a larger model, or give this one a larger context."
+            remedy = "Try another model, or give this one a larger context."
             raise InputError(f"{cause}, {_MOST_FRUITLESS} times in a row. {remedy}{ending}")
-        # A model that ran out of room while it was thinking has said nothing at all.
-        if completion.text.strip() and not (completion.is_refusal or self._is_constrained):
+        if completion.is_cut_off and self._is_capped and not said:
+            # The model was still thinking, and may take as long as it needs.
+            self._is_capped = False
+            self._parts.appendleft(part)
+        elif said and not (completion.is_refusal or self._is_constrained):
             self._is_constrained = True
             self._parts.appendleft(part)
             self._note(f"{cause}. Asking again, and holding it to the format where the server can.")
@@ -240,7 +257,9 @@ class Asking:
         self._note(note)
 
     def _note(self, note: str) -> None:
-        self._report(replace(self.progress, note=note))
+        if note != self._last_note:
+            self._report(replace(self.progress, note=note))
+        self._last_note = note
 
 
 def _halves(part: _Part) -> tuple[_Part, _Part]:
@@ -248,13 +267,13 @@ def _halves(part: _Part) -> tuple[_Part, _Part]:
     return replace(part, sentences=part.sentences[:middle]), replace(part, sentences=part.sentences[middle:])
 
 
-def _grammar(request: Request, briefing: Briefing) -> str:
+def _grammar(request: Request, used: Iterable[str]) -> str:
     """Return a grammar, in llama.cpp's notation, that allows only a whole answer to this request."""
     lines = []
     for label, sentence in zip(request.labels, request.sentences, strict=True):
         items = " ".join(f'" {word.id}=" heads{len(sentence.words)} ":" relation' for word in sentence.words)
         lines.append(f'"{label}" {items} "\\n"')
-    relations = sorted(RELATIONS | {name for name in briefing.examples.relations if name.replace(":", "").isalpha()})
+    relations = sorted(RELATIONS | {name for name in used if name.replace(":", "").isalpha()})
     rules = [f"root ::= {' '.join(lines)}", "relation ::= " + " | ".join(f'"{name}"' for name in relations)]
     for size in sorted({len(sentence.words) for sentence in request.sentences}):
         rules.append(f"heads{size} ::= " + " | ".join(f'"{head}"' for head in range(size + 1)))

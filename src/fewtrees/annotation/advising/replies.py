@@ -37,6 +37,8 @@ _BARE_ITEM = re.compile(rf"{_NUMBER}: ?{_RELATION}")
 _ROW = re.compile(r"[-•|> ]{0,8}([0-9]{1,4})([-.][0-9]{1,4})?[.):]?[ |,;](.*)")
 _HEAD_FIRST = re.compile(rf"{_NUMBER}[ |,;:(/]{{1,5}}{_RELATION}")
 _RELATION_FIRST = re.compile(rf"(?<![\w:]){_RELATION}[ |,;:(/→>-]{{1,5}}{_NUMBER}")
+# What follows a label that was copied badly is about another sentence.
+_DAMAGED_LABEL = re.compile(r"\bS(?=[a-z]{0,10}[0-9])[0-9a-z]{6,20}\b")
 _QUOTED = re.compile(r'["“][^"“”]*["”]')
 _TRANSLATION_LINE = re.compile(rf"(?m)^[^\w\n]{{0,8}}{TRANSLATION}.*$")
 # Bold, code, escapes, and what stands for a byte of an older encoding or for half a UTF-16 letter.
@@ -83,15 +85,15 @@ def read_reply(text: str, sentences: Iterable[Sentence], relations: Collection[s
     for found, following in pairwise([*LABEL.finditer(text), None]):
         assert found
         label = Label.matched(found)
-        items = list(_items(text[found.end() : following.start() if following else None], known))
+        passage = text[found.end() : following.start() if following else None]
+        items = _first_analysis(_items(_DAMAGED_LABEL.split(passage)[0], known))
         if not items:
             continue
         if label.checksum not in by_checksum:
             reply.foreign.add(label.checksum)
             continue
         advice = _fitted(items, by_checksum[label.checksum], known)
-        last = items[-1].relation
-        is_cut = following is None and text.rstrip().endswith(last) and not _known(last, known)
+        is_cut = following is None and _is_cut(text, items[-1], by_checksum[label.checksum], known)
         earlier = reply.answers.get(label.checksum)
         if advice is None or is_cut:
             reply.unfit.add(label.checksum)
@@ -162,6 +164,18 @@ def _items(passage: str, known: Collection[str]) -> Iterator[_Item]:
             return
 
 
+def _first_analysis(items: Iterable[_Item]) -> list[_Item]:
+    """Return the items up to the first that is about a word again, where a remark or another sentence begins."""
+    kept = []
+    words = set()
+    for item in items:
+        if item.word is not None and item.word in words:
+            break
+        words.add(item.word)
+        kept.append(item)
+    return kept
+
+
 def _line_items(line: str) -> list[_Item]:
     """Return the arcs of a line that lists them, as 1=2:nsubj 2=0:root or as 2:nsubj 0:root."""
     numbered = [_Item(int(word), int(head), relation) for word, head, relation in _NUMBERED_ITEM.findall(line)]
@@ -189,6 +203,14 @@ def _known(relation: str, known: Collection[str]) -> str | None:
     if relation in known:
         return relation
     return relation.lower() if universal(relation.lower()) in known else None
+
+
+def _is_cut(text: str, last: _Item, sentence: Sentence, known: Collection[str]) -> bool:
+    """Tell whether the text ends in this item, and so before the sentence's last word or inside a relation."""
+    if not text.rstrip().endswith(last.relation):
+        return False
+    is_half = last.relation not in known and any(relation.startswith(last.relation) for relation in known)
+    return is_half or last.word not in (None, len(sentence.words))
 
 
 def _fitted(items: list[_Item], sentence: Sentence, known: Collection[str]) -> list[Advice | None] | None:

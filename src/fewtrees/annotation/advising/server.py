@@ -150,11 +150,11 @@ class Connection:
     def close(self) -> None:
         self._client.close()
 
-    def complete(self, text: str, grammar: str | None = None) -> Completion:
+    def complete(self, text: str, grammar: str | None = None, max_tokens: int | None = None) -> Completion:
         """Return the model's answer. A `grammar` in llama.cpp's notation holds it to a shape, where a server can."""
         import openai
 
-        wanted = {"temperature": 0.2, "grammar": grammar}
+        wanted = {"temperature": 0.2, "grammar": grammar, "max_tokens": max_tokens}
         optional = {name: value for name, value in wanted.items() if value and name not in self._refused}
         try:
             response = self._client.chat.completions.create(
@@ -165,7 +165,7 @@ class Connection:
             refused = {name for name in optional if name in said.lower()} if error.status_code in (400, 422) else None
             if refused:
                 self._refused |= refused
-                return self.complete(text, grammar)
+                return self.complete(text, grammar, max_tokens)
             if _FILTERED.search(said):
                 return Completion(self._said(error.body), is_refusal=True, tokens=0)
             raise self._explained(error) from None
