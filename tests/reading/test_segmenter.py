@@ -179,9 +179,9 @@ def test_an_abbreviation_of_the_treebank_is_known_with_a_prefix():
     assert shown(known, "Tá an tUas. Ó Sé anseo. Seo Tom.") == "Tá an tUas. Ó Sé anseo . / Seo Tom ."
 
 
-def test_the_rules_need_neither_torch_nor_numba():
+def test_the_rules_need_neither_torch_nor_numpy():
     modules = "fewtrees.reading.tokenizer.rule_segmenter, fewtrees.reading.tokenizer.text_reader"
-    code = f"import sys, {modules}; sys.exit(bool({{'torch', 'numba'}} & set(sys.modules)))"
+    code = f"import sys, {modules}; sys.exit(bool({{'torch', 'numpy'}} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

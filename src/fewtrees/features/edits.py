@@ -3,7 +3,6 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import takewhile
 from operator import eq
@@ -65,8 +64,7 @@ class RuleEvidence:
         self._cuts: dict[str, set[tuple[str, str]]] = defaultdict(set)
         for written_form, written_lemma in forms_and_lemmas:
             form, lemma = lower(written_form), lower(written_lemma)
-            # The search is slow, and most lemmas need none.
-            in_form, in_lemma, size = (0, 0, len(lemma)) if form.startswith(lemma) else common_stem(form, lemma)
+            in_form, in_lemma, size = common_stem(form, lemma)
             edit = f"{in_form}\t{lemma[:in_lemma]}\t{len(form) - in_form - size}\t{lemma[in_lemma + size :]}"
             self._cuts[edit].add((form[:in_form], form[in_form + size :]))
 
@@ -96,8 +94,14 @@ def lemma_rule_parts(rule: str) -> list[str]:
 def common_stem(first: str, second: str) -> tuple[int, int, int]:
     """Return where the longest shared substring starts in each string, and its length.
 
-    For very long strings, only their shared beginning is looked at.
+    Of several, it is the earliest. For very long strings, only their shared beginning is looked at.
+    difflib gives the same, more slowly.
     """
     if max(len(first), len(second)) > _LONGEST_WORD:
         return 0, 0, len(list(takewhile(bool, map(eq, first, second))))
-    return SequenceMatcher(None, first, second, autojunk=False).find_longest_match()
+    best_start = size = 0
+    for start in range(len(first)):
+        while start + size < len(first) and first[start : start + size + 1] in second:
+            best_start = start
+            size += 1
+    return best_start, second.index(first[best_start : best_start + size]), size

@@ -162,7 +162,7 @@ class Graph:
     @cached_property
     def faulty_nodes(self) -> list[int]:
         """The words that break one of UD's rules. The anchor stands for a fault of the whole sentence."""
-        # It loads numba, which takes longer than a search.
+        # It loads numpy, which takes longer than a search.
         from fewtrees.ud.validation import check_sentence
 
         return sorted({finding.word or ANCHOR for finding in check_sentence(self.sentence)})

@@ -108,7 +108,7 @@ def _warn_of_new_faults(before: Sequence[Sentence], after: Sequence[Sentence]) -
 
 
 def _broken_rules(sentence: Sentence) -> set[str]:
-    # It loads numba, which `search` would otherwise wait for, since the two commands share their reports.
+    # It loads numpy, which `search` would otherwise wait for, since the two commands share their reports.
     from fewtrees.ud.validation import check_sentence
 
     confirmed = copied(sentence)

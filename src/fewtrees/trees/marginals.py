@@ -41,7 +41,7 @@ def constrain(scores: Floats, heads: Ints) -> Floats:
     return np.where((known < 0) | (known == np.arange(scores.shape[-1])), scores, -np.inf)
 
 
-def draw_tree(scores: Floats, root_shares: Floats, random: np.random.Generator) -> Ints:
+def draw_tree(scores: Floats, root_shares: Floats, random: "np.random.Generator") -> Ints:
     """Draw the [n] heads of a tree. `root_shares` has each word's marginal probability of being the root.
 
     The root is drawn first. Each other word then draws its head, given those before it, in proportion to the arc's
@@ -71,7 +71,7 @@ def draw_tree(scores: Floats, root_shares: Floats, random: np.random.Generator) 
     return heads
 
 
-def draw_rows(weights: Floats, random: np.random.Generator) -> Ints:
+def draw_rows(weights: Floats, random: "np.random.Generator") -> Ints:
     """Draw one column for each row, in proportion to the row's weights."""
     totals = weights.cumsum(1)
     columns: Ints = (totals > totals[:, -1:] * random.random((len(weights), 1))).argmax(1)

@@ -51,7 +51,7 @@ class TreePosterior:
         """Return the probability of a labelled tree under the whole mixture."""
         return float(np.exp(self._log_probability(tree)))
 
-    def sample(self, random: np.random.Generator) -> LabelledTree:
+    def sample(self, random: "np.random.Generator") -> LabelledTree:
         """Draw a component, then a tree from it, and then its relations."""
         component = random.integers(len(self._tables))
         heads = draw_tree(self._tables[component], self._root_shares[component], random)
