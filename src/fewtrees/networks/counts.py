@@ -38,10 +38,16 @@ class _Backoff(nn.Module):
 
     def forward(self, table: Tensor) -> Tensor:
         """Map [W, keys, cells] bytes to [W, size]."""
+        if not self.training:
+            return self._mixed(table)
         # Training mixes words that have no examples among the others, and those need no work.
         counted = table[:, -1, -SUPPORT_CELLS:].any(1).nonzero()[:, 0]
-        shares = table.index_select(0, counted).float()
+        states = self._mixed(table.index_select(0, counted))
+        return states.new_zeros(len(table), states.shape[1]).index_copy(0, counted, states)
+
+    def _mixed(self, table: Tensor) -> Tensor:
+        shares = table.float()
         support = self.support(shares[..., -SUPPORT_CELLS:].flatten(1) / 255).tanh()
-        weights = self.weights(support).view(counted.shape[0], _MIXTURES, len(KEYS)) / 255
-        states = self.projection(torch.cat([(weights @ shares).flatten(1), support], 1))
-        return shares.new_zeros(table.shape[0], self.projection.out_features).index_copy(0, counted, states)
+        weights = self.weights(support).view(table.shape[0], _MIXTURES, len(KEYS)) / 255
+        states: Tensor = self.projection(torch.cat([(weights @ shares).flatten(1), support], 1))
+        return states

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch
-from fewtrees.features.encoder.products import Linear
+from fewtrees.features.encoder.products import Linear, product
 from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.initialisation import start_as_in_dynet
@@ -182,10 +182,15 @@ class ForwardPass:
         if not isinstance(layer, BiLSTM):
             return cast(Tensor, layer(self.states(spec.reads), lengths))
         states = self.states(spec.reads)
-        for added, project in cast(nn.ModuleDict, self.network.added[name]).items():
-            # Skipping a blank input also spares its weights an update. A traced graph must serve every batch.
-            if torch.jit.is_tracing() or not self._inputs[added].is_blank(self.batch):
-                states = states + project(self.states((added,)))
+        # Skipping a blank input also spares its weights an update. A traced graph must serve every batch.
+        projections = {
+            added: cast(Linear, projection).weight
+            for added, projection in cast(nn.ModuleDict, self.network.added[name]).items()
+            if torch.jit.is_tracing() or not self._inputs[added].is_blank(self.batch)
+        }
+        if projections:
+            # One wide product is quicker than a sum of narrow ones.
+            states = states + product(self.states(tuple(projections)), torch.cat(list(projections.values()), 1))
         return cast(Tensor, layer(states, lengths))
 
     def _tag_shares(self) -> Tensor:

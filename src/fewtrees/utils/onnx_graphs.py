@@ -56,6 +56,9 @@ _SCHEMA: dict[str, dict[str, tuple[int, str | list[str]]]] = {
         "type": (20, "int32"),
     },
     "Tensor": {"dims": (1, ["int64"]), "data_type": (2, "int32"), "name": (8, "string"), "raw_data": (9, "bytes")},
+    # The further fields of a tensor whose numbers lie elsewhere. No message above has them, so no stored graph can.
+    "Elsewhere": {"external_data": (13, ["Entry"]), "data_location": (14, "int32")},
+    "Entry": {"key": (1, "string"), "value": (2, "string")},
     "Value": {"name": (1, "string"), "type": (2, "Type")},
     "Type": {"tensor_type": (1, "TensorType")},
     "TensorType": {"elem_type": (1, "int32"), "shape": (2, "Shape")},
@@ -71,8 +74,8 @@ class DamagedGraphError(ValueError):
     """A stored graph cannot be used."""
 
 
-def _model_class() -> Any:
-    """Return the class of the schema's outermost message."""
+def _message_classes() -> dict[str, Any]:
+    """Return the schema's classes, keyed by their full names."""
     file = descriptor_pb2.FileDescriptorProto(name="fewtrees.proto", package="fewtrees")
     for message_name, fields in _SCHEMA.items():
         declared = file.message_type.add(name=message_name)
@@ -85,10 +88,13 @@ def _model_class() -> Any:
                 field.type_name = f".fewtrees.{item}"
             else:
                 field.type = getattr(field, f"TYPE_{item.upper()}")
-    return message_factory.GetMessages([file])["fewtrees.Model"]
+    return dict(message_factory.GetMessages([file]))
 
 
-_Model = _model_class()
+_CLASSES = _message_classes()
+_Model = _CLASSES["fewtrees.Model"]
+# It marks a weight that the session is handed as an array, which spares several copies. No file is looked for.
+_HANDED_OVER = _CLASSES["fewtrees.Elsewhere"](external_data=[{"key": "location", "value": "-"}], data_location=1)
 
 
 def plain_graph(exported: bytes) -> Graph:
@@ -145,10 +151,18 @@ class Session:
     def __init__(self, graph: Graph, outputs: Sequence[str], weights: Arrays):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        # Each session's arena would keep all that its largest batch needed, and saves no time.
+        options.enable_cpu_mem_arena = False
+        options.enable_mem_pattern = False
+        # Higher levels take longer to start, and run these networks no faster.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.log_severity_level = _FATAL_ONLY
         self._outputs = list(outputs)
         with _faults_explained():
-            part = _part(graph, outputs, weights)
+            part = _part(graph, outputs)
+            # The session may point into these arrays, so they must live as long as it does.
+            self._weights = _as_constants(part, weights)
+            options.add_external_initializers(list(self._weights), list(self._weights.values()))
             self._session = onnxruntime.InferenceSession(part.SerializeToString(), options, ["CPUExecutionProvider"])
             self._types = {value.name: declared_type(value) for value in part.graph.input}
 
@@ -159,8 +173,8 @@ class Session:
             return dict(zip(self._outputs, self._session.run(self._outputs, needed), strict=True))
 
 
-def _part(whole: Graph, outputs: Sequence[str], weights: Arrays) -> Graph:
-    """Return a graph of just the nodes that these outputs need, with the weights in it."""
+def _part(whole: Graph, outputs: Sequence[str]) -> Graph:
+    """Return a graph of just the nodes that these outputs need."""
     needed = set(outputs)
     nodes = []
     for node in reversed(whole.graph.node):
@@ -172,14 +186,24 @@ def _part(whole: Graph, outputs: Sequence[str], weights: Arrays) -> Graph:
     graph.name = whole.graph.name
     graph.node.extend(reversed(nodes))
     graph.output.extend(value for value in whole.graph.output if value.name in outputs)
-    for value in whole.graph.input:
-        if value.name in needed and value.name in weights:
-            array = np.asarray(weights[value.name], declared_type(value))
-            kind = value.type.tensor_type.elem_type
-            graph.initializer.add(name=value.name, dims=array.shape, data_type=kind, raw_data=array.tobytes())
-        elif value.name in needed:
-            graph.input.append(value)
+    graph.input.extend(value for value in whole.graph.input if value.name in needed)
     return part
+
+
+def _as_constants(model: Graph, weights: Arrays) -> dict[str, Any]:
+    """Turn the graph's inputs that are weights into constants. Return their values, which a session must be handed."""
+    graph = model.graph
+    values = {}
+    for value in list(graph.input):
+        if value.name in weights:
+            array = np.ascontiguousarray(weights[value.name], declared_type(value))
+            values[value.name] = onnxruntime.OrtValue.ortvalue_from_numpy(array)
+            tensor = graph.initializer.add(
+                name=value.name, dims=array.shape, data_type=value.type.tensor_type.elem_type
+            )
+            tensor.MergeFromString(_HANDED_OVER.SerializeToString())
+            graph.input.remove(value)
+    return values
 
 
 @contextmanager

@@ -82,9 +82,7 @@ class StoredParser:
 
     def voters(self) -> list[StoredWeights]:
         """Return the sets of weights that vote by default: each chain's mean, or else every sample."""
-        if not (chains := self.tables.averaged_chains):
-            return self.samples
-        return [self.average, *(average(self.samples[chain::chains]) for chain in range(1, chains))]
+        return self._chain_means or self.samples
 
     def columns(self) -> list[str]:
         """Return the tag columns that the parser fills."""
@@ -97,7 +95,10 @@ class StoredParser:
     def build(self, weight_sets: list[StoredWeights], device: str) -> Parser:
         """Return a working parser, in which a network votes for each of these sets of weights."""
         tables = self.tables
-        networks = [self._network(weights, device) for weights in weight_sets]
+        for weights in weight_sets:
+            if (id(weights), device) not in self._built:
+                self._built[id(weights), device] = weights, self._network(weights, device)
+        networks = [self._built[id(weights), device][1] for weights in weight_sets]
         knowledge = (self.knowledge or Knowledge()) if tables.network.reads_counts() else None
         ensemble = Ensemble(
             tables.network, networks, self._vocabularies, tables.voting, self._speller, self.encoder, knowledge
@@ -111,6 +112,20 @@ class StoredParser:
         from fewtrees.networks.in_torch import TorchNetwork
 
         return TorchNetwork(self.tables.network, self._vocabularies, weights, device)
+
+    @cached_property
+    def _chain_means(self) -> list[StoredWeights]:
+        if not (chains := self.tables.averaged_chains):
+            return []
+        return [self.average, *(average(self.samples[chain::chains]) for chain in range(1, chains))]
+
+    @cached_property
+    def _built(self) -> dict[tuple[int, str], tuple[StoredWeights, Network]]:
+        """The networks made so far, since a training's calibration and scores ask for the same ones many times.
+
+        Each is kept with its weights, so that no other set can get their `id`.
+        """
+        return {}
 
     @cached_property
     def _vocabularies(self) -> Vocabularies:
