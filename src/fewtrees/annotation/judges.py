@@ -32,7 +32,7 @@ class Assignment(NamedTuple):
 
     def las_tally(self) -> Tally:
         """Return the counts of right, gold and parsed arcs in each tree, when the parser is shown its tags."""
-        return las_tally(self.trees, self.parser.parse(self.trees, SHOWN_COLUMNS))
+        return las_tally(self.trees, self.parser.without_advice().parse(self.trees, SHOWN_COLUMNS))
 
 
 def is_new_to(model: Model, tree: Sentence) -> bool:

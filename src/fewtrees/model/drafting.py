@@ -1,11 +1,12 @@
 """What parsing takes from a sentence, and how its results are written back."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from fewtrees.corpus import drafts
+from fewtrees.corpus.advice import MODEL_ARC, Advice
 from fewtrees.corpus.enhanced import joined_edges
-from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, is_bare
+from fewtrees.corpus.sentence import FIELDS, Sentence, Word, about, check_length, copied, is_bare, misc_without
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError
 from fewtrees.model.columns import Columns
@@ -61,6 +62,8 @@ class Drafter:
     untouched: Collection[str] = ()
     # Whether the model was trained on this sentence.
     is_learned: bool = False
+    # For a sentence with advice, the model's own arc for each word where that is another.
+    model_arcs: Sequence[Advice | None] = ()
 
     def draft(self, choice: ArcChoice) -> Sentence:
         """Return the sentence with these arcs, their confidences, and the marks of a draft."""
@@ -79,6 +82,9 @@ class Drafter:
         sentence.set_comment(drafts.LEARNED, "yes" if is_flattering else None)
         if self.calibrator:
             self.calibrator.mark(sentence, choice, given, ["head" in fields for fields in confirmed])
+        for word, arc in zip(words, self.model_arcs, strict=False):
+            if arc:
+                word.misc = [*misc_without(word.misc, MODEL_ARC), f"{MODEL_ARC}={arc}"]
         return sentence
 
 

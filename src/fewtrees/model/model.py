@@ -17,6 +17,7 @@ from fewtrees.errors import InputError
 from fewtrees.language.file import language_or_remembered, read_language
 from fewtrees.language.statements import Language
 from fewtrees.model import learning
+from fewtrees.model.advice.trust import Trust
 from fewtrees.model.decoding.posterior import Posterior
 from fewtrees.model.parser import Parser
 from fewtrees.model.seen import checksum
@@ -106,7 +107,7 @@ class Model:
                 remedy = "Give them to 'starter', or train on them with 'fewtrees train --from MODEL'."
                 raise InputError(f"this model was not made to read examples. {remedy}", options.folder)
             self.examples = read_examples(options.examples)
-            parser = learning.with_examples(self.parser, self.examples)
+            parser = learning.with_examples(self.parser, self.examples).with_trust(self.examples)
             # A score on the examples themselves would be no cleaner than one on a donor's sentences.
             learned = parser.donors_sentences.union(map(checksum, filter(has_arcs, self.examples)))
             self.parser = replace(parser, donors_sentences=learned)
@@ -241,7 +242,11 @@ def _build_parser(manifest: Manifest, files: ModelFiles, options: LoadOptions) -
     parser = stored.build(weight_sets, resolve_device(options.device))
     parser = replace(parser, calibrator=calibrator, usual_calibrator=calibrator, is_starter=manifest.is_starter)
     if manifest.is_starter:
-        parser = replace(parser, donors_sentences=frozenset(stored.tables.seen))
+        parser = replace(parser, trust=Trust(), donors_sentences=frozenset(stored.tables.seen))
+    else:
+        known_arcs = sum(source.words for source in manifest.trained_on if source.role == "train")
+        # Counts know the number of arcs, where the sources count sentences with nothing but tags too.
+        parser = replace(parser, trust=Trust(known_arcs=0 if parser.learns_at_once else known_arcs))
     if options.unconstrained:
         parser = parser.unconstrained()
     guests = []

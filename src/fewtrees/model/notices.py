@@ -13,7 +13,7 @@ _REMEDY = (
 )
 
 
-def advice(hints: Sequence[Hint | None], head_shares: Sequence[float], has_encoder: bool) -> str | None:
+def bare_forms_warning(hints: Sequence[Hint | None], head_shares: Sequence[float], has_encoder: bool) -> str | None:
     """Return a warning if most sentences are bare forms that the starter cannot read, and otherwise None.
 
     `hints` has each sentence's main hint, and `head_shares` the mean share of the votes for its heads.

@@ -1,11 +1,14 @@
 """The parser, which fills in the columns of a stream of sentences: it scores, decodes, and writes drafts."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from fewtrees.corpus.advice import has_advice
 from fewtrees.corpus.persons_work import is_finished
 from fewtrees.corpus.sentence import COLUMNS, Sentence, count_words, stretches
 from fewtrees.corpus.source_base import BASE
@@ -17,6 +20,8 @@ from fewtrees.features.numbering import group_by_length
 from fewtrees.features.vocabulary import TagColumn
 from fewtrees.language.applying import Guess, features_over, with_guesses_in_gaps
 from fewtrees.language.statements import Language
+from fewtrees.model.advice.trust import Trust
+from fewtrees.model.advice.weighing import Advised, Weighed, compared
 from fewtrees.model.columns import Columns, spans_of
 from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.decoding.habits import with_habits
@@ -26,7 +31,7 @@ from fewtrees.model.decoding.tagging import TagDecoder, Tagging
 from fewtrees.model.decoding.trees import ArcChoice, TreeDecoder
 from fewtrees.model.drafting import Drafter, given_part
 from fewtrees.model.ensemble import Ensemble
-from fewtrees.model.notices import advice
+from fewtrees.model.notices import bare_forms_warning
 from fewtrees.model.prediction import Passes, predict_tags
 from fewtrees.model.seen import learned_among
 from fewtrees.model.steering import Steering
@@ -38,11 +43,19 @@ STRETCH_WORDS = 20_000
 _BATCH_WORDS = 1000
 
 
+class _Analysis(NamedTuple):
+    """One sentence's tags and arcs, and what its advice did to the votes if it has any."""
+
+    columns: Columns
+    choice: ArcChoice
+    weighed: Weighed | None
+
+
 @dataclass(frozen=True)
 class Parser:
     """`guests` are other models' networks, which vote on the arcs. With no `calibrator`, drafts get no confidences.
 
-    The last three fields are for learning with no training, which `learning.py` does.
+    With no `trust`, advice is ignored. The last three fields are for learning with no training (`learning.py`).
     """
 
     ensemble: Ensemble
@@ -50,6 +63,7 @@ class Parser:
     decoder: TreeDecoder
     calibrator: Calibrator | None = None
     guests: Sequence[Ensemble] = ()
+    trust: Trust | None = None
     is_starter: bool = False
     # The checksums of the sentences that a starter learned from.
     donors_sentences: frozenset[int] = frozenset()
@@ -98,24 +112,30 @@ class Parser:
     ) -> Iterator[Posterior]:
         """Return each sentence's whole distribution over trees. The arguments are those of `parse`."""
         calibrator = self.calibrator if confidence else None
-        is_advised = False
+        has_warned = False
         for stretch in stretches(sentences, STRETCH_WORDS):
             learned = learned_among(stretch, self.donors_sentences) if self.donors_sentences else set()
             given = [given_part(sentence, keep) for sentence in stretch]
-            analyses = {index: (columns, choice) for index, columns, choice in self._analyse(given)}
+            # Arcs that are not kept may be those that a score is to be taken on, so they teach nothing.
+            confirmed = stretch if "checked" in keep or "arc" in keep else []
+            analyses = dict(self._analyse(given, self._trust_among(given, confirmed)))
             needs_hints = self.is_starter or (calibrator and calibrator.by_hint)
             hints = list(map(self.main_hint, given)) if needs_hints else [None] * len(given)
-            if self.is_starter and not is_advised and not self.habits.relations:
-                shares = [float(analyses[index][1].head_shares.mean()) for index in range(len(given))]
-                if message := advice(hints, shares, self.ensemble.encoder is not None):
-                    is_advised = True
+            if self.is_starter and not (has_warned or self.habits.relations or any(map(has_advice, given))):
+                shares = [float(analyses[index].choice.head_shares.mean()) for index in range(len(given))]
+                if message := bare_forms_warning(hints, shares, self.ensemble.encoder is not None):
+                    has_warned = True
                     warn(message, stretch[0].source)
             for index, (original, hint) in enumerate(zip(stretch, hints, strict=True)):
-                columns, choice = analyses.pop(index)
+                columns, choice, weighed = analyses.pop(index)
                 curves = calibrator.by_hint.get(hint, calibrator) if calibrator and hint else calibrator
+                if curves and weighed:
+                    curves = weighed.curves(curves)
                 # Filling a gap in a finished tree, such as its lemmas, would make it a draft again.
                 left_alone = COLUMNS if "checked" in keep and is_finished(original) else untouched
-                yield Posterior(Drafter(original, columns, curves, left_alone, index in learned), choice, self.decoder)
+                model_arcs = weighed.model_arcs if weighed else ()
+                drafter = Drafter(original, columns, curves, left_alone, index in learned, model_arcs)
+                yield Posterior(drafter, choice, self.decoder)
 
     def main_hint(self, given: Sentence) -> Hint | None:
         """Return the most telling kind of hint that the sentence comes with, or None if it is bare."""
@@ -124,13 +144,13 @@ class Parser:
         return main_hint(list(map(self.ensemble.vocabularies.word_list.hints, words)))
 
     def decide(self, sentences: list[Sentence]) -> Iterator[tuple[int, ArcChoice]]:
-        """Return each sentence's index and arcs, the shortest first. Whatever values they have are kept."""
-        return ((index, choice) for index, _, choice in self._analyse(sentences))
+        """Return each sentence's index and arcs, the shortest first. Their values are kept, and advice is ignored."""
+        return ((index, analysis.choice) for index, analysis in self._analyse(sentences))
 
     def trees(self, sentences: list[Sentence]) -> list[Sentence]:
         """Return the sentences' words with their tags and arcs filled in, and no marks of a draft, in any order."""
-        analyses = self._analyse(sentences)
-        return [Sentence(columns.words(choice.heads.tolist(), choice.relations)) for _, columns, choice in analyses]
+        analyses = [analysis for _, analysis in self._analyse(sentences)]
+        return [Sentence(columns.words(choice.heads.tolist(), choice.relations)) for columns, choice, _ in analyses]
 
     def tag(self, sentences: list[Sentence]) -> list[str]:
         """Return the likeliest UPOS of each word of these sentences in turn, without decoding any tree."""
@@ -146,6 +166,21 @@ class Parser:
     def unconstrained(self) -> "Parser":
         """Return a parser whose trees may break UD's rules."""
         return replace(self, decoder=replace(self.decoder, constraints=None))
+
+    def without_advice(self) -> "Parser":
+        """Return a parser that ignores advice, for scores and verdicts that are to be the model's own."""
+        return replace(self, trust=None)
+
+    def with_trust(self, confirmed: Iterable[Sentence], drafts: Iterable[Sentence] = ()) -> "Parser":
+        """Return a parser that judges advisers by these confirmed arcs and drafts, in place of any earlier ones.
+
+        An adviser that is found in neither is judged by the sentences that it is parsed with.
+        """
+        if not self.trust:
+            return self
+        trust = replace(self.trust, judged=Counter(), right=Counter(), agreements={}).taught_by(confirmed)
+        given = [given_part(draft, ["checked"]) for draft in drafts if has_advice(draft)]
+        return replace(self, trust=compared(trust, given, self._votes_on, self.decoder.labeller))
 
     def joined_by(self, guests: Sequence[Ensemble]) -> "Parser":
         """Return a parser in which other models vote on the arcs, each with as much weight as this one."""
@@ -165,14 +200,25 @@ class Parser:
     def _tag_decoder(self) -> TagDecoder:
         return TagDecoder(self.ensemble.vocabularies.items, self.decoder.constraints)
 
-    def _analyse(self, sentences: list[Sentence]) -> Iterator[tuple[int, Columns, ArcChoice]]:
+    def _trust_among(self, given: list[Sentence], confirmed: list[Sentence]) -> Trust | None:
+        """Return the trust in the advice on these sentences, or None if there is none to read."""
+        if not (self.trust and (advised := list(filter(has_advice, given)))):
+            return None
+        counted = self.ensemble.knowledge.examples.arcs() if self.ensemble.knowledge else 0
+        trust = replace(self.trust, known_arcs=max(self.trust.known_arcs, counted)).taught_by(confirmed)
+        return compared(trust, advised, self._votes_on, self.decoder.labeller)
+
+    def _votes_on(self, sentences: list[Sentence]) -> Iterator[tuple[int, Votes]]:
+        return ((index, choice.votes) for index, choice in self.decide(sentences))
+
+    def _analyse(self, sentences: list[Sentence], trust: Trust | None = None) -> Iterator[tuple[int, _Analysis]]:
         for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
             batch = [sentences[index] for index in indices]
             with one_blas_thread():
-                columns, choices = self._analyse_batch(batch)
-            yield from zip(indices, map(columns.__getitem__, spans_of(batch)), choices, strict=True)
+                analyses = self._analyse_batch(batch, trust)
+            yield from zip(indices, analyses, strict=True)
 
-    def _analyse_batch(self, sentences: list[Sentence]) -> tuple[Columns, list[ArcChoice]]:
+    def _analyse_batch(self, sentences: list[Sentence], trust: Trust | None) -> list[_Analysis]:
         # The networks read the guesses from glosses as hints, and the columns take only the given values for given.
         hinted = list(map(self._with_guesses, sentences))
         passes = self.ensemble.read(hinted)
@@ -189,6 +235,11 @@ class Parser:
         fill("upos", "xpos", "feats")
         votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
         votes = self._with_habits(votes, sentences, tagging.columns)
+        weighed = [
+            Advised(sentence, ballot, self.decoder.labeller).weighed(trust) if trust and has_advice(sentence) else None
+            for sentence, ballot in zip(sentences, votes, strict=True)
+        ]
+        votes = [advised.votes if advised else ballot for advised, ballot in zip(weighed, votes, strict=True)]
         choices = self._steered_choices(votes, sentences, tagging)
         # These depend on UPOS, which the rules may have changed.
         fill("feats")
@@ -198,7 +249,7 @@ class Parser:
             self._fill_lemmas(tagging.columns, passes, from_glosses["lemma"])
         else:
             tags["lemma"] = from_glosses["lemma"]
-        return tagging.columns, choices
+        return list(map(_Analysis, [tagging.columns[span] for span in spans_of(sentences)], choices, weighed))
 
     @cached_property
     def _filled_columns(self) -> list[TagColumn]:

@@ -38,7 +38,7 @@ def cross_validated_scores(trainer: Trainer, treebanks: Sequence[StrPath], folds
             cause = "the model that training starts from has learned these trees, so no score on them would be clean"
             raise InputError(f"{cause}. Pass --from none.")
         needs_tags = "upos" not in model.manifest.columns and model.parser.ensemble.spec.reads_tags()
-        pairs.append((gold, list(model.parser.parse(gold, ["upos"] if needs_tags else []))))
+        pairs.append((gold, list(model.parser.without_advice().parse(gold, ["upos"] if needs_tags else []))))
     tags = tag_metrics([sentence for gold, _ in pairs for sentence in gold], model.manifest.columns)
     return score_folds(pairs, [*tags, "UAS", "LAS"])
 

@@ -1,0 +1,202 @@
+"""Joining a sentence's advice to a model's votes, as one more vote.
+
+An advised head's new share is the chance that it is right, given the model's share for it and the adviser's accuracy.
+The other heads keep their proportions. The advised relation is treated alike, under each head.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import astuple
+
+from fewtrees.corpus.advice import Advice, advice_of, examples_shown, has_advice
+from fewtrees.corpus.sentence import Sentence
+from fewtrees.features.counts.corpus import CorpusSample
+from fewtrees.model.advice.trust import PARTS, Adviser, Agreement, Part, Trust
+from fewtrees.model.decoding.confidence import BetaCalibration, Calibrator, curve_inputs
+from fewtrees.trees.labelling import Labeller
+from fewtrees.trees.votes import Votes
+from fewtrees.ud.inventory import universal
+from fewtrees.utils.arrays import Floats
+
+# It yields the index of each sentence, with the model's own votes on it.
+VotesOn = Callable[[list[Sentence]], Iterable[tuple[int, Votes]]]
+
+_COMPARED_WORDS = 1000
+# A share below this says no more against the advice.
+_LEAST_SHARE = 1e-4
+_FLOOR = 1e-12
+# What the log-odds of an advised relation lose under any other head than the advised one.
+_OTHER_HEAD = 1.2
+# The curves for a draft whose advice is weighed in full. Its shares are nearly probabilities already.
+_ADVISED_CURVES = Calibrator(
+    BetaCalibration(1.0, 1.0, 0.0), BetaCalibration(1.0, 1.0, 0.0), BetaCalibration(0.7, 0.7, 0.0)
+)
+
+
+class _Regression(NamedTuple):
+    """A logistic regression for the chance that advice is right. docs/evidence/advice.md says how it was fitted.
+
+    A model's doubt counts for more as it knows the language better, which is `per_familiarity`.
+    """
+
+    curve: BetaCalibration
+    per_familiarity: BetaCalibration
+    accuracy_slope: float
+
+    def chance(self, shares: Floats, accuracy: float, familiarity: float, handicap: Floats | float = 0.0) -> Floats:
+        """Return the chances that advice is right, to which the model gives these shares."""
+        accuracy = min(max(accuracy, 0.01), 0.99)
+        inputs = curve_inputs(shares.clip(_LEAST_SHARE, 1 - _LEAST_SHARE))
+        log_odds = inputs @ astuple(self.curve) + familiarity * (inputs @ astuple(self.per_familiarity))
+        log_odds += self.accuracy_slope * math.log(accuracy / (1 - accuracy)) - handicap
+        chances: Floats = 1 / (1 + np.exp(-log_odds))
+        return chances
+
+
+_HEAD = _Regression(BetaCalibration(0.11, 0.47, -0.2), BetaCalibration(0.14, 0.0, 0.09), 0.7)
+_RELATION = _Regression(BetaCalibration(0.03, 0.43, -0.55), BetaCalibration(0.23, 0.0, 0.18), 0.9)
+
+
+class Weighed(NamedTuple):
+    """A sentence's votes after its advice. `model_arcs` has the model's own arc wherever that is not the advised one.
+
+    `weight` says how far the votes rest on advice, from 0 to 1.
+    """
+
+    votes: Votes
+    model_arcs: list[Advice | None]
+    weight: float
+
+    def curves(self, models_own: Calibrator) -> Calibrator:
+        """Return the confidence curves for these votes."""
+        return models_own.towards(_ADVISED_CURVES, self.weight)
+
+
+@dataclass(frozen=True)
+class Advised:
+    """A sentence with advice, and a model's votes on it. The values that its words have are given, and stay."""
+
+    sentence: Sentence
+    votes: Votes
+    labeller: Labeller
+
+    def agreement(self, part: Part) -> Agreement:
+        """Compare this part of the advice with the votes."""
+        total = Agreement()
+        for place, advice in self._open_to_advice(part):
+            if part == "head":
+                shares = self.votes.heads[place]
+                advised = np.array([advice.head])
+                chance = 1 / len(self.sentence.words)
+            else:
+                shares = self._relation_table(place)[advice.head]
+                advised = np.array(self._relation_numbers(advice))
+                chance = 1 / len(shares)
+            departs = shares.argmax() not in advised
+            backing = shares[advised].sum() - chance
+            total = total.plus(Agreement(backing, shares @ shares - chance, departs, 1 - shares.max()))
+        return total
+
+    def weighed(self, trust: Trust) -> Weighed:
+        """Return the votes with the advice among them."""
+        n = len(self.sentence.words)
+        heads = self.votes.heads.copy()
+        weight = trust.weight(self.sentence, "head")
+        for place, advice in self._open_to_advice("head"):
+            accuracy = trust.accuracy(self.sentence, "head", advice.relation)
+            chance = _HEAD.chance(heads[place, [advice.head]], accuracy, trust.familiarity)
+            # A word is never its own head.
+            others = [head for head in range(n + 1) if head != place + 1]
+            shares = _moved(heads[None, place, others], [others.index(advice.head)], chance, weight)
+            heads[place, others] = shares[0]
+
+        advised = [(place, advice) for place, advice in enumerate(advice_of(self.sentence)) if advice]
+        arcs = np.union1d(self.votes.arcs, [place * (n + 1) + advice.head for place, advice in advised]).astype(
+            np.int64
+        )
+        dependents, arc_heads = np.divmod(arcs, n + 1)
+        relations = np.concatenate([self._relation_table(place)[arc_heads[dependents == place]] for place in range(n)])
+        relation_weight = trust.weight(self.sentence, "relation")
+        for place, advice in self._open_to_advice("relation"):
+            rows = dependents == place
+            numbers = self._relation_numbers(advice)
+            accuracy = trust.accuracy(self.sentence, "relation", advice.relation)
+            handicap = np.where(arc_heads[rows] == advice.head, 0, _OTHER_HEAD)
+            chance = _RELATION.chance(relations[rows][:, numbers].sum(1), accuracy, trust.familiarity, handicap)
+            relations[rows] = _moved(relations[rows], numbers, chance, relation_weight)
+        votes = Votes(heads, arcs, relations * heads.flat[arcs].clip(_FLOOR)[:, None])
+        return Weighed(votes, self._model_arcs(), weight * len(advised) / n)
+
+    def _open_to_advice(self, part: Part) -> list[tuple[int, Advice]]:
+        """Return the place and the advice of each word that has advice on this part, and no given value for it."""
+        words = self.sentence.words
+        advised = [(place, advice) for place, advice in enumerate(advice_of(self.sentence)) if advice]
+        if part == "head":
+            return [(place, advice) for place, advice in advised if words[place].head is None and len(words) > 1]
+        return [(p, advice) for p, advice in advised if not words[p].deprel and self._relation_numbers(advice)]
+
+    def _relation_table(self, place: int) -> Floats:
+        """Return a word's [n + 1, R] distributions over the relations that an arc between two words can have."""
+        table = self.votes.relation_table(place) + _FLOOR
+        if len(self.labeller.relations) > 1:
+            self.labeller.without_root(table)
+        table /= table.sum(1, keepdims=True)
+        return table
+
+    def _relation_numbers(self, advice: Advice) -> list[int]:
+        """Return the numbers of the model's relations that the advised one stands for.
+
+        Those are all its subtypes, if the adviser saw no examples of them or named one that the model lacks.
+        """
+        relations = self.labeller.relations
+        if not (advice.head and advice.relation) or advice.relation == self.labeller.root:
+            return []
+        if advice.relation in relations and (":" in advice.relation or examples_shown(self.sentence)):
+            return [relations.index(advice.relation)]
+        return [number for number, name in enumerate(relations) if universal(name) == universal(advice.relation)]
+
+    def _model_arcs(self) -> list[Advice | None]:
+        heads = self.votes.arc_gains().argmax(1)
+        relations = self.labeller.label(self.votes, heads, [word.deprel for word in self.sentence.words])[0]
+        rows = zip(self.sentence.words, advice_of(self.sentence), heads.tolist(), relations, strict=True)
+        arcs: list[Advice | None] = []
+        for word, advice, head, relation in rows:
+            names = [self.labeller.relations[number] for number in self._relation_numbers(advice)] if advice else []
+            differs = advice and (head != advice.head or (names and relation not in names))
+            arcs.append(Advice(head, relation) if differs and None in (word.head, word.deprel) else None)
+        return arcs
+
+
+def compared(trust: Trust, drafts: Sequence[Sentence], votes_on: VotesOn, labeller: Labeller) -> Trust:
+    """Return the trust after holding a sample of each new adviser's advice on these drafts against the model."""
+    by_adviser = defaultdict(list)
+    for draft in drafts:
+        if has_advice(draft) and any(word.head is None for word in draft.words):
+            by_adviser[Adviser.of(draft)].append(draft)
+    agreements = dict(trust.agreements)
+    for adviser, sentences in by_adviser.items():
+        if (adviser, "head") not in agreements:
+            sample = CorpusSample(sentences, _COMPARED_WORDS).sentences()
+            advised = [Advised(sample[index], votes, labeller) for index, votes in votes_on(sample)]
+            for part in PARTS:
+                agreements[adviser, part] = reduce(Agreement.plus, (each.agreement(part) for each in advised))
+    return replace(trust, agreements=agreements)
+
+
+def _moved(shares: Floats, advised: Sequence[int], chances: Floats, weight: float) -> Floats:
+    """Return [m, k] distributions in which the `advised` columns have gone this share of the way to their chances."""
+    is_advised = np.isin(np.arange(shares.shape[1]), advised)
+    if is_advised.all():
+        return shares
+    inside = np.where(is_advised, shares + _FLOOR, 0)
+    outside = np.where(is_advised | (shares == 0), 0, shares + _FLOOR)
+    trusting = chances[:, None] * inside / inside.sum(1, keepdims=True)
+    trusting += (1 - chances[:, None]) * outside / outside.sum(1, keepdims=True).clip(_FLOOR)
+    moved: Floats = (1 - weight) * shares + weight * trusting
+    return moved / moved.sum(1, keepdims=True)
