@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -38,6 +39,13 @@ class SegmenterSettings(Settings, frozen=True):
     # An encoder costs a second pass over the text, so it is used where the Unicode rules miss this share of gaps.
     encoder_from: NonNegative = 0.02
     encoder_precision: Positive = 100.0
+
+
+class _LBFGS(torch.optim.LBFGS):
+    """Torch's L-BFGS, without the import of torch's compiler, which takes longer than the fitting does."""
+
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        self.param_groups.append(self.defaults | param_group)
 
 
 def train_segmenter(
@@ -154,7 +162,7 @@ def _fit(
     precisions = torch.tensor([[settings.prior_precision], [settings.encoder_precision]])
     precision = precisions.repeat_interleave(torch.tensor(sizes), 0)
     scaled = torch.zeros(sum(sizes), prior.shape[1])
-    solver = torch.optim.LBFGS([scaled], max_iter=settings.iterations, history_size=5, line_search_fn="strong_wolfe")
+    solver = _LBFGS([scaled], max_iter=settings.iterations, history_size=5, line_search_fn="strong_wolfe")
 
     def objective() -> float:
         weights = scaled * scale
