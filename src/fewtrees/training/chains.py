@@ -6,7 +6,7 @@ A cache keeps chains at the ends of their phases, so that trainings that begin a
 import math
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import nullcontext
 from functools import partial
@@ -80,8 +80,10 @@ def run_chain(
     job = checkpoint.job()
     path = checkpoint.chain_path(number)
     chain = build_chain(read_states(job, checkpoint), number, device)
+    saved_at = -math.inf
     if path.exists():
         SavedChain(path).restore(chain)
+        saved_at = time.monotonic()
     for phases, end in enumerate(chain.plan.phase_ends, 1):
         if chain.epoch >= end:
             continue
@@ -92,20 +94,22 @@ def run_chain(
                 SavedChain(shared).restore(chain)
                 _copy(shared, path)
                 continue
-            _run_until(end, chain, path, report)
+            for epoch in _epochs_until(end, chain, report):
+                is_needed = epoch == chain.plan.phase_ends[-1] or (shared and epoch == end)
+                if is_needed or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                    save_chain(chain, path)
+                    saved_at = time.monotonic()
             if shared:
                 _copy(path, shared)
 
 
-def _run_until(end: int, chain: Chain[Any, Any], path: Path, report: Report) -> None:
-    """Train until the chain has done `end` epochs, and save it every so often and at that end."""
-    saved_at = time.monotonic() if chain.epoch else -math.inf
+def _epochs_until(end: int, chain: Chain[Any, Any], report: Report) -> Iterator[int]:
+    """Train until the chain has done `end` epochs. After each, when it can be saved, yield the number done."""
     for step in chain.run():
         if not abs(step.loss) <= _RUNAWAY_LOSS * step.items:
             raise InputError("training diverged. Lower the recipe's rates or its sampler's temperature.")
-        if step.ends_epoch and (chain.epoch == end or time.monotonic() - saved_at > _CHECKPOINT_SECONDS):
-            save_chain(chain, path)
-            saved_at = time.monotonic()
+        if step.ends_epoch:
+            yield chain.epoch
         report(step.progress)
         if chain.epoch == end:
             return
