@@ -26,7 +26,9 @@ _LONGEST_PAUSE = 300
 # The work ends after so many requests in a row that brought no answer, or that timed out.
 _MOST_FRUITLESS = 8
 _MOST_TIMEOUTS = 3
-_CHATTER_TOKENS = 200
+# A first answer may have so many tokens before it begins, and so many for each word of its first sentence.
+_CHATTER_TOKENS = 150
+_TOKENS_PER_WORD = 15
 _MORE_ROOM = "A context of 16,000 tokens would be enough."
 
 
@@ -144,7 +146,7 @@ class Asking:
         if missing and completion.is_cut_off and not self._is_capped:
             self._most_words = count_words(part.sentences) - count_words(missing)
         if missing:
-            self._parts.append(replace(part, sentences=missing))
+            self._parts.appendleft(replace(part, sentences=missing))
         self._fruitless = 0
         self._is_capped = False
 
@@ -168,8 +170,8 @@ class Asking:
     def _patiently(self, connection: Connection, request: Request) -> Completion:
         """Send a request, and send it again after a pause for as long as a fault may pass."""
         grammar = _grammar(request, self._relations) if self._is_constrained else None
-        max_tokens = 2 * request.answer_tokens + _CHATTER_TOKENS if self._is_capped else None
-        send = partial(connection.complete, request.text, grammar, max_tokens)
+        cap = _CHATTER_TOKENS + _TOKENS_PER_WORD * len(request.sentences[0].words)
+        send = partial(connection.complete, request.text, grammar, cap if self._is_capped else None)
         for earlier_tries, pause in enumerate(PAUSES):
             try:
                 return self._stoppably(send)
