@@ -8,9 +8,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import uvicorn
+from fastapi.testclient import TestClient
 from helpers import GRAPH
 
 from fewtrees.cli.review import review
+from fewtrees.review import routes
 from fewtrees.review.session import Review
 from fewtrees.utils.web import hosting
 
@@ -42,6 +44,28 @@ def serving(app):
 
 def reviewing(file, **options):
     return serving(review_app(file, **options))
+
+
+class Tab:
+    """A review, and what one tab can ask of it, without a browser."""
+
+    def __init__(self, path, model=GRAPH, **options):
+        with patch.object(routes, "review_app", wraps=routes.review_app) as made:
+            self.client = TestClient(review_app(path, model, **options), base_url="http://127.0.0.1")
+        self.review = made.call_args.args[0]
+
+    def send(self, name, **details):
+        return self.client.post("/command", json={"name": name, "tab": "A", **details}).raise_for_status().json()
+
+    def edit(self, index, **edit):
+        sentence = self.send("open", show=index)["sentence"]
+        edit = {"action": "set", "sentence": index, **edit}
+        return self.send("edit", key=sentence["summary"]["key"], stamp=sentence["stamp"], edit=edit)
+
+    def after_upkeep(self):
+        self.client.get("/training")
+        self.review.upkeep.wait()
+        return self.client.get("/training").json()
 
 
 def with_cell(path, sentence, word, column, value):

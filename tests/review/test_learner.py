@@ -7,15 +7,14 @@ from unittest.mock import patch
 
 import msgspec
 import pytest
-from fastapi.testclient import TestClient
 from helpers import GRAPH, STORED, as_text, conllu, sample, written
-from reviewing import review_app, with_cell
+from reviewing import Tab, with_cell
 
 import fewtrees
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.errors import InputError
 from fewtrees.model.storage.manifest import read_manifest
-from fewtrees.review import redrafting, retraining, routes
+from fewtrees.review import redrafting, retraining
 from fewtrees.review.retraining import Retrainer
 from fewtrees.training.data.sources import Sources
 from fewtrees.training.options import RunOptions
@@ -28,24 +27,12 @@ OWN_LABEL = "det:own"
 TREES = [f"the/DET/2/det {noun}/NOUN/3/nsubj slept/VERB/0/root" for noun in ("dog", "cat", "cow", "hen", "fox")]
 
 
-class Page:
-    """A review, and what one tab can ask of it."""
-
+class Page(Tab):
     def __init__(self, path, model=STARTER, **options):
-        with patch.object(routes, "review_app", wraps=routes.review_app) as made:
-            self.client = TestClient(review_app(path, model, **options), base_url="http://127.0.0.1")
-        self.review = made.call_args.args[0]
-
-    def send(self, name, **details):
-        return self.client.post("/command", json={"name": name, "tab": "A", **details}).raise_for_status().json()
+        super().__init__(path, model, **options)
 
     def first_relation(self, index):
         return self.send("open", show=index)["sentence"]["words"][0]["deprel"]
-
-    def edit(self, index, **edit):
-        sentence = self.send("open", show=index)["sentence"]
-        edit = {"action": "set", "sentence": index, **edit}
-        return self.send("edit", key=sentence["summary"]["key"], stamp=sentence["stamp"], edit=edit)
 
     def correct(self, index):
         return self.edit(index, head=2, values={"deprel": OWN_LABEL})
@@ -53,11 +40,6 @@ class Page:
     def found(self, query):
         self.client.get("/search", params={"query": query}).raise_for_status()
         return [s.sent_id for s in self.review.editor.file.sentences if s.words[0].deprel == OWN_LABEL]
-
-    def after_upkeep(self):
-        self.client.get("/training")
-        self.review.upkeep.wait()
-        return self.client.get("/training").json()
 
 
 def unparsed(trees):

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+from fewtrees.corpus.advice import advice_of, has_advice
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import Entry
@@ -49,6 +50,8 @@ class Card:
         self.is_queued = self.graph.is_todo
         self.preview = (sentence.comment("text") or sentence.text)[:_PREVIEW]
         self.proposal_key = proposal_key(sentence)
+        # A hash of the sentence's advice, which is empty if it has none.
+        self.advice_key = fingerprint(advice_of(sentence)) if has_advice(sentence) else ""
 
     @cached_property
     def example(self) -> Example | None:

@@ -30,7 +30,21 @@ class Command(Settings, frozen=True):
     """
 
     name: Literal[
-        "show", "open", "edit", "bulk", "undo", "redo", "recover", "leave-lost", "state", "suggest", "audit", "retrain"
+        "show",
+        "open",
+        "edit",
+        "bulk",
+        "undo",
+        "redo",
+        "recover",
+        "leave-lost",
+        "state",
+        "suggest",
+        "audit",
+        "retrain",
+        "ask",
+        "stop-asking",
+        "reply",
     ]
     tab: str
     version: str = ""
@@ -45,6 +59,10 @@ class Command(Settings, frozen=True):
     ticked: list[str] = []
     statement: language_form.Statement | None = None
     words: Count = 100
+    # The token of the requests for advice that the page shows, the host that the user agreed to, and a pasted reply.
+    plan: str = ""
+    agreed_host: str = ""
+    reply: str = ""
 
 
 class Commands:
@@ -64,6 +82,7 @@ class Commands:
         with warnings_into(messages):
             self._recovery.look()
             try:
+                self._review.consultation.save_waiting()
                 view = self._answer(command)
             finally:
                 self._recovery.settle()
@@ -80,7 +99,7 @@ class Commands:
         keys = editor.catalogue.keys
         told = self._carry_out(command)
         show = max(min(told.pop("index", self._place_of(command)), len(editor.file.entries) - 1), 0)
-        if editor.file.entries and command.name in ("open", "bulk", "recover", "state"):
+        if editor.file.entries and command.name in ("open", "bulk", "recover", "state", "reply"):
             editor.freshen(show)
         view = views.sentence_view(self._review, show, command.tab, command.width or math.inf) | told
         view["loss"] = self._recovery.loss and self._recovery.loss._asdict()
@@ -116,8 +135,9 @@ class Commands:
             case "leave-lost":
                 self._recovery.dismiss()
             case "state" if command.statement:
-                file = self._review.language_file
-                return {"notice": language_form.state(command.statement, file, editor.history, command.tab)}
+                notice = language_form.state(command.statement, self._review.language_file, editor.history, command.tab)
+                self._review.upkeep.fit_trust()
+                return {"notice": notice}
             case "suggest":
                 end = len(editor.file.entries)
                 self._review.suggest(command.words, command.tab)
@@ -126,6 +146,12 @@ class Commands:
                 return {"notice": self._review.audit()}
             case "retrain":
                 self._review.retrain()
+            case "ask":
+                self._review.consultation.start(command.plan, command.agreed_host)
+            case "stop-asking":
+                self._review.consultation.stop()
+            case "reply":
+                return {"reply": self._review.consultation.take_pasted(command.reply, command.plan)}
         return {}
 
     def _stepped(self, command: Command) -> views.Json:
@@ -133,6 +159,7 @@ class Commands:
         language_file = self._review.language_file
         step = take_step(self._editor, language_file, command.tab, command.name)
         if isinstance(step, Restatement):
+            self._review.upkeep.fit_trust()
             if command.key in self._editor.catalogue.places:
                 self._editor.freshen(self._place_of(command))
             return {"notice": f"{command.name.title()}: {language_file.path.name} is as it was."}

@@ -80,7 +80,7 @@ class Editor:
         """Return whether the sentence should be drafted again unasked.
 
         A whole draft from outside the review may come from a better model. It is only looked at again if it has that
-        model's confidences to compare with, and the model here has confirmed trees to go by.
+        model's confidences to compare with, and the model here has confirmed trees or advice to go by.
         """
         if not (self.model and card.unchecked) or len(card.sentence.words) > MAX_WORDS:
             return False
@@ -89,7 +89,8 @@ class Editor:
             return False
         if not self._is_from_outside(card):
             return True
-        return self.learner.has_trees and card.sentence.confidence is not None and not card.sentence.comment(DISPUTED)
+        knows_more = self.learner.has_trees or bool(card.advice_key)
+        return knows_more and card.sentence.confidence is not None and not card.sentence.comment(DISPUTED)
 
     def may_replace(self, card: Card, draft: Sentence, drafter: str) -> bool:
         """Return whether this new draft may take the place of a due one. A clearly surer one from outside stays."""
@@ -118,6 +119,12 @@ class Editor:
         self.file.replace_entries(drafts)
         self.history.follow_redrafts({old_entries[index].lines: entry for index, entry in drafts.items()})
         self._follow()
+
+    def replace_advice(self, advised: dict[int, Sentence]) -> None:
+        """Save sentences that differ from the file's in their advice alone, and have their drafts made again."""
+        pairs = advised.items()
+        self.replace_drafts({i: self.file.entries_for([sentence], [self.file.entries[i]])[0] for i, sentence in pairs})
+        self.make_due(advised)
 
     def edit(self, edit: Edit, tab: str) -> None:
         """Make and save an edit, which this tab can undo. Confirming a suspect arc clears it."""

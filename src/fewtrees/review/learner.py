@@ -12,6 +12,7 @@ from fewtrees.errors import InputError
 from fewtrees.features.counts.corpus import SAMPLE_WORDS
 from fewtrees.language.statements import Language
 from fewtrees.model import learning
+from fewtrees.model.advice.trust import Trust
 from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.model import Model
 from fewtrees.model.parser import Parser
@@ -109,12 +110,14 @@ class Learner:
     def drafter(self, card: Card | None = None) -> str:
         """Return a name for all that a new draft would depend on. A draft that was made under another name is stale.
 
-        A sentence's own confirmed values are no part of its name, so correcting a draft does not make it stale.
+        A sentence's own confirmed values are no part of its name, so correcting a draft does not make it stale. Its
+        advice is.
         """
+        name = self._identity + (card.advice_key if card else "")
         if not self.learns_at_once:
-            return self._identity
+            return name
         own_part = card.example.fingerprint if card and card.example else 0
-        return f"{self._identity} {self._examples_sum - own_part:x}"
+        return f"{name} {self._examples_sum - own_part:x}"
 
     def prepare_for(self, card: Card) -> None:
         """Make sure that the parser has read what is confirmed in all the other sentences."""
@@ -142,6 +145,11 @@ class Learner:
         """Give later drafts their confidences by these curves."""
         self._calibrator = calibrator
         self._ready_for = None
+
+    def trust(self, trust: Trust | None) -> None:
+        """Make later drafts weigh their advice by this."""
+        if self.model:
+            self.model.parser = replace(self.model.parser, trust=trust)
 
     def with_corpus(self, parser: Parser, more: Sequence[Sentence] = ()) -> Parser:
         """Return a starter that has read a sample of the treebank, and these further sentences, as its corpus."""

@@ -29,6 +29,7 @@ from fewtrees.review.suspect_queue import SuspectQueue
 from fewtrees.starter import STARTER
 from fewtrees.utils.files import check_can_create
 from fewtrees.utils.progress import Reporter
+from fewtrees.utils.terminal import counted
 
 
 @dataclass(frozen=True)
@@ -117,7 +118,7 @@ def open_editor(
         if not file.entries:
             raise InputError("holds no sentence. Name a file with some text.", source.path)
         editor.refresh()
-        notices.append(f"From {source.path.name}, {treebank.name} has {report.counts()}.")
+        notices.append(_news(report, source.path, treebank))
     if language_file.language.source:
         notices += language_file.unmatched()
     # The starter speaks UD, so a treebank in another scheme is drafted only once it has a model of its own.
@@ -129,6 +130,15 @@ def open_editor(
         editor.draft({*report.new, *report.changed}, lambda drafts: Reporter().counted(drafts, False))
     notes = [f"Note: {note.message}" for note in advice if note.category is InputWarning]
     return editor, notices + notes[:1]
+
+
+def _news(report: Updated, source: Path, treebank: Path) -> str:
+    """Say what an update has brought, without the kinds of change that did not happen."""
+    if report.changed or report.clashing or report.vanished:
+        return f"From {source.name}, {treebank.name} has {report.counts()}."
+    if report.new:
+        return f"From {source.name}, {treebank.name} has {counted(len(report.new), 'new sentence')}."
+    return f"{source.name} has nothing new for {treebank.name}."
 
 
 def _newest_model(given: Path | None, retrained: Path, memory: Memory) -> Path | None:

@@ -1,7 +1,7 @@
 """Bringing all the drafts up to date, so that a search does not find guesses that opening the sentence would change.
 
-Many drafts are made in the background and held in memory. Only a search saves them, all in one step, so the file is
-never written while its owner may be at work on it in another editor.
+Many drafts are made in the background and held in memory. Only a search or new advice saves them, all in one step, so
+the file is not written unasked while its owner may be at work on it in another editor.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from fewtrees.corpus.sentence import Sentence, count_words
+from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.errors import InputError, warnings_into
 from fewtrees.model.model import Model
@@ -51,17 +51,27 @@ class Redrafter:
         """Save the drafts that are ready, and make the rest if that is quick. Return how many are still stale."""
         editor = self._editor
         waiting = self._waiting()
-        if editor.model and waiting:
-            limit = _ENCODER_WAITED_WORDS if editor.model.parser.ensemble.encoder else _WAITED_WORDS
-            if count_words([card.sentence for _, card in waiting]) <= limit:
-                editor.learner.catch_up()
-                self._keep(self._drafts(waiting, editor.model, self._drafters(waiting)))
+        if editor.model and 0 < count_words([card.sentence for _, card in waiting]) <= _waited_words(editor.model):
+            editor.learner.catch_up()
+            self._keep(self._drafts(waiting, editor.model, self._drafters(waiting)))
         # A file that cannot be written can still be searched.
         with suppress(InputError):
             self._save()
         self.missed = len(self._stale())
         self.is_wanted = bool(self._waiting())
         return self.missed
+
+    def update_advised(self) -> None:
+        """Draft and save the stale sentences that have advice, as many of the nearest as can be waited for."""
+        editor = self._editor
+        advised = [(entry, card) for entry, card in self._waiting() if card.advice_key]
+        if editor.model and advised:
+            nearest = next(stretches((card.sentence for _, card in advised), _waited_words(editor.model)))
+            del advised[len(nearest) :]
+            editor.learner.catch_up()
+            self._keep(self._drafts(advised, editor.model, self._drafters(advised)))
+            with suppress(InputError):
+                self._save()
 
     def sweep(self, turn: AbstractContextManager[object], is_stopped: Callable[[], bool]) -> None:
         """Make each stale draft once, the nearest first. It holds `turn` only briefly, so requests go ahead."""
@@ -139,6 +149,10 @@ class Redrafter:
             editor.replace_drafts({index: draft.entry for index, draft in drafts.items()})
             self._saved.update({editor.catalogue.cards[index]: draft.drafter for index, draft in drafts.items()})
         self._ready = {}
+
+
+def _waited_words(model: Model) -> int:
+    return _ENCODER_WAITED_WORDS if model.parser.ensemble.encoder else _WAITED_WORDS
 
 
 def _redrafted_where_possible(sentences: list[Sentence], model: Model) -> list[Sentence]:

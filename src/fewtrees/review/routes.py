@@ -14,6 +14,7 @@ from fewtrees.corpus.treebank_file import ConflictError
 from fewtrees.errors import InputError
 from fewtrees.render.exports import files_of
 from fewtrees.review import hits, language_form, views
+from fewtrees.review.advising import Order
 from fewtrees.review.commands import Command, Commands
 from fewtrees.review.editing.glosses import QuestionError
 from fewtrees.review.editing.rebasing import ChangedError, GoneError
@@ -24,7 +25,7 @@ from fewtrees.review.session import Review
 from fewtrees.utils.settings import JSON_FAULTS
 from fewtrees.utils.web.hosting import new_app
 
-# The longest requests hold a sentence's comments, or the ticked hits of a search.
+# The longest requests hold a sentence's comments, the ticked hits of a search, or a chat's answer.
 _MAX_REQUEST_BYTES = 1_000_000
 
 T = TypeVar("T")
@@ -104,6 +105,15 @@ def review_app(review: Review) -> FastAPI:
     @app.get("/language")
     def language() -> Response:
         return answer(lambda: language_form.form_view(review.language_file))
+
+    @app.get("/advice")
+    def advice_form() -> Response:
+        return answer(review.consultation.form_view)
+
+    @app.post("/advice")
+    async def advice_plan(request: Request) -> Response:
+        order = await _posted(request, Order)
+        return await run_in_threadpool(answer, lambda: review.consultation.plan(order))
 
     @app.get("/precedents")
     def elsewhere(key: str, word: int) -> Response:

@@ -15,6 +15,7 @@ from fewtrees.model.learning import read_twice
 from fewtrees.model.model import Model
 from fewtrees.patterns.graph import Graph
 from fewtrees.review import likeliest
+from fewtrees.review.advising import Consultation
 from fewtrees.review.auditing import audit_into
 from fewtrees.review.editor import Editor, load_drafting_model
 from fewtrees.review.language_file import LanguageFile
@@ -28,7 +29,11 @@ from fewtrees.review.upkeep import Upkeep
 # Retraining is advised from this many new arcs on, if they are also this share of those already learned.
 _HELPFUL_ARCS = 100
 _HELPFUL_SHARE = 0.25
-# In the memory: how many confirmed arcs the retrained model learned, in which sentences, and which model it replaced.
+# Advice teaches less, so more of it is needed.
+_HELPFUL_ADVISED_WORDS = 500
+# In the memory: how many confirmed arcs and advised words the retrained model learned, in which sentences the arcs
+# were, and which model it replaced.
+TRAINED_ADVICE = "trained advice"
 TRAINED_ARCS = "trained arcs"
 TRAINED_SENTENCES = "trained sentences"
 REPLACED_MODEL = "replaced model"
@@ -57,6 +62,10 @@ class Review:
         self.turn = threading.RLock()
         self.upkeep = Upkeep(self.editor, self.retrainer.model.with_name("curve.json"), self.turn)
         self.language_file = LanguageFile(self.editor, self.memory)
+        self.consultation = Consultation(
+            self.editor, self.language_file, self.memory, self.turn, self.upkeep.take_in_advice
+        )
+        self.upkeep.fit_trust()
         if self.is_retrained:
             self.upkeep.trained_on = self._trained_sentences()
 
@@ -125,14 +134,16 @@ class Review:
         return audit_into(self.editor, outsider, self.device)
 
     def retrain(self) -> None:
-        """Start training on the confirmed values. The new model drafts from the moment that it is done."""
+        """Start training on the confirmed values and the advice. The new model drafts as soon as it is done."""
         editor = self.editor
         arcs = editor.catalogue.arcs
+        advised_words = self._advised_words()
         replaced = identity_of(editor.model.manifest) if editor.model and not self.is_retrained else None
         names = {card.name for card in (*editor.catalogue.cards, *editor.learner.further.cards) if card.arcs}
 
         def adopt(folder: Path) -> None:
             self.memory.set_fact(TRAINED_ARCS, str(arcs))
+            self.memory.set_fact(TRAINED_ADVICE, str(advised_words))
             self.memory.set_fact(TRAINED_SENTENCES, json.dumps(sorted(names)))
             if replaced:
                 self.memory.set_fact(REPLACED_MODEL, replaced)
@@ -140,6 +151,7 @@ class Review:
             with self.turn:
                 editor.use(model)
                 editor.learner.catch_up()
+                self.upkeep.fit_trust()
                 self.upkeep.trained_on = names
                 self.upkeep.redrafter.is_wanted = True
 
@@ -147,6 +159,8 @@ class Review:
 
     def stop(self) -> None:
         """End the work in the background."""
+        self.consultation.stop()
+        self.consultation.wait()
         self.retrainer.stop()
         self.upkeep.stop()
 
@@ -158,6 +172,18 @@ class Review:
         learned = int(recorded or sum(words for name, words in self._learned().items() if name not in repeated))
         new = self.editor.catalogue.arcs - learned
         return new if new >= max(_HELPFUL_ARCS, _HELPFUL_SHARE * learned) else 0
+
+    def unlearned_advice(self) -> int:
+        """Return how many words' advice the model has not learned, or 0 if that could not help many other drafts."""
+        advised_words = self._advised_words()
+        if not advised_words or all(card.advice_key for card in self.editor.catalogue.cards if card.unchecked):
+            return 0
+        learned = int(self.memory.fact(TRAINED_ADVICE) or 0) if self.is_retrained else 0
+        new = advised_words - learned
+        return new if new >= max(_HELPFUL_ADVISED_WORDS, _HELPFUL_SHARE * learned) else 0
+
+    def _advised_words(self) -> int:
+        return sum(len(card.sentence.words) for card in self.editor.catalogue.cards if card.advice_key)
 
     def _learned(self) -> dict[str, int]:
         """Return the size in words of each treebank that the model learned. A starter's are of other languages."""

@@ -1,11 +1,13 @@
 """Undo and redo on the review page, whatever other tabs and programs have done to the file since."""
 
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.advice import adviser_of, examples_shown, follow_advice, has_advice
+from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.errors import InputError, warn
 from fewtrees.model.model import Model
 from fewtrees.review.catalogue import name_of
 from fewtrees.review.editing.edits import finished
+from fewtrees.review.editing.rebasing import followed_ids
 from fewtrees.review.editing.replaying import replayed
 from fewtrees.review.editor import Editor
 from fewtrees.review.language_file import LanguageFile
@@ -15,6 +17,7 @@ from fewtrees.review.store.history import Change, Restatement, Step
 def take_step(editor: Editor, language_file: LanguageFile, tab: str, step: str) -> Step:
     """Undo or redo, as `step` says, this tab's latest step, and return the one that did it."""
     latest = editor.history.latest(tab, step)
+    advised = {card.name: card.sentence for card in editor.catalogue.cards if card.advice_key}
     reversal: Step
     if isinstance(latest, Restatement):
         reversal = language_file.take_back(latest) or []
@@ -27,7 +30,26 @@ def take_step(editor: Editor, language_file: LanguageFile, tab: str, step: str) 
     if not reversal:
         cause = "what that edit touched has been changed elsewhere since, so it is left as it is"
         raise InputError(f"{cause}. Press {step.title()} again for the next one.")
+    _give_back_advice(editor, reversal, advised)
     return reversal
+
+
+def _give_back_advice(editor: Editor, reversal: Step, advised: dict[str, Sentence]) -> None:
+    """Give the restored sentences any advice that came after the step. `advised` are those from before, by name."""
+    mended = {}
+    for change in reversal.changes if isinstance(reversal, Restatement) else reversal:
+        for index in range(change.start, change.start + len(change.new)):
+            card = editor.catalogue.cards[index]
+            earlier = advised.get(card.name)
+            if earlier and _source_of_advice(earlier) != _source_of_advice(card.sentence):
+                mended[index] = copied(card.sentence)
+                follow_advice(earlier, mended[index], followed_ids(earlier, card.sentence).get)
+    if mended:
+        editor.replace_advice(mended)
+
+
+def _source_of_advice(sentence: Sentence) -> object:
+    return has_advice(sentence), adviser_of(sentence), examples_shown(sentence)
 
 
 def _reverse_one(editor: Editor, change: Change) -> list[Change]:

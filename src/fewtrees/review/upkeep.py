@@ -1,26 +1,42 @@
-"""The work that a review does by itself while its page is open: the curve, the confidences, and new drafts."""
+"""The work that a review does by itself while its page is open: the curve, the confidences, trust, and new drafts."""
 
 import threading
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from fewtrees.annotation.judges import is_new_to, left_out_in_turn
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import MAX_WORDS, Sentence
+from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import InputError, warnings_into
 from fewtrees.features.counts.corpus import CorpusSample
 from fewtrees.model import learning
+from fewtrees.model.advice.trust import Adviser
 from fewtrees.model.model import Model
 from fewtrees.review.catalogue import name_of
 from fewtrees.review.editor import Editor
 from fewtrees.review.redrafting import Redrafter
 from fewtrees.review.store.curve import LEAST_TREES, left_out_point, read_curve, write_curve
 
-# The model is scored, and its confidences are fitted, whenever the confirmed arcs have grown by this factor.
+# The model is scored, and its confidences and its trust are fitted, whenever their data has grown by this factor.
 _GROWTH = 1.15
 _RETRY_GROWTH = 1.01
 # It is scored on at most this many words, and on at least this share of the trees, or the curve would be all noise.
 _SCORED_WORDS = 5000
 _LEAST_SHARE = 0.1
+
+
+class _Evidence(NamedTuple):
+    """What the trust in advice was fitted on: how many advised sentences, and how many confirmed arcs in them."""
+
+    model: Model
+    advisers: set[Adviser]
+    sentences: int
+    arcs: int
+
+    def is_much_like(self, other: "_Evidence") -> bool:
+        is_same = self.model is other.model and self.advisers == other.advisers
+        return is_same and _is_near(self.sentences, other.sentences) and _is_near(self.arcs, other.arcs)
 
 
 class Upkeep:
@@ -39,6 +55,7 @@ class Upkeep:
         self._scored_version = ""
         self._calibrated_arcs = 0
         self._finished_at_last_try = 0
+        self._trusted_on: _Evidence | None = None
 
     def nudge(self) -> None:
         """Start on whatever is due, and return at once."""
@@ -46,6 +63,38 @@ class Upkeep:
         if is_due and not self._thread.is_alive():
             self._thread = threading.Thread(target=self._work)
             self._thread.start()
+
+    def take_in_advice(self) -> None:
+        """Draft with the advice that has just been saved."""
+        self.fit_trust()
+        with self._turn:
+            self.redrafter.update_advised()
+
+    def fit_trust(self) -> None:
+        """Work out how far each adviser is to be trusted, unless little has changed since the last time."""
+        editor = self._editor
+        with self._turn:
+            cards = [card for card in (*editor.catalogue.cards, *editor.learner.further.cards) if card.advice_key]
+            model = editor.model
+            if not (model and cards):
+                return
+            advisers = {Adviser.of(card.sentence) for card in cards}
+            evidence = _Evidence(model, advisers, len(cards), sum(card.arcs for card in cards))
+            if self._trusted_on and self._trusted_on.is_much_like(evidence):
+                return
+            editor.learner.catch_up()
+            parser = model.parser
+        confirmed = [card.example.sentence for card in cards if card.example]
+        drafts = [card.sentence for card in cards if card.unchecked and _is_sound(card.sentence)]
+        try:
+            trust = parser.with_trust(confirmed, drafts).trust
+        except InputError:
+            # A model that needs tags refuses drafts without them, and says so when one is opened.
+            trust = parser.with_trust(confirmed).trust
+        with self._turn:
+            if editor.model is model:
+                editor.learner.trust(trust)
+                self._trusted_on = evidence
 
     def wait(self) -> None:
         """Return when the work that is under way has ended."""
@@ -62,6 +111,7 @@ class Upkeep:
         with warnings_into([]):
             with suppress(InputError):
                 self._measure()
+            self.fit_trust()
             if self.redrafter.is_wanted:
                 self.redrafter.sweep(self._turn, lambda: self._is_stopped)
 
@@ -80,7 +130,7 @@ class Upkeep:
             finished = sum(not card.unchecked for card in cards)
             needs_point = arcs > _GROWTH * scored_arcs and finished > _RETRY_GROWTH * self._finished_at_last_try
             can_calibrate = drafting_model.parser.is_starter and editor.learner.learns_at_once
-            needs_fit = can_calibrate and not self._calibrated_arcs / _GROWTH <= arcs <= self._calibrated_arcs * _GROWTH
+            needs_fit = can_calibrate and not _is_near(self._calibrated_arcs, arcs)
             if not (needs_point or needs_fit):
                 return
             self._finished_at_last_try = finished
@@ -109,3 +159,11 @@ class Upkeep:
         sample = CorpusSample((tree for tree in new if is_new_to(model, tree)), _SCORED_WORDS).sentences()
         untouched = set(map(id, self._editor.guesses.untouched(sample)))
         return [tree for tree in sample if id(tree) not in untouched]
+
+
+def _is_near(earlier: int, present: int) -> bool:
+    return earlier / _GROWTH <= present <= earlier * _GROWTH
+
+
+def _is_sound(sentence: Sentence) -> bool:
+    return len(sentence.words) <= MAX_WORDS and not tree_fault([word.head for word in sentence.words])

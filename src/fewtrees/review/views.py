@@ -4,7 +4,9 @@ from typing import Any
 
 import msgspec
 
+from fewtrees.corpus.advice import advice_of, model_arcs_of
 from fewtrees.corpus.drafts import confirmed_by_word, highlighted
+from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.source_base import clashes_of
 from fewtrees.corpus.translations import translations
 from fewtrees.corpus.treebank_file import Entry
@@ -41,6 +43,7 @@ def sentence_view(review: Review, index: int, tab: str, width: float) -> Json:
         },
         "model": review.model_name,
         "unlearned": review.unlearned_arcs(),
+        "unlearned_advice": review.unlearned_advice(),
         "labels": scheme.labels(),
         "ud": scheme.ud_columns,
         "relations": scheme.relations_by_tag(),
@@ -73,6 +76,7 @@ def training_view(review: Review) -> Json:
         "redrafting": review.upkeep.redrafter.is_wanted,
         "curve": review.upkeep.curve,
         "least_trees": LEAST_TREES,
+        "advice": review.consultation.job_view(),
         "saved": _saved(review),
     }
 
@@ -93,6 +97,7 @@ def _summary(catalogue: Catalogue, index: int) -> Json:
         "todo": card.todo,
         "queued": card.is_queued,
         "draft": card.is_draft,
+        "advised": bool(card.advice_key),
     }
 
 
@@ -101,9 +106,11 @@ def _detail(review: Review, index: int, width: float) -> Json:
     sentence = editor.sentence(index)
     detail = sentence_object(sentence)
     confirmed = confirmed_by_word(sentence)
-    for shown, word in zip(detail["words"], sentence.words, strict=True):
+    for shown, word, dispute in zip(detail["words"], sentence.words, _disputes(sentence), strict=True):
         checked = sorted(confirmed[word.id - 1])
         shown |= {"feats": word.feats, "checked": checked, "notes": notes_of(word)}
+        is_settled = "head" in checked and ("deprel" in checked or any(side["head"] != word.head for side in dispute))
+        shown["dispute"] = [] if is_settled else dispute
     fault = tree_fault([word.head for word in sentence.words])
     clip = clip_of(sentence, review.folders)
     return detail | {
@@ -121,3 +128,12 @@ def _detail(review: Review, index: int, width: float) -> Json:
         "translations": translations(sentence),
         "clip": clip and {"name": clip.name, "found": bool(clip.path), "start": clip.start, "end": clip.end},
     }
+
+
+def _disputes(sentence: Sentence) -> list[list[Json]]:
+    """Return for each word the advice's arc and the model's, if its draft was made with advice that differs."""
+    disputes: list[list[Json]] = []
+    for advice, model_arc in zip(advice_of(sentence), model_arcs_of(sentence), strict=True):
+        sides = {"Advice": advice, "Model": model_arc} if advice and model_arc and advice != model_arc else {}
+        disputes.append([{"source": source, "head": arc.head, "deprel": arc.relation} for source, arc in sides.items()])
+    return disputes

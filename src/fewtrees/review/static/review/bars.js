@@ -3,7 +3,7 @@
 import { byId, element, fill } from "../dom.js";
 import { addressOfSentence } from "./navigation.js";
 import { get } from "./server.js";
-import { currentKey, headName, isChecked, rival, selected, state, watch } from "./store.js";
+import { currentKey, headName, isChecked, proposerOf, rivals, selected, state, watch } from "./store.js";
 
 const PRECEDENTS = 4;
 const SETTLE_MS = 150;
@@ -18,6 +18,7 @@ function drawHeader() {
   byId("play").hidden = !sentence?.clip;
   byId("redraft").hidden = !sentence?.stale;
   if (!sentence) return;
+  fill(byId("redraft-title"), sentence.summary.advised ? "Draft with the advice" : "Draft again");
   history.replaceState(null, "", `#${addressOfSentence()}`);
   const [className, status] = sentence.summary.draft ? ["doubtful", "Draft"] : ["done", "✓ Confirmed"];
   const sure = sentence.confidence === null ? "" : ` · about ${Math.round(100 * sentence.confidence)}% of arcs right`;
@@ -33,12 +34,19 @@ function arc(head, relation) {
 
 function drawArc() {
   if (!state.sentence) return;
-  const [word, other] = [selected(), rival()];
+  const word = selected();
   const suspect = state.sentence.suspects.find((doubted) => doubted.word === word.id);
   const odds = suspect?.probability ?? (isChecked(word) ? null : word.arc_prob);
-  fill(byId("arc"), name(word.form), " is ", ...arc(word.head, word.deprel), odds !== null && ` (${odds.toFixed(2)})`);
-  byId("rival").hidden = !other;
-  if (other) fill(byId("rival-arc"), "Or ", ...arc(other.head, other.deprel), ` (${other.prob.toFixed(2)})`);
+  const proposer = proposerOf(word);
+  const lead = proposer && element("span", { className: "proposer" }, `${proposer}: `);
+  fill(byId("arc"), lead, name(word.form), " is ", ...arc(word.head, word.deprel), odds !== null && ` (${odds.toFixed(2)})`);
+  ["rival", "second-rival"].forEach((id, place) => {
+    const other = rivals()[place];
+    byId(id).hidden = !other;
+    if (!other) return;
+    const { source, head, deprel, prob } = other;
+    fill(byId(`${id}-arc`), source ? `${source}: ` : "Or ", ...arc(head, deprel), prob !== undefined && ` (${prob.toFixed(2)})`);
+  });
 }
 
 /** @type {number | undefined} */

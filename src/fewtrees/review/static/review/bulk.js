@@ -51,15 +51,11 @@ function openBulk(revision, nodes) {
     },
   );
 
-  /** @type {number | undefined} */
-  let typing;
-
   /** What is listed is out of date from this moment, so it cannot be applied. @param {Partial<Revision>} changes */
   function revise(changes, delay = 0) {
     Object.assign(revision, changes);
     applyButton.disabled = true;
-    clearTimeout(typing);
-    typing = setTimeout(refresh, delay);
+    refresh(delay);
     if ("field" in changes) {
       drawControls();
       controls.querySelector("select")?.focus();

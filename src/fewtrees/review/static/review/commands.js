@@ -1,6 +1,7 @@
 // Everything that a key or a button can do, by the name of its key.
 
 import { byId, saveFile } from "../dom.js";
+import { openAdvice } from "./advice.js";
 import { changeAllHits, changeLikePlaces } from "./bulk.js";
 import { openCounts } from "./counts.js";
 import { accept, actHere, confirm, edit, takeRival, typeComments, typeForms, typeNewWord, typeTranslation, typeValue } from "./editing.js";
@@ -30,6 +31,8 @@ const ANYWHERE = {
   bulk: () => act(changeAllHits),
   k: () => act(changeLikePlaces),
   language: () => act(toggleLanguageForm),
+  advise: () => act(openAdvice),
+  "stop-asking": () => act(() => send("stop-asking").then(poll)),
   recover: () => act(() => send("recover")),
   "leave-lost": () => act(() => send("leave-lost")),
   suggest: () => job("Choosing words…", suggest),
@@ -49,7 +52,8 @@ const IN_A_SENTENCE = {
   End: () => act(() => move(Infinity)),
   d: () => act(nextWaitingWord),
   Enter: confirm,
-  " ": takeRival,
+  " ": () => takeRival(0),
+  "second-rival": () => takeRival(1),
   accept: () => accept(),
   h: () => typeValue("head"),
   0: () => actHere(() => edit("set", { head: 0 })),

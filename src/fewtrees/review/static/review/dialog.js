@@ -3,6 +3,8 @@
 import { byId, element, fill } from "../dom.js";
 
 const dialog = byId("dialog", HTMLDialogElement);
+/** The number of the latest request of any form, since they all draw in the one dialog. */
+let latest = 0;
 
 /** The body scrolls between the controls and the footer. @type {(title: string, parts: {controls?: Node, body: Node, footer?: Node}) => void} */
 export function openDialog(title, { controls, body, footer }) {
@@ -22,16 +24,18 @@ export function complain(error) {
 }
 
 /**
- * Make a function that asks the server and draws the answer. Only the latest answer is drawn, however they arrive.
+ * Make a function that asks the server, at once or after a delay in which it may be called again, and draws the answer.
+ * Only the answer to the latest call is drawn, however they arrive.
  * @template T
  * @param {() => Promise<T>} ask
  * @param {(answer: T | null) => void} draw gets null if the request failed
  */
 export function refresher(ask, draw) {
-  let latest = 0;
-  return async () => {
+  return async (delay = 0) => {
     const number = ++latest;
     dialog.setAttribute("aria-busy", "true");
+    if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
+    if (number !== latest) return;
     const [outcome] = await Promise.allSettled([ask()]);
     if (number !== latest) return;
     complain(outcome.status === "rejected" ? outcome.reason : "");

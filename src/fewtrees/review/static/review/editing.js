@@ -7,7 +7,7 @@ import { nextWaitingWord, step } from "./navigation.js";
 import { offerLikePlaces } from "./offers.js";
 import { Prompt } from "./prompt.js";
 import { CHANGED, GONE, send } from "./server.js";
-import { currentKey, movedGuesses, rival, say, selected, shown, state, update, valueOf } from "./store.js";
+import { currentKey, movedGuesses, rivals, say, selected, shown, state, update, valueOf } from "./store.js";
 import { act, dropWaiting, report } from "./turns.js";
 
 /** @type {Record<Field, string>} */
@@ -127,8 +127,9 @@ export function typeComments() {
   ask(commentsQuery());
 }
 
-export function takeRival() {
-  const [arc, word] = [rival(), state.word];
+/** @param {number} place among the selected word's rivals */
+export function takeRival(place) {
+  const [arc, word] = [rivals()[place] ?? rivals()[0], state.word];
   actHere(async () => {
     if (!arc) return say("This arc has no serious rival. Type the number of its head.");
     if (word !== state.word) throw new Error("Another word had been selected meanwhile. Look at its rival first.");

@@ -18,7 +18,7 @@ document.onkeydown = (event) => {
     return;
   }
   const name = nameOf(event);
-  if (target.closest("button") && (name === "Enter" || name === " ")) return;
+  if (target.closest("button") && (name === "Enter" || event.key === " ")) return;
   if (prompt && (name !== "accept" || prompt.kind.isMultiline)) {
     if (event.key !== "Tab") byId("answer").focus();
     if (asksAboutStray(event.key) || prompt.press(event)) event.preventDefault();
@@ -26,7 +26,7 @@ document.onkeydown = (event) => {
   }
   // As Enter does, Shift+Enter takes the label that is highlighted.
   if (prompt?.isTouched && (asksAboutStray("Enter") || !prompt.submit())) return event.preventDefault();
-  const isTyping = name.length === 1 || name === "Enter";
+  const isTyping = name.length === 1 || name === "Enter" || name === "second-rival";
   if (!isCommand(name) && !isTyping) return;
   event.preventDefault();
   if (isStray(name) || (isTyping && (isHushed() || !isCommand(name)))) return refuse(name);
@@ -39,6 +39,7 @@ function nameOf(event) {
   const key = latinKey(event).replace("؟", "?");
   const hasControl = (event.ctrlKey && !event.altKey) || event.metaKey;
   if (key === "Enter") return event.shiftKey || hasControl ? "accept" : key;
+  if (key === " " && event.shiftKey && !hasControl && !event.altKey) return "second-rival";
   const name = /^[a-z]$/i.test(key) ? key[event.shiftKey ? "toUpperCase" : "toLowerCase"]() : key;
   if (name === "Z") return "y";
   return (hasControl && name !== "z" && name !== "y") || event.altKey ? "" : name;

@@ -51,10 +51,10 @@ function drawRows() {
 
 /** @type {(item: Item, isCurrent: boolean) => HTMLElement} */
 function row({ index, word }, isCurrent) {
-  const { id, text, todo, draft, queued } = state.summaries[index];
+  const { id, text, todo, draft, queued, advised } = state.summaries[index];
   let [className, status] = ["done", "✓"];
   if (state.tab === "suspects") [className, status] = ["count", "suspect"];
-  else if (draft) [className, status] = ["count", todo.length ? counted(todo.length, "word") : "draft"];
+  else if (draft) [className, status] = ["count", todo.length ? counted(todo.length, "word") : advised ? "advised" : "draft"];
   else if (queued) [className, status] = ["count", "clash"];
   return element(
     "li",

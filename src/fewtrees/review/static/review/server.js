@@ -11,7 +11,7 @@ sessionStorage.setItem("tab", tab);
 // The statuses of a refused edit: another has changed the same value, or what it was about is gone.
 export const CHANGED = 409;
 export const GONE = 410;
-const SAVING = ["edit", "bulk", "state"];
+const SAVING = ["edit", "bulk", "state", "reply"];
 
 /**
  * @param {string} name
@@ -25,7 +25,7 @@ export async function send(name, details = {}, choose = undefined) {
   const request = fetchJson("command", { name, tab, width, ...sight, ...details });
   /** @type {Answer} */
   const answer = await (SAVING.includes(name) ? tracked(request) : request);
-  const { question, notice, word, ...view } = answer;
+  const { question, notice, word, reply, ...view } = answer;
   if (question) return answer;
   update(withSentence(view, word ?? (view.sentence && choose?.(view.sentence)) ?? state.word));
   if (notice) say(notice);

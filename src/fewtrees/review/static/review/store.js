@@ -14,6 +14,7 @@ export const state = {
   can: { undo: false, redo: false, suggest: false, audit: false },
   model: null,
   unlearned: 0,
+  unlearned_advice: 0,
   labels: {},
   ud: [],
   relations: {},
@@ -80,12 +81,23 @@ export function waitingWords() {
   return marked ? summary.todo : words.filter(isDoubtful).map((word) => word.id);
 }
 
-/** @returns {Arc | null} the arc that the selected word might have in place of its own */
-export function rival() {
-  const suspect = shown().suspects.find(({ word }) => word === state.word);
-  if (suspect) return { head: suspect.proposed.head, deprel: suspect.proposed.relation, prob: suspect.proposed_probability };
-  return isChecked(selected()) ? null : selected().alt_arc;
+/** @type {(word: Word, arc: Arc) => boolean} advice may name a head alone */
+const hasArc = (word, { head, deprel }) => word.head === head && (!deprel || word.deprel === deprel);
+
+/** @returns {Arc[]} the arcs that the selected word might have in place of its own */
+export function rivals() {
+  const word = selected();
+  const suspect = shown().suspects.find((doubted) => doubted.word === word.id);
+  if (suspect) return [{ head: suspect.proposed.head, deprel: suspect.proposed.relation, prob: suspect.proposed_probability }];
+  if (word.dispute.length) return word.dispute.filter((arc) => !hasArc(word, arc));
+  return isChecked(word) || !word.alt_arc ? [] : [word.alt_arc];
 }
+
+/** @returns {Arc | undefined} */
+export const rival = () => rivals()[0];
+
+/** @type {(word: Word) => string | undefined} who proposed the word's own arc, where the advice and the model disagree */
+export const proposerOf = (word) => word.dispute.find((arc) => hasArc(word, arc))?.source;
 
 /** @type {(before: Sentence, after: Sentence, fields?: Field[]) => number[]} */
 export function movedGuesses(before, after, fields = GUESSABLE) {

@@ -20,10 +20,9 @@ function draw() {
   const { progress, curve } = state.training;
   const isRunning = progress !== null;
   byId("retrain", HTMLButtonElement).disabled = isRunning;
-  byId("retrain").classList.toggle("primary", state.unlearned > 0 && !isRunning);
+  byId("retrain").classList.toggle("primary", (state.unlearned > 0 || state.unlearned_advice > 0) && !isRunning);
   Object.assign(byId("progress"), { hidden: !isRunning, value: progress ?? 0 });
   fill(byId("model"), state.model ? `Drafts by ${state.model}` : "No model yet");
-  byId("model").hidden = isRunning;
   fill(byId("training"), `${lag(state.training)} ${status(state.training)}`.trim());
   fill(byId("curve"), ...(curve.length ? plot(curve) : []));
 }
@@ -53,6 +52,7 @@ function score({ curve, least_trees }) {
 /** @param {Training} training */
 function advice({ learns_at_once }) {
   const arcs = counted(state.unlearned, "confirmed arc");
+  if (state.unlearned_advice) return `Retrain now, so that the other drafts gain from the advice on ${counted(state.unlearned_advice, "word")}.`;
   if (!learns_at_once) return state.unlearned ? `Retrain now: ${arcs} would improve the drafts.` : "";
   return state.unlearned ? `Retrain now to get more out of ${arcs}.` : "Each draft learns from your corrections so far.";
 }
@@ -90,4 +90,4 @@ function plot(unsorted) {
   ];
 }
 
-watch(["training", "unlearned", "model"], draw);
+watch(["training", "unlearned", "unlearned_advice", "model"], draw);

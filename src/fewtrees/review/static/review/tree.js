@@ -29,14 +29,20 @@ function draw() {
     const { x, width, base, foot } = placeOf(group);
     group.prepend(shape("rect", { class: "box", x: x - width / 2 + 3, y: base + 2, width: width - 6, height: foot - base - 3, rx: 6 }));
     group.classList.toggle("checked", sentence.draft.length > 0 && isChecked(word));
+    // Dragging confirms the head alone.
+    group.classList.toggle("labelled", word.checked.includes("deprel"));
     group.classList.toggle("todo", waiting.includes(word.id));
     group.classList.toggle("moved", state.moved.includes(word.id));
+    if (word.dispute.length) group.append(badge("dispute", "≠", "The advice and the model disagree here.", x - 16, foot - 8));
     const problems = sentence.problems.filter((problem) => problem.word === word.id);
-    if (!problems.length) continue;
-    const title = shape("title", {}, problems.map(({ message, remedy }) => `${message}. ${remedy}`).join("\n"));
-    const [cx, cy] = [x + 16, foot - 8];
-    group.append(shape("g", { class: "problem" }, title, shape("circle", { cx, cy, r: 6 }), shape("text", { x: cx, y: cy + 3.5 }, "!")));
+    const remedies = problems.map(({ message, remedy }) => `${message}. ${remedy}`).join("\n");
+    if (remedies) group.append(badge("problem", "!", remedies, x + 16, foot - 8));
   }
+}
+
+/** @type {(kind: string, sign: string, title: string, cx: number, cy: number) => SVGElement} */
+function badge(kind, sign, title, cx, cy) {
+  return shape("g", { class: `badge ${kind}` }, shape("title", {}, title), shape("circle", { cx, cy, r: 6 }), shape("text", { x: cx, y: cy + 3.5 }, sign));
 }
 
 function mark() {

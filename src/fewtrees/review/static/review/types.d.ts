@@ -3,7 +3,8 @@
 type Field = "form" | "head" | "deprel" | "upos" | "lemma" | "xpos" | "feats" | "Gloss" | "MSeg" | "MGloss" | "misc";
 type Tab = "drafts" | "suspects" | "found" | "all";
 
-interface Arc { head: number; deprel: string | null; prob: number }
+/** `source` is "Advice" or "Model", for one side of a dispute. */
+interface Arc { head: number; deprel: string | null; prob?: number; source?: string }
 
 interface Word {
   id: number;
@@ -16,13 +17,15 @@ interface Word {
   deprel: string | null;
   arc_prob: number | null;
   alt_arc: Arc | null;
+  /** The advice’s arc and the model’s, if they differ and the word’s is not confirmed. */
+  dispute: Arc[];
   misc: Record<string, string>;
   /** MISC's items, less those that fewtrees keeps. */
   notes: string[];
   checked: string[];
 }
 
-interface Summary { key: string; id: string | null; text: string; arcs: number; todo: number[]; queued: boolean; draft: boolean }
+interface Summary { key: string; id: string | null; text: string; arcs: number; todo: number[]; queued: boolean; draft: boolean; advised: boolean }
 
 interface Suspect {
   word: number;
@@ -68,6 +71,8 @@ interface View {
   model: string | null;
   /** How many new arcs make retraining worth while, or 0. */
   unlearned: number;
+  /** Likewise for words that have advice. */
+  unlearned_advice: number;
   labels: Partial<Record<Field, string[]>>;
   /** The columns whose labels are UD's. */
   ud: string[];
@@ -81,7 +86,7 @@ interface View {
 }
 
 interface Question { question: string; name: string; proposal: string }
-type Answer = Partial<View & Question> & { word?: number; notice?: string };
+type Answer = Partial<View & Question> & { word?: number; notice?: string; reply?: ReplyReport };
 
 interface Point { arcs: number; las: number; low: number; high: number; method: string; trees: number | null }
 
@@ -95,8 +100,26 @@ interface Training {
   warnings: string[];
   curve: Point[];
   least_trees: number;
+  /** The latest job of asking a server. */
+  advice: { is_running: boolean; text: string; failure: string; has_key: boolean } | null;
   saved: string;
 }
+
+interface AdviceForm { way: "chat" | "server" | ""; url: string; llm: string; has_advice: boolean; key_variable: string }
+
+interface AdviceOrder { way: "chat" | "server"; count: number; key: string; show_forms: boolean; again: boolean; url: string; llm: string }
+
+/** The server keeps these very requests under `token`. */
+interface AdvicePlan {
+  token: string;
+  parts: { text: string; sentences: number }[];
+  disclosure: string;
+  tokens: number;
+  server: { host: string; is_local: boolean; has_key: boolean } | null;
+}
+
+/** How many answers a pasted text held of each kind, and the labels that it covers in each part. */
+interface ReplyReport { read: number; unfit: number; foreign: number; parts: string[][] }
 
 interface Precedent { label: string; times: number; query: string }
 
