@@ -3,7 +3,8 @@
     python benchmarks/corpus_reading.py [WORDS]
 
 The corpus is the tagged words of the English training file, repeated with numbered forms until it has a million. The
-times are this process's own, on one thread. Parsing is timed on a twentieth of the corpus, and scaled up.
+times are this process's own, on one thread. Parsing is timed on a twentieth of the corpus, and scaled up. The two
+parsers take turns on short stretches of it, so that a busy machine slows both alike.
 """
 
 import os
@@ -22,6 +23,7 @@ from fewtrees.utils.threads import use_threads
 ENGLISH = Path(os.environ["FEWTREES_DATA"]) / "ud-2.1/UD_English-EWT/en-ud-train.conllu"
 TAGS = ["upos"]
 TIMED_SHARE = 0.05
+TURN_WORDS = 5000
 
 
 def corpus(words):
@@ -41,6 +43,10 @@ def seconds(work):
     return time.process_time() - start
 
 
+def parsing_seconds(parser, sentences):
+    return seconds(lambda: deque(parser.parse(sentences, TAGS), 0))
+
+
 def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
@@ -48,17 +54,20 @@ def peak_megabytes():
 def main(words):
     model = fewtrees.load("starter")
     part = next(stretches(corpus(words), round(TIMED_SHARE * words)))
-    model.parse(part[:200], keep=TAGS)
-    alone = seconds(lambda: deque(model.parser.parse(part, TAGS), 0)) / TIMED_SHARE
+    parsing_seconds(model.parser, part)
     memory_before = peak_megabytes()
     input_time = seconds(lambda: deque(corpus(words), 0))
     start = time.process_time()
     parser, again = model.adapted(corpus(words), TAGS)
     deque(again, 0)
     first_pass = time.process_time() - start - input_time
-    adapted = seconds(lambda: deque(parser.parse(part, TAGS), 0)) / TIMED_SHARE
+    alone = adapted = 0
+    for stretch in stretches(part, TURN_WORDS):
+        alone += parsing_seconds(model.parser, stretch) / TIMED_SHARE
+        adapted += parsing_seconds(parser, stretch) / TIMED_SHARE
     print(f"Parsing {words:,} words, each sentence alone: {alone:.0f} s, besides {input_time:.0f} s to read the file.")
     print(f"The first pass: {first_pass:.0f} s. Parsing with its counts: {adapted:.0f} s.")
+    print(f"Reading the corpus adds {(first_pass + adapted) / alone - 1:.0%} to the time.")
     print(f"Peak memory: {memory_before:.0f} MB before the first pass, and {peak_megabytes():.0f} MB at the end.")
 
 
