@@ -10,16 +10,20 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import patch
 
+import msgspec
 import numpy as np
 import pytest
 import safetensors.torch
 import torch
 from helpers import SAMPLE, TINY, analyses, assert_scores_alike, assert_valid, sample
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 from torch.nn import functional
 
 import fewtrees
+from fewtrees.features.encoder import in_onnx
+from fewtrees.features.encoder.eight_bit import round_layers
 from fewtrees.features.encoder.pretrained import Encoder, Passage
 from fewtrees.model.calibration import usual_calibrator
 from fewtrees.model.storage.manifest import read_manifest
@@ -67,22 +71,84 @@ def test_a_words_states_are_the_mean_of_its_subwords_in_the_whole_model(bert):
         encoder.read([passage("the ox ran")]),
         encoder.read([passage("the ox ran"), passage("a" * 30)]),
     )
-    torch.testing.assert_close(alone[0], expected, atol=1e-5, rtol=0)
-    torch.testing.assert_close(beside_a_longer[0], expected, atol=1e-5, rtol=0)
+    np.testing.assert_allclose(alone[0], expected, atol=1e-5, rtol=0)
+    np.testing.assert_allclose(beside_a_longer[0], expected, atol=1e-5, rtol=0)
 
 
-def test_in_8_bits_the_states_are_close_and_the_same_beside_any_other_text(bert, monkeypatch):
-    monkeypatch.setattr("fewtrees.features.encoder.pretrained.HAS_EIGHT_BIT", True)
-    texts = [passage(text) for text in ("the ox ran", "a cat sat", "one", "a b " * 40)]
-    rounded = Encoder.open(bert[0].source.name, [0.25, 0.75], CPU, eight_bit=True)
-    together = torch.cat(rounded.read(texts))
-    assert 0 < (together - torch.cat(bert[0].read(texts))).std() < 0.02
-    assert torch.equal(together, torch.cat([rounded.read([text])[0] for text in texts]))
+@pytest.fixture(scope="module")
+def rounded(bert):
+    """The same BERT in ONNX Runtime. It has read once, so it is in the cache."""
+    with patch.object(in_onnx, "HAS_EIGHT_BIT", True):
+        encoder = Encoder.open(bert[0].source.name, [0.25, 0.75], CPU, eight_bit=True)
+        encoder.read([passage("a")])
+        yield encoder
+
+
+@pytest.mark.parametrize("bits", [8, 7])
+def test_in_8_bits_the_states_are_close_and_the_same_beside_any_other_text(bits, bert, rounded, monkeypatch):
+    texts = [passage(text) for text in ("the ox ran", "a cat sang", "one", "a b " * 40)]
+    if bits == 7:
+        monkeypatch.setattr(in_onnx, "adds_bytes_exactly", lambda: False)
+    cached = Encoder(rounded.source, CPU)
+    together = np.concatenate(cached.read(texts))
+    assert "in_torch" not in vars(cached)
+    assert any(node.op_type == "MatMulInteger" for node in cached._onnx.graph.graph.node)
+    assert 0 < (together - np.concatenate(bert[0].read(texts))).std() < 0.02
+    assert np.array_equal(together, np.concatenate([cached.read([text])[0] for text in texts]))
+
+
+def test_8_bit_layers_bear_with_an_outlying_channel_and_ignore_the_other_rows():
+    torch.manual_seed(0)
+    model, rows = torch.nn.Sequential(torch.nn.Linear(64, 24)).requires_grad_(False), torch.randn(90, 64)
+    rows[:, 5] = 200 + 20 * rows[:, 5]
+    exact = model(rows[50:])
+    round_layers(model, [rows[:50]])
+    assert 0 < (model(rows[50:]) - exact).std() < 0.02 * (exact - exact.mean(0)).std()
+    assert torch.equal(model(rows[50:])[3:5], model(rows[53:55]))
+
+
+def test_a_cached_encoder_starts_without_torch(rounded):
+    program = (
+        "import sys, msgspec\n"
+        "from fewtrees.features.encoder import in_onnx\n"
+        "from fewtrees.features.encoder.pretrained import Encoder, EncoderSource, Passage\n"
+        "in_onnx.HAS_EIGHT_BIT = True\n"
+        "encoder = Encoder(msgspec.json.decode(sys.argv[1], type=EncoderSource), 'cpu')\n"
+        "print(encoder.read([Passage('ox', [(0, 2)])])[0].shape, {'torch', 'transformers'} & set(sys.modules))"
+    )
+    command = [sys.executable, "-c", program, msgspec.json.encode(rounded.source).decode()]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.stdout == "(1, 2, 16) set()\n", run.stderr
+
+
+def test_an_encoder_that_8_bits_would_harm_stays_in_32_and_a_damaged_cache_is_made_again(bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("FEWTREES_CACHE", str(tmp_path))
+    monkeypatch.setattr("fewtrees.features.encoder.export._EIGHT_BIT_ERROR", 0)
+    source, texts = replace(bert[0].source, eight_bit=True), [passage("the ox ran")]
+    for path in in_onnx._cache_paths(source):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"damaged")
+    np.testing.assert_allclose(Encoder(source, CPU).read(texts), bert[0].read(texts), atol=2e-3)
+    assert all(node.op_type != "MatMulInteger" for node in in_onnx.OnnxEncoder.from_cache(source).graph.graph.node)
+
+
+def test_an_encoder_that_cannot_be_exported_runs_in_torch(bert, tmp_path, monkeypatch):
+    monkeypatch.setenv("FEWTREES_CACHE", str(tmp_path))
+    monkeypatch.setattr(torch.onnx, "export", None)
+    with pytest.warns(fewtrees.InputWarning, match="cannot be exported.*runs in torch"):
+        states = Encoder(replace(bert[0].source, eight_bit=True), CPU).read([passage("the ox ran")])
+    np.testing.assert_array_equal(states, bert[0].read([passage("the ox ran")]))
+
+
+def test_tuning_reads_the_same_states_as_parsing(bert):
+    texts = [passage(text) for text in ("the ox \u200b ran", "a b " * 40)]
+    for tuning, parsing in zip(bert[0].in_torch.read_with_gradients(texts), bert[0].read(texts), strict=True):
+        np.testing.assert_allclose(tuning, parsing, atol=1e-6)
 
 
 def test_no_word_is_lost_beyond_the_window_or_to_unknown_characters(bert):
     words = [string.ascii_lowercase[number * number % 23] for number in range(300)]
-    [states] = bert[0].read([passage(" ".join(words))])
+    states = torch.from_numpy(bert[0].read([passage(" ".join(words))])[0])
     letters = sorted(set(words))
     centres = torch.stack([states[[word == letter for word in words], 0].mean(0) for letter in letters])
     # A shift by one subword would make this a matter of chance.
@@ -117,7 +183,7 @@ def test_a_model_names_its_encoder_and_keeps_only_what_it_tuned(cli, tmp_path):
     tuned = model.parser.ensemble.encoder.tuned
     assert {name.split(".")[2] for name in tuned} == {"2"}
     name = "encoder.layer.2.output.dense.weight"
-    assert (tuned[name] - published.state_dict()[name]).abs().max() > 0.005
+    assert np.abs(tuned[name] - published.state_dict()[name].numpy()).max() > 0.005
     assert abs(model.segmenter.context.weights).max() > 0
     assert_valid(model.parse("The ox ran. " * 3 + "\n\n" + "words " * 80), tmp_path)
     ensemble, stored = model.parser.ensemble, ModelFiles.read(folder, read_manifest(folder), CPU).parser.average
@@ -185,7 +251,7 @@ def test_other_architectures_give_their_own_states_at_every_load(name, settings,
     with torch.no_grad():
         own = model.get_encoder() if "MBart" in name else model
         expected = own(torch.tensor([bert[1].encode("a b c").ids])).last_hidden_state[0, 1:-1]
-    torch.testing.assert_close(states[:, 0], functional.layer_norm(expected, [16]), atol=1e-4, rtol=0)
+    np.testing.assert_allclose(states[:, 0], functional.layer_norm(expected, [16]), atol=1e-4, rtol=0)
 
 
 def test_an_encoder_may_lack_only_weights_that_it_does_not_use(tmp_path):
@@ -219,7 +285,7 @@ def test_a_hub_encoder_stays_at_the_revision_of_its_training(tmp_path, monkeypat
     first, second = publish(1), publish(2)
     assert (first.source.revision, second.source.revision) == ("1" * 40, "2" * 40)
     [old], [new], [again] = (one.read([passage("an ox")]) for one in (first, second, Encoder(first.source, CPU)))
-    assert torch.equal(again, old) and not torch.equal(again, new)
+    assert np.array_equal(again, old) and not np.array_equal(again, new)
 
 
 def test_an_encoder_is_downloaded_whole_on_first_use_and_a_gated_one_says_how_to_get_it(tmp_path):

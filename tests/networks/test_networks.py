@@ -8,7 +8,6 @@ import torch
 from helpers import sample
 
 from fewtrees.features.encoder import products
-from fewtrees.features.encoder.eight_bit import EightBitLinear
 from fewtrees.features.encoder.products import FasterProducts
 from fewtrees.networks.side_by_side import second_thread
 from fewtrees.training.losses.tasks import Task
@@ -65,12 +64,3 @@ def test_16_bits_change_a_gradient_only_a_little():
         Task({"tree_crf": 1, "relation_softmax": 1, "tags": 1}, bfloat16=bfloat16)(network, batch).total.backward()
         gradients.append([own.grad for own in network.parameters() if own.grad is not None and own.grad.norm() > 0.01])
     assert 0 < max((rough - exact).norm() / exact.norm() for exact, rough in zip(*gradients, strict=True)) < 0.1
-
-
-def test_8_bit_products_bear_with_an_outlying_channel_and_ignore_the_other_rows():
-    torch.manual_seed(0)
-    layer, rows = torch.nn.Linear(64, 24).requires_grad_(False), torch.randn(90, 64)
-    rows[:, 5] = 200 + 20 * rows[:, 5]
-    rounded, exact = EightBitLinear(layer.weight, layer.bias, rows[:50]), layer(rows[50:])
-    assert 0 < (rounded(rows[50:]) - exact).std() < 0.02 * (exact - exact.mean(0)).std()
-    assert torch.equal(rounded(rows[50:])[3:5], rounded(rows[53:55]))

@@ -67,7 +67,7 @@ def test_a_graph_serves_a_network_with_other_vocabularies_and_dropout(monkeypatc
 @pytest.mark.parametrize("name", [STARTER, STARTER_XLMR])
 def test_a_starters_graph_is_its_torch_definition(name, monkeypatch):
     """If this fails after a change to the networks, run `python scripts/build_starters.py graphs`."""
-    monkeypatch.setattr("fewtrees.model.storage.model_files._encoder", lambda *_: None)
+    monkeypatch.setattr("fewtrees.model.storage.model_files.Encoder", lambda *_: None)
     manifest = read_manifest(Path(name))
     parser = ModelFiles.read(Path(name), manifest, "cpu").parser
     spec, vocabularies = parser.tables.network, Vocabularies(parser.tables.vocabularies, encoder=manifest.encoder)

@@ -10,23 +10,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fewtrees.corpus.sentence import Sentence, Word
 from fewtrees.features.counts.keys import origin_of
+from fewtrees.features.encoder.states import EncodedWord, States
 from fewtrees.features.hints import Hints
 from fewtrees.features.numbering import Numbered, numbered
 from fewtrees.features.vocabulary import Vocabularies
-
-
-@dataclass(slots=True)
-class EncodedWord(Word):
-    """A word with what must stay with it when training moves it to another place.
-
-    `states` [layers, width] and `gloss_states` [width] are an encoder's, for the word and for its gloss. `hints`
-    replace those in its columns, since training hides some. `origin` names the sentence in which the word was counted.
-    """
-
-    states: Tensor | None = field(default=None, kw_only=True)
-    gloss_states: Tensor | None = field(default=None, kw_only=True)
-    hints: Hints | None = field(default=None, kw_only=True)
-    origin: int = field(default=0, kw_only=True)
 
 
 def moved_word(word: Word, position: int, head: int | None) -> Word:
@@ -67,7 +54,7 @@ class Batch:
     features: dict[str, Tensor]
     heads: Tensor
     labels: dict[str, Tensor]
-    encoded: Sequence[Sequence[Tensor]] = ()
+    encoded: Sequence[Sequence[States]] = ()
     guesses: Tensor | None = None
     counts: dict[str, Tensor] = field(default_factory=dict)
 
@@ -81,7 +68,8 @@ class Batch:
 
     def encoder_states(self) -> Tensor:
         """Return the words' [B, N, layers, width] states from the encoder."""
-        return pad_sequence([torch.stack(list(row)) for row in self.encoded], True).to(self.lengths.device).float()
+        rows = [torch.stack(list(map(torch.as_tensor, row))) for row in self.encoded]
+        return pad_sequence(rows, True).to(self.lengths.device).float()
 
 
 Batcher = Callable[[Sequence[Sentence]], Batch]

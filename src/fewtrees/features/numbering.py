@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.features.encoder.states import States
 from fewtrees.features.hints import Hints
 from fewtrees.features.vocabulary import GLOSS_STATES, UNKNOWN, Vocabularies
 from fewtrees.utils.arrays import Ints, Singles
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Numbered:
     features: dict[str, NDArray[Any]]
     heads: Ints
     labels: dict[str, Ints]
-    encoded: Sequence[Sequence["Tensor"]]
+    encoded: Sequence[Sequence[States]]
     counts: dict[str, NDArray[Any]]
 
     @cached_property
@@ -51,7 +49,7 @@ class Numbered:
     @cached_property
     def encoder_states(self) -> Singles:
         """The encoder's states for all the words, of the shape [W, layers, width]."""
-        return np.stack([states.numpy() for row in self.encoded for states in row], dtype=np.float32)
+        return np.stack([states for row in self.encoded for states in row], dtype=np.float32)
 
 
 def numbered(sentences: Sequence[Sentence], vocabularies: Vocabularies, columns: Iterable[str] = ()) -> Numbered:
@@ -78,7 +76,7 @@ def numbered(sentences: Sequence[Sentence], vocabularies: Vocabularies, columns:
     if vocabularies.encoder and "gloss" in vocabularies.hints:
         zeros = np.zeros(vocabularies.encoder.width, np.float16)
         states = [getattr(word, "gloss_states", None) for word in distinct.values()]
-        features[GLOSS_STATES] = np.stack([zeros if state is None else state.numpy() for state in states])
+        features[GLOSS_STATES] = np.stack([zeros if state is None else np.asarray(state) for state in states])
     return Numbered(
         lengths=np.array(list(map(len, rows))),
         forms=np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys)),

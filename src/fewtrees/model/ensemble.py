@@ -9,7 +9,7 @@ import numpy as np
 from fewtrees.corpus.sentence import Sentence, about, delexicalised
 from fewtrees.errors import InputError
 from fewtrees.features.counts.knowledge import Knowledge
-from fewtrees.features.encoder.gloss_states import attach_gloss_states, stems_in
+from fewtrees.features.encoder.states import attach_gloss_states, stems_in
 from fewtrees.features.hints import confirmed_hints
 from fewtrees.features.numbering import numbered
 from fewtrees.features.spelling import Speller

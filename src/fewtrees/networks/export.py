@@ -1,15 +1,8 @@
-"""Tracing a torch network into the ONNX graph that `in_onnx.py` runs.
+"""Exporting a torch network as the ONNX graph that `in_onnx.py` runs.
 
-Tracing records one pass, so a network's code must not branch on its batch, and must take a size from `shape`, since
-`len` gives a constant. The size of a vocabulary must not enter the graph at all.
-
-This uses torch's TorchScript exporter, which is deprecated. Its successor takes many times as long, and needs more
-packages. If a later torch drops it, or traces wrongly, the check here fails, and the network parses through torch.
+`features/tracing.py` says what a network's code must avoid. Besides that, no vocabulary's size may enter the graph.
 """
 
-import io
-import threading
-import warnings
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -23,6 +16,7 @@ from fewtrees.features.counts.examples import CELLS
 from fewtrees.features.counts.keys import KEYS
 from fewtrees.features.counts.knowledge import VECTOR_SIZES
 from fewtrees.features.numbering import Numbered
+from fewtrees.features.tracing import trace
 from fewtrees.features.vocabulary import GLOSS_STATES, UNKNOWN, VECTORS, Vocabularies
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.in_onnx import (
@@ -39,11 +33,8 @@ from fewtrees.networks.in_torch import TorchNetwork
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.networks.scores import Scores, StoredWeights
 from fewtrees.networks.spec import NetworkSpec
-from fewtrees.utils.onnx_graphs import Graph, plain_graph
+from fewtrees.utils.onnx_graphs import Graph
 
-_OPSET = 17
-# The exporter keeps its state in globals.
-_ONE_AT_A_TIME = threading.Lock()
 # How far the graph's scores may lie from torch's, as a share of the largest score.
 _TOLERANCE = 1e-4
 
@@ -51,7 +42,7 @@ _TOLERANCE = 1e-4
 def export(spec: NetworkSpec, vocabularies: Vocabularies) -> Graph:
     """Return a network's graph, after checking it against torch with other sizes of batch and vocabulary."""
     # Building a network draws random numbers, which are the caller's.
-    with _ONE_AT_A_TIME, torch.random.fork_rng(devices=[]), torch.no_grad():
+    with torch.random.fork_rng(devices=[]), torch.no_grad():
         longer = {name: known + known[:1] for name, known in vocabularies.items.items()}
         graph = _traced(spec, Vocabularies(longer, vocabularies.vectors, encoder=vocabularies.encoder))
         shapes = {name: weights.shape for name, weights in JointNetwork(spec, vocabularies).state_dict().items()}
@@ -132,33 +123,15 @@ def _traced(spec: NetworkSpec, vocabularies: Vocabularies) -> Graph:
     inputs[input_of(RELATIONS)] = states[states_for(RELATIONS)]
     inputs |= {input_of(column): states[states_for(column)][0].clone() for column in network.taggers}
     free_axes = {name: _free_axes(name, tensor) for name, tensor in inputs.items()}
-    free_axes |= {name: {0: name} for name, _ in network.named_buffers()}
-    file: Any = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            _Parts(network, list(inputs)).eval(),
-            tuple(inputs.values()),
-            file,
-            input_names=[*inputs, *network.state_dict()],
-            output_names=[*states, RELATIONS, *network.taggers],
-            dynamic_axes=free_axes,
-            opset_version=_OPSET,
-            dynamo=False,
-            export_params=False,
-            keep_initializers_as_inputs=True,
-            do_constant_folding=False,
-        )
-    graph = plain_graph(file.getvalue())
-    for value in (*graph.graph.input, *graph.graph.output):
-        if value.name not in inputs:
-            value.type.tensor_type.ClearField("shape")
-    return graph
+    free_axes |= {name: 1 for name, _ in network.named_buffers()}
+    outputs = [*states, RELATIONS, *network.taggers]
+    return trace(_Parts(network, list(inputs)), inputs, outputs, list(network.state_dict()), free_axes)
 
 
-def _free_axes(name: str, tensor: Tensor) -> dict[int, str]:
-    """Name the axes of an input whose sizes depend on the batch."""
-    has_one = name.startswith("counts.") or (name.startswith("read.") and tensor.dim() == 2)
-    return {axis: f"{name}.{axis}" for axis in range(1 if has_one else min(tensor.dim(), 2))}
+def _free_axes(name: str, tensor: Tensor) -> int:
+    """Return how many of an input's first axes have sizes that depend on the batch."""
+    has_a_row_for_each_word = name.startswith("counts.") or (name.startswith("read.") and tensor.dim() == 2)
+    return 1 if has_a_row_for_each_word else min(tensor.dim(), 2)
 
 
 def _made_up_batch(spec: NetworkSpec, vocabularies: Vocabularies, lengths: list[int], items: int) -> Numbered:
@@ -176,8 +149,8 @@ def _made_up_batch(spec: NetworkSpec, vocabularies: Vocabularies, lengths: list[
     encoded = []
     if encoder := vocabularies.encoder:
         features[GLOSS_STATES] = random.normal(size=(distinct, encoder.width)).astype(np.float16)
-        states = [random.normal(size=(n, len(encoder.layers), encoder.width)).astype(np.float16) for n in lengths]
-        encoded = [torch.from_numpy(rows).unbind() for rows in states]
+        shapes = [(n, len(encoder.layers), encoder.width) for n in lengths]
+        encoded = [list(random.normal(size=shape).astype(np.float16)) for shape in shapes]
     counts: dict[str, NDArray[Any]] = {}
     if spec.reads_counts():
         counts = {source: random.random((words, size), np.float32) for source, size in VECTOR_SIZES.items()}

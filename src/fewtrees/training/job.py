@@ -13,9 +13,8 @@ from fewtrees.features.batch import Batcher, make_batch
 from fewtrees.features.counts.corpus import Corpus, CorpusSample
 from fewtrees.features.counts.examples import fingerprint
 from fewtrees.features.counts.knowledge import Knowledge, Side
-from fewtrees.features.encoder.gloss_states import attach_gloss_states, stems_in
-from fewtrees.features.encoder.pretrained import with_states
 from fewtrees.features.encoder.source import EncoderSource
+from fewtrees.features.encoder.states import attach_gloss_states, stems_in, with_states
 from fewtrees.features.lexicon import Lexicon
 from fewtrees.features.vocabulary import VECTORS, Vocabularies
 from fewtrees.networks.joint import JointNetwork

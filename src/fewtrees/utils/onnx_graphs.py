@@ -8,6 +8,7 @@ longer to import than a story takes to parse.
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -148,14 +149,15 @@ class Session:
     use it at once, and the process may be forked.
     """
 
-    def __init__(self, graph: Graph, outputs: Sequence[str], weights: Arrays):
+    def __init__(self, graph: Graph, outputs: Sequence[str], weights: Arrays, *, is_large: bool = False):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         # Each session's arena would keep all that its largest batch needed, and saves no time.
         options.enable_cpu_mem_arena = False
         options.enable_mem_pattern = False
-        # Higher levels take longer to start, and run these networks no faster.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        # Fusing operators takes time at the start, which only a large network wins back.
+        levels = onnxruntime.GraphOptimizationLevel
+        options.graph_optimization_level = levels.ORT_ENABLE_EXTENDED if is_large else levels.ORT_ENABLE_BASIC
         options.log_severity_level = _FATAL_ONLY
         self._outputs = list(outputs)
         with _faults_explained():
@@ -171,6 +173,18 @@ class Session:
         with _faults_explained():
             needed = {name: np.ascontiguousarray(inputs[name], kind) for name, kind in self._types.items()}
             return dict(zip(self._outputs, self._session.run(self._outputs, needed), strict=True))
+
+
+@cache
+def adds_bytes_exactly() -> bool:
+    """Return whether this processor's products of bytes are exact. Without VNNI, pairs of them are added in 16 bits."""
+    types = {"rows": 2, "weights": 3, "sums": 6}
+    rows, weights, sums = ({"name": name, "type": {"tensor_type": {"elem_type": types[name]}}} for name in types)
+    node = {"op_type": "MatMulInteger", "input": ["rows", "weights"], "output": ["sums"]}
+    graph = {"name": "product", "node": [node], "input": [rows, weights], "output": [sums]}
+    model = _Model(ir_version=8, opset_import=[{"version": 17}], graph=graph)
+    session = Session(model, ["sums"], {"weights": np.full((64, 64), 127)})
+    return bool((session({"rows": np.full((16, 64), 255)})["sums"] == 64 * 127 * 255).all())
 
 
 def _part(whole: Graph, outputs: Sequence[str]) -> Graph:

@@ -1,138 +1,117 @@
-"""A frozen encoder's linear layers in 8-bit integers, which Intel's and AMD's processors multiply 2 to 4 times as fast.
+"""A frozen encoder's linear layers in 8-bit integers, as torch modules that export to ONNX's integer product.
 
 Each input is centred and scaled by channel (SmoothQuant, Xiao et al. 2023), and then rounded row by row. Sums of
 integers are exact, so a row's result does not depend on the others in its batch.
 
-That is why this is not left to a library. The dynamic quantisation of torch and of onnxruntime takes one scale for a
-whole batch, so a sentence's tree would depend on its neighbours, and a few very large channels would drown the rest.
-torchao can round row by row, but counts on `torch.compile` for its speed, which needs a C++ compiler.
+That is why this is not left to ONNX Runtime. Its dynamic quantisation takes one scale for a whole batch, so a
+sentence's tree would depend on its neighbours, and a few very large channels would drown the rest. Its `MatMulNBits`
+rounds row by row, but is hardly faster than 32 bits.
 """
 
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from fewtrees.features.encoder.products import FasterProducts, needs_gradient
-from fewtrees.utils.arrays import Singles, compiled
-
-HAS_EIGHT_BIT = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-# oneDNN compiles code for each new shape, so rows come in blocks.
-_BLOCK = 16
-_LEAST = np.float32(1e-12)
+_LARGEST_WEIGHT = 127
 
 
-class _IntegerProduct:
-    """Multiplies rows of unsigned bytes by one matrix of signed bytes, through oneDNN."""
+class _IntegerProduct(torch.autograd.Function):
+    """Rounds rows to whole numbers, and multiplies them by [inputs, outputs] signed bytes.
 
-    def __init__(self, weights: Tensor):
-        """Pack the [outputs, inputs] weights, which are whole numbers from -127 to 127."""
-        packed = torch.ops.onednn.qlinear_prepack(weights.to(torch.int8), None)
-        self._weights = packed, torch.ones(len(weights)), torch.zeros(len(weights), dtype=torch.long), None
-
-    def __call__(self, rows: NDArray[np.uint8]) -> Singles:
-        as_floats = 1.0, 0, torch.float32, "none", (), ""
-        sums: Tensor = torch.ops.onednn.qlinear_pointwise(torch.from_numpy(rows), 1.0, 0, *self._weights, *as_floats)
-        return sums.numpy()
-
-
-@cache
-def _largest_input() -> np.float32:
-    """Return the largest input that this processor multiplies exactly.
-
-    That is 255, or 127 without VNNI, where pairs of products are added in 16 bits.
+    In ONNX the rows become unsigned bytes, among which `zero` stands for 0.
     """
-    sums = _IntegerProduct(torch.full((64, 64), 127))(np.full((_BLOCK, 64), 255, np.uint8))
-    return np.float32(255 if (sums == 64 * 127 * 255).all() else 127)
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weights: Tensor, zero: Tensor) -> Tensor:
+        return rows.round() @ weights.float()
+
+    @staticmethod
+    def symbolic(graph: Any, rows: Any, weights: Any, zero: Any) -> Any:
+        rounded = graph.op("QuantizeLinear", rows, graph.op("Constant", value_t=torch.tensor(1.0)), zero)
+        return graph.op("Cast", graph.op("MatMulInteger", rounded, weights, zero), to_i=1)
 
 
-class EightBitLinear:
+class RowScaler(nn.Module):
+    """Brings the input of one or more linear layers into the range of a byte, each row by a step of its own.
+
+    A row reaches from `-zero` to `largest - zero`. A processor that needs 7 bits is given half of each.
+    """
+
+    centre: Tensor
+    scale: Tensor
+    zero: Tensor
+    largest: Tensor
+
+    def __init__(self, examples: Tensor, weights: Tensor):
+        """The [rows, inputs] `examples` show each channel's usual range. `weights` are all that will multiply them."""
+        super().__init__()
+        centre = examples.mean(0)
+        spread = examples.std(0)
+        spread = spread.clamp(0.3 * float(spread.median()) + 1e-6)
+        scale = (weights.std(0).clamp(1e-6) / spread).sqrt()
+        # After a GELU, say, a row reaches much further up than down.
+        lowest, highest = ((examples - centre) * scale).aminmax(dim=1)
+        share_below = (-lowest / (highest - lowest + 1e-12)).median().clamp(0.1, 0.9)
+        self.register_buffer("centre", centre)
+        self.register_buffer("scale", scale)
+        self.register_buffer("zero", (255 * share_below).to(torch.uint8))
+        self.register_buffer("largest", torch.tensor(255, dtype=torch.uint8))
+
+    def forward(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the [..., inputs] rows in their steps, and each row's [..., 1] step."""
+        rows = (states - self.centre) * self.scale
+        below = self.zero.float()
+        above = self.largest.float() - below
+        steps = torch.maximum(rows.amax(-1, keepdim=True) / above, rows.amin(-1, keepdim=True) / -below) + 1e-12
+        return rows * (1 / steps), steps
+
+
+class EightBitLinear(nn.Module):
     """One linear layer, rounded to 8 bits."""
 
-    def __init__(self, weights: Tensor, bias: Tensor | None, examples: Tensor):
-        """Round the [outputs, inputs] weights. The [rows, inputs] `examples` show each channel's usual range."""
-        centre = examples.mean(0)
-        spread = (examples - centre).abs().amax(0)
-        scale = (spread.clamp(0.3 * float(spread.median()) + 1e-6) / weights.abs().amax(0).clamp(1e-6)).sqrt()
-        scaled = weights * scale
-        steps = scaled.abs().amax(1).clamp(1e-12) / 127
-        self._product = _IntegerProduct(scaled.div_(steps[:, None]).round_())
-        self._channels = centre.numpy(), (1 / scale).numpy()
-        self._outputs = steps.numpy(), scaled.sum(1).numpy(), functional.linear(centre, weights, bias).numpy()
+    integers: Tensor
+    steps: Tensor
+    bias: Tensor
 
-    def __call__(self, states: Tensor) -> Tensor:
-        rows = states.reshape(-1, states.shape[-1]).contiguous().numpy()
-        integers = np.zeros((len(rows) + -len(rows) % _BLOCK, rows.shape[1]), np.uint8)
-        grids = _round_rows(rows, *self._channels, _largest_input(), integers)
-        sums = self._product(integers)[: len(rows)]
-        _rescale(sums, grids, *self._outputs)
-        return torch.from_numpy(sums).view(*states.shape[:-1], -1)
-
-
-class EightBitProducts(FasterProducts):
-    """A context in which an encoder's linear layers multiply in 8 bits.
-
-    `run` must pass some usual text through the encoder, which shows what layers it has and what values they meet.
-    """
-
-    def __init__(self, run: Callable[[], object]):
+    def __init__(self, layer: nn.Linear, scaler: RowScaler):
         super().__init__()
-        with torch.no_grad(), _Recorder() as recorder:
-            run()
-        self._layers = recorder.layers
+        self.scaler = scaler
+        scaled = layer.weight / scaler.scale
+        steps = scaled.abs().amax(1).clamp(1e-12) / _LARGEST_WEIGHT
+        self.register_buffer("integers", (scaled / steps[:, None]).round().to(torch.int8).T.contiguous())
+        self.register_buffer("steps", steps)
+        self.register_buffer("bias", functional.linear(scaler.centre, layer.weight, layer.bias))
+        # Some architectures look at the type of a layer's weights.
+        self.weight = torch.empty(0)
 
-    def linear(self, states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
-        layer = None if needs_gradient(states, weights) else self._layers.get(weights)
-        return layer(states) if layer else super().linear(states, weights, bias)
-
-
-class _Recorder(FasterProducts):
-    """A context that makes an 8-bit copy of each linear layer that runs in it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.layers: dict[Tensor, EightBitLinear] = {}
-
-    def linear(self, states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
-        self.layers[weights] = EightBitLinear(weights.detach(), bias, states.flatten(0, -2))
-        return super().linear(states, weights, bias)
+    def forward(self, states: Tensor) -> Tensor:
+        rows, row_steps = self.scaler(states)
+        sums: Tensor = _IntegerProduct.apply(rows, self.integers, self.scaler.zero)  # type: ignore[no-untyped-call]
+        return sums * row_steps * self.steps + self.bias
 
 
-@compiled
-def _round_rows(rows: Singles, centre: Singles, scale: Singles, largest: np.float32, integers: Any) -> Singles:
-    """Round each centred and scaled row into `integers`. Return each row's step and its lowest value."""
-    grids = np.empty((len(rows), 2), np.float32)
-    row = np.empty(rows.shape[1], np.float32)
-    # Floats of one sign are ordered as their bits are, and only a search among integers is vectorised.
-    bits = row.view(np.int32)
-    ends = np.empty(2, np.int32)
-    for number in range(len(rows)):
-        for channel in range(len(row)):
-            row[channel] = (rows[number, channel] - centre[channel]) * scale[channel]
-        above = below = np.int32(0)
-        for channel in range(len(row)):
-            above = max(above, bits[channel])
-            # Flipping the sign bit negates a float.
-            below = max(below, np.int32(bits[channel] ^ np.int32(-(2**31))))
-        ends[0], ends[1] = above, below
-        highest, lowest = ends.view(np.float32)[0], -ends.view(np.float32)[1]
-        step = (highest - lowest) / largest + _LEAST
-        inverse = np.float32(1) / step
-        for channel in range(len(row)):
-            integers[number, channel] = np.int32(np.rint((row[channel] - lowest) * inverse))
-        grids[number, 0], grids[number, 1] = step, lowest
-    return grids
-
-
-@compiled
-def _rescale(sums: Singles, grids: Singles, steps: Singles, totals: Singles, bias: Singles) -> None:
-    """Turn the sums of integers back into the layer's outputs, in place."""
-    for number, row in enumerate(sums):
-        step, lowest = grids[number, 0], grids[number, 1]
-        for output in range(len(steps)):
-            row[output] = (row[output] * step + lowest * totals[output]) * steps[output] + bias[output]
+@torch.no_grad()
+def round_layers(model: nn.Module, examples: list[Tensor]) -> None:
+    """Replace a model's linear layers. The `examples` are usual inputs, which show what values the layers meet."""
+    names = {layer: name for name, layer in model.named_modules() if type(layer) is nn.Linear}
+    met: dict[nn.Linear, list[Tensor]] = {}
+    hooks = [
+        layer.register_forward_pre_hook(lambda layer, inputs: met.setdefault(layer, []).append(inputs[0]))
+        for layer in names
+    ]
+    for example in examples:
+        model(example)
+    for hook in hooks:
+        hook.remove()
+    # Attention's three projections read one tensor, which then is rounded only once.
+    readers: dict[int, list[nn.Linear]] = {}
+    for layer, inputs in met.items():
+        readers.setdefault(id(inputs[0]), []).append(layer)
+    for layers in readers.values():
+        rows = torch.cat([states.flatten(0, -2) for states in met[layers[0]]])
+        scaler = RowScaler(rows, torch.cat([layer.weight for layer in layers]))
+        for layer in layers:
+            parent, _, name = names[layer].rpartition(".")
+            setattr(model.get_submodule(parent), name, EightBitLinear(layer, scaler))

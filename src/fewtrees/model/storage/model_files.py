@@ -2,23 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import msgspec
 import safetensors.numpy
 
 from fewtrees.features.counts.knowledge import Knowledge
-from fewtrees.features.encoder.source import EncoderSource
+from fewtrees.features.encoder.pretrained import Encoder
 from fewtrees.model.decoding.confidence import Calibrators
 from fewtrees.model.storage.manifest import Manifest, damaged, read_stored
 from fewtrees.model.storage.parser_files import ParserTables, StoredParser
-from fewtrees.networks.scores import StoredWeights
 from fewtrees.reading.tokenizer.log_linear import LogLinear
 from fewtrees.reading.tokenizer.segmenter import Context, Segmenter, SegmenterTables
 from fewtrees.utils.onnx_graphs import DamagedGraphError, read_graph
-
-if TYPE_CHECKING:
-    from fewtrees.features.encoder.pretrained import Encoder
 
 T = TypeVar("T")
 
@@ -42,7 +38,7 @@ class ModelFiles:
         if self.parser.vectors is not None:
             weight_sets["pretrained"] = {"vectors": self.parser.vectors}
         if self.parser.encoder and self.parser.encoder.tuned:
-            weight_sets["encoder"] = {name: tuned.numpy() for name, tuned in self.parser.encoder.tuned.items()}
+            weight_sets["encoder"] = dict(self.parser.encoder.tuned)
         classifiers = {"gaps": self.segmenter.gaps, "splits": self.segmenter.splits}
         arrays = {
             f"{key}/{name}": getattr(classifiers[key], name) for key in classifiers for name in ("keys", "weights")
@@ -65,7 +61,7 @@ class ModelFiles:
         }
 
     @classmethod
-    def read(cls, folder: Path, manifest: Manifest, device: str, loaded: "Encoder | None" = None) -> "ModelFiles":
+    def read(cls, folder: Path, manifest: Manifest, device: str, loaded: Encoder | None = None) -> "ModelFiles":
         """Read a model's files. If `loaded` is the model's encoder it is reused, which saves seconds and a gigabyte."""
 
         def stored(role: str) -> bytes:
@@ -80,7 +76,7 @@ class ModelFiles:
             is_loaded = loaded and loaded.source == manifest.encoder and not (tuned or loaded.tuned)
             encoder = loaded if is_loaded else None
             if manifest.encoder and not is_loaded:
-                encoder = _encoder(manifest.encoder, device, tuned)
+                encoder = Encoder(manifest.encoder, device, tuned)
             context = Context(encoder, arrays["context/weights"]) if encoder and "context/weights" in arrays else None
             samples = [weight_sets[str(number)] for number in range(len(weight_sets) - 1)]
             return cls(
@@ -99,14 +95,6 @@ class ModelFiles:
             )
         except (msgspec.MsgspecError, safetensors.SafetensorError, DamagedGraphError, KeyError) as error:
             raise damaged(folder, error) from None
-
-
-def _encoder(source: EncoderSource, device: str, tuned: StoredWeights) -> "Encoder":
-    import torch
-
-    from fewtrees.features.encoder.pretrained import Encoder
-
-    return Encoder(source, device, {name: torch.from_numpy(weights) for name, weights in tuned.items()})
 
 
 def grouped(tensors: dict[str, T]) -> dict[str, dict[str, T]]:

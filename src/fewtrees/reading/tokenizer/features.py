@@ -100,7 +100,7 @@ def batch_features(pretokens: list[PreToken], ruling: Ruling, sizes: list[int], 
 def gap_states(pretokens: list[PreToken], encoder: "Encoder") -> NDArray[np.float32]:
     """Return the encoder's states for the pre-tokens before and after each gap, as [pre-tokens, 2 * width]."""
     spaces = [bool(pretoken.space and number) for number, pretoken in enumerate(pretokens)]
-    states = encoder.read([Passage.of([pretoken.text for pretoken in pretokens], spaces)])[0].mean(1).numpy()
+    states = encoder.read([Passage.of([pretoken.text for pretoken in pretokens], spaces)])[0].mean(1)
     return np.hstack([np.pad(states, ((1, 0), (0, 0)))[:-1], states])
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, get_args
 from msgspec import Meta
 
 from fewtrees.corpus.sentence import Sentence, Word
-from fewtrees.features.batch import EncodedWord
+from fewtrees.features.encoder.states import EncodedWord
 from fewtrees.features.forms import fold
 from fewtrees.features.glosses import gloss_of
 from fewtrees.features.hints import HINT_ITEMS, Hint, Hints, WordList, count_tags, given_tags

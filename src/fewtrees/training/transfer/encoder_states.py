@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
-import safetensors.torch
+import safetensors.numpy
 import torch
 
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.features.batch import Batcher
-from fewtrees.features.encoder.pretrained import Encoder, with_states
+from fewtrees.features.encoder.pretrained import Encoder, passage_of
+from fewtrees.features.encoder.states import with_states
 from fewtrees.networks.joint import JointNetwork
 from fewtrees.training.checkpoint import Checkpoint
 from fewtrees.training.job import Job
@@ -27,11 +28,11 @@ _VOWELS = "aeiouаеиоуы"
 def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: str, report: Reporter) -> None:
     """Tune the encoder if the recipe asks, and store its states for the job's texts, unless the checkpoint has them."""
     if checkpoint.tuned_path.exists():
-        encoder.adopt(safetensors.torch.load(checkpoint.tuned_path.read_bytes()))
+        encoder.adopt(safetensors.numpy.load(checkpoint.tuned_path.read_bytes()))
     elif job.recipe.tuning.layers and not job.origin:
         with report.bar("Tuning the encoder") as advance, torch.random.fork_rng(devices=[]):
             _tune(job, encoder, device, advance)
-        write_bytes(checkpoint.tuned_path, safetensors.torch.save(encoder.tuned))
+        write_bytes(checkpoint.tuned_path, safetensors.numpy.save(dict(encoder.tuned)))
     if checkpoint.states_path.exists():
         return
     random = Random(job.seed)
@@ -42,7 +43,7 @@ def prepare_states(job: Job, encoder: Encoder, checkpoint: Checkpoint, device: s
     done = 0
     with report.bar(f"Encoding {words:,} words") as advance, atomic_writer(checkpoint.states_path) as stream:
         for stretch in stretches(sentences, _STRETCH_WORDS):
-            stream.write(torch.cat(encoder.read_words(stretch)).half().numpy().tobytes())
+            stream.write(np.concatenate(encoder.read_words(stretch), dtype=np.float16).tobytes())
             done += count_words(stretch)
             advance(done / words)
 
@@ -78,7 +79,8 @@ class _ThroughEncoder:
         return 1.0
 
     def __call__(self, network: JointNetwork, sentences: list[Sentence]) -> Loss:
-        return self.task(network, self.batcher(list(map(with_states, sentences, self.encoder.read_words(sentences)))))
+        states = self.encoder.in_torch.read_with_gradients(list(map(passage_of, sentences)))
+        return self.task(network, self.batcher(list(map(with_states, sentences, states))))
 
 
 def _tune(job: Job, encoder: Encoder, device: str, advance: Callable[[float], None]) -> None:
@@ -91,10 +93,10 @@ def _tune(job: Job, encoder: Encoder, device: str, advance: Callable[[float], No
 
     tasks = {name: _ThroughEncoder(task, encoder, job.batcher(device)) for name, task in recipe.tasks.items()}
     phase = Phase("tuning", "trees", recipe.tuning.epochs, job.phases()[0].rule, rate=WarmUp())
-    weights = encoder.top_weights(recipe.tuning.layers)
+    weights = encoder.in_torch.top_weights(recipe.tuning.layers)
     optimizer = torch.optim.Adam(weights.values(), recipe.tuning.rate)
     for step in Chain(job.network(0).to(device), TrainingPlan(tasks, {phase.data: sample}, [phase]), job.seed).run():
         optimizer.step()
         optimizer.zero_grad()
         advance(step.progress)
-    encoder.adopt(weights)
+    encoder.adopt({name: tuned.detach().cpu().half().numpy() for name, tuned in weights.items()})
