@@ -23,6 +23,11 @@ _OPSET = 17
 _ONE_AT_A_TIME = threading.Lock()
 
 
+def is_tracing() -> bool:
+    """Return whether this thread is being traced. A module then leaves out its short cuts for particular inputs."""
+    return bool(torch.jit.is_tracing())  # type: ignore[attr-defined, no-untyped-call]
+
+
 def trace(
     module: nn.Module,
     inputs: Mapping[str, Tensor],

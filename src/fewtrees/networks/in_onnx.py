@@ -53,7 +53,7 @@ class OnnxNetwork:
 
     def __init__(self, spec: NetworkSpec, vocabularies: Vocabularies, stored: StoredWeights, graph: Graph):
         columns = tagged_columns(spec, vocabularies)
-        weights = {**stored, **_label_parts(vocabularies, columns)}
+        weights: Arrays = {**stored, **_label_parts(vocabularies, columns)}
         self._layers = Session(graph, [ARCS, *map(states_for, [RELATIONS, *columns])], weights)
         # Many jobs, such as calibration, never ask some heads.
         self.head = cache(lambda name: Session(graph, [name], weights))

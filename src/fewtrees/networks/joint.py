@@ -11,6 +11,7 @@ from torch.nn import functional
 from fewtrees.errors import InputError
 from fewtrees.features.batch import Batch
 from fewtrees.features.encoder.products import Linear, product
+from fewtrees.features.tracing import is_tracing
 from fewtrees.features.vocabulary import UNKNOWN, TagColumn, Vocabularies
 from fewtrees.networks.graph import GraphParser
 from fewtrees.networks.initialisation import start_as_in_dynet
@@ -186,7 +187,7 @@ class ForwardPass:
         projections = {
             added: cast(Linear, projection).weight
             for added, projection in cast(nn.ModuleDict, self.network.added[name]).items()
-            if torch.jit.is_tracing() or not self._inputs[added].is_blank(self.batch)
+            if is_tracing() or not self._inputs[added].is_blank(self.batch)
         }
         if projections:
             # One wide product is quicker than a sum of narrow ones.

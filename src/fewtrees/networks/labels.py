@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from fewtrees.features.encoder.products import Linear, product
+from fewtrees.features.tracing import is_tracing
 from fewtrees.features.vocabulary import LabelParts
 from fewtrees.networks.layers import VariationalDropout, pooled
 from fewtrees.networks.spec import TaggerSpec
@@ -34,7 +35,7 @@ class LabelScorer(nn.Module):
         rows = states.flatten(0, -2)
         # Summing the weights takes a pass for each unit, and summing the scores one for each row. In a traced
         # graph the weights are constants, and are summed only once.
-        if torch.jit.is_tracing() or (len(rows) > rows.shape[1] // 2 and len(self.bias) < 1.5 * len(self.parts.weight)):
+        if is_tracing() or (len(rows) > rows.shape[1] // 2 and len(self.bias) < 1.5 * len(self.parts.weight)):
             return product(states, self._summed(self.parts.weight), self.bias)
         scores = self._summed(self.parts(rows).T.contiguous())
         return (scores.T + self.bias).reshape(*states.shape[:-1], len(self.bias))

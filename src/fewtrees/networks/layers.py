@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fewtrees.features.encoder.products import Linear, in_16_bits
+from fewtrees.features.tracing import is_tracing
 from fewtrees.networks.side_by_side import side_by_side
 from fewtrees.networks.spec import LEAK, BiLSTMSpec, WindowSpec
 
@@ -17,7 +18,7 @@ def pooled(table: Tensor, rows: Tensor, starts: Tensor, mode: Literal["sum", "ma
 
     An empty bag gives zeros, and no maximum is below zero.
     """
-    if not torch.jit.is_tracing():
+    if not is_tracing():
         bags = functional.embedding_bag(rows, table, starts, mode=mode)
         return bags.relu() if mode == "max" else bags
     # ONNX has no such operator, so there the bags are padded to one size with a row of zeros.

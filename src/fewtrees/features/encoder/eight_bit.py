@@ -89,7 +89,8 @@ class EightBitLinear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         rows, row_steps = self.scaler(states)
         sums: Tensor = _IntegerProduct.apply(rows, self.integers, self.scaler.zero)  # type: ignore[no-untyped-call]
-        return sums * row_steps * self.steps + self.bias
+        outputs: Tensor = sums * row_steps * self.steps + self.bias
+        return outputs
 
 
 @torch.no_grad()

@@ -15,6 +15,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+from fewtrees.features.tracing import is_tracing
+
 # MKL, which torch would use, leaves AVX-512 idle on AMD's processors. There oneDNN is twice as fast.
 _PREFER_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 # Other processors only imitate 16-bit products, which is slower than 32.
@@ -41,7 +43,7 @@ def needs_gradient(*tensors: Tensor) -> bool:
 
 def product(states: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return what `functional.linear` does, by the fastest way that this processor has."""
-    if torch.jit.is_tracing():
+    if is_tracing():
         return functional.linear(states, weights, bias)
     count = states.shape[:-1].numel()
     if in_16_bits.get() and states.is_cpu:
