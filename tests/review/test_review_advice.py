@@ -251,5 +251,7 @@ def test_a_job_needs_a_yes_leaves_the_open_tree_alone_and_can_be_stopped(window,
         expect(page.locator("#stop-asking")).to_be_hidden()
         opened = next(fewtrees.read(bank))
         assert (arcs(opened)[2], opened.words[1].lemma) == (seen[2], "meanwhile") and any(model_arcs_of(opened))
+        page.click("#close-asked")
+        expect(page.locator("#asking")).to_be_hidden()
         assert server.texts[1:] == shown and len(advised_in(bank)) == len(asked_in(shown[0])) == 30
         page.goto("about:blank")

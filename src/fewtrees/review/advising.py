@@ -71,8 +71,9 @@ class Consultation:
         self._on_advice = on_advice
         self._plans: dict[str, _Plan] = {}
         self._thread = threading.Thread()
-        # The latest job, what it last reported, and the fault that ended it.
+        # The latest job, its plan's token, what it last reported, and the fault that ended it.
         self._asking: Asking | None = None
+        self._token = ""
         self._note = ""
         self._failure = ""
         # The replies that have arrived and are not in the file yet, each with its adviser's name.
@@ -125,7 +126,9 @@ class Consultation:
         self._remember(way="server", url=server.url, llm=server.llm)
         del self._plans[token]
         self._asking = asking
-        self._note = self._failure = ""
+        self._token = token
+        self._note = ""
+        self._failure = ""
         self._outdated = 0
         self._thread = threading.Thread(target=self._ask, args=[asking])
         self._thread.start()
@@ -176,6 +179,7 @@ class Consultation:
         if self._unsaved and not is_running:
             lines.append("Some advice waits to be saved, until the treebank's file can be read and written again.")
         return {
+            "token": self._token,
             "is_running": is_running,
             "text": " ".join(filter(None, lines)),
             "failure": self._failure,

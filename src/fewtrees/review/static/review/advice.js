@@ -58,10 +58,10 @@ export async function openAdvice() {
 
 /** @type {(order: AdviceOrder, form: AdviceForm, revise: (changes: Partial<AdviceOrder>, delay?: number) => void) => Node} */
 function controls(order, form, revise) {
-  /** @type {(field: "show_forms" | "again", text: string) => Node} */
-  function tick(field, text) {
+  /** @type {(field: "show_forms" | "again", text: string, title: string) => Node} */
+  function tick(field, text, title) {
     const box = element("input", { type: "checkbox", onchange: () => revise({ [field]: box.checked }) });
-    return element("label", {}, box, ` ${text}`);
+    return element("label", { title }, box, ` ${text}`);
   }
 
   /** @type {(field: "url" | "llm", label: string, placeholder: string) => Node} */
@@ -91,8 +91,8 @@ function controls(order, form, revise) {
       "div",
       { className: "row" },
       element("span", {}, "Ask about the next ", number, " unfinished sentences"),
-      tick("show_forms", "Send the words’ own forms too"),
-      form.has_advice && tick("again", "Ask again where the advice could be better"),
+      tick("show_forms", "Send the words’ own forms too", "Otherwise a word that has a gloss goes as its gloss alone."),
+      form.has_advice && tick("again", "Replace older advice", "Ask again where there are more confirmed trees to show now, or the advice has gaps."),
     ),
     element("div", { className: "row" }, choice("chat", "Copy and paste into any chat"), choice("server", "Send to a server"), address),
   );
@@ -159,6 +159,7 @@ function pasteBox(read) {
 
   /** @param {string} text */
   async function take(text) {
+    fill(report, "Reading it, and drafting those sentences again…");
     try {
       const reply = await read(text);
       complain("");
@@ -166,6 +167,7 @@ function pasteBox(read) {
       fill(report, reported(reply));
       if (reply.read && box.value === text) box.value = "";
     } catch (error) {
+      fill(report);
       complain(error);
     }
   }
@@ -207,11 +209,16 @@ function sendRow(plan) {
 
 function drawJob() {
   const job = state.training?.advice;
-  byId("asking").hidden = !job;
+  byId("asking").hidden = !job || job.token === sessionStorage.getItem("closed job");
   if (!job) return;
   const hint = job.has_key ? "" : " If it needs a key, press Advice to see how to give one.";
   fill(byId("asked"), job.text, job.failure && element("span", { className: "error" }, ` It has stopped: ${job.failure}${hint}`));
   byId("stop-asking").hidden = !job.is_running;
 }
+
+byId("close-asked").onclick = () => {
+  sessionStorage.setItem("closed job", state.training?.advice?.token ?? "");
+  drawJob();
+};
 
 watch(["training"], drawJob);

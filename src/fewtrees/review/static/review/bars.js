@@ -21,8 +21,8 @@ function drawHeader() {
   fill(byId("redraft-title"), sentence.summary.advised ? "Draft with the advice" : "Draft again");
   history.replaceState(null, "", `#${addressOfSentence()}`);
   const [className, status] = sentence.summary.draft ? ["doubtful", "Draft"] : ["done", "✓ Confirmed"];
-  const sure = sentence.confidence === null ? "" : ` · about ${Math.round(100 * sentence.confidence)}% of arcs right`;
-  const place = element("span", { className: "soft" }, element("bdi", {}, sentence.sent_id ?? `number ${state.index + 1}`), sure);
+  const sure = sentence.confidence === null ? "" : `about ${Math.round(100 * sentence.confidence)}% of arcs right · `;
+  const place = element("span", { className: "soft" }, sure, element("bdi", {}, sentence.sent_id ?? `number ${state.index + 1}`));
   fill(byId("where"), element("b", { className }, status), place);
 }
 

@@ -24,7 +24,9 @@ function draw() {
 function row(word, fields, isWaiting) {
   /** @type {(text: string | number, className: string) => HTMLElement} */
   const plain = (text, className) => element("td", { className, title: String(text), data: { word: word.id } }, text);
-  const sure = isChecked(word) ? plain("✓", "done") : plain(`${word.arc_prob?.toFixed(2) ?? ""}${word.dispute.length ? "\u00a0≠" : ""}`, isDoubtful(word) ? "doubtful" : "soft");
+  let sure = plain(`${word.arc_prob?.toFixed(2) ?? ""}${word.dispute.length ? "\u00a0≠" : ""}`, isDoubtful(word) ? "doubtful" : "soft");
+  if (state.sentence?.suspects.some((suspect) => suspect.word === word.id)) sure = plain("suspect", "doubtful");
+  else if (isChecked(word)) sure = plain("✓", "done");
   const cells = [plain(word.id, "soft"), ...fields.map((field) => cell(word, field)), sure];
   return element("tr", { id: `row-${word.id}`, className: isWaiting ? "todo" : "" }, ...cells);
 }

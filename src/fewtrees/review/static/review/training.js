@@ -52,7 +52,7 @@ function score({ curve, least_trees }) {
 /** @param {Training} training */
 function advice({ learns_at_once }) {
   const arcs = counted(state.unlearned, "confirmed arc");
-  if (state.unlearned_advice) return `Retrain now, so that the other drafts gain from the advice on ${counted(state.unlearned_advice, "word")}.`;
+  if (state.unlearned_advice) return "Retrain now, and other drafts gain from the advice.";
   if (!learns_at_once) return state.unlearned ? `Retrain now: ${arcs} would improve the drafts.` : "";
   return state.unlearned ? `Retrain now to get more out of ${arcs}.` : "Each draft learns from your corrections so far.";
 }

@@ -33,7 +33,7 @@ function draw() {
     group.classList.toggle("labelled", word.checked.includes("deprel"));
     group.classList.toggle("todo", waiting.includes(word.id));
     group.classList.toggle("moved", state.moved.includes(word.id));
-    if (word.dispute.length) group.append(badge("dispute", "≠", "The advice and the model disagree here.", x - 16, foot - 8));
+    if (word.dispute.length) group.append(badge("dispute", "≠", "The advice and the model disagree here.", x - 18, foot - 8));
     const problems = sentence.problems.filter((problem) => problem.word === word.id);
     const remedies = problems.map(({ message, remedy }) => `${message}. ${remedy}`).join("\n");
     if (remedies) group.append(badge("problem", "!", remedies, x + 16, foot - 8));
@@ -54,7 +54,7 @@ function mark() {
   group.classList.add("selected");
   groupOf(selected().head)?.classList.add("governing");
   groupOf(state.aim)?.classList.add("aimed");
-  if (other !== undefined && other !== state.word) drawRival(group, other);
+  if (other !== undefined && other !== state.word && (state.aim !== null || other !== selected().head)) drawRival(group, other);
   // The words must stay where they are under a dragging pointer.
   if (state.isDragging) return;
   const looked = groupOf(state.aim) ?? group;

@@ -101,7 +101,7 @@ interface Training {
   curve: Point[];
   least_trees: number;
   /** The latest job of asking a server. */
-  advice: { is_running: boolean; text: string; failure: string; has_key: boolean } | null;
+  advice: { token: string; is_running: boolean; text: string; failure: string; has_key: boolean } | null;
   saved: string;
 }
 
