@@ -1,7 +1,7 @@
 """Asking a server about many sentences, part by part, until each is answered or is seen not to be answerable."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -9,12 +9,12 @@ from functools import partial
 from threading import Event, Thread
 
 from fewtrees.annotation.advising.examples import MOST_EXAMPLES
+from fewtrees.annotation.advising.grammar import grammar_for
 from fewtrees.annotation.advising.replies import Reply, read_reply
 from fewtrees.annotation.advising.requests import Briefing, Request
 from fewtrees.annotation.advising.server import BusyError, Completion, Connection, Server, TooLargeError, TooSlowError
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.errors import InputError
-from fewtrees.ud.inventory import RELATIONS
 
 # Parts are smaller than for a chat, since nobody has to paste them and a stop then loses less.
 _PART_WORDS = 300
@@ -169,7 +169,7 @@ class Asking:
 
     def _patiently(self, connection: Connection, request: Request) -> Completion:
         """Send a request, and send it again after a pause for as long as a fault may pass."""
-        grammar = _grammar(request, self._relations) if self._is_constrained else None
+        grammar = grammar_for(request, self._relations) if self._is_constrained else None
         cap = _CHATTER_TOKENS + _TOKENS_PER_WORD * len(request.sentences[0].words)
         send = partial(connection.complete, request.text, grammar, cap if self._is_capped else None)
         for earlier_tries, pause in enumerate(PAUSES):
@@ -267,16 +267,3 @@ class Asking:
 def _halves(part: _Part) -> tuple[_Part, _Part]:
     middle = len(part.sentences) // 2
     return replace(part, sentences=part.sentences[:middle]), replace(part, sentences=part.sentences[middle:])
-
-
-def _grammar(request: Request, used: Iterable[str]) -> str:
-    """Return a grammar, in llama.cpp's notation, that allows only a whole answer to this request."""
-    lines = []
-    for label, sentence in zip(request.labels, request.sentences, strict=True):
-        items = " ".join(f'" {word.id}=" heads{len(sentence.words)} ":" relation' for word in sentence.words)
-        lines.append(f'"{label}" {items} "\\n"')
-    relations = sorted(RELATIONS | {name for name in used if name.replace(":", "").isalpha()})
-    rules = [f"root ::= {' '.join(lines)}", "relation ::= " + " | ".join(f'"{name}"' for name in relations)]
-    for size in sorted({len(sentence.words) for sentence in request.sentences}):
-        rules.append(f"heads{size} ::= " + " | ".join(f'"{head}"' for head in range(size + 1)))
-    return "\n".join(rules) + "\n"
