@@ -115,7 +115,7 @@ def test_each_part_stands_alone_and_fits_a_chat(read):
     sentences = read(stories(220, length=10, trees=100))
     briefing = Briefing(sentences)
     requests = briefing.requests(briefing.wanted(sentences))
-    assert [count_words(request.sentences) for request in requests] == [500, 500, 200]
+    assert [count_words(request.sentences) for request in requests] == [400, 400, 400]
     assert all(len(r.text) < 32_000 and r.text.count("\nExample\n") == 40 and "LABEL" in r.text for r in requests)
     pasted = "".join(f"{request.text}\nGladly.\n{answer_to(request.text)}" for request in requests)
     assert len(read_reply(pasted, sentences).answers) == 120

@@ -75,6 +75,7 @@ def advise(
         raise typer.BadParameter("it is for --url and --request.", param_hint="--limit")
 
     from fewtrees.annotation.advising import advise as advising
+    from fewtrees.language.file import find_language
 
     has_terminal = sys.stdin.isatty() and file != STANDARD_STREAM
     with suppress(BrokenPipeError):
@@ -109,7 +110,8 @@ def advise(
         elif forget:
             _tell([f"Removed the advice of {counted(result.changed, 'sentence')}."])
         else:
-            _tell(_after_advice(result.changed, result.missing, output or file, is_pasted=bool(reply)))
+            stated = find_language(language, output or file)
+            _tell(_after_advice(result.changed, result.missing, output or file, stated, is_pasted=bool(reply)))
 
 
 def _agrees(consent_text: str) -> bool:
@@ -131,7 +133,7 @@ def _after_request(request: str, parts: int, command: list[str], output: str | N
     return [f"{written} {step} Then run:", f"  fewtrees advise {arguments} --reply reply.txt"]
 
 
-def _after_advice(changed: int, missing: int, treebank: str, is_pasted: bool) -> list[str]:
+def _after_advice(changed: int, missing: int, treebank: str, language: Path | None, is_pasted: bool) -> list[str]:
     lines = [f"Kept advice for {counted(changed, 'sentence')}."] if changed else []
     if missing:
         way = "A new --request asks about just those." if is_pasted else ""
@@ -139,7 +141,8 @@ def _after_advice(changed: int, missing: int, treebank: str, is_pasted: bool) ->
     if changed and treebank != STANDARD_STREAM:
         name = _argument(treebank)
         lines.append("To draft with the advice, run one of these:")
-        lines += [f"  fewtrees review {name}", f"  fewtrees parse starter {name} --keep checked -o {name}"]
+        given = f"{name} --language {_argument(str(language))}" if language else name
+        lines += [f"  fewtrees review {given}", f"  fewtrees parse starter {given} --keep checked -o {name}"]
     return lines
 
 

@@ -87,6 +87,8 @@ def advise(
         output = STANDARD_STREAM
     if request is not None and Path(request).resolve() in [Path(path).resolve() for path in (file, output) if path]:
         raise InputError("is the treebank. Name another file for the request, such as request.txt.", request)
+    if drafts is not None and Path(drafts).resolve() == Path(file).resolve():
+        raise InputError("cannot advise itself. Name the file that the other parser wrote.", drafts)
 
     stated = read_language(find_language(language, output or file, file))
     further_trees = read_examples(_paths(examples))
@@ -159,6 +161,7 @@ class _Job:
             raise InputError(f"nothing was sent. To agree to this, give --yes (from Python, yes=True).\n{consent_text}")
         elif not yes(consent_text):
             raise InputError("nothing was sent.")
+        self._say(f"Asking {server.llm}. Each answer is kept as it arrives, and Ctrl-C stops.")
         try:
             done = asking.run(lambda reply: self._keep(reply, server.llm), lambda progress: self._say(str(progress)))
         except (InputError, KeyboardInterrupt):

@@ -15,7 +15,7 @@ from fewtrees.language.glosses import parts_of
 MOST_EXAMPLES = 40
 # So many trees are shown whatever their length. More are added while all of them have fewer words than the budget.
 _ALWAYS_SHOWN = 20
-_WORD_BUDGET = 600
+_WORD_BUDGET = 500
 # A longer tree would fill a request by itself.
 _LONGEST = 100
 # The choice is made among this many trees, so that a large treebank does not slow it.

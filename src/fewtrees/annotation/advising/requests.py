@@ -12,8 +12,8 @@ from fewtrees.language.statements import Language, keys_of
 from fewtrees.ud.inventory import RELATIONS
 from fewtrees.utils.terminal import counted
 
-# The answer for this many words is some 3,000 tokens, which any chat writes in one go.
-PART_WORDS = 500
+# The answer for this many words is some 3,000 tokens, which a chat writes in one go.
+PART_WORDS = 400
 # Numbers and labels make a request denser in tokens than prose is.
 _BYTES_PER_TOKEN = 2.5
 _ANSWER_TOKENS_PER_WORD = 7

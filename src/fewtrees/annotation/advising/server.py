@@ -8,7 +8,7 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
+from email.utils import parsedate_to_datetime
 from time import time
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
@@ -170,6 +170,7 @@ class Connection:
                 return Completion(self._said(error.body), is_refusal=True, tokens=0)
             raise self._explained(error) from None
         except openai.APIConnectionError as error:
+            # The class is known only by its name, because the client's versions use different HTTP libraries.
             if isinstance(error, openai.APITimeoutError) and type(error.__cause__).__name__ != "ConnectTimeout":
                 raise TooSlowError(f"{self._server.url} gave no answer in {TIMEOUT_SECONDS:.0f} seconds.") from None
             cause = f"{self._server.url} cannot be reached ({self.quoted(str(error.__cause__ or error))})"
@@ -271,5 +272,6 @@ def _seconds(retry_after: str) -> float | None:
     """Return how long a Retry-After header asks us to wait. It holds a number of seconds or a date."""
     if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", retry_after):
         return float(retry_after)
-    date = parsedate_tz(retry_after)
-    return max(mktime_tz(date) - time(), 0) if date else None
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(retry_after).timestamp() - time(), 0)
+    return None
