@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from helpers import GRAPH, SAMPLE, STORED, conllu, written
 from playwright.sync_api import expect
-from reviewing import serving
+from reviewing import serving, wait_for
 
 import fewtrees
 from fewtrees.model.model import load
@@ -121,8 +121,7 @@ def test_the_serve_page_says_that_it_is_parsing_shows_the_chosen_models_trees_an
         expect(page.get_by_role("status")).to_have_text("Parsing with graph…")
         page.select_option("#model", "transition")
         expect(page.get_by_role("status")).to_have_text("Parsing with transition…")
-        while len(held) < 2:
-            page.wait_for_timeout(10)
+        wait_for(page, lambda: len(held) == 2)
         # The first model's answer comes last.
         for route in reversed(held):
             with page.expect_request_finished():
