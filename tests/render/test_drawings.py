@@ -167,6 +167,7 @@ def test_the_serve_page_offers_its_files_and_shows_no_stale_tree(browser):
     with serving(service_app({"english": load(GRAPH)}, Limits(1000, 4), True)) as url:
         page = browser.new_page()
         page.goto(url)
+        expect(page.locator("#model option")).to_have_count(1)
         page.fill("#text", "We ate bread.")
         page.click("#parse")
         for button, content in (("Download the CoNLL-U", r"\n3\tbread\t"), ("Save as SVG", "^<svg xmlns")):

@@ -203,9 +203,11 @@ class Consultation:
         """Put a reply's answers into the file as it now stands, and return how many sentences got one."""
         editor = self._editor
         editor.refresh()
-        advised = with_answers(editor.file.sentences, reply, adviser)
+        # Edits wait for this, so it does not go through the words of the whole treebank for each answer.
+        places = [place for place, card in enumerate(editor.catalogue.cards) if card.checksum in reply.answers]
+        advised = with_answers(list(map(editor.sentence, places)), reply, adviser)
         if advised:
-            editor.replace_advice(advised)
+            editor.replace_advice({places[number]: sentence for number, sentence in advised.items()})
         return len(advised)
 
     def _examples(self) -> list[Sentence]:

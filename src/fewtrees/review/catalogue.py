@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+from fewtrees.annotation.advising import showing
 from fewtrees.corpus.advice import advice_of, has_advice
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.sentence import Sentence
@@ -73,6 +74,11 @@ class Card:
     @cached_property
     def draft_key(self) -> str | None:
         return draft_key(self.sentence)
+
+    @cached_property
+    def checksum(self) -> str:
+        """What an adviser's answer knows the sentence by."""
+        return showing.checksum(self.sentence)
 
     def prepare(self) -> None:
         """Work out now what would otherwise be worked out when it is first asked for."""
