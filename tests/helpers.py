@@ -24,6 +24,8 @@ from fewtrees.networks.graph_cache import graph_for
 from fewtrees.networks.in_onnx import OnnxNetwork
 from fewtrees.networks.in_torch import TorchNetwork
 from fewtrees.networks.joint import JointNetwork
+from fewtrees.trees.eisner import batch_eisner
+from fewtrees.trees.marginals import batch_marginals
 
 TINY = Path(__file__).parent / "tiny.toml"
 # Models as format 1 stored them. They are never made again: every later release must read them.
@@ -152,3 +154,14 @@ def first_network(parser):
     network = JointNetwork(parser.tables.network, vocabularies).eval()
     network.load_state_dict({name: torch.from_numpy(weights) for name, weights in parser.samples[0].items()})
     return lambda sentences: network(make_batch(sentences, vocabularies))
+
+
+def eisner(scores):
+    """One sentence's best projective tree."""
+    return batch_eisner(scores[None], np.array([len(scores)]))[0]
+
+
+def tree_marginals(scores):
+    """One sentence's log Z and arc marginals."""
+    log_partitions, marginals = batch_marginals(scores[None], np.array([len(scores)]))
+    return log_partitions[0], marginals[0]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import udtools
 from glossed_story import export, stated
-from helpers import GRAPH, TINY, all_trees, as_text, assert_valid, conllu, sample, written
+from helpers import GRAPH, TINY, all_trees, as_text, assert_valid, conllu, sample, tree_marginals, written
 
 import fewtrees
 from fewtrees.corpus import drafts
@@ -22,7 +22,6 @@ from fewtrees.review.editing.edits import Edit, redrafted
 from fewtrees.review.language_file import LanguageFile
 from fewtrees.review.learner import FurtherTreebanks
 from fewtrees.review.store.memory import Memory
-from fewtrees.trees.marginals import tree_marginals
 from fewtrees.trees.votes import Votes
 
 pytestmark = pytest.mark.filterwarnings("ignore::fewtrees.InputWarning")

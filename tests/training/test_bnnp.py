@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import analyses, as_text, assert_valid, sample, written
+from helpers import analyses, as_text, assert_valid, eisner, sample, written
 from torch.nn import functional
 
 import fewtrees
@@ -24,7 +24,6 @@ from fewtrees.training.optim.updates import Adam, Optimizer, PreconditionedSGLD
 from fewtrees.training.planning import plan_job
 from fewtrees.training.recipes.catalogue import named_recipes
 from fewtrees.training.recipes.recipe import load_recipe
-from fewtrees.trees.eisner import eisner
 
 RECIPES = [name for name in named_recipes() if name.startswith("bnnp/")]
 

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from helpers import all_trees, is_projective
+from helpers import all_trees, eisner, is_projective, tree_marginals
 
 from fewtrees.training.losses.trees import head_softmax_loss, tree_crf_loss, tree_hinge_loss
 from fewtrees.trees.best_trees import best_tree, best_trees
 from fewtrees.trees.edmonds import chu_liu_edmonds
-from fewtrees.trees.eisner import crossing_arcs, eisner
-from fewtrees.trees.marginals import batch_marginals, constrain, draw_tree, tree_marginals
+from fewtrees.trees.eisner import crossing_arcs
+from fewtrees.trees.marginals import batch_marginals, constrain, draw_tree
 from fewtrees.trees.votes import Votes, mean_votes
 
 SIZES = range(1, 7)

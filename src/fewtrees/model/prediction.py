@@ -19,7 +19,6 @@ from fewtrees.trees.transition.derivations import Derivation
 from fewtrees.trees.votes import Votes, mean_votes, pooled_relations
 from fewtrees.utils.arrays import Floats, Ints, Singles
 from fewtrees.utils.settings import Count, Positive, Settings
-from fewtrees.utils.threads import in_threads
 
 Aggregation = Literal["marginals", "trees"]
 _Real = TypeVar("_Real", np.float32, np.float64)
@@ -125,8 +124,8 @@ def _marginal_votes(
     shape = voters[0].scores.shape
     heads = np.zeros(shape)
     ballots = []
-    found = in_threads(lambda voter: _marginals_and_likely_arcs(voter.scores, lengths, given), voters)
-    for voter, (marginals, arcs) in zip(voters, found, strict=True):
+    for voter in voters:
+        marginals, arcs = _marginals_and_likely_arcs(voter.scores, lengths, given)
         if trees:
             arcs = np.union1d(arcs, _arcs_of(trees, shape))
         shares = _softmax(voter.relation_scores(arcs).astype(np.float64, "C") / voting.temperature)

@@ -20,11 +20,6 @@ class _Chart(NamedTuple):
     incomplete: Floats
 
 
-def eisner(scores: Floats) -> Ints:
-    """Return the [n] heads of the best projective tree under [n, n + 1] finite arc scores."""
-    return batch_eisner(scores[None], np.array([len(scores)]))[0]
-
-
 def batch_eisner(scores: Floats, lengths: Ints) -> list[Ints]:
     """Return the heads of each sentence's best projective tree, under a batch of finite arc scores."""
     rightward, leftward = _fill_charts(scores[:, : lengths.max(), 1 : lengths.max() + 1])

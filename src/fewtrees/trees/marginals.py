@@ -14,12 +14,6 @@ from fewtrees.utils.arrays import Floats, Ints
 _LOG_FLOOR = -200.0
 
 
-def tree_marginals(scores: Floats) -> tuple[float, Floats]:
-    """Return log Z and the [n, n + 1] arc probabilities of the distribution that these arc scores define."""
-    log_partitions, marginals = batch_marginals(scores[None], np.array([len(scores)]))
-    return float(log_partitions[0]), marginals[0]
-
-
 def batch_marginals(scores: Floats, lengths: Ints) -> tuple[Floats, Floats]:
     """Return each sentence's log Z, and the batch's [B, N, N + 1] arc probabilities, which are 0 in the padding."""
     weights, log_scales = _arc_weights(scores, lengths)
