@@ -254,6 +254,17 @@ def test_other_architectures_give_their_own_states_at_every_load(name, settings,
     np.testing.assert_allclose(states[:, 0], functional.layer_norm(expected, [16]), atol=1e-4, rtol=0)
 
 
+def test_an_exported_encoder_whose_attention_is_local_reads_texts_of_any_length(tmp_path):
+    settings = {"intermediate_size": 8, "pad_token_id": 0, "local_attention": 16, "initializer_range": 0.3}
+    save_architecture(tmp_path, "ModernBertModel", LAYERS | settings)
+    exported, exact = (Encoder.open(str(tmp_path), [1], CPU, eight_bit) for eight_bit in (True, False))
+    texts = [passage("a b"), passage("the ox ran " * 9), passage("ab cd e " * 60)]
+    assert all(
+        (found - expected).std() < 0.1 for found, expected in zip(exported.read(texts), exact.read(texts), strict=True)
+    )
+    assert exported._onnx
+
+
 def test_an_encoder_may_lack_only_weights_that_it_does_not_use(tmp_path):
     def without(part):
         save_architecture(tmp_path, "BertModel", LAYERS | {"intermediate_size": 8}, lambda key: key * (part not in key))

@@ -9,6 +9,7 @@ from torch.nn import functional
 from fewtrees.features.batch import Batch
 from fewtrees.features.encoder.products import Linear
 from fewtrees.features.encoder.source import EncoderSource
+from fewtrees.features.tracing import is_tracing
 from fewtrees.features.vocabulary import GLOSS_STATES, LEXICON, VECTORS, Vocabularies
 from fewtrees.networks.counts import build_count_reader
 from fewtrees.networks.layers import VariationalDropout, pooled
@@ -126,6 +127,9 @@ class Bag(nn.Module):
 
     def forward(self, items: Tensor) -> Tensor:
         known = items > 0
+        if is_tracing():
+            # These bags are padded already.
+            return (functional.embedding(items, self.vectors) * known[..., None]).sum(1) * BAG_GAIN
         return _bags(self.vectors, items[known], known, "sum") * BAG_GAIN
 
 

@@ -14,10 +14,9 @@ from fewtrees.features.encoder.in_torch import TorchEncoder, states_of
 from fewtrees.features.encoder.source import EncoderSource, Passage
 from fewtrees.features.tracing import trace
 
-# The first two texts check the graph, and the others show 8-bit layers what values to expect.
+_CHECK = "Tá an madra ag rith abhaile, agus tá na páistí ina gcodladh ó 9 a chlog."
+# These show 8-bit layers what values to expect.
 _EXAMPLES = (
-    "Tá an madra ag rith abhaile, agus tá na páistí ina gcodladh ó 9 a chlog.",
-    "Ja.",
     "The old man said that his sister had gone to the market (twice!) before we came. Bu evde kim yaşıyor?",
     "Мы долго ждали поезда, но он не пришёл. 我们明天去河边。 ذهب الولد إلى البيت. Watoto wanacheza nje.",
 )
@@ -50,8 +49,11 @@ def export_encoder(original: TorchEncoder) -> OnnxEncoder:
         torch.from_numpy(embeddings)[ids] = embed(ids).half()
     windows = [subwords.layout(Passage(text, [])).windows[0] for text in _EXAMPLES]
     noise = np.random.RandomState(0).randint(len(embeddings) // 4, size=min(62, subwords.window)).tolist()
-    examples = [embed(torch.tensor([ids])) for ids in (subwords.opening + noise + subwords.closing, *windows[2:])]
-    exact = np.concatenate(original(windows[:2]))
+    examples = [embed(torch.tensor([ids])) for ids in (subwords.opening + noise + subwords.closing, *windows)]
+    checks = [subwords.layout(Passage(text, [])).windows[0] for text in (_CHECK, " ".join(_EXAMPLES * 10))]
+    exact = original(checks)
+    # A whole window is traced, since some architectures leave out the masks that a short text does not need.
+    traced = embed(torch.tensor([checks[1]] * 2))
     for is_rounded in (True, False) if in_onnx.HAS_EIGHT_BIT else (False,):
         network = _FromEmbeddings(original.model, original.source)
         if is_rounded:
@@ -59,11 +61,11 @@ def export_encoder(original: TorchEncoder) -> OnnxEncoder:
         # Layers may share weights, and the exporter takes each only once.
         tensors = dict(network.named_parameters()) | dict(network.named_buffers())
         weights = {name: tensors[name].numpy() for name in network.state_dict() if name in tensors}
-        graph = trace(network, {EMBEDDED: examples[0][:, :5].repeat(2, 1, 1)}, [STATES], list(weights), {EMBEDDED: 2})
+        graph = trace(network, {EMBEDDED: traced}, [STATES], list(weights), {EMBEDDED: 2})
         used = {name for node in graph.graph.node for name in node.input}
         weights = {name: array for name, array in weights.items() if name in used}
         encoder = OnnxEncoder(original.source, subwords, graph, weights, embeddings)
-        error = (np.concatenate(encoder(windows[:2])) - exact).std()
+        error = max((found - expected).std() for found, expected in zip(encoder(checks), exact, strict=True))
         if error < (_EIGHT_BIT_ERROR if is_rounded else _PLAIN_ERROR):
             return encoder
     raise ValueError("the graph's states differ from torch's")
