@@ -55,8 +55,10 @@ def chains_in_this_process():
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_of_the_tests(tmp_path_factory):
-    """The receipts for the tests' outputs stay out of the developer's own cache."""
-    with patch.dict(os.environ, FEWTREES_CACHE=str(tmp_path_factory.mktemp("cache"))):
+    """The tests' receipts and graphs stay out of the developer's own cache. Parallel workers share them."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    with patch.dict(os.environ, FEWTREES_CACHE=str(folder)):
         yield
 
 
