@@ -21,22 +21,17 @@ _PRIOR_SPREAD = np.array([0.2, 0.06, 0.17])
 _WORD_WEIGHT = 0.5
 
 
-def _curves(*lines: tuple[float, float, float]) -> Calibrator:
-    head, relation, rival = (BetaCalibration(*line) for line in lines)
-    return Calibrator(head, relation, rival)
-
-
 # What development files needed after training from the starter on about so many words, by the main hint.
 _AFTER_STARTER: dict[int, dict[Hint | None, Calibrator]] = {
     350: {
-        None: _curves((0.9, 0.62, 0.18), (1.06, 0.67, 0.46), (0.93, 0.64, -0.03)),
-        "gloss": _curves((1.07, 0.66, 0.2), (1.17, 0.55, 0.61), (0.92, 0.73, -0.06)),
-        "given": _curves((1.28, 0.72, 0.52), (0.76, 0.68, 0.54), (1.15, 0.69, 0.34)),
+        None: Calibrator.of((0.9, 0.62, 0.18), (1.06, 0.67, 0.46), (0.93, 0.64, -0.03)),
+        "gloss": Calibrator.of((1.07, 0.66, 0.2), (1.17, 0.55, 0.61), (0.92, 0.73, -0.06)),
+        "given": Calibrator.of((1.28, 0.72, 0.52), (0.76, 0.68, 0.54), (1.15, 0.69, 0.34)),
     },
     1500: {
-        None: _curves((0.91, 0.83, 0.06), (1.2, 0.71, 0.7), (0.59, 0.63, -0.14)),
-        "gloss": _curves((1.24, 0.75, 0.21), (1.47, 0.62, 0.95), (0.47, 0.67, -0.27)),
-        "given": _curves((1.31, 0.8, 0.42), (0.99, 0.82, 0.66), (0.77, 0.71, -0.09)),
+        None: Calibrator.of((0.91, 0.83, 0.06), (1.2, 0.71, 0.7), (0.59, 0.63, -0.14)),
+        "gloss": Calibrator.of((1.24, 0.75, 0.21), (1.47, 0.62, 0.95), (0.47, 0.67, -0.27)),
+        "given": Calibrator.of((1.31, 0.8, 0.42), (0.99, 0.82, 0.66), (0.77, 0.71, -0.09)),
     },
 }
 # From this size on, it does not matter where training started.

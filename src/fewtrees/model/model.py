@@ -244,9 +244,10 @@ def _build_parser(manifest: Manifest, files: ModelFiles, options: LoadOptions) -
     if manifest.is_starter:
         parser = replace(parser, trust=Trust(), donors_sentences=frozenset(stored.tables.seen))
     else:
-        known_arcs = sum(source.words for source in manifest.trained_on if source.role == "train")
-        # Counts know the number of arcs, where the sources count sentences with nothing but tags too.
-        parser = replace(parser, trust=Trust(known_arcs=0 if parser.learns_at_once else known_arcs))
+        words = sum(source.words for source in manifest.trained_on if source.role == "train")
+        # Counts have the exact number of arcs, where the sources include sentences with nothing but tags.
+        known_arcs = 0 if parser.learns_at_once else words
+        parser = replace(parser, trust=Trust(known_arcs=known_arcs, learned=frozenset(stored.tables.advised)))
     if options.unconstrained:
         parser = parser.unconstrained()
     guests = []

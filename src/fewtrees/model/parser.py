@@ -21,7 +21,7 @@ from fewtrees.features.vocabulary import TagColumn
 from fewtrees.language.applying import Guess, features_over, with_guesses_in_gaps
 from fewtrees.language.statements import Language
 from fewtrees.model.advice.trust import Trust
-from fewtrees.model.advice.weighing import Advised, Weighed, compared
+from fewtrees.model.advice.weighing import Advised, Weighed, asks_to_cross, compared
 from fewtrees.model.columns import Columns, spans_of
 from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.decoding.habits import with_habits
@@ -212,10 +212,19 @@ class Parser:
         return ((index, choice.votes) for index, choice in self.decide(sentences))
 
     def _analyse(self, sentences: list[Sentence], trust: Trust | None = None) -> Iterator[tuple[int, _Analysis]]:
-        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
-            batch = [sentences[index] for index in indices]
+        crossing = [index for index, each in enumerate(sentences) if asks_to_cross(each, trust)] if trust else []
+        yield from self._in_batches(sentences, sorted(set(range(len(sentences))).difference(crossing)), trust)
+        if crossing:
+            unbound = replace(self, decoder=replace(self.decoder, decoder="chu-liu-edmonds"))
+            yield from unbound._in_batches(sentences, crossing, trust)
+
+    def _in_batches(
+        self, sentences: list[Sentence], chosen: list[int], trust: Trust | None
+    ) -> Iterator[tuple[int, _Analysis]]:
+        for places in group_by_length([len(sentences[index].words) for index in chosen], _BATCH_WORDS):
+            indices = [chosen[place] for place in places]
             with one_blas_thread():
-                analyses = self._analyse_batch(batch, trust)
+                analyses = self._analyse_batch([sentences[index] for index in indices], trust)
             yield from zip(indices, analyses, strict=True)
 
     def _analyse_batch(self, sentences: list[Sentence], trust: Trust | None) -> list[_Analysis]:

@@ -119,6 +119,8 @@ def parser_of(
     tables = ParserTables(
         recipe.network, voting, root, job.items, lemmas, job.lexicon, sorted(seen), rules, known_tags, spelling
     )
+    advised = resources.advised.union(origin.tables.advised if origin else ())
+    tables = msgspec.structs.replace(tables, advised=sorted(advised))
     samples = [recipe.regime.choose(chain.draws(phase)) or [chain.last_weights()] for chain in chains]
     stored = [[{name: weights.numpy() for name, weights in sample.items()} for sample in drawn] for drawn in samples]
     # Chains that stopped early may differ in their numbers of samples, and then cannot be told apart.

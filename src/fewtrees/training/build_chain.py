@@ -103,7 +103,7 @@ class TreebankEpochs:
     def epoch(self, number: int, random: np.random.Generator) -> list[Sentence]:
         """Return one epoch's sentences, with their hints and counts."""
         recipe = self._job.recipe
-        mixing = {"related": recipe.related, "raw": recipe.raw.borrowing}
+        mixing = {"related": recipe.related, "raw": recipe.raw.borrowing, "advice": recipe.related}
         trees = self._augmenter.epoch(random)
         borrowed: list[Sentence] = []
         for kind, source in self._job.borrowed.items():

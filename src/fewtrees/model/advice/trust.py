@@ -14,6 +14,7 @@ import numpy as np
 from fewtrees.corpus.advice import advice_of, adviser_of, examples_shown, has_advice, saw_tree
 from fewtrees.corpus.drafts import confirmed_by_word
 from fewtrees.corpus.sentence import Sentence
+from fewtrees.model.seen import checksum
 from fewtrees.ud.inventory import universal
 
 # What is asked of an advised arc: whether its head is right, and then whether its relation is.
@@ -23,6 +24,7 @@ PARTS: tuple[Part, ...] = ("head", "relation")
 # A large language model's accuracy in either part, without examples in its request and with this many.
 _USUAL_ACCURACY = (0.88, 0.93)
 _MANY_EXAMPLES = 20
+_MANY_JUDGED = 150
 # An adviser's usual accuracy weighs as much as this many confirmed arcs, and its accuracy over all relations weighs as
 # much as this many arcs of one relation.
 _ADVISER_PRIOR = 60
@@ -83,13 +85,15 @@ class Trust:
     """What is known of each adviser, for one model.
 
     `judged` and `right` count confirmed arcs by their advised relation, and under None for all relations together.
-    `known_arcs` is the number of the language's arcs that the model has learned or read.
+    `known_arcs` is the number of the language's arcs that the model has learned or read, and `learned` has the
+    checksums of the sentences whose advice it was trained on.
     """
 
     judged: Counter[tuple[Adviser, Part, str | None]] = field(default_factory=Counter)
     right: Counter[tuple[Adviser, Part, str | None]] = field(default_factory=Counter)
     agreements: dict[tuple[Adviser, Part], Agreement] = field(default_factory=dict)
     known_arcs: int = 0
+    learned: frozenset[int] = frozenset()
 
     @property
     def familiarity(self) -> float:
@@ -119,12 +123,21 @@ class Trust:
         usual = float(np.interp(examples_shown(sentence), (0, _MANY_EXAMPLES), _USUAL_ACCURACY))
         sense = self.agreements.get((adviser, part), Agreement()).sense(self.familiarity)
         overall = self._smoothed((adviser, part, None), usual * sense, _ADVISER_PRIOR)
-        return self._smoothed((adviser, part, universal(relation)), overall, _RELATION_PRIOR) if relation else overall
+        return self._smoothed((adviser, part, relation), overall, _RELATION_PRIOR) if relation else overall
 
     def weight(self, sentence: Sentence, part: Part) -> float:
         """Return how much this part of the sentence's advice counts at all, from 0 to 1."""
         usefulness = float(np.interp(self.accuracy(sentence, part), _USEFUL_ACCURACY, (0, 1)))
         return usefulness * self.agreements.get((Adviser.of(sentence), part), Agreement()).independence()
+
+    def has_learned(self, sentence: Sentence) -> bool:
+        """Tell whether the model was trained on advice about this sentence."""
+        return bool(self.learned) and checksum(sentence) in self.learned
+
+    def acquaintance(self, sentence: Sentence) -> float:
+        """Return how far the adviser has been shown the treebank's conventions or judged by them, from 0 to 1."""
+        judged = self.judged[Adviser.of(sentence), "head", None]
+        return min(max(examples_shown(sentence) / _MANY_EXAMPLES, judged / _MANY_JUDGED), 1.0)
 
     def _smoothed(self, key: tuple[Adviser, Part, str | None], prior: float, weight: float) -> float:
         return (self.right[key] + weight * prior) / (self.judged[key] + weight)
@@ -136,7 +149,8 @@ def _verdicts(sentence: Sentence) -> Iterable[tuple[Part, str | None, bool]]:
         return
     for word, advice, confirmed in zip(sentence.words, advice_of(sentence), confirmed_by_word(sentence), strict=True):
         if advice and "head" in confirmed:
-            relation = universal(advice.relation) if advice.relation else None
-            yield "head", relation, advice.head == word.head
-            if advice.head == word.head != 0 and relation and word.deprel and "deprel" in confirmed:
-                yield "relation", relation, relation == universal(word.deprel)
+            yield "head", advice.relation, advice.head == word.head
+            if advice.head == word.head != 0 and advice.relation and word.deprel and "deprel" in confirmed:
+                # An adviser that saw no examples cannot know the subtypes, which are then left to the model.
+                expected = word.deprel if examples_shown(sentence) or ":" in advice.relation else universal(word.deprel)
+                yield "relation", advice.relation, advice.relation == expected

@@ -28,14 +28,22 @@ from fewtrees.utils.arrays import Floats
 VotesOn = Callable[[list[Sentence]], Iterable[tuple[int, Votes]]]
 
 _COMPARED_WORDS = 1000
+_CROSSING_WEIGHT = 0.5
 # A share below this says no more against the advice.
 _LEAST_SHARE = 1e-4
 _FLOOR = 1e-12
 # What the log-odds of an advised relation lose under any other head than the advised one.
 _OTHER_HEAD = 1.2
-# The curves for a draft whose advice is weighed in full. Its shares are nearly probabilities already.
-_ADVISED_CURVES = Calibrator(
-    BetaCalibration(1.0, 1.0, 0.0), BetaCalibration(1.0, 1.0, 0.0), BetaCalibration(0.7, 0.7, 0.0)
+# The confidence curves of a draft whose advice is weighed in full: while nothing is known of the treebank's conventions
+# and subtypes, and once the adviser has been shown them or judged by them.
+_CURVES = (
+    Calibrator.of((1.15, 0.9, 0.0), (0.3, 0.69, -0.55), (0.95, 0.36, -0.1)),
+    Calibrator.of((0.4, 1.25, -0.75), (0.52, 0.82, -0.1), (1.5, 0.4, 0.3)),
+)
+# The same for a sentence whose advice the model was trained on, so that their agreement says little.
+_LEARNED_CURVES = (
+    Calibrator.of((0.3, 0.77, -1.05), (0.3, 0.57, -1.2), (0.33, 0.22, -0.5)),
+    Calibrator.of((0.3, 1.2, -1.6), (1.0, 0.87, -0.25), (0.44, 0.77, -0.7)),
 )
 
 
@@ -66,16 +74,17 @@ _RELATION = _Regression(BetaCalibration(0.03, 0.43, -0.55), BetaCalibration(0.23
 class Weighed(NamedTuple):
     """A sentence's votes after its advice. `model_arcs` has the model's own arc wherever that is not the advised one.
 
-    `weight` says how far the votes rest on advice, from 0 to 1.
+    `weight` says how far the votes rest on advice, from 0 to 1, and `advised_curves` are for a weight of 1.
     """
 
     votes: Votes
     model_arcs: list[Advice | None]
     weight: float
+    advised_curves: Calibrator
 
     def curves(self, models_own: Calibrator) -> Calibrator:
         """Return the confidence curves for these votes."""
-        return models_own.towards(_ADVISED_CURVES, self.weight)
+        return models_own.towards(self.advised_curves, self.weight)
 
 
 @dataclass(frozen=True)
@@ -131,7 +140,9 @@ class Advised:
             chance = _RELATION.chance(relations[rows][:, numbers].sum(1), accuracy, trust.familiarity, handicap)
             relations[rows] = _moved(relations[rows], numbers, chance, relation_weight)
         votes = Votes(heads, arcs, relations * heads.flat[arcs].clip(_FLOOR)[:, None])
-        return Weighed(votes, self._model_arcs(), weight * len(advised) / n)
+        strange, acquainted = _LEARNED_CURVES if trust.has_learned(self.sentence) else _CURVES
+        curves = strange.towards(acquainted, trust.acquaintance(self.sentence))
+        return Weighed(votes, self._model_arcs(), weight * len(advised) / n, curves)
 
     def _open_to_advice(self, part: Part) -> list[tuple[int, Advice]]:
         """Return the place and the advice of each word that has advice on this part, and no given value for it."""
@@ -173,11 +184,21 @@ class Advised:
         return arcs
 
 
+def asks_to_cross(sentence: Sentence, trust: Trust) -> bool:
+    """Tell whether trusted advice has crossing arcs in this sentence, which a projective decoder would undo."""
+    if not has_advice(sentence) or trust.weight(sentence, "head") < _CROSSING_WEIGHT:
+        return False
+    # Advice need not be a tree, so this compares spans and follows no heads.
+    arcs = [(word_id, advice.head) for word_id, advice in enumerate(advice_of(sentence), 1) if advice]
+    starts, ends = np.sort(np.array(arcs).reshape(-1, 2)).T
+    return bool(((starts[:, None] < starts) & (starts < ends[:, None]) & (ends[:, None] < ends)).any())
+
+
 def compared(trust: Trust, drafts: Sequence[Sentence], votes_on: VotesOn, labeller: Labeller) -> Trust:
     """Return the trust after holding a sample of each new adviser's advice on these drafts against the model."""
     by_adviser = defaultdict(list)
     for draft in drafts:
-        if has_advice(draft) and any(word.head is None for word in draft.words):
+        if has_advice(draft) and not trust.has_learned(draft) and any(word.head is None for word in draft.words):
             by_adviser[Adviser.of(draft)].append(draft)
     agreements = dict(trust.agreements)
     for adviser, sentences in by_adviser.items():

@@ -13,6 +13,8 @@ from fewtrees.model.decoding.trees import ArcChoice
 from fewtrees.utils.arrays import Floats
 from fewtrees.utils.settings import Settings
 
+Line = tuple[float, float, float]
+
 _SERIOUS_RIVAL = 0.1
 _EDGE = 1e-6
 # A starter is calibrated with no examples and with this many arcs. Between them, the first few count the most.
@@ -67,6 +69,11 @@ class Calibrator(Settings, frozen=True):
     by_hint: dict[Hint, "Calibrator"] = {}
     # A starter's curves once it has read many examples.
     with_examples: "Calibrator | None" = None
+
+    @classmethod
+    def of(cls, head: Line, relation: Line, rival: Line) -> "Calibrator":
+        """Return the curves that have these low slopes, high slopes and intercepts."""
+        return cls(BetaCalibration(*head), BetaCalibration(*relation), BetaCalibration(*rival))
 
     def for_examples(self, arcs: int) -> "Calibrator":
         """Return a starter's curves after it has read so many confirmed arcs."""

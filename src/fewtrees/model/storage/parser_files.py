@@ -47,6 +47,8 @@ class ParserTables(Settings, frozen=True):
     spelling: Spelling = Spelling()
     # The number of chains, if each votes with the mean of its samples.
     averaged_chains: int | None = None
+    # A checksum of each sentence whose advice it was trained on.
+    advised: list[int] = []
 
 
 def average(samples: list[StoredWeights]) -> StoredWeights:

@@ -1,4 +1,4 @@
-"""Trees that are not the user's own, from a relative or from a model, and how they join each epoch."""
+"""Trees that are not the user's own, from a relative, a model or an adviser, and how they join each epoch."""
 
 from typing import Annotated, Literal
 
@@ -8,7 +8,7 @@ from msgspec import Meta
 from fewtrees.corpus.sentence import Sentence, count_words, stretches
 from fewtrees.utils.settings import Count, Positive, Settings
 
-Kind = Literal["related", "raw"]
+Kind = Literal["related", "raw", "advice"]
 
 
 class MixingConfig(Settings, frozen=True):

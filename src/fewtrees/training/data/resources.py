@@ -54,6 +54,8 @@ class Resources:
     has_starter: bool = False
     # The checksums of the sentences that the borrowed trees give away: those that their labeller had learned.
     teacher_saw: frozenset[int] = frozenset()
+    # The checksums of the sentences whose advice is learned.
+    advised: frozenset[int] = frozenset()
     # For the model's card.
     notes: tuple[str, ...] = ()
 

@@ -24,6 +24,7 @@ from fewtrees.training.data.resources import Resources
 from fewtrees.training.data.treebanks import TrainingData
 from fewtrees.training.options import RunOptions
 from fewtrees.training.recipes.recipe import Recipe
+from fewtrees.training.transfer.from_advice import with_advice
 from fewtrees.training.transfer.self_training import Teacher, with_raw_text
 from fewtrees.training.transfer.starter_choice import choose_starter
 from fewtrees.utils.files import check_exists
@@ -123,9 +124,10 @@ class Sources(Settings, frozen=True, kw_only=True):
         elif self.like:
             resources = Resources.of(ModelFiles.read(Path(self.like), read_manifest(Path(self.like)), device).parser)
         data, resources = self._with_language(data, resources)
-        if not (data.train or self.related) and (self.raw or self.vectors):
+        if not (data.train or data.advised or self.related) and (self.raw or self.vectors):
             raise InputError("raw text and vectors are of use only with some trees. Name a treebank.")
         data, resources = with_related(self.related, data, resources, recipe, options)
+        data, resources = with_advice(data, resources, recipe, options)
         encoder = self.encoder or (resources.encoder.source.name if resources.encoder else None)
         starter = (
             choose_starter(list(filter(has_arcs, data.train)), recipe, encoder)
@@ -154,7 +156,8 @@ class Sources(Settings, frozen=True, kw_only=True):
             language = parse_language((read_manifest(Path(model)).language if model else None) or "")
         train = [with_standard_glosses(sentence, language) for sentence in data.train]
         dev = [with_standard_glosses(sentence, language) for sentence in data.dev]
-        return replace(data, train=train, dev=dev), replace(resources, language=language)
+        advised = [with_standard_glosses(sentence, language) for sentence in data.advised]
+        return replace(data, train=train, dev=dev, advised=advised), replace(resources, language=language)
 
 
 def _with_unparsed_apart(data: TrainingData, resources: Resources, recipe: Recipe) -> tuple[TrainingData, Resources]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fewtrees.corpus.advice import has_advice
 from fewtrees.corpus.downloads import located_file
 from fewtrees.corpus.example_trees import check_has_trees
 from fewtrees.corpus.sentence import Sentence, about, count_heads, count_words, has_arcs
@@ -35,6 +36,9 @@ class TrainingData:
     kept_out: Sequence[Sentence] = ()
     # A sample of the drafts in which nothing is confirmed. A network that reads counts takes them as its corpus.
     drafts: Sequence[Sentence] = ()
+    # The sentences that have advice and no confirmed arc, and whether their advice has taken the place of all trees.
+    advised: Sequence[Sentence] = ()
+    is_all_advice: bool = False
 
     @classmethod
     def of(cls, sentences: list[Sentence], name: str) -> "TrainingData":
@@ -44,7 +48,7 @@ class TrainingData:
     @property
     def has_own_trees(self) -> bool:
         """Whether the user gave trees of the language itself, and not only stand-ins such as a relative's."""
-        return any(source.role == "train" for source in self.sources)
+        return not self.is_all_advice and any(source.role == "train" for source in self.sources)
 
     @property
     def own_heads(self) -> int:
@@ -71,9 +75,13 @@ def load_data(treebanks: Sequence[StrPath], dev: StrPath | None, options: RunOpt
     trees, sources = read_trees({"train": train_files, "dev": dev_files}, options)
     for path in files.test:
         options.reporter.say(f"Left {path} alone: it is a test file.")
-    if treebanks and not any(map(has_arcs, trees["train"])):
+    advised = [
+        sentence for sentence in trees["train"] + trees["raw"] if has_advice(sentence) and not has_arcs(sentence)
+    ]
+    if treebanks and not (advised or any(map(has_arcs, trees["train"]))):
         raise InputError("holds no confirmed head to learn from. Annotate the HEAD column.", train_files[0])
-    return TrainingData(trees["train"], unseen(trees["dev"], trees["train"]), sources, drafts=trees["raw"])
+    drafts = CorpusSample(trees["raw"]).sentences()
+    return TrainingData(trees["train"], unseen(trees["dev"], trees["train"]), sources, drafts=drafts, advised=advised)
 
 
 def read_trees(
@@ -81,7 +89,7 @@ def read_trees(
 ) -> tuple[dict[Role, list[Sentence]], list[Source]]:
     """Return each role's sentences, and a record of each file. The faults of all the files are reported together.
 
-    The role "raw" gets a sample of the training files' drafts in which nothing is confirmed, as bare words.
+    The role "raw" gets the training files' drafts in which nothing is confirmed, as bare words.
     """
     reader = TreebankReader(options.encoding, options.trust_drafts)
     sources = []
@@ -99,9 +107,10 @@ def read_trees(
             options.reporter.say(f"Read {path} ({role}): {len(sentences):,} sentences, {words:,} words.")
             trees[role] += sentences
         if role == "train":
-            trees["raw"] = CorpusSample(reader.unparsed).sentences()
+            trees["raw"] = reader.unparsed.copy()
     _report_faults(reader.faults, options.skip_invalid)
-    if not options.expects_drafts:
+    # Whoever trains on advised drafts knows that they are drafts.
+    if not (options.expects_drafts or any(has_advice(sentence) for read in trees.values() for sentence in read)):
         _report_guesses(reader.guesses)
     for role in trees.keys() - {"dev"}:
         _skip_runaway_xpos(trees[role])
