@@ -44,6 +44,10 @@ def plan_job(
     # A model that reads counts is still mostly the starter, and has as much to lose.
     is_tuned = resources.from_starter or (origin and origin.tables.network.reads_counts())
     settings = recipe.starter if is_tuned else None
+    # A new source of knowledge, or a model that is not a starter, needs all the epochs.
+    has_more_to_learn = resources.encoder or vectors or any(resources.borrowed.values()) or not resources.from_starter
+    if settings and (epochs or has_more_to_learn):
+        settings = msgspec.structs.replace(settings, shortened=False)
     words = count_words(sentences)
     if origin and settings and not shares_labels(sentences, "deprel", origin.tables.vocabularies):
         words = max(words, _OTHER_SCHEME_WORDS)

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from fewtrees.corpus.sentence import Sentence
@@ -19,6 +20,13 @@ _FULL_PACE_WORDS = 12_000
 _LEAST_EPOCHS = 0.12
 # The layers that read counts multiply their weights by each other, and diverge at steps near the usual size.
 _COUNTS_SHARE = 0.17
+# A shortened training has half the epochs. Larger steps and less dropout make up for that, by these factors.
+_SHORT_EPOCHS = 0.5
+_SHORT_RATE = 1.6
+_SHORT_TAGGER_RATE = 3.0
+_SHORT_DROPOUT = 0.4
+# How far treebanks of so many words are shortened. Smaller ones train in seconds anyway, and would be calibrated worse.
+_SHORTENING = {500: 0.0, 1000: 1.0, 3000: 1.0, 5000: 0.0}
 # The keys that may differ between two networks whose weights fit each other.
 _FREE_KEYS = ("reads", "adds", "dropout", "unit_dropout", "min_count", "depths", "eight_bit")
 
@@ -46,6 +54,8 @@ class StarterSettings(Settings, frozen=True):
     encoder_dropout: Share = 0.0
     # Sentences without arcs are trained on up to this share of the words in trees. The others are only counted.
     unparsed_share: NonNegative | None = None
+    # Whether a treebank of about a hundred trees has a shortened training, where nothing but the starter helps it.
+    shortened: bool = False
 
     def most_words(self, has_encoder: bool) -> int:
         """Return the size of the largest treebank that starts from a starter by itself."""
@@ -53,11 +63,13 @@ class StarterSettings(Settings, frozen=True):
 
     def epochs_share(self, words: int) -> float:
         """Return what the usual number of epochs is multiplied by, for a treebank of this size."""
-        return self.max_epochs_share * max(float(_pace(words) ** 1.5), _LEAST_EPOCHS)
+        share = self.max_epochs_share * max(float(_pace(words) ** 1.5), _LEAST_EPOCHS)
+        return share * self._if_shortened(_SHORT_EPOCHS, words)
 
     def rate_share(self, words: int, has_encoder: bool) -> float:
         """Return what every step size is multiplied by."""
-        return max(_pace(words), self.min_rate_share) * (self.encoder_rate_share if has_encoder else 1)
+        share = max(_pace(words), self.min_rate_share) * (self.encoder_rate_share if has_encoder else 1)
+        return share * self._if_shortened(_SHORT_RATE, words)
 
     def paces(
         self, names: Iterable[str], inherited: Container[str], counted: Container[str], words: int
@@ -76,7 +88,7 @@ class StarterSettings(Settings, frozen=True):
             elif name.startswith("added.") or (name in inherited and not name.startswith("inputs.gloss.")):
                 paces[name] = inherited_share
             elif name.startswith("taggers."):
-                paces[name] = 1 / rate_share
+                paces[name] = self._if_shortened(_SHORT_TAGGER_RATE, words) / rate_share
         return paces
 
     def with_more_tags(self, hints: HintSettings, words: int) -> HintSettings:
@@ -86,7 +98,8 @@ class StarterSettings(Settings, frozen=True):
 
     def with_dropout(self, network: NetworkSpec, words: int) -> NetworkSpec:
         """Return the network with less dropout, since a short training has less time to overfit."""
-        factor = math.sqrt(self.max_epochs_share)
+        shortening = self._if_shortened(_SHORT_DROPOUT, words)
+        factor = math.sqrt(self.max_epochs_share) * shortening
         least = self.encoder_dropout * (1 - _pace(words))
 
         def eased(spec: Any) -> Any:
@@ -97,7 +110,13 @@ class StarterSettings(Settings, frozen=True):
             for name, spec in network.inputs.items()
         }
         layers = {name: eased(layer) for name, layer in network.layers.items()}
-        return replace(network, inputs=inputs, layers=layers, parser=eased(network.parser))
+        taggers = {column: replace(spec, dropout=spec.dropout * shortening) for column, spec in network.taggers.items()}
+        return replace(network, inputs=inputs, layers=layers, taggers=taggers, parser=eased(network.parser))
+
+    def _if_shortened(self, factor: float, words: int) -> float:
+        """Return the factor if a treebank of this size is shortened, 1 if it is not, or a value on the way between."""
+        extent = np.interp(words, list(_SHORTENING), list(_SHORTENING.values())) if self.shortened else 0
+        return float(factor**extent)
 
 
 def _pace(words: int) -> float:
