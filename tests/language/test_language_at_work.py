@@ -131,7 +131,11 @@ def test_steered_marginals_are_those_of_all_trees_weighed_by_their_order():
             side = steering._RIGHT_SIDE if place + 1 < head else steering._WRONG_SIDE
             weight *= np.exp(scores[place, head]) * (shares[place * 5 + head] @ [side, 1] if head else 1)
         expected[range(4), list(heads)] += weight
-    steered = rule.steered(votes, [Word(number, "w") for number in range(1, 5)], [None] * 4)
+    # The batch also has a sentence that is left alone, and a longer one.
+    others = [Votes.of_tree(np.arange(n), np.zeros(n, int), 2) for n in (1, 6)]
+    words = [[Word(number, "w") for number in range(1, n + 1)] for n in (1, 6, 4)]
+    alone, _, steered = rule.steered([*others, votes], words, [[None] * len(sentence) for sentence in words])
+    assert alone is others[0]
     assert steered.heads == pytest.approx(expected / expected[0].sum())
 
 

@@ -210,7 +210,7 @@ class Model:
         return Reader(self.segmenter, keep, ranges, language=self.language)
 
     def warm_up(self) -> None:
-        """Load the compiled code, so that a server's first answer is as quick as the rest."""
+        """Parse a little, so that a server's first answer does not wait for what is built on first use."""
         sentence = next(self.reader().text("Warm up."))
         for word in sentence.words:
             word.upos = "X"

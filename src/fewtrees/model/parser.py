@@ -41,6 +41,8 @@ from fewtrees.utils.threads import one_blas_thread
 # Sentences are sorted by length within a stretch of this many words, which bounds the memory.
 STRETCH_WORDS = 20_000
 _BATCH_WORDS = 1000
+# The tables of arcs grow with the square of the length, so a batch of longer sentences than this has fewer words.
+_LONG_SENTENCE = 100
 
 
 class _Analysis(NamedTuple):
@@ -156,7 +158,7 @@ class Parser:
         """Return the likeliest UPOS of each word of these sentences in turn, without decoding any tree."""
         labels = np.array(self.ensemble.vocabularies.items["upos"])
         by_sentence: dict[int, list[str]] = {}
-        for indices in group_by_length([len(sentence.words) for sentence in sentences], _BATCH_WORDS):
+        for indices in _batches(sentences):
             batch = [self._with_guesses(sentences[index]) for index in indices]
             words = np.arange(count_words(batch))
             tags = labels[predict_tags(self.ensemble.read(batch), self.ensemble.voting, "upos", words).argmax(1)]
@@ -221,7 +223,7 @@ class Parser:
     def _in_batches(
         self, sentences: list[Sentence], chosen: list[int], trust: Trust | None
     ) -> Iterator[tuple[int, _Analysis]]:
-        for places in group_by_length([len(sentences[index].words) for index in chosen], _BATCH_WORDS):
+        for places in _batches([sentences[index] for index in chosen]):
             indices = [chosen[place] for place in places]
             with one_blas_thread():
                 analyses = self._analyse_batch([sentences[index] for index in indices], trust)
@@ -279,7 +281,7 @@ class Parser:
             return self.decoder.choose(votes, sentences, tagging)
         words = [sentence.words for sentence in sentences]
         usual = [[usage.deprel for usage in self.language.usages(sentence)] for sentence in sentences]
-        choices = self.decoder.choose(list(map(self._steering.steered, votes, words, usual)), sentences, tagging)
+        choices = self.decoder.choose(self._steering.steered(votes, words, usual), sentences, tagging)
         return list(map(self._steering.with_subtypes, choices, words, usual))
 
     def _with_guests(self, host: list[Votes], sentences: list[Sentence], columns: Columns) -> list[Votes]:
@@ -307,3 +309,9 @@ class Parser:
         if gaps := columns.gaps("lemma"):
             shares = predict_tags(passes, self.ensemble.voting, "lemma", np.array(gaps))
             columns.fill("lemma", gaps, self.lemmatizer.guesses([(forms[n], tags["upos"][n]) for n in gaps], shares))
+
+
+def _batches(sentences: list[Sentence]) -> list[list[int]]:
+    """Group the sentences' indices into batches of like length, the shortest first."""
+    lengths = [len(sentence.words) for sentence in sentences]
+    return group_by_length([n * max(1, n / _LONG_SENTENCE) for n in lengths], _BATCH_WORDS)

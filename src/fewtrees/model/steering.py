@@ -7,6 +7,7 @@ so that the other words make room and the shares still say how sure each arc is.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fewtrees.language.statements import Language
 from fewtrees.model.columns import given_heads
 from fewtrees.model.decoding.trees import ArcChoice
 from fewtrees.trees.marginals import batch_marginals, constrain
+from fewtrees.trees.tables import padded
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.inventory import universal
 from fewtrees.utils.arrays import Floats, Ints
@@ -33,6 +35,20 @@ _LABELLED_SHARE = 0.02
 _FLOOR = 1e-30
 
 
+class _Push(NamedTuple):
+    """Each voter's arc scores for a sentence after the statements, with what is needed to label its arcs again.
+
+    `wanted` has the relations that glosses ask for, by their words' places. `is_after` is 1 for each arc whose word
+    follows its head. `shares` has the labelled arcs' relations before the statements, and `pooled` each word's.
+    """
+
+    scores: list[Floats]
+    wanted: dict[int, int]
+    is_after: Ints
+    shares: Floats
+    pooled: Floats
+
+
 @dataclass(frozen=True)
 class Steering:
     """A language's statements, as weights on a model's `relations`."""
@@ -47,12 +63,28 @@ class Steering:
         known = (name for name in (relation, universal(relation or "")) if name in self.relations)
         return next(map(self.relations.index, known), None)
 
-    def steered(self, votes: Votes, words: list[Word], usual: Sequence[str | None]) -> Votes:
-        """Return a sentence's votes after the statements. `usual` has each word's relation by its gloss, if any."""
+    def steered(
+        self, votes: Sequence[Votes], words: Sequence[list[Word]], usual: Sequence[Sequence[str | None]]
+    ) -> list[Votes]:
+        """Return each sentence's votes after the statements. `usual` has each word's relation by its gloss, if any."""
+        pushes = {row: push for row, push in enumerate(map(self._push, votes, words, usual)) if push}
+        steered = list(votes)
+        if pushes:
+            tables = [
+                constrain(table, given_heads(words[row])) for row, push in pushes.items() for table in push.scores
+            ]
+            marginals = batch_marginals(*padded(tables))[1]
+            for (row, push), by_voter in zip(pushes.items(), np.split(marginals, len(pushes)), strict=True):
+                n = len(words[row])
+                steered[row] = self._relabelled(votes[row], push, by_voter[:, :n, : n + 1].mean(0))
+        return steered
+
+    def _push(self, votes: Votes, words: list[Word], usual: Sequence[str | None]) -> _Push | None:
+        """Return what the statements do to a sentence's arc scores, or None if they do nothing."""
         numbers = {place: self.number_of(name) for place, name in enumerate(usual) if name and not words[place].deprel}
         wanted = {place: number for place, number in numbers.items() if number is not None}
         if len(words) == 1 or not (wanted or (self._by_side != 1).any()):
-            return votes
+            return None
         n = len(words)
         # An arc that the model did not label has the relations that its word has under all its other heads.
         pooled = self._shares(votes.relation_shares(np.arange(1, n + 1)))
@@ -66,8 +98,12 @@ class Steering:
             factors[place, 0] = 1 / _UNLIKELY_HEAD if self.relations[number] == self.root_relation else _UNLIKELY_HEAD
 
         tables = [table + np.log(factors) for table in votes.scores or [np.log(votes.heads.clip(_FLOOR))]]
-        allowed = constrain(np.array(tables), given_heads(words))
-        heads = batch_marginals(allowed, np.full(len(tables), n))[1].mean(0)
+        return _Push(tables, wanted, is_after, shares, pooled)
+
+    def _relabelled(self, votes: Votes, push: _Push, heads: Floats) -> Votes:
+        """Return the votes that have these new marginals, and the relations that the statements give their arcs."""
+        tables, wanted, is_after, shares, pooled = push
+        n = len(heads)
         arcs = np.union1d(votes.arcs, np.flatnonzero(heads > _LABELLED_SHARE))
         all_shares = pooled[arcs // (n + 1)]
         all_shares[np.searchsorted(arcs, votes.arcs)] = shares
