@@ -69,6 +69,7 @@ _SCHEMA: dict[str, dict[str, tuple[int, str | list[str]]]] = {
 # numpy's types, keyed by their numbers in ONNX.
 _TYPES = {1: np.float32, 2: np.uint8, 3: np.int8, 6: np.int32, 7: np.int64, 9: np.bool_, 10: np.float16}
 _FATAL_ONLY = 4
+_INTEGER_ATTRIBUTE = 2
 
 
 class DamagedGraphError(ValueError):
@@ -207,15 +208,18 @@ def _part(whole: Graph, outputs: Sequence[str]) -> Graph:
 def _as_constants(model: Graph, weights: Arrays) -> dict[str, Any]:
     """Turn the graph's inputs that are weights into constants. Return their values, which a session must be handed."""
     graph = model.graph
+    numbers = {np.dtype(kind): number for number, kind in _TYPES.items()}
     values = {}
     for value in list(graph.input):
         if value.name in weights:
-            array = np.ascontiguousarray(weights[value.name], declared_type(value))
-            values[value.name] = onnxruntime.OrtValue.ortvalue_from_numpy(array)
-            tensor = graph.initializer.add(
-                name=value.name, dims=array.shape, data_type=value.type.tensor_type.elem_type
-            )
+            array = np.ascontiguousarray(weights[value.name])
+            name = f"{value.name}, as stored"
+            values[name] = onnxruntime.OrtValue.ortvalue_from_numpy(array)
+            tensor = graph.initializer.add(name=name, dims=array.shape, data_type=numbers[array.dtype])
             tensor.MergeFromString(_HANDED_OVER.SerializeToString())
+            # ONNX Runtime widens 16-bit weights itself, and drops each wide copy once it has packed it.
+            wanted = {"name": "to", "type": _INTEGER_ATTRIBUTE, "i": value.type.tensor_type.elem_type}
+            graph.node.add(op_type="Cast", input=[name], output=[value.name], attribute=[wanted])
             graph.input.remove(value)
     return values
 
