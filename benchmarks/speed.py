@@ -6,7 +6,7 @@ A PART is one of train, compare, training, serving, scale, large and plot, or th
 trained once, and stay in the --runs folder. The measurements go to benchmarks/results/speed-*.json.
 
 With --beside, `compare` also runs its commands with the fewtrees in another SOURCE folder, on whichever models stand
-in that FOLDER. Those figures are printed, and not stored.
+in that FOLDER. Those figures are printed, and not stored. A model that is named as a PART is trained there too.
 """
 
 import argparse
@@ -308,8 +308,11 @@ def main():
     for part in arguments.parts:
         if part in measurements:
             (RESULTS / f"speed-{part}.json").write_text(json.dumps(measurements[part](build), indent=1) + "\n")
-        elif part in MODELS:
+        elif part in PEER_MODELS:
             build.train(part)
+        elif part in MODELS:
+            for one in (build, *others):
+                one.train(part)
         elif part == "train":
             for system in SYSTEMS.values():
                 build.train(system.model)
