@@ -1,11 +1,12 @@
 """How many arcs a linguist must correct on the way to a treebank of 200 sentences.
 
-    python benchmarks/corrections.py [--dev] [--retrain-only] [--name NAME] [LANGUAGE... | plot]
+    python benchmarks/corrections.py [--dev] [--retrain-only | --advice] [--name NAME] [LANGUAGE... | plot]
 
 The linguist has tags and glosses, opens each sentence in turn, corrects every wrong head or relation, and presses
 Retrain whenever the review page would ask. Each training has one chain. With --retrain-only, drafts do not read the
-trees that were confirmed since the last training. The counts join benchmarks/results/corrections.json under
-NAME. With --dev, the sentences come from the dev files, and nothing is stored.
+trees that were confirmed since the last training. With --advice, the linguist asks a language model about the next
+sentences five times on the way. The counts join benchmarks/results/corrections.json under NAME.
+With --dev, the sentences come from the dev files, and nothing is stored.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import json
 import os
 import warnings
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,7 +27,11 @@ DATA = Path(os.environ["FEWTREES_DATA"])
 RESULTS = Path(__file__).parent / "results" / "corrections.json"
 TREEBANKS = {"zaar": "Zaar-Autogramm", "bambara": "Bambara-CRB", "chintang": "Chintang-CTNTB"}
 SENTENCES = 200
-LABELS = {"895717f": "A starter that learns only by Retrain (0.2.0)", "fewtrees": "The starter that learns at once"}
+LABELS = {
+    "895717f": "A starter that learns only by Retrain (0.2.0)",
+    "fewtrees": "The starter that learns at once",
+    "advice": "With a language model's advice",
+}
 # The page asks for Retrain from this many new arcs on, if they are also this share of those already learned.
 HELPFUL_ARCS, HELPFUL_SHARE = 100, 0.25
 
@@ -49,15 +55,30 @@ def drafting(model, corpus, reads_examples):
     from fewtrees.model import learning
 
     parser, _ = model.adapted(corpus, ["upos"])
-    return lambda confirmed, sentence: next(learning.with_examples(parser, confirmed).parse([sentence], ["upos"]))
+
+    def draft(confirmed, sentence):
+        taught = learning.with_examples(parser, confirmed).with_trust(confirmed)
+        return next(taught.parse([sentence], ["upos"]))
+
+    return draft
 
 
-def simulate(gold, folder, reads_examples):
+def advice_rounds(language):
+    """Return the trees that get their recorded advice when so many are confirmed."""
+    from recorded_advice import ROUNDS, advised
+
+    return {start: advised(language, "train", start)[: end - start] for start, end in pairwise(ROUNDS)}
+
+
+def simulate(gold, folder, reads_examples, rounds):
     """Return the number of wrong arcs in each sentence's draft."""
     corpus = list(map(without_arcs, gold))
     draft_of = drafting(fewtrees.load("starter"), corpus, reads_examples)
     wrong, arcs, learned = [], 0, 0
     for number, tree in enumerate(gold):
+        for place, advised in enumerate(rounds.get(number, []), number):
+            gold[place] = advised
+            corpus[place] = without_arcs(advised)
         if arcs - learned >= max(HELPFUL_ARCS, HELPFUL_SHARE * learned):
             treebank = folder / f"{number}.conllu"
             fewtrees.write(gold[:number] + corpus[number:], treebank)
@@ -87,6 +108,7 @@ def main():
     parser.add_argument("languages", nargs="*", default=list(TREEBANKS))
     parser.add_argument("--dev", action="store_true")
     parser.add_argument("--retrain-only", action="store_true")
+    parser.add_argument("--advice", action="store_true")
     parser.add_argument("--name", default="fewtrees")
     arguments = parser.parse_args()
     if arguments.languages == ["plot"]:
@@ -95,8 +117,9 @@ def main():
     for language in arguments.languages:
         path = DATA / f"targets/UD_{TREEBANKS[language]}/{'dev' if arguments.dev else 'train'}.conllu.gz"
         gold = [as_exported(tree) for tree in fewtrees.read(path)][:SENTENCES]
+        rounds = advice_rounds(language) if arguments.advice else {}
         with TemporaryDirectory() as folder:
-            wrong = simulate(gold, Path(folder), not arguments.retrain_only)
+            wrong = simulate(gold, Path(folder), not arguments.retrain_only, rounds)
         print(f"{language}: {sum(wrong):,} wrong arcs of {sum(len(tree.words) for tree in gold):,}", flush=True)
         if not arguments.dev:
             results = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}

@@ -210,3 +210,11 @@ def test_a_command_that_is_run_again_does_not_lose_advice(cli, source, tmp_path,
     assert result.status == 1 and "holds advice for 1 sentence" in result.err
     assert path.read_bytes() == content
     assert cli(*command, source, "-o", path, "--overwrite").status == 0
+
+
+def test_advice_is_void_once_another_editor_adds_a_word():
+    sentence = Sentence([Word(1, "She"), Word(2, "left")])
+    give_advice(sentence, [Advice(2, "nsubj"), Advice(0, "root")], "a script", 0, False)
+    sentence.words.append(Word(3, "early"))
+    assert not has_advice(sentence)
+    assert advice_of(sentence) == [None] * 3

@@ -184,3 +184,8 @@ def test_senseless_advice_is_not_learned(cli, trees, tmp_path):
     treebank = written(tmp_path / "advised.conllu", as_text(advised(as_drafts(trees), at_random)))
     result = cli("train", treebank, "-o", tmp_path / "model")
     assert result.status == 1 and "the advice is too poor" in result.err
+
+
+def test_a_guessed_tag_gives_way_to_the_advised_relation(starter, trees):
+    drafts = starter.parser.with_trust(advised(trees[:30], right)).parse(advised(trees[30:], right))
+    assert las(trees[30:], drafts) > 0.93

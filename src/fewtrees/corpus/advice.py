@@ -7,6 +7,8 @@ it came from:
     # advice_from = NAME
     # advice_examples = 20
     # advice_saw_tree = yes
+
+A fourth, `# advice_words = 7`, shows when another editor has added or deleted a word, and so left the heads wrong.
 """
 
 import re
@@ -19,7 +21,8 @@ from fewtrees.corpus.sentence import Sentence, misc_value, misc_without
 ADVICE = "Advice"
 # In a draft, the arc that the model would have chosen without the advice. It passes as the confidences do.
 MODEL_ARC = "ModelArc"
-_ADVISER, _EXAMPLES, _SAW_TREE = ADVICE_COMMENTS = ("advice_from", "advice_examples", "advice_saw_tree")
+ADVICE_COMMENTS = ("advice_from", "advice_examples", "advice_saw_tree", "advice_words")
+_ADVISER, _EXAMPLES, _SAW_TREE, _WORDS = ADVICE_COMMENTS
 
 _PREFIX = f"{ADVICE}="
 _ARC = re.compile(r"([0-9]{1,9})(?::([^\s|=]+))?")
@@ -36,13 +39,13 @@ class Advice(NamedTuple):
 
 
 def has_advice(sentence: Sentence) -> bool:
-    """Tell whether some word has an `Advice=` item, whether or not its value makes sense."""
-    return any(item.startswith(_PREFIX) for word in sentence.words for item in word.misc)
+    """Tell whether some word has an `Advice=` item that is not outdated, whether or not its value makes sense."""
+    return _has_items(sentence) and not _is_outdated(sentence)
 
 
 def advice_of(sentence: Sentence) -> list[Advice | None]:
     """Return each word's advice, or None where it has none that names the root or another word of the sentence."""
-    return _arcs_in(sentence, ADVICE)
+    return [None] * len(sentence.words) if _is_outdated(sentence) else _arcs_in(sentence, ADVICE)
 
 
 def model_arcs_of(sentence: Sentence) -> list[Advice | None]:
@@ -84,7 +87,7 @@ def follow_advice(before: Sentence, after: Sentence, move: Callable[[int], int |
 
     Advice is dropped if its head is gone. Words that have become one keep it only if it names one head outside them.
     """
-    if not has_advice(before):
+    if not _has_items(before):
         return
     moved: defaultdict[int | None, list[Advice]] = defaultdict(list)
     for word, advice in zip(before.words, advice_of(before), strict=True):
@@ -102,14 +105,24 @@ def inherit_advice(sentence: Sentence, origins: Sequence[Sentence]) -> None:
 
     Only the first advised root stays. The comments say no more for the advice than holds for all its parts.
     """
-    advised = list(filter(has_advice, origins))
+    advised = list(filter(_has_items, origins))
     if not advised:
         return
-    arcs = advice_of(sentence)
+    arcs = _arcs_in(sentence, ADVICE)
+    if not all(map(has_advice, advised)):
+        arcs = [None] * len(arcs)
     for second_root in [place for place, advice in enumerate(arcs) if advice and advice.head == 0][1:]:
         arcs[second_root] = None
     advisers = " and ".join(dict.fromkeys(filter(None, map(adviser_of, advised))))
     give_advice(sentence, arcs, advisers, min(map(examples_shown, advised)), any(map(saw_tree, advised)))
+
+
+def _has_items(sentence: Sentence) -> bool:
+    return any(item.startswith(_PREFIX) for word in sentence.words for item in word.misc)
+
+
+def _is_outdated(sentence: Sentence) -> bool:
+    return sentence.comment(_WORDS) not in (None, str(len(sentence.words)))
 
 
 def _arcs_in(sentence: Sentence, name: str) -> list[Advice | None]:
@@ -133,6 +146,6 @@ def _set_arcs(sentence: Sentence, arcs: Sequence[Advice | None]) -> None:
 
 def _record(sentence: Sentence, adviser: str, examples: int, has_seen_tree: bool) -> None:
     values = " ".join(adviser.split()) or None, str(examples) if examples else None, "yes" if has_seen_tree else None
-    is_advised = has_advice(sentence)
-    for key, value in zip(ADVICE_COMMENTS, values, strict=True):
+    is_advised = _has_items(sentence)
+    for key, value in zip(ADVICE_COMMENTS, (*values, str(len(sentence.words))), strict=True):
         sentence.set_comment(key, value if is_advised else None)

@@ -246,10 +246,7 @@ class Parser:
         fill("upos", "xpos", "feats")
         votes = self._with_guests(self.ensemble.predict(sentences, tagging.columns, passes), sentences, tagging.columns)
         votes = self._with_habits(votes, sentences, tagging.columns)
-        weighed = [
-            Advised(sentence, ballot, self.decoder.labeller).weighed(trust) if trust and has_advice(sentence) else None
-            for sentence, ballot in zip(sentences, votes, strict=True)
-        ]
+        weighed = self._weighed(votes, sentences, tagging, trust) if trust else [None] * len(sentences)
         votes = [advised.votes if advised else ballot for advised, ballot in zip(weighed, votes, strict=True)]
         choices = self._steered_choices(votes, sentences, tagging)
         # These depend on UPOS, which the rules may have changed.
@@ -274,6 +271,19 @@ class Parser:
         """
         takes_features = "feats" not in self._filled_columns or self.language.features or sentence.comment(BASE)
         return with_guesses_in_gaps(sentence, self.language, Guess._fields if takes_features else ["upos"])
+
+    def _weighed(
+        self, votes: list[Votes], sentences: list[Sentence], tagging: Tagging, trust: Trust
+    ) -> list[Weighed | None]:
+        """Weigh each sentence's advice. Tags were guessed without it, so they give way to the relations it wins."""
+        weighed: list[Weighed | None] = []
+        for ballot, sentence, span in zip(votes, sentences, spans_of(sentences), strict=True):
+            advised = Advised(sentence, ballot, self.decoder.labeller).weighed(trust) if has_advice(sentence) else None
+            if advised and self.decoder.rules:
+                for place, relation in advised.won_relations.items():
+                    tagging.suit(span.start + place, relation)
+            weighed.append(advised)
+        return weighed
 
     def _steered_choices(self, votes: list[Votes], sentences: list[Sentence], tagging: Tagging) -> list[ArcChoice]:
         """Choose the trees, after the language's statements have had their say."""

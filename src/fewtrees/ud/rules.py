@@ -226,6 +226,11 @@ def _misfit(rule: str, arcs: Arcs, tagged: Word, misfits: frozenset[str]) -> Vio
     return Violation(rule, arcs.word, tagged.id, causes)
 
 
+def tags_for(relation: str) -> frozenset[str]:
+    """Return the UPOS tags that a word with this relation may have."""
+    return frozenset(_TAGS_OF.get(kind_of(relation), UPOS_TAGS))
+
+
 @lru_cache
 def _misfit_kinds(tag: str) -> frozenset[str]:
     """Return the relations that a word with this tag may not have."""

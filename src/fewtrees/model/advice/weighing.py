@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from fewtrees.model.decoding.confidence import BetaCalibration, Calibrator, curv
 from fewtrees.trees.labelling import Labeller
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.inventory import universal
-from fewtrees.utils.arrays import Floats
+from fewtrees.utils.arrays import Floats, Ints
 
 # It yields the index of each sentence, with the model's own votes on it.
 VotesOn = Callable[[list[Sentence]], Iterable[tuple[int, Votes]]]
@@ -74,11 +74,13 @@ _RELATION = _Regression(BetaCalibration(0.03, 0.43, -0.55), BetaCalibration(0.23
 class Weighed(NamedTuple):
     """A sentence's votes after its advice. `model_arcs` has the model's own arc wherever that is not the advised one.
 
+    `won_relations` are the advised relations that now have most of the vote, by their words' places.
     `weight` says how far the votes rest on advice, from 0 to 1, and `advised_curves` are for a weight of 1.
     """
 
     votes: Votes
     model_arcs: list[Advice | None]
+    won_relations: dict[int, str]
     weight: float
     advised_curves: Calibrator
 
@@ -115,39 +117,57 @@ class Advised:
     def weighed(self, trust: Trust) -> Weighed:
         """Return the votes with the advice among them."""
         n = len(self.sentence.words)
+        advised_arcs = [place * (n + 1) + advice.head for place, advice in self._advice]
+        arcs = np.union1d(self.votes.arcs, np.array(advised_arcs, np.int64))
+        heads = self._weighed_heads(trust)
+        relations = self._weighed_relations(trust, arcs)
+        votes = Votes(heads, arcs, relations * heads.flat[arcs].clip(_FLOOR)[:, None])
+        won = {}
+        for place, advice in self._open_to_advice("relation") if trust.weight(self.sentence, "relation") else []:
+            shares = relations[arcs.searchsorted(place * (n + 1) + advice.head)]
+            if advice.relation and shares[self._relation_numbers(advice)].sum() > 0.5:
+                won[place] = advice.relation
+        strange, acquainted = _LEARNED_CURVES if trust.has_learned(self.sentence) else _CURVES
+        curves = strange.towards(acquainted, trust.acquaintance(self.sentence))
+        weight = trust.weight(self.sentence, "head") * len(advised_arcs) / n
+        return Weighed(votes, self._model_arcs(), won, weight, curves)
+
+    def _weighed_heads(self, trust: Trust) -> Floats:
+        """Return the [n, n + 1] shares of the heads, after the advice."""
         heads = self.votes.heads.copy()
         weight = trust.weight(self.sentence, "head")
         for place, advice in self._open_to_advice("head"):
             accuracy = trust.accuracy(self.sentence, "head", advice.relation)
             chance = _HEAD.chance(heads[place, [advice.head]], accuracy, trust.familiarity)
             # A word is never its own head.
-            others = [head for head in range(n + 1) if head != place + 1]
-            shares = _moved(heads[None, place, others], [others.index(advice.head)], chance, weight)
-            heads[place, others] = shares[0]
+            others = [head for head in range(heads.shape[1]) if head != place + 1]
+            heads[place, others] = _moved(heads[None, place, others], [others.index(advice.head)], chance, weight)[0]
+        return heads
 
-        advised = [(place, advice) for place, advice in enumerate(advice_of(self.sentence)) if advice]
-        arcs = np.union1d(self.votes.arcs, [place * (n + 1) + advice.head for place, advice in advised]).astype(
-            np.int64
-        )
-        dependents, arc_heads = np.divmod(arcs, n + 1)
-        relations = np.concatenate([self._relation_table(place)[arc_heads[dependents == place]] for place in range(n)])
-        relation_weight = trust.weight(self.sentence, "relation")
+    def _weighed_relations(self, trust: Trust, arcs: Ints) -> Floats:
+        """Return the [m, R] shares of the relations of these m arcs, after the advice."""
+        n = len(self.sentence.words)
+        dependents, heads = np.divmod(arcs, n + 1)
+        relations = np.concatenate([self._relation_table(place)[heads[dependents == place]] for place in range(n)])
+        weight = trust.weight(self.sentence, "relation")
         for place, advice in self._open_to_advice("relation"):
             rows = dependents == place
             numbers = self._relation_numbers(advice)
             accuracy = trust.accuracy(self.sentence, "relation", advice.relation)
-            handicap = np.where(arc_heads[rows] == advice.head, 0, _OTHER_HEAD)
+            handicap = np.where(heads[rows] == advice.head, 0, _OTHER_HEAD)
             chance = _RELATION.chance(relations[rows][:, numbers].sum(1), accuracy, trust.familiarity, handicap)
-            relations[rows] = _moved(relations[rows], numbers, chance, relation_weight)
-        votes = Votes(heads, arcs, relations * heads.flat[arcs].clip(_FLOOR)[:, None])
-        strange, acquainted = _LEARNED_CURVES if trust.has_learned(self.sentence) else _CURVES
-        curves = strange.towards(acquainted, trust.acquaintance(self.sentence))
-        return Weighed(votes, self._model_arcs(), weight * len(advised) / n, curves)
+            relations[rows] = _moved(relations[rows], numbers, chance, weight)
+        return relations
+
+    @cached_property
+    def _advice(self) -> list[tuple[int, Advice]]:
+        """The place and the advice of each word that has some."""
+        return [(place, advice) for place, advice in enumerate(advice_of(self.sentence)) if advice]
 
     def _open_to_advice(self, part: Part) -> list[tuple[int, Advice]]:
         """Return the place and the advice of each word that has advice on this part, and no given value for it."""
         words = self.sentence.words
-        advised = [(place, advice) for place, advice in enumerate(advice_of(self.sentence)) if advice]
+        advised = self._advice
         if part == "head":
             return [(place, advice) for place, advice in advised if words[place].head is None and len(words) > 1]
         return [(p, advice) for p, advice in advised if not words[p].deprel and self._relation_numbers(advice)]
@@ -216,8 +236,8 @@ def _moved(shares: Floats, advised: Sequence[int], chances: Floats, weight: floa
     if is_advised.all():
         return shares
     inside = np.where(is_advised, shares + _FLOOR, 0)
-    outside = np.where(is_advised | (shares == 0), 0, shares + _FLOOR)
+    outside = np.where(is_advised, 0, shares + _FLOOR)
     trusting = chances[:, None] * inside / inside.sum(1, keepdims=True)
-    trusting += (1 - chances[:, None]) * outside / outside.sum(1, keepdims=True).clip(_FLOOR)
+    trusting += (1 - chances[:, None]) * outside / outside.sum(1, keepdims=True)
     moved: Floats = (1 - weight) * shares + weight * trusting
     return moved / moved.sum(1, keepdims=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewtrees.model.columns import Columns
-from fewtrees.ud.rules import Constraints
+from fewtrees.ud.rules import Constraints, tags_for
 
 Shares = NDArray[np.float32]
 
@@ -67,6 +67,14 @@ class Tagging:
         shares = self._upos_shares[self._upos_rows[place]]
         pairs = zip(self._decoder.labels["upos"], (shares / shares.sum()).tolist(), strict=True)
         return {tag: share for tag, share in pairs if share}
+
+    def suit(self, place: int, relation: str) -> None:
+        """Give a word the likeliest UPOS that suits this relation, unless its UPOS was given."""
+        suitable = {tag: share for tag, share in self.upos_shares(place).items() if tag in tags_for(relation)}
+        if suitable and self.columns.tags["upos"][place] not in suitable:
+            self.retag(place, max(suitable, key=suitable.__getitem__))
+            row = self._upos_shares[self._upos_rows[place]]
+            row *= [tag in suitable for tag in self._decoder.labels["upos"]]
 
     def retag(self, place: int, upos: str | None) -> None:
         """Change a word's UPOS. Features that were guessed for its old one become a gap again."""

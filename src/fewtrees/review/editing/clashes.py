@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from fewtrees.corpus.advice import follow_advice
 from fewtrees.corpus.open_drafts import confirm, renumbered
 from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_without
 from fewtrees.corpus.source_base import SLOTS, Clash, clashes_of, set_clashes
@@ -56,6 +57,7 @@ def _with_source_side(sentence: Sentence, clash: Clash) -> Sentence:
         for slot, value in values.items():
             _set_slot(word, slot, value)
         result.words.insert(word_id - 1, word)
+    follow_advice(sentence, result, new_ids.get)
     return result
 
 

@@ -1,5 +1,6 @@
 """Changes to what an opened sentence says: respelling, adding and deleting words. `# text` follows them."""
 
+from fewtrees.corpus.advice import follow_advice
 from fewtrees.corpus.open_drafts import renumbered
 from fewtrees.corpus.sentence import Sentence, Word, has_space_after, misc_without
 from fewtrees.errors import InputError
@@ -18,9 +19,11 @@ def add_word(sentence: Sentence, after: int, form: str) -> Sentence:
     """Return the sentence with a new word after the one with this ID, or with 0 at the start."""
     if any(token.first <= after < token.last for token in sentence.multiwords):
         raise InputError("that place is inside a multiword token. Use 'Make it a multiword token' to change its words.")
-    result = renumbered(sentence, lambda old: old + 1 if old > after else old)
+    new_ids = {word.id: word.id + 1 if word.id > after else word.id for word in sentence.words}
+    result = renumbered(sentence, new_ids.get)
     word = Word(after + 1, _form(form))
     result.words.insert(after, word)
+    follow_advice(sentence, result, new_ids.get)
     if after:
         # Punctuation that clung to the word before now clings to the new one.
         previous = multiword_of(result, result.words[after - 1]) or result.words[after - 1]
