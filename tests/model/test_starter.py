@@ -133,15 +133,32 @@ def test_a_model_begins_as_the_starter_whatever_inputs_it_gains():
     assert scores[job.items["deprel"].index("obj:own")] == pytest.approx(scores[job.items["deprel"].index("obj")])
 
 
-@pytest.mark.parametrize("copies", [1, 8])
-def test_the_layers_that_read_counts_take_small_steps_at_any_size(copies):
+@pytest.mark.parametrize(("copies", "taggers_step"), [(1, 3), (8, 1)])
+def test_the_layers_that_read_counts_take_small_steps_at_any_size(copies, taggers_step):
     """At the usual size, the sampler diverged on the Irish treebank."""
     recipe = load_recipe("default")
     resources = Resources().with_starter(Path(STARTER), recipe.network, CPU)
     job = plan_job(sample() * copies, [], recipe, resources=resources)
     steps = {name: job.rate_share * pace for name, pace in job.paces.items()}
     assert max(step for name, step in steps.items() if ".examples." in name or ".profile." in name) < 0.2
-    assert steps["taggers.feats.labels.bias"] == pytest.approx(1)
+    assert steps["taggers.feats.labels.bias"] == pytest.approx(taggers_step)
+
+
+def test_only_a_middling_treebank_with_nothing_more_to_learn_has_a_shortened_training():
+    recipe = load_recipe("default")
+    starter = Resources().with_starter(Path(STARTER), recipe.network, CPU)
+
+    def jobs(trees, resources=starter, epochs=None):
+        recipes = recipe, load_recipe("default", {"starter.shortened": False})
+        return [plan_job(trees, [], either, epochs, resources=resources) for either in recipes]
+
+    short, usual = jobs(sample())
+    assert short.epochs == pytest.approx(usual.epochs / 2, abs=1) and short.rate_share > usual.rate_share
+    assert short.recipe.network.parser.dropout < usual.recipe.network.parser.dropout
+    borrowing = replace(starter, borrowed={"related": sample()[:5]})
+    for first, second in (jobs(sample()[:20]), jobs(sample() * 8), jobs(sample(), borrowing), jobs(sample(), epochs=9)):
+        assert (first.phases(), first.paces) == (second.phases(), second.paces)
+        assert first.recipe.network == second.recipe.network
 
 
 def test_training_from_the_starter_says_so_and_speaks_the_treebanks_labels(cli, tmp_path):
