@@ -63,13 +63,13 @@ class Ensemble:
             if spec.input_of(GlossEncoderSpec) and (stems := stems_in(sentences)):
                 states = (cast(Any, alone.words[0]).states for alone in self.encoder.attached(list(stems.values())))
                 attach_gloss_states(sentences, dict(zip(stems, states, strict=True)))
-        if self.knowledge:
-            hints = [confirmed_hints(word) for sentence in sentences for word in sentence.words]
-            sentences = self.knowledge.counted(sentences, hints)
         given = [
             column for column in spec.taught_columns() if spec.predicted_tags and column in self.vocabularies.items
         ]
         batch = numbered(sentences, self.vocabularies, given)
+        if self.knowledge:
+            hints = [confirmed_hints(word) for sentence in sentences for word in sentence.words]
+            batch.counts.update(self.knowledge.counts_of(sentences, hints).items())
         return Passes(spec, batch, in_threads(lambda network: network(batch), self.networks))
 
     def predict(self, sentences: list[Sentence], columns: Columns, passes: Passes | None = None) -> list[Votes]:

@@ -86,7 +86,16 @@ class Knowledge:
         return cls(examples, corpus, order, frozenset(arrays["trained on"].tolist()))
 
     def counted(self, sentences: Sequence[Sentence], hints: Sequence[Hints]) -> list[Sentence]:
-        """Return the sentences with their counts. `hints` has one for each word, and no other value is read."""
+        """Return the sentences with their counts, which stay with them when training deals them into batches."""
+        counts = self.counts_of(sentences, hints)
+        spans = pairwise(accumulate((len(sentence.words) for sentence in sentences), initial=0))
+        return [
+            CountedSentence(sentence.words, counts={source: rows[start:end] for source, rows in counts.items()})
+            for sentence, (start, end) in zip(sentences, spans, strict=True)
+        ]
+
+    def counts_of(self, sentences: Sequence[Sentence], hints: Sequence[Hints]) -> dict[CountSource, NDArray[Any]]:
+        """Return each source's rows for all the words. `hints` has one for each word, and no other value is read."""
         keys, origins = word_keys(sentences, hints), word_origins(sentences)
         counts: dict[CountSource, NDArray[Any]] = {}
         profile = np.zeros((len(keys), VECTOR_SIZES["profile"]), np.float32)
@@ -100,11 +109,7 @@ class Knowledge:
             profile[:, -PROFILE_SIZE:] = profile_of(table[summed_up])[places]
             counts["examples"] = shares_of(table).take(rows, 0)
         counts["profile"] = profile
-        spans = pairwise(accumulate((len(sentence.words) for sentence in sentences), initial=0))
-        return [
-            CountedSentence(sentence.words, counts={source: rows[start:end] for source, rows in counts.items()})
-            for sentence, (start, end) in zip(sentences, spans, strict=True)
-        ]
+        return counts
 
     def _example_table(self, keys: Hashes, origins: Hashes) -> tuple[Singles, Ints] | None:
         """Return a table of the examples' counts, and its [W, K] rows for these keys.
