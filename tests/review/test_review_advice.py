@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
 from advising import answer_to, asked_in, completion, fault, stand_in, stories
@@ -12,6 +13,8 @@ from reviewing import PATIENCE, Tab, drawn, open_window, press, reviewing, settl
 import fewtrees
 from fewtrees.corpus.advice import advice_of, adviser_of, has_advice, model_arcs_of
 from fewtrees.corpus.drafts import confirmed_by_word
+from fewtrees.errors import InputError
+from fewtrees.training.trainer import Trainer
 
 KEY = "sk-not-a-real-key-0123456789"
 
@@ -41,7 +44,7 @@ def planned(page, **order):
 
 def paste_answers(page, **order):
     plan = planned(page, way="chat", **order)
-    return page.send("reply", reply=answer_to(plan["parts"][0]["text"]), plan=plan["token"])
+    return page.send("reply", reply="".join(answer_to(part["text"]) for part in plan["parts"]), plan=plan["token"])
 
 
 @contextmanager
@@ -146,6 +149,15 @@ def test_trust_follows_what_is_confirmed_and_retrain_is_asked_for(tmp_path):
     for word in range(2, 11):
         page.edit(0, word=word, head=word - 1)
     assert accuracy() > before
+
+
+def test_retrain_is_given_the_advice_even_where_no_arc_is_confirmed(tmp_path):
+    page = Tab(written(tmp_path / "bank.conllu", stories(5)))
+    paste_answers(page)
+    with patch.object(Trainer, "train", autospec=True, side_effect=InputError("it stops here.")) as train:
+        page.send("retrain")
+        page.review.retrainer.stop()
+    assert [sentence.sent_id for sentence in train.call_args.args[1].advised] == ["s1", "s2", "s3"]
 
 
 @pytest.fixture(scope="module")
