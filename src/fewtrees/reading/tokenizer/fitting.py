@@ -174,7 +174,7 @@ def _fit(
         penalty = (precision / 2 * weights.square()).sum()
         return float(functional.cross_entropy(scores, targets, reduction="sum") + penalty)
 
-    solver.step(objective)
+    solver.step(objective)  # type: ignore[no-untyped-call]
     weights, on_states = (part.numpy().copy() for part in (scaled * scale).split(sizes))
     kept = np.abs(weights).max(1) > _NEGLIGIBLE_WEIGHT
     return LogLinear(keys[kept], weights[kept]), on_states

@@ -110,9 +110,10 @@ class Optimizer(ABC):
     It is no `torch.optim.Optimizer`, because making one imports torch's compiler, which takes as long as torch itself.
     """
 
-    def __init__(self, weights: PacedWeights, precision: float):
+    def __init__(self, weights: PacedWeights, spec: _RuleSpec, precision: float):
         numbers = count()
         self._groups = {pace: {next(numbers): theta for theta in group} for pace, group in weights.items()}
+        self.spec = spec
         self.precision = precision
         self.states: dict[int, dict[str, Tensor]] = {}
 
@@ -136,9 +137,7 @@ class Optimizer(ABC):
 class Adam(Optimizer):
     """Adam (Kingma and Ba 2015), or AdamW (Loshchilov and Hutter 2019), by torch's fused kernels."""
 
-    def __init__(self, weights: PacedWeights, spec: AdamSpec, precision: float):
-        super().__init__(weights, precision)
-        self.spec = spec
+    spec: AdamSpec
 
     def _move(self, moving: list[_Moving], rate: float) -> None:
         for theta, _, state in moving:
@@ -167,9 +166,7 @@ class Adam(Optimizer):
 class Momentum(Optimizer):
     """Gradient descent with momentum: v ← μ v + ∇L, and θ ← θ − η v."""
 
-    def __init__(self, weights: PacedWeights, spec: MomentumSpec, precision: float):
-        super().__init__(weights, precision)
-        self.spec = spec
+    spec: MomentumSpec
 
     def _move(self, moving: list[_Moving], rate: float) -> None:
         for theta, gradient, state in moving:
@@ -186,16 +183,14 @@ class SGLD(Optimizer):
     A step is θ ← θ − (η / 2) G ∇L + N(0, η T G), with G = I.
     """
 
-    def __init__(self, weights: PacedWeights, spec: SGLDSpec, precision: float):
-        super().__init__(weights, precision)
-        self.temperature = spec.temperature
-        self._noise_like = _from_table if spec.noise_table else torch.randn_like
+    spec: SGLDSpec
 
     def _move(self, moving: list[_Moving], rate: float) -> None:
+        noise_like = _from_table if self.spec.noise_table else torch.randn_like
         # One tensor at a time, so that it stays in the processor's cache through all its passes.
         for part in moving:
             part.gradient.add_(part.theta, alpha=self.precision)
-            self._diffuse(part, self._noise_like(part.theta), rate / 2, math.sqrt(rate * self.temperature))
+            self._diffuse(part, noise_like(part.theta), rate / 2, math.sqrt(rate * self.spec.temperature))
 
     def _diffuse(self, part: _Moving, noise: Tensor, drift: float, spread: float) -> None:
         """Take one step, in place. `drift` is η / 2, and `spread` is √(η T)."""
@@ -205,9 +200,7 @@ class SGLD(Optimizer):
 class PreconditionedSGLD(SGLD):
     """SGLD with the preconditioner G = 1 / (λ + √V), where V ← α V + (1 − α) ∇L² (Li et al. 2016)."""
 
-    def __init__(self, weights: PacedWeights, spec: PreconditionedSGLDSpec, precision: float):
-        super().__init__(weights, spec, precision)
-        self.spec = spec
+    spec: PreconditionedSGLDSpec
 
     def _diffuse(self, part: _Moving, noise: Tensor, drift: float, spread: float) -> None:
         theta, gradient, state = part
