@@ -48,7 +48,7 @@ def scores(parser, gold):
 
 
 def scores_of_advice(gold):
-    """Return the LAS of the advice as it was given, and how many of UD's rules it breaks where it is a tree."""
+    """Return the LAS of the advice as it was given."""
     pairs = [pair for tree in gold for pair in zip(tree.words, advice_of(tree), strict=True)]
     right = [
         bool(a and a.relation) and (a.head, universal(a.relation)) == (w.head, universal(w.deprel)) for w, a in pairs

@@ -24,7 +24,7 @@ PARTS: tuple[Part, ...] = ("head", "relation")
 # A large language model's accuracy in either part, without examples in its request and with this many.
 _USUAL_ACCURACY = (0.88, 0.93)
 _MANY_EXAMPLES = 20
-_MANY_JUDGED = 150
+_MANY_ARCS = 150
 # An adviser's usual accuracy weighs as much as this many confirmed arcs, and its accuracy over all relations weighs as
 # much as this many arcs of one relation.
 _ADVISER_PRIOR = 60
@@ -135,9 +135,11 @@ class Trust:
         return bool(self.learned) and checksum(sentence) in self.learned
 
     def acquaintance(self, sentence: Sentence) -> float:
-        """Return how far the adviser has been shown the treebank's conventions or judged by them, from 0 to 1."""
+        """Return how far the treebank's conventions bear on this sentence's draft, from 0 to 1."""
         judged = self.judged[Adviser.of(sentence), "head", None]
-        return min(max(examples_shown(sentence) / _MANY_EXAMPLES, judged / _MANY_JUDGED), 1.0)
+        # A model that was trained on advice may know only the adviser's conventions.
+        known = 0 if self.learned else self.known_arcs
+        return min(max(examples_shown(sentence) / _MANY_EXAMPLES, max(judged, known) / _MANY_ARCS), 1.0)
 
     def _smoothed(self, key: tuple[Adviser, Part, str | None], prior: float, weight: float) -> float:
         return (self.right[key] + weight * prior) / (self.judged[key] + weight)

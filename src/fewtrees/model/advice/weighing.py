@@ -35,7 +35,7 @@ _FLOOR = 1e-12
 # What the log-odds of an advised relation lose under any other head than the advised one.
 _OTHER_HEAD = 1.2
 # The confidence curves of a draft whose advice is weighed in full: while nothing is known of the treebank's conventions
-# and subtypes, and once the adviser has been shown them or judged by them.
+# and subtypes, and once confirmed trees have shown them.
 _CURVES = (
     Calibrator.of((1.15, 0.9, 0.0), (0.3, 0.69, -0.55), (0.95, 0.36, -0.1)),
     Calibrator.of((0.4, 1.25, -0.75), (0.52, 0.82, -0.1), (1.5, 0.4, 0.3)),
@@ -240,4 +240,4 @@ def _moved(shares: Floats, advised: Sequence[int], chances: Floats, weight: floa
     trusting = chances[:, None] * inside / inside.sum(1, keepdims=True)
     trusting += (1 - chances[:, None]) * outside / outside.sum(1, keepdims=True)
     moved: Floats = (1 - weight) * shares + weight * trusting
-    return moved / moved.sum(1, keepdims=True)
+    return moved

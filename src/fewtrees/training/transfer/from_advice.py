@@ -21,9 +21,8 @@ from fewtrees.utils.terminal import counted
 _KEPT = ("lemma", "upos", "xpos", "feats")
 # If the starter takes fewer of the advised heads than this, its drafts are mostly its own opinion.
 _LEAST_TAKEN = 0.7
-# An arc must have this probability to be learned. Beside confirmed trees the bar is higher, since an adviser's steady
-# departures from the treebank's conventions would otherwise drown them out.
-_SURE = 0.4
+# Beside confirmed trees, an arc must have this probability to be learned, since an adviser's steady departures from
+# the treebank's conventions would otherwise drown them out.
 _SURE_BESIDE_TREES = 0.85
 # The confidence curves of a model that has learned from advice alone, and so repeats the adviser's steady errors.
 _CURVES = Calibrator.of((1.05, 0.38, 0.36), (0.2, 0.23, -0.1), (0.5, 0.33, -0.47))
@@ -67,7 +66,7 @@ def _taken_advice(advised: list[Sentence], data: TrainingData, language: Languag
     arcs = [pair for draft in drafts for pair in zip(draft.words, advice_of(draft), strict=True)]
     if mean([word.head == advice.head for word, advice in arcs if advice] or [0]) < _LEAST_TAKEN:
         return []
-    sure = _SURE_BESIDE_TREES if trees else _SURE
+    sure = _SURE_BESIDE_TREES if trees else 0.0
     partial = [_sure_part(sentence, draft, sure) for sentence, draft in zip(advised, drafts, strict=True)]
     return list(filter(has_arcs, partial))
 
