@@ -54,10 +54,10 @@ def drafting(model, corpus, reads_examples):
         return lambda confirmed, sentence: drafts[id(sentence)]
     from fewtrees.model import learning
 
-    parser, _ = model.adapted(corpus, ["upos"])
+    parser = model.adapted(corpus, ["upos"])[0].with_trust([], corpus)
 
     def draft(confirmed, sentence):
-        taught = learning.with_examples(parser, confirmed).with_trust(confirmed)
+        taught = replace(learning.with_examples(parser, confirmed), trust=parser.trust.taught_by(confirmed))
         return next(taught.parse([sentence], ["upos"]))
 
     return draft
@@ -73,12 +73,15 @@ def advice_rounds(language):
 def simulate(gold, folder, reads_examples, rounds):
     """Return the number of wrong arcs in each sentence's draft."""
     corpus = list(map(without_arcs, gold))
-    draft_of = drafting(fewtrees.load("starter"), corpus, reads_examples)
+    model = fewtrees.load("starter")
+    draft_of = drafting(model, corpus, reads_examples)
     wrong, arcs, learned = [], 0, 0
     for number, tree in enumerate(gold):
         for place, advised in enumerate(rounds.get(number, []), number):
             gold[place] = advised
             corpus[place] = without_arcs(advised)
+        if number in rounds:
+            draft_of = drafting(model, corpus, reads_examples)
         if arcs - learned >= max(HELPFUL_ARCS, HELPFUL_SHARE * learned):
             treebank = folder / f"{number}.conllu"
             fewtrees.write(gold[:number] + corpus[number:], treebank)
