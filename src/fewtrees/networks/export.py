@@ -154,7 +154,8 @@ def _made_up_batch(spec: NetworkSpec, vocabularies: Vocabularies, lengths: list[
     counts: dict[str, NDArray[Any]] = {}
     if spec.reads_counts():
         counts = {source: random.random((words, size), np.float32) for source, size in VECTOR_SIZES.items()}
-        counts["examples"] = random.integers(256, size=(words, len(KEYS), CELLS), dtype=np.uint8)
+        # The graph takes these bytes as floats, since numpy widens them several times faster than ONNX Runtime does.
+        counts["examples"] = random.integers(256, size=(words, len(KEYS), CELLS)).astype(np.float32)
         counts["examples"][::3] = 0
     heads = np.full((len(lengths), max(lengths)), UNKNOWN)
     return Numbered(np.array(lengths), np.arange(words) % distinct, features, heads, {}, encoded, counts)
