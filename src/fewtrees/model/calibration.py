@@ -36,6 +36,10 @@ _AFTER_STARTER: dict[int, dict[Hint | None, Calibrator]] = {
 }
 # From this size on, it does not matter where training started.
 _LARGE_WORDS = 10_000
+# What they needed after training on advice alone. Such a model is sure of the adviser's steady errors too.
+_AFTER_ADVICE = Calibrator.of((1.05, 0.38, 0.36), (0.2, 0.23, -0.1), (0.5, 0.33, -0.47))
+# Beside confirmed trees, only the surest advice is learned, and it does this share of that harm.
+_ADVICE_BESIDE_TREES = 0.45
 
 
 def usual_calibrator(words: int, voters: int, has_encoder: bool) -> Calibrator:
@@ -67,6 +71,13 @@ def usual_after_starter(words: int, voters: int) -> Calibrator:
         for hint in few
     }
     return replace(curves[None], by_hint={hint: calibrator for hint, calibrator in curves.items() if hint})
+
+
+def after_advice(usual: Calibrator, advised_share: float) -> Calibrator:
+    """Return the curves to expect in place of the usual ones, if this share of the learned arcs came from advice."""
+    weight = 1.0 if advised_share == 1 else _ADVICE_BESIDE_TREES * advised_share
+    by_hint = {hint: curves.towards(_AFTER_ADVICE, weight) for hint, curves in usual.by_hint.items()}
+    return replace(usual.towards(_AFTER_ADVICE, weight), by_hint=by_hint)
 
 
 def judged(parser: Parser, gold: list[Sentence], keep: list[str]) -> list[tuple[Sentence, ArcChoice]]:
@@ -124,7 +135,12 @@ def fit_curve(observations: list[tuple[float, bool]], usual: BetaCalibration, sp
 
 
 def calibrate(
-    parser: StoredParser, gold: list[Sentence], training_words: int, device: str, expected: Calibrator | None = None
+    parser: StoredParser,
+    gold: list[Sentence],
+    training_words: int,
+    device: str,
+    expected: Calibrator | None = None,
+    advised_share: float = 0.0,
 ) -> Calibrators:
     """Fit the curves for each way to parse. `expected` replaces the usual ones as the centre of the prior."""
     keep = ["upos"] if parser.needs_given_tags() else []
@@ -132,9 +148,10 @@ def calibrate(
     def fit(weight_sets: list[StoredWeights]) -> Calibrator:
         working = parser.build(weight_sets, device)
         if working.learns_at_once and not expected:
-            return fitted_by_hint(working, gold, usual_after_starter(training_words, len(weight_sets)), spread=0.6)
+            usual = usual_after_starter(training_words, len(weight_sets))
+            return fitted_by_hint(working, gold, after_advice(usual, advised_share), spread=0.6)
         usual = expected or usual_calibrator(training_words, len(weight_sets), parser.encoder is not None)
-        return fit_calibrator(judged(working, gold, keep), usual)
+        return fit_calibrator(judged(working, gold, keep), after_advice(usual, advised_share))
 
     chain_means = fit(parser.voters()) if parser.tables.averaged_chains else None
     return Calibrators(fit([parser.average]), fit(parser.samples[:1]), fit(parser.samples), chain_means)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import msgspec
 
 from fewtrees import __version__
-from fewtrees.corpus.sentence import Sentence, root_relation
+from fewtrees.corpus.sentence import Sentence, count_heads, root_relation
 from fewtrees.errors import InputError
 from fewtrees.features.hints import count_tags
 from fewtrees.features.spelling import Spelling
@@ -57,7 +57,9 @@ def assemble(
         segmenter = segmenter_of(data.train)
         twin = parser_of(job, chains, TRIAL if rejoined else FINAL, others, resources) if held_out else parser
         twin_segmenter = segmenter_of(others) if held_out else segmenter
-        calibrators = calibrate(twin, gold, data.own_heads, device, resources.calibrator)
+        advised = count_heads(resources.borrowed.get("advice", []))
+        advised_share = 1.0 if data.is_all_advice else advised / (advised + data.own_heads)
+        calibrators = calibrate(twin, gold, data.own_heads, device, resources.calibrator, advised_share)
         scores = measure(twin, twin_segmenter, gold, rejoined, device) if is_clean else None
     manifest = Manifest(
         written_by=f"fewtrees {__version__}",

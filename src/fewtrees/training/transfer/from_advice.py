@@ -8,7 +8,6 @@ from fewtrees.corpus.sentence import Sentence, has_arcs
 from fewtrees.errors import InputError, warn
 from fewtrees.language.statements import Language
 from fewtrees.model import learning
-from fewtrees.model.decoding.confidence import Calibrator
 from fewtrees.model.model import load
 from fewtrees.model.seen import checksum, wording
 from fewtrees.starter import STARTER
@@ -24,8 +23,6 @@ _LEAST_TAKEN = 0.7
 # Beside confirmed trees, an arc must have this probability to be learned, since an adviser's steady departures from
 # the treebank's conventions would otherwise drown them out.
 _SURE_BESIDE_TREES = 0.85
-# The confidence curves of a model that has learned from advice alone, and so repeats the adviser's steady errors.
-_CURVES = Calibrator.of((1.05, 0.38, 0.36), (0.2, 0.23, -0.1), (0.5, 0.33, -0.47))
 
 
 def with_advice(
@@ -53,7 +50,7 @@ def with_advice(
     if trees:
         return data, replace(resources, borrowed=resources.borrowed | {"advice": taken})
     others = [sentence for sentence in data.train if wording(sentence) not in drafts]
-    return replace(data, train=taken + others, is_all_advice=True), replace(resources, calibrator=_CURVES)
+    return replace(data, train=taken + others, is_all_advice=True), resources
 
 
 def _taken_advice(advised: list[Sentence], data: TrainingData, language: Language, device: str) -> list[Sentence]:
