@@ -29,7 +29,10 @@ results: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/accuracy.py
 	$(BIN)/python benchmarks/resources.py
 	$(BIN)/python benchmarks/starter.py
+	$(BIN)/python benchmarks/advice.py
 	$(BIN)/python benchmarks/corrections.py
+	$(BIN)/python benchmarks/corrections.py --advice --name advice
+	$(BIN)/python benchmarks/corrections.py plot
 
 # About an hour, and a quarter of that once the models are trained.
 bench: $(DEV_INSTALLED)
