@@ -254,6 +254,8 @@ def test_asking_again_needs_something_new_and_advice_can_be_forgotten(cli, tmp_p
     assert cli("advise", path, "--forget").status == 0
     assert path.read_text() == stories(2)
     assert (tmp_path / "a.conllu.before-advise-1.bak").read_text() == advised
+    outdated = advised.replace("advice_words = 3", "advice_words = 4").replace("|Advice=", "|ModelArc=2:nsubj|Advice=")
+    assert cli("advise", written(path, outdated), "--forget").status == 0 and path.read_text() == stories(2)
 
 
 @pytest.mark.parametrize("name", ["bank.conllu", "bank.conllu.gz"])

@@ -137,6 +137,34 @@ def test_advice_redrafts_around_what_is_confirmed_and_outlasts_undo(bank):
     assert len(fourth.words) == 4 and str(advice_of(fourth)[2]) == "2:obj" and adviser_of(fourth) == "a chat"
 
 
+def test_advice_outlasts_undoing_a_split_or_a_join_of_sentences(bank):
+    page = Tab(bank)
+    page.edit(4, action="join-sentence")
+    page.edit(2, action="split-sentence", word=3, answers={"text_en": "Number | 3."})
+    paste_answers(page, key="s3", count=4)
+    for _ in range(2):
+        page.send("undo")
+    third, _, fifth, sixth = ([str(arc) for arc in advice_of(each)] for each in list(fewtrees.read(bank))[2:6])
+    assert third == ["0:root", "1:obj", "None", "3:obj"]
+    assert fifth == ["0:root", "1:obj", "2:obj", "3:obj"] and sixth == ["None", "1:obj", "2:obj", "3:obj"]
+
+
+def test_advice_that_a_text_editor_saves_over_is_offered_back(bank):
+    page = Tab(bank)
+    older = bank.read_bytes()
+    with stand_in() as server:
+        page.send("ask", plan=planned(page, url=server.url, llm="small")["token"])
+        page.review.consultation.wait()
+    advice = list(map(advice_of, fewtrees.read(bank)))
+    with_cell(written(bank, older), 2, 1, "lemma", "theirs")
+    assert page.send("show")["loss"] == {"edited": [], "deleted": [], "advised": ["s3", "s4", "s5"]}
+    assert not page.send("recover")["loss"]
+    sentences = list(fewtrees.read(bank))
+    assert list(map(advice_of, sentences)) == advice and sentences[2].words[0].lemma == "theirs"
+    written(bank, older)
+    assert page.send("show")["loss"] and not page.send("leave-lost")["loss"] and not advised_in(bank)
+
+
 def test_trust_follows_what_is_confirmed_and_retrain_is_asked_for(tmp_path):
     page = Tab(written(tmp_path / "bank.conllu", stories(52, length=10)))
 

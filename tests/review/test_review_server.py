@@ -216,11 +216,73 @@ def test_lost_edits_come_back_beside_the_other_editors_and_a_deliberate_change_i
     written(path, "")
     assert len(send(client)["loss"]["deleted"]) == 2
     with_cell(written(path, older), 0, 1, "lemma", "theirs")
-    assert send(client)["loss"] == {"edited": ["1"], "deleted": []}
+    assert send(client)["loss"] == {"edited": ["1"], "deleted": [], "advised": []}
     assert not send(client, "recover")["loss"]
     assert confirmed(path) == {(0, 1, "lemma"): "theirs", (0, 7, "head"): 1, (0, 7, "lemma"): "chart"}
     written(path, older)
     assert send(client)["loss"] and not send(client, "leave-lost")["loss"] and path.read_bytes() == older
+
+
+RESHAPINGS = {
+    "split-token": {"word": 4, "forms": ["m", "an"]},
+    "multiword": {"word": 4, "forms": ["ma", "n"]},
+    "join-token": {"word": 3},
+    "add-before": {"word": 2, "forms": ["just"]},
+    "delete-word": {"word": 3},
+    "split-sentence": {"word": 5},
+    "join-sentence": {},
+}
+
+
+def with_a_note(path):
+    """Change the first sentence's comments and its first word, as in a text editor."""
+    written(path, path.read_text().replace("\n1\t", "\n# note = theirs\n1\t", 1))
+    with_cell(path, 0, 1, "lemma", "theirs")
+
+
+@pytest.mark.parametrize("action", RESHAPINGS)
+def test_a_lost_change_to_the_words_comes_back_with_the_edits_around_it(tmp_path, action):
+    path = drafts(tmp_path / "bank.conllu")
+    client, older = started(path), path.read_bytes()
+    send_edit(client, {"action": "set", "sentence": 0, "word": 2, "head": 0, "values": {"lemma": "before"}})
+    send_edit(client, {"action": action, "sentence": 0, **RESHAPINGS[action]})
+    send_edit(client, {"action": "set", "sentence": 0, "word": 4, "values": {"lemma": "after"}})
+    mine = work_in(path)
+    # An editor that has loaded all this loses nothing.
+    with_a_note(path)
+    both = work_in(path)
+    assert not send(client)["loss"]
+
+    with_a_note(written(path, older))
+    theirs = path.read_bytes()
+    assert "1" in send(client)["loss"]["edited"]
+    notice = send(client, "recover").get("notice", "")
+    if action.endswith("-sentence"):
+        assert work_in(path) == mine and "bank.conllu.before-review-1.bak" in notice
+        assert (tmp_path / "bank.conllu.before-review-1.bak").read_bytes() == theirs
+    else:
+        assert work_in(path) == both and not notice
+
+
+@pytest.mark.parametrize("action", RESHAPINGS)
+def test_a_change_to_the_words_that_was_undone_is_no_loss(tmp_path, action):
+    path = drafts(tmp_path / "bank.conllu")
+    client = started(path)
+    send_edit(client, {"action": action, "sentence": 0, **RESHAPINGS[action]})
+    send(client, "undo")
+    with_a_note(path)
+    assert not send(client)["loss"]
+
+
+def test_a_deleted_word_comes_back_after_another_tabs_edit_of_its_sentence(tmp_path):
+    path = drafts(tmp_path / "bank.conllu")
+    client = started(path)
+    send_edit(client, {"action": "delete-word", "sentence": 0, "word": 3})
+    with_cell(path, 0, 6, "lemma", "chart")
+    with_cell(path, 0, 6, "head", 1)
+    send(client, "undo")
+    assert next(fewtrees.read(path)).text == "We saw the man with a map."
+    assert confirmed(path) == {(0, 7, "lemma"): "chart", (0, 7, "head"): 1}
 
 
 def test_a_correction_made_before_the_first_review_is_known_and_another_models_guesses_are_not(tmp_path):

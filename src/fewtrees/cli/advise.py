@@ -108,7 +108,8 @@ def advise(
             command = [file, *(str(part) for option in options if option[1] for part in option)]
             _tell(_after_request(request, result.parts, command, output))
         elif forget:
-            _tell([f"Removed the advice of {counted(result.changed, 'sentence')}."])
+            staying = " Drafts that were made with it stay until they are drafted again." if result.changed else ""
+            _tell([f"Removed the advice of {counted(result.changed, 'sentence')}.{staying}"])
         else:
             stated = find_language(language, output or file)
             _tell(_after_advice(result.changed, result.missing, output or file, stated, is_pasted=bool(reply)))
@@ -134,14 +135,15 @@ def _after_request(request: str, parts: int, command: list[str], output: str | N
 
 
 def _after_advice(changed: int, missing: int, treebank: str, language: Path | None, is_pasted: bool) -> list[str]:
+    name = _argument(treebank)
+    given = f"{name} --language {_argument(str(language))}" if language else name
     lines = [f"Kept advice for {counted(changed, 'sentence')}."] if changed else []
     if missing:
-        way = "A new --request asks about just those." if is_pasted else ""
-        lines.append(f"Advice is still missing for {counted(missing, 'unfinished sentence')}. {way}".strip())
+        lines.append(f"Advice is still missing for {counted(missing, 'unfinished sentence')}.")
+    if missing and is_pasted and treebank != STANDARD_STREAM:
+        lines += ["To ask about just those, run:", f"  fewtrees advise {given} --request request.txt"]
     if changed and treebank != STANDARD_STREAM:
-        name = _argument(treebank)
         lines.append("To draft with the advice, run one of these:")
-        given = f"{name} --language {_argument(str(language))}" if language else name
         lines += [f"  fewtrees review {given}", f"  fewtrees parse starter {given} --keep checked -o {name}"]
     return lines
 

@@ -40,7 +40,12 @@ class Advice(NamedTuple):
 
 def has_advice(sentence: Sentence) -> bool:
     """Tell whether some word has an `Advice=` item that is not outdated, whether or not its value makes sense."""
-    return _has_items(sentence) and not _is_outdated(sentence)
+    return has_advice_items(sentence) and not _is_outdated(sentence)
+
+
+def has_advice_items(sentence: Sentence) -> bool:
+    """Tell whether some word has an `Advice=` item, even an outdated one."""
+    return any(item.startswith(_PREFIX) for word in sentence.words for item in word.misc)
 
 
 def advice_of(sentence: Sentence) -> list[Advice | None]:
@@ -78,8 +83,10 @@ def give_advice(
 
 
 def forget_advice(sentence: Sentence) -> None:
-    """Remove the sentence's advice and the comments on it."""
+    """Remove the sentence's advice, the comments on it, and the marks of where a model disagreed with it."""
     give_advice(sentence, [None] * len(sentence.words), "", 0, False)
+    for word in sentence.words:
+        word.misc = misc_without(word.misc, MODEL_ARC)
 
 
 def follow_advice(before: Sentence, after: Sentence, move: Callable[[int], int | None]) -> None:
@@ -87,7 +94,7 @@ def follow_advice(before: Sentence, after: Sentence, move: Callable[[int], int |
 
     Advice is dropped if its head is gone. Words that have become one keep it only if it names one head outside them.
     """
-    if not _has_items(before):
+    if not has_advice_items(before):
         return
     moved: defaultdict[int | None, list[Advice]] = defaultdict(list)
     for word, advice in zip(before.words, advice_of(before), strict=True):
@@ -105,7 +112,7 @@ def inherit_advice(sentence: Sentence, origins: Sequence[Sentence]) -> None:
 
     Only the first advised root stays. The comments say no more for the advice than holds for all its parts.
     """
-    advised = list(filter(_has_items, origins))
+    advised = list(filter(has_advice_items, origins))
     if not advised:
         return
     arcs = _arcs_in(sentence, ADVICE)
@@ -117,8 +124,23 @@ def inherit_advice(sentence: Sentence, origins: Sequence[Sentence]) -> None:
     give_advice(sentence, arcs, advisers, min(map(examples_shown, advised)), any(map(saw_tree, advised)))
 
 
-def _has_items(sentence: Sentence) -> bool:
-    return any(item.startswith(_PREFIX) for word in sentence.words for item in word.misc)
+def regroup_advice(origins: Sequence[Sentence], sentences: Sequence[Sentence]) -> None:
+    """Give the sentences the advice of `origins`, which have the same words with other boundaries between them."""
+    # Here words and heads are numbered through all the sentences.
+    arcs: list[Advice | None] = []
+    for origin in origins:
+        arcs += [_shifted(advice, len(arcs)) for advice in advice_of(origin)]
+    start = 0
+    for sentence in sentences:
+        stop = start + len(sentence.words)
+        inside = [arc if arc and (arc.head == 0 or start < arc.head <= stop) else None for arc in arcs[start:stop]]
+        _set_arcs(sentence, [_shifted(advice, -start) for advice in inside])
+        inherit_advice(sentence, origins)
+        start = stop
+
+
+def _shifted(advice: Advice | None, words: int) -> Advice | None:
+    return Advice(advice.head + words, advice.relation) if advice and advice.head else advice
 
 
 def _is_outdated(sentence: Sentence) -> bool:
@@ -146,6 +168,6 @@ def _set_arcs(sentence: Sentence, arcs: Sequence[Advice | None]) -> None:
 
 def _record(sentence: Sentence, adviser: str, examples: int, has_seen_tree: bool) -> None:
     values = " ".join(adviser.split()) or None, str(examples) if examples else None, "yes" if has_seen_tree else None
-    is_advised = _has_items(sentence)
+    is_advised = has_advice_items(sentence)
     for key, value in zip(ADVICE_COMMENTS, (*values, str(len(sentence.words))), strict=True):
         sentence.set_comment(key, value if is_advised else None)

@@ -175,7 +175,8 @@ class Consultation:
         if self._asking.progress.given_up:
             lines.append(f"No usable answer came for {counted(self._asking.progress.given_up, 'sentence')}.")
         if self._outdated:
-            lines.append(f"{counted(self._outdated, 'answer')} came for words that you have changed since.")
+            answers = counted(self._outdated, "answer")
+            lines.append(f"{answers} came for words that you have changed since, and could not be kept.")
         if self._unsaved and not is_running:
             lines.append("Some advice waits to be saved, until the treebank's file can be read and written again.")
         return {

@@ -131,7 +131,9 @@ class Commands:
                 return self._stepped(command)
             case "recover" if loss := self._recovery.loss:
                 self._recovery.restore()
-                return {"index": editor.catalogue.places.get((loss.edited + loss.deleted)[0], command.show)}
+                return {
+                    "index": editor.catalogue.places.get((loss.edited + loss.deleted + loss.advised)[0], command.show)
+                }
             case "leave-lost":
                 self._recovery.dismiss()
             case "state" if command.statement:

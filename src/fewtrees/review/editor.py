@@ -43,6 +43,8 @@ class Editor:
         self.suspects = SuspectQueue(self.catalogue, memory)
         # For each tab, the key of the sentence that it shows.
         self.shown: dict[str, str] = {}
+        # By their names, the sentences that got advice here. `Recovery` empties this as it takes note of them.
+        self.newly_advised: dict[str, Sentence] = {}
         # The drafts from outside the review that proved surer than a drafter's, with that drafter's name.
         self._spared: WeakKeyDictionary[Card, str] = WeakKeyDictionary()
         # If the file cannot be written, its old drafts keep all their values, and the next start tries again.
@@ -124,6 +126,7 @@ class Editor:
         """Save sentences that differ from the file's in their advice alone, and have their drafts made again."""
         pairs = advised.items()
         self.replace_drafts({i: self.file.entries_for([sentence], [self.file.entries[i]])[0] for i, sentence in pairs})
+        self.newly_advised |= {self.catalogue.cards[place].name: self.sentence(place) for place in advised}
         self.make_due(advised)
 
     def edit(self, edit: Edit, tab: str) -> None:

@@ -1,12 +1,11 @@
 """Undo and redo on the review page, whatever other tabs and programs have done to the file since."""
 
-from fewtrees.corpus.advice import adviser_of, examples_shown, follow_advice, has_advice
+from fewtrees.corpus.advice import adviser_of, examples_shown, follow_advice, has_advice, regroup_advice
 from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.errors import InputError, warn
 from fewtrees.model.model import Model
 from fewtrees.review.catalogue import name_of
-from fewtrees.review.editing.edits import finished
 from fewtrees.review.editing.rebasing import followed_ids
 from fewtrees.review.editing.replaying import replayed
 from fewtrees.review.editor import Editor
@@ -17,7 +16,6 @@ from fewtrees.review.store.history import Change, Restatement, Step
 def take_step(editor: Editor, language_file: LanguageFile, tab: str, step: str) -> Step:
     """Undo or redo, as `step` says, this tab's latest step, and return the one that did it."""
     latest = editor.history.latest(tab, step)
-    advised = {card.name: card.sentence for card in editor.catalogue.cards if card.advice_key}
     reversal: Step
     if isinstance(latest, Restatement):
         reversal = language_file.take_back(latest) or []
@@ -30,20 +28,24 @@ def take_step(editor: Editor, language_file: LanguageFile, tab: str, step: str) 
     if not reversal:
         cause = "what that edit touched has been changed elsewhere since, so it is left as it is"
         raise InputError(f"{cause}. Press {step.title()} again for the next one.")
-    _give_back_advice(editor, reversal, advised)
+    _give_back_advice(editor, reversal)
     return reversal
 
 
-def _give_back_advice(editor: Editor, reversal: Step, advised: dict[str, Sentence]) -> None:
-    """Give the restored sentences any advice that came after the step. `advised` are those from before, by name."""
-    mended = {}
+def _give_back_advice(editor: Editor, reversal: Step) -> None:
+    """Give the restored sentences any advice that came after the step, which the ones that they replaced had."""
+    mended: dict[int, Sentence] = {}
     for change in reversal.changes if isinstance(reversal, Restatement) else reversal:
-        for index in range(change.start, change.start + len(change.new)):
-            card = editor.catalogue.cards[index]
-            earlier = advised.get(card.name)
-            if earlier and _source_of_advice(earlier) != _source_of_advice(card.sentence):
-                mended[index] = copied(card.sentence)
-                follow_advice(earlier, mended[index], followed_ids(earlier, card.sentence).get)
+        replaced = [entry.sentence for entry in change.old]
+        restored = [copied(entry.sentence) for entry in change.new]
+        sources = {_source_of_advice(sentence) for sentence in replaced if has_advice(sentence)}
+        if not restored or sources <= set(map(_source_of_advice, restored)):
+            continue
+        if len(replaced) == len(restored) == 1:
+            follow_advice(replaced[0], restored[0], followed_ids(replaced[0], restored[0]).get)
+        else:
+            regroup_advice(replaced, restored)
+        mended |= dict(enumerate(restored, change.start))
     if mended:
         editor.replace_advice(mended)
 
@@ -96,4 +98,4 @@ def _taken_back(editor: Editor, change: Change, model: Model | None) -> dict[int
     if model:
         editor.learner.prepare_for(editor.catalogue.cards[index])
     result = replayed(current, after, before)
-    return {index: finished(result.sentence, current, model)} if result and result.is_whole else {}
+    return {index: result.finished(model)} if result and result.is_whole else {}

@@ -14,7 +14,7 @@ from fewtrees.annotation.advising.replies import CHAT, Reply, check_has_answers,
 from fewtrees.annotation.advising.requests import Briefing, joined
 from fewtrees.annotation.advising.server import Server
 from fewtrees.annotation.advising.treebanks import InMemory, InPlace, Treebank
-from fewtrees.corpus.advice import forget_advice, give_advice, has_advice
+from fewtrees.corpus.advice import forget_advice, give_advice, has_advice, has_advice_items
 from fewtrees.corpus.example_trees import read_examples
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.outputs import Output, keep_copy
@@ -206,12 +206,12 @@ class _Job:
 
     def forget(self, edited: Path | None) -> None:
         def unadvised(sentences: Sequence[Sentence]) -> dict[int, Sentence]:
-            changed = {place: copied(sentence) for place, sentence in enumerate(sentences) if has_advice(sentence)}
+            changed = {place: copied(each) for place, each in enumerate(sentences) if has_advice_items(each)}
             for sentence in changed.values():
                 forget_advice(sentence)
             return changed
 
-        if edited and any(map(has_advice, self._treebank.sentences)):
+        if edited and any(map(has_advice_items, self._treebank.sentences)):
             self._say(f"The file as it was is kept as {keep_copy(edited, 'advise').name}.")
         self.changed = self._treebank.change(unadvised)
 

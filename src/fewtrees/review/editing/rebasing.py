@@ -42,7 +42,7 @@ def rebased(edit: Edit, seen: Sentence, present: Sentence, overrules: bool) -> E
     ids = followed_ids(seen, present)
     if edit.action == "comments":
         wanted = [line.strip() for line in edit.comments if line.strip()]
-        comments = _merged(comments_of(seen), wanted, comments_of(present), overrules)
+        comments = merged_items(comments_of(seen), wanted, comments_of(present), overrules)
         return replace(edit, word=ids.get(edit.word, 1), comments=comments)
     if not 1 <= edit.word <= len(seen.words) or (edit.head is not None and not 0 <= edit.head <= len(seen.words)):
         raise GoneError
@@ -79,13 +79,13 @@ def _with_merged_values(edit: Edit, old: Word, new: Word, confirmed: set[str], o
             continue
         seen, present = _value(old, field), _value(new, field)
         if field in ("feats", "misc"):
-            values[field] = "|".join(_merged(_items(seen), _items(wanted), _items(present), overrules))
+            values[field] = "|".join(merged_items(_items(seen), _items(wanted), _items(present), overrules))
         elif present not in (seen, wanted) and not overrules:
             raise ChangedError(f"the {_NAMES.get(field, field)} of '{old.form}'", present)
     return replace(edit, values=values)
 
 
-def _merged(seen: list[str], wanted: list[str], present: list[str], overrules: bool) -> list[str]:
+def merged_items(seen: list[str], wanted: list[str], present: list[str], overrules: bool = False) -> list[str]:
     """Make to the `present` items the change that leads from `seen` to `wanted`. An item is `key=value` or plain."""
     if present == seen:
         return wanted

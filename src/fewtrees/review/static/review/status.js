@@ -20,8 +20,12 @@ const listed = (names) => `${counted(names.length, "sentence")} (${names.slice(0
 
 function drawLoss() {
   byId("loss").hidden = !state.loss;
-  const { edited = [], deleted = [] } = state.loss ?? {};
-  const parts = [edited.length && `without your edits to ${listed(edited)}`, deleted.length && `without ${listed(deleted)}`];
+  const { edited = [], deleted = [], advised = [] } = state.loss ?? {};
+  const parts = [
+    edited.length && `without your edits to ${listed(edited)}`,
+    deleted.length && `without ${listed(deleted)}`,
+    advised.length && `without the advice for ${listed(advised)}`,
+  ];
   fill(byId("lost"), `Another program has saved ${state.name} ${parts.filter(Boolean).join(", and ")}.`);
 }
 

@@ -80,7 +80,7 @@ interface View {
   relations: Record<string, string[]>;
   tags: Record<string, string[]>;
   /** The sentences whose edits another program has saved over, and those that it has deleted. */
-  loss: { edited: string[]; deleted: string[] } | null;
+  loss: { edited: string[]; deleted: string[]; advised: string[] } | null;
   summaries: Summary[];
   suspects: (Suspect & { index: number })[];
 }
