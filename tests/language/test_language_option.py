@@ -32,6 +32,18 @@ def test_suggest_reads_and_drafts_by_it(cli, tmp_path):
     assert "ta" in told and told["se"] == "discourse"
 
 
+def test_parse_and_suggest_find_it_beside_the_treebank(cli, tmp_path):
+    treebank = tmp_path / "treebank.conllu"
+    written(path_beside(treebank), STATEMENTS)
+    assert cli("parse", "starter", export(tmp_path), "-o", treebank).status == 0
+    for command in (
+        ["parse", "starter", treebank, "--keep", "checked"],
+        ["suggest", "starter", treebank, "--words", 99],
+    ):
+        drafted = fewtrees.read(written(tmp_path / "drafts.conllu", cli(*command).out))
+        assert {word.deprel for sentence in drafted for word in sentence.words if word.form == "se"} == {"discourse"}
+
+
 def test_audit_judges_by_it_whether_it_is_given_or_lies_beside_the_treebank(cli, tmp_path):
     trees = fewtrees.load("starter").parse(fewtrees.convert(export(tmp_path)))
     for tree in trees:

@@ -31,7 +31,7 @@ from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.outputs import Output
 from fewtrees.corpus.sentence import Sentence
 from fewtrees.errors import InputError
-from fewtrees.language.file import language_or_remembered, read_language
+from fewtrees.language.file import find_language, language_or_remembered, read_language
 from fewtrees.starter import model_folder
 from fewtrees.utils.files import STANDARD_STREAM
 from fewtrees.utils.threads import use_threads
@@ -85,11 +85,12 @@ def parse(
         raise typer.BadParameter(str(error), param_hint="--keep") from None
 
     chosen = choices(maps, tags, writing_system)
-    stated = read_language(language) if language else None
     output_format = chosen_format(context, output_format, output)
     model = model_folder(model)
     voters = [model_folder(voter) for voter in voters or ()]
     inputs = files or [STANDARD_STREAM]
+    language = find_language(language, output, *inputs, *(examples or ()))
+    stated = read_language(language) if language else None
     is_conllu = output_format == OutputFormat.CONLLU
     target = Output(output, inputs, overwrite=overwrite, may_keep=is_conllu, encoding=encoding)
 

@@ -25,6 +25,7 @@ from fewtrees.cli.output import OutputFormat, OverwriteOption, write_pieces, wri
 from fewtrees.corpus.drafts import highlighted
 from fewtrees.corpus.outputs import Output
 from fewtrees.corpus.treebank import read_treebanks
+from fewtrees.language.file import find_language
 from fewtrees.utils.files import STANDARD_STREAM
 from fewtrees.utils.threads import use_threads
 
@@ -66,6 +67,7 @@ def suggest(
     from fewtrees.utils.progress import Reporter
 
     use_threads(threads)
+    language = find_language(language, pool, *(exclude or ()), *(examples or ()))
     drafter = load(model, device=device, examples=examples or (), language=language)
     annotated = read_treebanks(exclude or (), encoding) + drafter.examples
     reporter = Reporter()
