@@ -164,6 +164,19 @@ def test_a_correction_made_in_an_editor_is_seen_in_the_file_alone(cli, folder):
     assert next(fewtrees.read(draft)).words[0].upos == "SYM"
 
 
+@pytest.mark.parametrize("item", ["Note=ask", "MSeg=a-b"])
+def test_what_was_typed_into_misc_is_seen_in_the_file_alone(cli, folder, item):
+    draft = cli("parse", GRAPH, "glossed.txt").out.replace("Gloss=", f"{item}|Gloss=", 1)
+    assert REMEDY in cli("parse", GRAPH, "glossed.txt", "-o", written(folder / "copy.conllu", draft)).err
+
+
+def test_only_rewrite_makes_a_rewritten_copy_again(cli):
+    for relation in ("obj", "iobj"):
+        rule = f"pattern {{ e: V -[nsubj]-> N }} commands {{ e.label = {relation} }}"
+        assert cli("rewrite", "a.conllu", rule, "-o", "copy.conllu").status == 0
+    assert REMEDY in cli("parse", GRAPH, "a.conllu", "-o", "copy.conllu").err
+
+
 def test_a_draft_without_records_may_hold_corrections(cli, folder):
     draft = written(folder / "old.conllu", "# draft = upos arc\n" + conllu("Dogs/NOUN/2/nsubj bark/VERB/0/root"))
     assert "drafts of an earlier version" in cli("parse", GRAPH, "story.txt", "-o", draft).err

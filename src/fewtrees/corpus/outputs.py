@@ -28,6 +28,8 @@ HOW_TO_OVERWRITE = "give --overwrite (from Python, overwrite=True)"
 # One of these stands among the sources of what a program wrote, since a program may have made trees of its own.
 _PROGRAMS_TREES = "<trees from Python>"
 _PROGRAMS_DRAFTS = "<drafts from Python>"
+# This stands among the sources of a rewritten treebank, which no other command could make again from its file.
+REWRITING_RULES = "<rules>"
 
 
 class Output:
@@ -181,7 +183,7 @@ def _forms(sentence: Sentence) -> tuple[str, ...]:
 
 
 def _full_name(path: StrPath) -> str:
-    is_no_file = str(path) in (STANDARD_STREAM, _PROGRAMS_TREES, _PROGRAMS_DRAFTS)
+    is_no_file = str(path) in (STANDARD_STREAM, _PROGRAMS_TREES, _PROGRAMS_DRAFTS, REWRITING_RULES)
     return str(path) if is_no_file else str(Path(path).resolve())
 
 

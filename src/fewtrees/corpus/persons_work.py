@@ -7,19 +7,27 @@ from copy import copy
 from functools import lru_cache
 from pathlib import Path
 
-from fewtrees.corpus.advice import ADVICE_COMMENTS
-from fewtrees.corpus.drafts import confirmed_by_word, drafted_fields, kept_by_word, unchecked_values
+from fewtrees.corpus.advice import ADVICE, ADVICE_COMMENTS
+from fewtrees.corpus.drafts import (
+    CONFIDENCE_ITEMS,
+    confirmed_by_word,
+    drafted_fields,
+    kept_by_word,
+    unchecked_values,
+    without_marks,
+)
 from fewtrees.corpus.guesses import has_records
-from fewtrees.corpus.sentence import Sentence, has_arcs, misc_value
-from fewtrees.corpus.spacing import nfc
+from fewtrees.corpus.sentence import Sentence, has_arcs, misc_without
+from fewtrees.corpus.spacing import SPACING_ITEMS, nfc
 from fewtrees.utils.files import StrPath
 
-# A word's position, the name of a field or of an item in MISC, and its value.
+# A word's position, the name of a column, and its value or one of its items.
 _Value = tuple[int, str, object]
 _GENERATED_COMMENT = re.compile(
     r"#\s*(sent_id|text|newdoc|newpar|global\.columns|draft|confidence|tree_probability|highlight|disputed|source_\w+"
     rf"|{'|'.join(ADVICE_COMMENTS)})\b"
 )
+_GENERATED_ITEMS = (ADVICE, *CONFIDENCE_ITEMS, *SPACING_ITEMS, "SpaceAfter", "TokenRange")
 
 
 def is_finished(sentence: Sentence) -> bool:
@@ -40,7 +48,7 @@ class PersonsWork:
             drafted = drafted_fields(sentence)
             if drafted and has_arcs(sentence) and not has_records(sentence):
                 self.may_hide_corrections = True
-            if not drafted or _persons_values(sentence) or _glosses(sentence) or _notes(sentence):
+            if not drafted or _persons_values(sentence) or _items(sentence) or _notes(sentence):
                 self._sentences[number] = sentence
         self._numbers: dict[object, list[int]] = defaultdict(list)
         for number, sentence in self._sentences.items():
@@ -81,7 +89,7 @@ class PersonsWork:
 
 def _is_kept_by(old: Sentence, new: Sentence) -> bool:
     keeps_values = _persons_values(old) <= _persons_values(new)
-    return keeps_values and _glosses(old) <= _glosses(new) and _notes(old) <= _notes(new)
+    return keeps_values and _items(old) <= _items(new) and _notes(old) <= _notes(new)
 
 
 def _is_edited_as(old: Sentence, new: Sentence) -> bool:
@@ -107,9 +115,13 @@ def _persons_values(sentence: Sentence) -> set[_Value]:
     }
 
 
-def _glosses(sentence: Sentence) -> set[_Value]:
-    glosses = (misc_value(word.misc, "Gloss") for word in sentence.words)
-    return {(place, "Gloss", gloss) for place, gloss in enumerate(glosses) if gloss}
+def _items(sentence: Sentence) -> set[_Value]:
+    """Return the items of MISC that fewtrees does not make by itself, such as glosses and notes."""
+    return {
+        (place, "misc", item)
+        for place, word in enumerate(sentence.words)
+        for item in misc_without(without_marks(word.misc), *_GENERATED_ITEMS)
+    }
 
 
 def _notes(sentence: Sentence) -> set[str]:

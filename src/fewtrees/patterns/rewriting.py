@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fewtrees.corpus.collection import Sentences
 from fewtrees.corpus.drafts import forget_unchecked
-from fewtrees.corpus.outputs import Output, keep_copy
+from fewtrees.corpus.outputs import REWRITING_RULES, Output, keep_copy
 from fewtrees.corpus.sentence import Sentence, copied
 from fewtrees.corpus.treebank_file import ConflictError, TreebankFile
 from fewtrees.errors import InputError, warn
@@ -71,7 +71,7 @@ def rewrite(
         output = output or STANDARD_STREAM
     elif path and not dry_run and (output is None or Path(output).resolve() == path.resolve()):
         return _rewrite_in_place(path, parsed, encoding)
-    sources = [path] if path else []
+    sources: list[StrPath] = [path, REWRITING_RULES] if path else []
     target = None if dry_run or output is None else Output(output, sources, overwrite=overwrite, may_keep=True)
     result = apply_rules(parsed, sentences_of(treebank, encoding))
     if target:
