@@ -27,6 +27,13 @@ def bank(tmp_path, monkeypatch):
     return written(Path("bank.conllu"), TEXT + DRAFT)
 
 
+@pytest.mark.parametrize(("token", "quoted"), [("dele", "de[le] pain"), ("du", "du (de [le]) pain")])
+def test_a_hit_in_a_multiword_token_is_quoted_as_it_was_written(cli, bank, token, quoted):
+    words = "1 de _ ADP _ _ 3 case _ _", "2 le _ DET _ _ 3 det _ _", "3 pain _ NOUN _ _ 0 root _ _"
+    written(bank, rows("\n".join([f"1-2 {token} _ _ _ _ _ _ _ _", *words])))
+    assert quoted in cli("search", bank, "rel:det").out
+
+
 def test_hits_are_listed_and_drafts_are_only_mentioned(cli, bank):
     result = cli("search", bank, OBJECTS)
     assert result.out == "s1  Her dogs [V chased] [O cats] today.\n"

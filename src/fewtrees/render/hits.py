@@ -18,15 +18,19 @@ _MARKED = "fill: #b3261e; font-weight: bold; text-decoration: underline"
 
 
 def marked_text(hit: Hit) -> str:
-    """Return the sentence with each word that was found in brackets, and named if the request has several nodes."""
+    """Return the sentence with each word that was found in brackets, and named if the request has several nodes.
+
+    A multiword token that its words do not spell is followed by them, as in "du (de [le])".
+    """
     names = {word_id: f"{name} " for name, word_id in hit.nodes.items()} if len(hit.nodes) > 1 else {}
     found = hit.word_ids
     pieces = []
     for token in hit.sentence.tokens():
         words = words_of(token, hit.sentence)
         if any(word.id in found for word in words):
-            marked = (f"[{names.get(w.id, '')}{w.form}]" if w.id in found else w.form for w in words)
-            pieces.append("".join(marked))
+            marked = [f"[{names.get(w.id, '')}{w.form}]" if w.id in found else w.form for w in words]
+            spells_token = "".join(word.form for word in words) == token.form
+            pieces.append("".join(marked) if spells_token else f"{token.form} ({' '.join(marked)})")
         else:
             pieces.append(token.form)
         if has_space_after(token):
