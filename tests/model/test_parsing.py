@@ -112,11 +112,15 @@ def test_unseen_characters_are_copied_exactly(model, tmp_path):
 
 def test_endless_running_text_is_split_with_a_warning(model_folder, tmp_path):
     words = ["the", "dog", "don't", "see"] * 520
+    model = fewtrees.load(model_folder, fast=True)
     with pytest.warns(InputWarning, match="limit of 1,000 words"):
-        sentences = fewtrees.load(model_folder, fast=True).parse(" ".join(words))
+        sentences = list(model.reader().text(" ".join(words)))
     assert [form for forms in token_forms(sentences) for form in forms] == words
     assert len(sentences) == 3 and all(len(sentence.words) <= MAX_WORDS for sentence in sentences)
-    assert_valid(sentences[-1:], tmp_path)
+    # One sentence at the limit is enough to parse, since that takes seconds.
+    longest, last = model.parse(sentences[::2])
+    assert [word.head for word in longest.words].count(0) == 1
+    assert_valid([last], tmp_path)
 
 
 @pytest.mark.parametrize(("input_format", "between"), [("lines", " "), ("horizontal", " "), ("vertical", "\n")])
