@@ -25,6 +25,15 @@ def update(
     treebank: Annotated[Path, typer.Argument(metavar="TREEBANK", help="The CoNLL-U file, changed in place.")],
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="New exports, or folders of them.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    restore: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--restore",
+            metavar="ID",
+            help="Bring back this sentence, which was deleted from the treebank, or with 'all' every one. "
+            "It may be repeated.",
+        ),
+    ] = None,
     input_format: InputFormatOption = None,
     maps: MapOption = None,
     tags: TagsOption = None,
@@ -41,13 +50,23 @@ def update(
     file = open_for_update(treebank, sources)
     stated = read_language(find_language(language, treebank))
     reader = Reader(output=treebank, is_conversion=True, language=stated, as_exported=True)
-    report = update_file(file, reader.files(sources, input_format, encoding, chosen), stated, dry_run=dry_run)
+    export = reader.files(sources, input_format, encoding, chosen)
+    report = update_file(file, export, stated, dry_run=dry_run, restore=restore or ())
     lines = [f"{treebank}: {report.counts()}."]
-    for kind, names in {"New": report.new, "Changed": report.changed, "Vanished, but kept": report.vanished}.items():
+    kinds = {
+        "New": report.new,
+        "Changed": report.changed,
+        "Vanished, but kept": report.vanished,
+        "Deleted here, and left out": report.deleted,
+    }
+    for kind, names in kinds.items():
         if names:
             lines.append(f"{kind}: {', '.join(names[:_NAMED])}{_more(len(names))}")
     for name, clashes in list(report.clashing.items())[:_NAMED]:
         lines.append(f"Clash in {name}: {'. '.join(clashes)}.")
+    for name, losses in list(report.lost.items())[:_NAMED]:
+        lines.append(f"Lost in {name}: {', '.join(losses)}.")
+    lines += report.notices()
     if dry_run:
         lines.append("Nothing was written. To make these changes, leave out --dry-run.")
     elif report.clashing:

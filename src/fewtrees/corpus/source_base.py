@@ -3,16 +3,18 @@
 The base lets `update` tell a change in the source from one in the treebank. It is a comment of the sentence, so it
 goes wherever the sentence is copied. It holds only digests, so a search and replace in the file cannot alter it:
 
-    # source_base = v1 DOCUMENT COMMENTS WORD WORD ...
+    # source_base = v2 DOCUMENT BEFORE/AFTER COMMENTS WORD WORD ...
 
-COMMENTS is a digest of each comment's key and then of its value. A WORD has a digest for each of `SLOTS`, with `-` for
-an empty one. A sentence that was joined from several has their bases, with `;` between them. The later parts of one
-that was split have `continued`.
+BEFORE and AFTER are the marks of its neighbours in the source, which show when one has been deleted from the treebank.
+Version 1 lacks these two. COMMENTS is a digest of each comment's key and then of its value. A WORD has a digest for
+each of `SLOTS`, with `-` for an empty one. A sentence that was joined from several has their bases, with `;` between
+them. The later parts of one that was split have `continued`.
 """
 
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -20,7 +22,7 @@ import msgspec
 from fewtrees.corpus.advice import ADVICE_COMMENTS
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.drafts import confirmed_by_word
-from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_value
+from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_value, misc_without
 from fewtrees.corpus.translations import keyed_comments
 
 BASE, CLASH, SOURCE_ID = "source_base", "source_clash", "source_id"
@@ -30,7 +32,10 @@ SLOTS = ("form", *TAG_COLUMNS, "Gloss", "MSeg", "MGloss", "SpaceAfter", "AlignBe
 
 # These comments place a sentence in the treebank, or are fewtrees' own, so a source has no say in them.
 _UNMERGED = re.compile(r"newdoc.*|newpar.*|global\.columns|sent_id|text|draft|confidence|highlight .*")
-_WRITTEN_BASE = re.compile(r"v1 ([0-9a-z]{6}) (-|(?:[0-9a-z]{6})+)((?: (?:-|[0-9a-z]{3})+)+)")
+_WRITTEN_BASE = re.compile(
+    r"v[12] ([0-9a-z]{6})(?: ([0-9a-z]*)/([0-9a-z]*))? (-|(?:[0-9a-z]{6})+)((?: (?:-|[0-9a-z]{3})+)+)"
+)
+_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _SLOT = re.compile(r"-|...")
 _SLOT_NAMES = {"form": "spelling", "upos": "UPOS", "xpos": "XPOS", "feats": "FEATS", "Gloss": "gloss"}
 
@@ -38,12 +43,26 @@ _SLOT_NAMES = {"form": "spelling", "upos": "UPOS", "xpos": "XPOS", "feats": "FEA
 Row = dict[str, str]
 
 
-class Base(NamedTuple):
-    """Digests of a source's sentence: of its document's name, of its comments by their keys, and of its words."""
+class Mark(NamedTuple):
+    """Digests by which a source's sentence is recognised: of its ID, of its forms, and of its glosses and comments."""
+
+    name: str
+    forms: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Base:
+    """Digests of a source's sentence: of its document's name, of its comments by their keys, and of its words.
+
+    `before` and `after` hold the marks of its neighbours. They are no part of what the sentence says.
+    """
 
     document: str
     comments: dict[str, str]
     rows: list[Row]
+    before: tuple[Mark, ...] = field(default=(), compare=False)
+    after: tuple[Mark, ...] = field(default=(), compare=False)
 
 
 class Clash(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -90,6 +109,15 @@ def slot_values(word: Word, fields: Collection[str]) -> dict[str, str]:
     return {slot: value for slot, value in values.items() if value}
 
 
+def with_item(misc: list[str], name: str, value: str | None) -> list[str]:
+    """Return MISC with this item replaced where it stands, or added, or for None removed."""
+    place = next((i for i, item in enumerate(misc) if item.startswith(f"{name}=")), len(misc))
+    misc = misc_without(misc, name)
+    if value:
+        misc.insert(place, f"{name}={value}")
+    return misc
+
+
 def row_of(values: dict[str, str]) -> Row:
     return {slot: digest(value) for slot, value in values.items()}
 
@@ -118,11 +146,38 @@ def with_documents(sentences: Iterable[Sentence]) -> Iterator[tuple[Sentence, st
         yield sentence, digest(name, 6)
 
 
-def with_bases(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-    """Give each sentence that was just read from a source its base."""
-    for sentence, document in with_documents(sentences):
-        set_bases(sentence, [base_of(sentence, document)])
-        yield sentence
+def is_guid(source_id: str | None) -> bool:
+    """Return whether a source's ID is of the kind that is unique in the world."""
+    return bool(_GUID.fullmatch(source_id or ""))
+
+
+def mark_of(base: Base, source_id: str | None) -> Mark:
+    """Return the mark of the source's sentence that has this base and this ID. A GUID alone makes all three parts."""
+    if is_guid(source_id):
+        return Mark(*(digest(f"{part} {source_id}", 4) for part in Mark._fields))
+    forms = " ".join(row.get("form", "") for row in base.rows)
+    meaning = "".join([*(row.get("Gloss", "") for row in base.rows), *sorted(base.comments.values())])
+    # The forms stand in for a missing part, which would otherwise be the same in every sentence.
+    name = f"{base.document} {source_id or forms}"
+    return Mark(digest(name, 4), digest(forms, 4), digest(meaning or forms, 4))
+
+
+def with_neighbours(bases: list[Base], marks: list[Mark]) -> list[Base]:
+    """Return the bases of one file's sentences with their neighbours' marks. The last is followed by the first."""
+    return [
+        replace(base, before=(marks[place - 1],), after=(marks[(place + 1) % len(marks)],))
+        for place, base in enumerate(bases)
+    ]
+
+
+def with_bases(sentences: Iterable[Sentence]) -> list[Sentence]:
+    """Give each sentence that was just read from one file of a source its base."""
+    read = list(sentences)
+    bases = [base_of(sentence, document) for sentence, document in with_documents(read)]
+    marks = [mark_of(base, next(iter(source_ids(s)), None)) for s, base in zip(read, bases, strict=True)]
+    for sentence, base in zip(read, with_neighbours(bases, marks), strict=True):
+        set_bases(sentence, [base])
+    return read
 
 
 def bases_of(sentence: Sentence) -> list[Base]:
@@ -179,12 +234,17 @@ def _parts(sentence: Sentence, key: str) -> list[str]:
 def _written_base(base: Base) -> str:
     comments = "".join(key + value for key, value in base.comments.items())
     words = ("".join(row.get(slot, "-") for slot in SLOTS).rstrip("-") for row in base.rows)
-    return f"v1 {base.document} {comments or '-'} {' '.join(words)}"
+    before, after = ("".join(map("".join, marks)) for marks in (base.before, base.after))
+    return f"v2 {base.document} {before}/{after} {comments or '-'} {' '.join(words)}"
 
 
-def _read_base(document: str, comments: str, words: str) -> Base:
+def _read_base(document: str, before: str | None, after: str | None, comments: str, words: str) -> Base:
     rows = [
         {slot: value for slot, value in zip(SLOTS, _SLOT.findall(word), strict=False) if value != "-"}
         for word in words.split()
     ]
-    return Base(document, dict(re.findall("(...)(...)", comments)), rows)
+    return Base(document, dict(re.findall("(...)(...)", comments)), rows, _read_marks(before), _read_marks(after))
+
+
+def _read_marks(written: str | None) -> tuple[Mark, ...]:
+    return tuple(Mark(*parts) for parts in re.findall("(....)(....)(....)", written or ""))

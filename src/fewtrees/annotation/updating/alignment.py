@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 
+from fewtrees.corpus.digests import digest
 from fewtrees.corpus.source_base import Row
 from fewtrees.corpus.spacing import nfc
 
@@ -33,6 +34,29 @@ def aligned(first: Sequence[Row], second: Sequence[Row]) -> dict[int, int]:
         if len(left) == len(right):
             pairs += zip(left, right, strict=True)
     return dict(sorted(pairs))
+
+
+def moves(base: Sequence[Row], fresh: Sequence[Row], fresh_forms: Sequence[str]) -> dict[int, int]:
+    """Map the old place of each word that has moved past others to its new place.
+
+    Such a word has kept its gloss and its form, though it may have gained or lost a capital at the start.
+    """
+
+    def is_same(old: int, new: int) -> bool:
+        form = fresh_forms[new]
+        spellings = (form, form[:1].lower() + form[1:], form[:1].upper() + form[1:])
+        digests = [digest(spelling) for spelling in spellings]
+        return base[old].get("Gloss") == fresh[new].get("Gloss") and base[old].get("form") in digests
+
+    staying = {old: new for old, new in aligned(base, fresh).items() if is_same(old, new)}
+    waiting = sorted(set(range(len(fresh))) - set(staying.values()))
+    moved = {}
+    for old in range(len(base)):
+        found = [] if old in staying else [new for new in waiting if is_same(old, new)]
+        if found:
+            moved[old] = found[0]
+            waiting.remove(found[0])
+    return moved
 
 
 def gaps(pairs: list[tuple[int, int]], first_length: int, second_length: int) -> Iterator[tuple[range, range]]:

@@ -1,6 +1,6 @@
 """Which sentences of a new export are which of the treebank's: by their IDs, their words, and then their likeness."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from heapq import nsmallest
 from itertools import pairwise
@@ -78,6 +78,8 @@ class _Matcher:
             self._link_by(content, name=lambda unit: unit.source_id)
             self._link_by(content, name=lambda unit: unit.sent_id)
             self._link_by(content)
+        # A short sentence whose words have changed places is not much like what it was.
+        self._link_by(lambda unit: unit.forms and frozenset(Counter(unit.forms).items()), name=lambda u: u.source_id)
         # Without a base, a sentence's document is only the one that it happens to stand in.
         self._link_by(lambda unit: unit.letters, name=lambda unit: unit.sent_id, is_in_document=False, baseless=True)
         self._link_by(_distinctive_letters, is_in_document=False, baseless=True)

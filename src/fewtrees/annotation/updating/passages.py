@@ -1,6 +1,5 @@
 """The two sides of an update as matching sees them, and which of their documents are the same."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -14,11 +13,11 @@ from fewtrees.corpus.source_base import (
     base_of,
     bases_of,
     is_continuation,
+    is_guid,
     source_ids,
     with_documents,
 )
 
-_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _UNNAMED = digest(None, 6)
 # Two texts do not share this many letters of whole sentences by chance.
 DISTINCTIVE_LETTERS = 40
@@ -54,7 +53,7 @@ class Unit:
     @property
     def guid(self) -> str | None:
         """The source's ID, if it is of the kind that is unique in the world."""
-        return self.source_id if self.source_id and _GUID.fullmatch(self.source_id) else None
+        return self.source_id if is_guid(self.source_id) else None
 
     @property
     def forms(self) -> tuple[str | None, ...] | None:

@@ -1,19 +1,20 @@
 """The three-way merge of a passage: its words, the boundaries between its sentences, and their comments."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from fewtrees.annotation.updating.alignment import aligned, count_same_forms
-from fewtrees.annotation.updating.clitics import divided_alike
 from fewtrees.annotation.updating.passages import recorded_bases
-from fewtrees.annotation.updating.words import Merged, Placed, WordMerge, placed_words
+from fewtrees.annotation.updating.words import Merged, Placed, WordMerge, has_persons_arc, placed_words
 from fewtrees.corpus import drafts, source_base
-from fewtrees.corpus.advice import ADVICE, inherit_advice
+from fewtrees.corpus.advice import inherit_advice
 from fewtrees.corpus.digests import digest
+from fewtrees.corpus.enhanced import joined_edges
 from fewtrees.corpus.open_drafts import close, opened, release, renumbered
-from fewtrees.corpus.sentence import Sentence, copied, is_bare, misc_without
+from fewtrees.corpus.sentence import MultiwordToken, Sentence, copied, is_bare, misc_without
 from fewtrees.corpus.source_base import Base, Clash, bases_of, clashes_of, source_comments
 from fewtrees.corpus.translations import keyed_comments
+from fewtrees.language.statements import Language
 
 # The reader writes this comment only where it differs from the text, so its absence is news too.
 _TRANSCRIPTION = "transcription"
@@ -24,24 +25,49 @@ class Outcome:
     """A sentence after the merge, whether anything arrived in it, and the clashes that it newly has.
 
     One that `is_new_part` was split off another, and has the source's sent_id, which the treebank may have already.
+    `losses` describes what a person had confirmed and the source's changes have taken away.
     """
 
     sentence: Sentence
     is_changed: bool
     clashes: list[Clash]
     is_new_part: bool = False
+    losses: list[str] = field(default_factory=list)
 
 
-def merge_passage(stored: list[Sentence], fresh: list[Sentence], fresh_bases: list[Base]) -> list[Outcome]:
+def merge_passage(
+    stored: list[Sentence], fresh: list[Sentence], fresh_bases: list[Base], language: Language
+) -> list[Outcome]:
     """Return what takes the place of the treebank's `stored` sentences, given the source's `fresh` ones."""
     is_glossed = all(bases_of(s) == [base] for s, base in zip(fresh, fresh_bases, strict=True))
     is_plain = not any(map(bases_of, fresh)) and all(is_bare(word) for s in fresh for word in s.words)
     has_same_text = _characters(stored) == _characters(fresh)
     is_up_to_date = recorded_bases(stored) == fresh_bases and _ids(stored) == _ids(fresh)
+    if is_up_to_date:
+        return [Outcome(sentence, False, []) for sentence in _with_fresh_neighbours(stored, fresh_bases)]
     # Annotated sentences are another treebank and no export. Plain text has only a model's word for its tokens.
-    if is_up_to_date or not (is_glossed or (is_plain and not has_same_text)):
+    if not (is_glossed or (is_plain and not has_same_text)):
         return [Outcome(sentence, False, []) for sentence in stored]
-    return _PassageMerge(stored, fresh, fresh_bases, is_glossed).outcomes()
+    return _PassageMerge(stored, fresh, fresh_bases, is_glossed, language).outcomes()
+
+
+def _with_fresh_neighbours(stored: list[Sentence], fresh_bases: list[Base]) -> list[Sentence]:
+    """Return the sentences with these bases, which differ from theirs at most in the neighbours that they name."""
+    sentences = []
+    start = 0
+    previous: list[Base] = []
+    for sentence in stored:
+        recorded = bases_of(sentence)
+        # An editor that splits a sentence may copy its base to both parts.
+        if recorded != previous:
+            start += len(previous)
+        previous = recorded
+        bases = fresh_bases[start : start + len(recorded)]
+        if [(base.before, base.after) for base in bases] != [(base.before, base.after) for base in recorded]:
+            sentence = copied(sentence)
+            source_base.set_bases(sentence, bases, is_continued=source_base.is_continuation(sentence))
+        sentences.append(sentence)
+    return sentences
 
 
 def _ids(sentences: list[Sentence]) -> list[str]:
@@ -53,18 +79,23 @@ def _characters(sentences: list[Sentence]) -> str:
 
 
 class _PassageMerge:
-    def __init__(self, stored: list[Sentence], fresh: list[Sentence], fresh_bases: list[Base], is_glossed: bool):
+    def __init__(
+        self,
+        stored: list[Sentence],
+        fresh: list[Sentence],
+        fresh_bases: list[Base],
+        is_glossed: bool,
+        language: Language,
+    ):
         self._stored = stored
         self._fresh = fresh
         self._fresh_bases = fresh_bases
         self._opened = [opened(sentence) for sentence in stored]
-        self._stored_words = placed_words(self._opened)
         self._recorded = recorded_bases(stored)
         self._bases = [base for base in self._recorded if not self._has_vanished(base)]
         rows = [row for base in self._bases for row in base.rows]
         fresh_words = placed_words([opened(sentence) for sentence in fresh])
-        rows, fresh_words = divided_alike(self._opened, rows, fresh_words)
-        self._merge = WordMerge(self._stored_words, fresh_words, rows or None)
+        self._merge = WordMerge(placed_words(self._opened, rows), fresh_words, rows or None, language)
         # For each merged word, the number of its sentence in the treebank and in the source.
         words = self._merge.words
         self._in_stored = _filled([word.stored for word in words], [word.fresh for word in words])
@@ -89,8 +120,25 @@ class _PassageMerge:
             source_base.set_clashes(sentence, clashes_of(sentence) + outcome.clashes)
             before = self._stored[self._in_stored[places[0]]]
             outcome.is_changed = self._is_redivided or _content(sentence) != _content(before)
+            outcome.losses = self._lost_arcs(sentence, places)
             outcomes.append(outcome)
+        emptied = [number for number in range(len(self._stored)) if number not in self._in_stored]
+        for number, loss in [
+            *self._merge.losses,
+            *((number, "the comments of an emptied sentence") for number in emptied),
+        ]:
+            holders = (index for index, places in enumerate(parts) if self._in_stored[places[-1]] >= number)
+            outcomes[next(holders, -1)].losses.append(loss)
         return outcomes
+
+    def _lost_arcs(self, sentence: Sentence, places: list[int]) -> list[str]:
+        """Describe each arc that a person gave one of these merged words, and that the built sentence lacks."""
+        words = [self._merge.words[place].word for place in places]
+        return [
+            f"the arc of '{built.form}'"
+            for word, built in zip(words, sentence.words, strict=True)
+            if has_persons_arc(word) and word.head is not None and built.head is None
+        ]
 
     def _has_vanished(self, base: Base) -> bool:
         """Return whether this is one of several joined sentences, and is gone from the source. Its words then stay."""
@@ -105,7 +153,7 @@ class _PassageMerge:
         is_as_given &= all(len(bases_of(sentence)) == 1 for sentence in self._stored)
         cuts = [place for place in range(1, len(self._in_fresh)) if self._in_fresh[place - 1] != self._in_fresh[place]]
         words = self._merge.words
-        cuts_a_token = any(_is_fixed(words[place - 1]) and _is_fixed(words[place]) for place in cuts)
+        cuts_a_token = any(words[place].token and words[place].token is words[place - 1].token for place in cuts)
         has_empty_nodes = any(sentence.empty_nodes for sentence in self._stored)
         return is_as_given and self._in_fresh != self._in_stored and not cuts_a_token and not has_empty_nodes
 
@@ -121,31 +169,33 @@ class _PassageMerge:
         highlights = []
         numbers = dict.fromkeys(self._in_stored[place] for place in places)
         for number in numbers:
-            new_ids = {
-                merged.word.id: new_id
+            staying = {
+                new_id: merged.word
                 for new_id, merged in enumerate(words, 1)
-                if merged.stored and merged.stored.sentence == number
+                if merged.word.id and merged.stored and merged.stored.sentence == number
             }
-            part = renumbered(self._opened[number], new_ids.get)
+            new_ids = {word.id: new_id for new_id, word in staying.items()}
+            changed = {word.id: word for word in staying.values()}
+            origin = self._opened[number]
+            part = renumbered(replace(origin, words=[changed.get(w.id, w) for w in origin.words]), new_ids.get)
             sentence.words += part.words
-            sentence.multiwords += part.multiwords
             sentence.empty_nodes |= part.empty_nodes
             highlights += drafts.highlighted(part)
             if self._in_stored.index(number) in places:
                 _add_comments(sentence, part)
-        for new_id, merged in enumerate(words, 1):
-            if not merged.stored:
-                merged.word.id = new_id
-                # Its advice counts the words of the source's sentence.
-                merged.word.misc = misc_without(merged.word.misc, ADVICE)
-                sentence.words.append(merged.word)
+        sentence.words += [replace(merged.word, id=n) for n, merged in enumerate(words, 1) if not merged.word.id]
         sentence.words.sort(key=lambda word: word.id)
+        sentence.multiwords = _tokens_of(words)
+        for word in sentence.words:
+            # Moved heads may have left the edges out of order.
+            word.deps = word.deps and joined_edges(word.deps.split("|"))
         for second_root in [word for word in sentence.words if word.head == 0][1:]:
             release(second_root, drafts.ARC)
         inherit_advice(sentence, [self._stored[number] for number in numbers])
         before = self._stored[self._in_stored[places[0]]]
         if self._is_redivided:
-            sentence.words[-1].misc = misc_without(sentence.words[-1].misc, "SpaceAfter")
+            *_, last = sentence.tokens()
+            last.misc = misc_without(last.misc, "SpaceAfter")
         if sentence.text != before.text or sentence.comment("text") is None:
             sentence.set_comment("text", sentence.text)
         if [word.form for word in sentence.words] != [word.form for word in before.words]:
@@ -197,8 +247,14 @@ class _PassageMerge:
         source_base.set_bases(sentence, [base for _, base in starts], is_continued=is_continued)
 
 
-def _is_fixed(merged: Merged) -> bool:
-    return bool(merged.stored and merged.stored.is_fixed)
+def _tokens_of(words: list[Merged]) -> list[MultiwordToken]:
+    """Return the multiword tokens of a sentence that consists of these merged words."""
+    tokens = []
+    for _, group in groupby(range(len(words)), lambda place: id(words[place].token)):
+        places = list(group)
+        if token := words[places[0]].token:
+            tokens.append(replace(token, first=places[0] + 1, last=places[-1] + 1))
+    return tokens
 
 
 def _filled(side: list[Placed | None], other_side: list[Placed | None]) -> list[int]:
