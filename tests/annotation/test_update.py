@@ -319,6 +319,22 @@ def test_deleted_sentences_stay_out_and_new_ones_beside_them_arrive(tmp_path, pl
         assert (len(report.new), len(report.deleted)) == (new, len(places))
 
 
+def test_a_new_text_arrives_after_a_deleted_beginning_and_end(tmp_path):
+    source = toolbox(tmp_path / "day1.txt", *DAYS)
+    bank = finished(source, tmp_path / "bank.conllu")
+    without(bank, [0, 6, 7])
+    written(source, source.read_text() + "\n" + toolbox(tmp_path / "day2.txt", FISH, name="day2").read_text())
+    report = update(bank, source)
+    assert (report.new, report.deleted) == (["day2-1"], ["day1-1", "day1-7", "day1-8"])
+
+
+def test_the_sentences_that_suggest_passed_over_were_not_deleted(cli, tmp_path):
+    source, bank = toolbox(tmp_path / "day1.txt", *DAYS), tmp_path / "bank.conllu"
+    assert cli("suggest", "starter", source, "--words", 2, "--whole-sentences", "-o", bank).status == 0
+    assert len(list(fewtrees.read(bank))) < len(DAYS)
+    assert not update(bank, source).deleted and len(list(fewtrees.read(bank))) == len(DAYS)
+
+
 def test_a_deleted_sentence_is_named_and_can_be_restored(cli, tmp_path):
     source = toolbox(tmp_path / "day1.txt", *DAYS)
     bank = finished(source, tmp_path / "bank.conllu")

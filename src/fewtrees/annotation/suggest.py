@@ -10,6 +10,7 @@ import regex
 from fewtrees.corpus.drafts import confirmed_by_word, highlight
 from fewtrees.corpus.identifiers import identified
 from fewtrees.corpus.sentence import Sentence, Word
+from fewtrees.corpus.source_base import forget_neighbours
 from fewtrees.features.forms import fold
 from fewtrees.model.decoding.posterior import Posterior
 from fewtrees.model.parser import Parser
@@ -84,8 +85,12 @@ def suggest_words(
     wanted = (sentence for sentence in named if _open_words(sentence) and sentence not in taken)
     candidates = map(_Candidate.of, parser.posteriors(wanted, ["checked"]))
     if whole:
-        return _whole_sentences(heapq.nlargest(size, candidates, _Candidate.mean_doubt), count, taken)
-    return _single_words(heapq.nlargest(size, candidates, _Candidate.greatest_doubt), count, taken)
+        chosen = _whole_sentences(heapq.nlargest(size, candidates, _Candidate.mean_doubt), count, taken)
+    else:
+        chosen = _single_words(heapq.nlargest(size, candidates, _Candidate.greatest_doubt), count, taken)
+    for sentence in chosen:
+        forget_neighbours(sentence)
+    return chosen
 
 
 def _single_words(shortlist: list[_Candidate], count: int, taken: NearDuplicates) -> list[Sentence]:

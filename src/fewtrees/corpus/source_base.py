@@ -198,6 +198,13 @@ def set_bases(sentence: Sentence, bases: list[Base], *, is_continued: bool = Fal
     sentence.set_comment(BASE, "; ".join(parts) or None)
 
 
+def forget_neighbours(sentence: Sentence) -> None:
+    """Record that the sentence was picked out of its text, so that those around it do not pass for deleted ones."""
+    if bases := bases_of(sentence):
+        alone = [replace(base, before=(), after=()) for base in bases]
+        set_bases(sentence, alone, is_continued=is_continuation(sentence))
+
+
 def source_ids(sentence: Sentence) -> list[str]:
     """Return the source's own IDs of the sentences that start in this one."""
     return _parts(sentence, SOURCE_ID)

@@ -118,7 +118,7 @@ def open_editor(
         if not file.entries:
             raise InputError("holds no sentence. Name a file with some text.", source.path)
         editor.refresh()
-        notices.append(_news(report, source.path, treebank))
+        notices += [_news(report, source.path, treebank), *report.notices()]
     if language_file.language.source:
         notices += language_file.unmatched()
     # The starter speaks UD, so a treebank in another scheme is drafted only once it has a model of its own.

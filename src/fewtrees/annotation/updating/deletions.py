@@ -51,16 +51,22 @@ def find_deleted(treebank: list[Sentence], export: list[Sentence], matches: Matc
     for base in recorded_bases([treebank[place] for place in matches.vanished]):
         follow(list(base.before), 0, lasts)
         follow(list(base.after), 0, firsts)
-    between = {place for places in files for place in _between(places, firsts, lasts, matches.new)}
+    documents = [base.document for base in matches.bases]
+    between = {place for places in files for place in _between(places, firsts, lasts, matches.new, documents)}
     return firsts | lasts | between, bases
 
 
-def _between(places: list[int], firsts: set[int], lasts: set[int], unmatched: Collection[int]) -> set[int]:
+def _between(
+    places: list[int], firsts: set[int], lasts: set[int], unmatched: Collection[int], documents: list[str]
+) -> set[int]:
     """Return the places in one file that lead from one of `firsts` to one of `lasts` past no matched sentence."""
     found: set[int] = set()
     run: list[int] = []
     # The second round finds a run that goes on from the file's end to its start.
     for place in places * 2:
+        if place == places[0]:
+            # New texts are usually added at the end, and are no part of a deleted ending.
+            run = [earlier for earlier in run if documents[earlier] == documents[run[0]]]
         if place not in unmatched:
             run = []
         elif run or place in firsts:

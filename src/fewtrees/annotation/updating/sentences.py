@@ -5,7 +5,8 @@ from itertools import groupby
 
 from fewtrees.annotation.updating.alignment import aligned, count_same_forms
 from fewtrees.annotation.updating.passages import recorded_bases
-from fewtrees.annotation.updating.words import Merged, Placed, WordMerge, has_persons_arc, placed_words
+from fewtrees.annotation.updating.placed_words import Placed, placed_words
+from fewtrees.annotation.updating.words import Merged, WordMerge, has_persons_arc
 from fewtrees.corpus import drafts, source_base
 from fewtrees.corpus.advice import inherit_advice
 from fewtrees.corpus.digests import digest

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from fewtrees.annotation.updating.clitics import Division, rewritten, split_token
-from fewtrees.annotation.updating.words import placed_words
+from fewtrees.annotation.updating.placed_words import placed_words
 from fewtrees.corpus.advice import follow_advice
 from fewtrees.corpus.open_drafts import confirm, renumbered
 from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Sentence, Word
