@@ -178,6 +178,20 @@ LATEX = {
         \a \ljudge{*}\begingl \gla Takal-ek nomi.// \glb bark-PST dog// \endgl
         \a \begingl[glstyle=nlevel] Suru-na[child-PL] pelo[fish] mir-ek.[see-PST]
         \glft `The children saw a fish.' \endgl \xe""",
+    "expex with a preamble, and wrapped": r"""\ex<dog> \begingl[glstyle=nlevel] \glpreamble Nomi takalek. \endpreamble
+        nomi[dog] takal-ek[bark-PST] \glft `The dog barked.' \endgl \xe
+        \ex \begingl \gla Suru-na pelo// \glb child-PL fish// \gla mir @ -ek.// \glb see -PST//
+        \glft `The children saw a fish.'// \endgl \xe""",
+    "covington": r"""\label{dog}\digloss{Nomi takal-ek.}{dog bark-PST}{The dog barked.}
+        \trigloss[ex]{Suruna pelo mirek.}{suru-na pelo mir-ek}{child-PL fish see-PST}{The children saw a fish.}""",
+    "fonts and margins": r"""\ea\label{dog}\judgewidth{??} \gll \textit{Nomi takal-ek.}\\ dog bark-\sc pst\\
+        \glt \lq The dog barked.\rq \z
+        \begin{comment} \ea \gll Nomi\\ dog\\ \z \end{comment} \iffalse \ea \gll Pelo\\ fish\\ \z \fi
+        \ea \gll Suru-na pelo mir-ek. \hfill (Kira)\\ child-\scshape pl fish see-PST\\
+        \glt \enquote{The children saw a fish.} \z""",
+    "unmarked translations": r"""\exg. \label{dog}Nomi takal-ek.\\ dog bark-PST\\ The dog barked.
+
+        \exg. Suru-na pelo mir-ek.\\ child-PL fish see-PST\\ \jambox{(Kira)} \textit{`The children saw a fish.'}""",
 }
 
 
@@ -192,6 +206,31 @@ def test_latex_packages(convert, capsys, package):
 def test_latex_letters_and_cells(convert):
     content = r"\gll \ng{}\'{a} {\textschwa}\v s \textipa{TiN} {na ka} (*ta) o\\ a {go out} {} \textsc{1sg.a} TOP \O\\"
     assert glossed(convert("a.tex", content)) == ["ŋá/a əš/go out θiŋ na ka/1SG.A o/Ø"]
+
+
+@pytest.mark.parametrize(
+    "start", [r"[$^{??}$]{\gll ", r"\label{a}[*]{\gll ", r"{\gll $^*$", r"{\gll ?", r"{\gll pelo \minsp{*} "]
+)
+def test_latex_judgements_however_they_are_set(convert, start):
+    content = rf"\ea{start}takal-ek\\ fish {{}} bark-PST\\}}\z \ea\gll nomi\\ dog\\\z"
+    assert glossed(convert("a.tex", content)) == ["nomi/dog"]
+
+
+def test_a_question_mark_is_no_judgement_where_it_is_a_letter(convert):
+    assert len(convert("a.tex", r"\ea\gll ?ana mi?ek\\ I saw\\\z \ea\gll nomi\\ dog\\\z")) == 2
+
+
+def test_latex_keeps_tones_and_labels_that_are_raised_or_lowered(convert, capsys):
+    words = r"ta$^{31}$ k$^h$a$_i$ [nomi$^i$]$_\text{DP}$ mir"
+    glosses = r"the$_{\textsc{nom}}$ he$_i$ [dog]\textsubscript{OBJ} see.\Pst.\wit"
+    assert glossed(convert("a.tex", rf"\gll {words}\\ {glosses}\\")) == ["ta³¹/the.NOM kʰa/he nomi/dog mir/see.PST.WIT"]
+    assert r"read as labels: \wit." in capsys.readouterr().err
+
+
+def test_affixes_in_cells_of_their_own_join_their_stem_and_alternatives_are_counted(convert, capsys):
+    content = r"\ea\gll takal -ek -i\\ bark PST 3SG\\\z \ea\gll nomi / pelo\\ dog {} fish\\\z"
+    assert glossed(convert("a.tex", content))[0] == "takaleki/bark-PST-3SG"
+    assert "offers alternatives: 1 of" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -219,6 +258,8 @@ PASTED = {
     "Suruna pelo mirek.\nsuru-na pelo mir-ek\nchild-PL fish see-PST\nThe children saw a fish.",
     "tagged": "Nomi  takal-ek.\ndog  bark-PST\nn  v\n'The dog barked.'\n\n"
     "Suru-na  pelo  mir-ek.\nchild-PL  fish  see-PST\nn  n  v\n'The children saw a fish.'",
+    "bullets": "- a. Nomi takal-ek.\ndog bark-PST\n‘The dog barked.’\n"
+    "• Suru-na pelo mir-ek.\nchild-PL fish see-PST\n‘The children saw a fish.’",
     "dashes": "Nomi takal–ek.\ndog bark–PST\n“The dog barked.”\n\nSuru–na pelo mir–ek.\nchild–PL fish see–PST\n"
     "“The children saw a fish.”",
 }
@@ -257,6 +298,14 @@ TABLES = {
         *(["", *row] for row in ROWS),
     ],
     "a word in each cell": [cells for row in ROWS for cells in (row[0].split(), row[1].split(), [row[2]], [])],
+    "a word in each row, under its sentence's number": [
+        ["Sentence", "Word", "Gloss", "POS", "Translation"],
+        ["1", "Nomi", "dog", "n", MEANINGS[0]],
+        ["", "takal-ek.", "bark-PST", "v", ""],
+        ["2", "Suru-na", "child-PL", "n", MEANINGS[1]],
+        ["", "pelo", "fish", "n", ""],
+        ["", "mir-ek.", "see-PST", "v", ""],
+    ],
     "a word in each row": [
         ["Sentence ID", "Word", "Gloss", "Translation"],
         *(
@@ -282,6 +331,34 @@ def test_tables_however_they_are_saved(convert, tmp_path, layout):
         results.append(convert(name, end.join(map(separator.join, TABLES[layout]))))
     for sentences in results:
         assert (glossed(sentences), meanings(sentences)) == (PRINTED, MEANINGS)
+
+
+def test_a_whole_example_in_one_cell(convert):
+    cells = ("\n".join(row) for row in ROWS)
+    sentences = convert("a.csv", "No,Example\n" + "".join(f'{n},"{cell}"\n' for n, cell in enumerate(cells)))
+    assert (glossed(sentences), meanings(sentences)) == (PRINTED, MEANINGS)
+
+
+def test_na_is_an_empty_cell_among_sentences_and_a_gloss_among_words(convert):
+    sentences = convert(
+        "a.csv", "Text,Morphemes,Gloss,Translation\nPelo hamek,NA,NA,NA\nNomi takalek," + ",".join(ROWS[0])
+    )
+    assert (glossed(sentences)[0], meanings(sentences)) == ("Pelo hamek", [None, MEANINGS[0]])
+    assert glossed(convert("a.csv", "ID,Word,Gloss\n1,nomi,dog\n1,na,NA\n1,pelo,fish\n")) == [
+        "nomi/dog na/NA pelo/fish"
+    ]
+
+
+def test_a_pause_sign_after_a_mark_is_no_part_of_the_word(convert):
+    assert glossed(convert("a.sfm", "\\ref 1\n\\tx no# takalek,#\n\\ge dog barked\n")) == ["no#/dog takalek/barked , #"]
+
+
+def test_elan_glosses_that_refer_to_another_tier_than_their_declared_parent(convert):
+    eaf = Eaf()
+    host = eaf.timed(eaf.tier("tx"), "nomi takalek", 0, 900)
+    [line] = eaf.parts(eaf.tier("mb", "tx", ONE), host, ["nomi takal-ek"])
+    eaf.parts(eaf.tier("ge", "tx", ONE), line, ["dog bark-PST"])
+    assert glossed(convert("a.eaf", str(eaf))) == TWO[:1]
 
 
 def test_map_overrides_any_choice(convert):

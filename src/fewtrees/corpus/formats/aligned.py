@@ -12,8 +12,11 @@ from fewtrees.corpus.interlinear.spelling import are_alike, cleaned
 from fewtrees.corpus.interlinear.texts import Interlinear
 from fewtrees.utils.files import split_lines
 
-# (12), 12., (3a), (3) a., or a letter alone.
-_NUMBER = re.compile(r"\s*(?:\(\d[\d.]*[a-z]?\)|\d[\d.]*[a-z]?[.)](?=\s)|\d+(?=\t))?\s*(?:\(?[a-h][.)](?=\s))?")
+# (12), 12., (3a), (3) a., or a letter alone, perhaps after the bullet of a list.
+_NUMBER = re.compile(
+    r"\s*(?:•|[-–](?=\s+\(?\w+[.)]\s))?"
+    r"\s*(?:\(\d[\d.]*[a-z]?\)|\d[\d.]*[a-z]?[.)](?=\s)|\d+(?=\t))?\s*(?:\(?[a-h][.)](?=\s))?"
+)
 _OPENING_QUOTES = ("‘", "'", "`", '"', "“", "„", "«")
 _CLOSING_QUOTE = re.compile(r"""['’"”“»](?!\w)""")
 _PADDING = re.compile(r"\S(\t|\s\s)")

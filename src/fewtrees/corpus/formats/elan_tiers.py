@@ -114,10 +114,11 @@ def read_tiers(root: Element, source: str | None) -> list[ElanTier]:
     elements = root.findall("TIER")
     tiers = [_tier(element, types.get(element.get("LINGUISTIC_TYPE_REF"), {})) for element in elements]
     by_name = {element.get("TIER_ID"): tier for element, tier in zip(elements, tiers, strict=True)}
+    owners = {annotation.id: tier for tier in tiers for annotation in tier.annotations}
     for element, tier in zip(elements, tiers, strict=True):
-        if (name := element.get("PARENT_REF")) and (parent := by_name.get(name)):
-            tier.parent = parent
-            parent.children.append(tier)
+        if (name := element.get("PARENT_REF")) and (declared := by_name.get(name)):
+            tier.parent = _true_parent(tier, declared, owners)
+            tier.parent.children.append(tier)
     if looped := next((tier for tier in tiers if _depth(tier) > _DEEPEST), None):
         raise InputError(f"the tier '{looped.name[:40]}' depends on itself. Correct its parent in ELAN.", source)
     tiers = [tier for top in tiers if not top.parent for tier in top.family()]
@@ -127,6 +128,13 @@ def read_tiers(root: Element, source: str | None) -> list[ElanTier]:
         if tier.parent:
             tier.depend_on(tier.parent)
     return tiers
+
+
+def _true_parent(tier: ElanTier, declared: ElanTier, owners: dict[str, ElanTier]) -> ElanTier:
+    """Return the tier that a tier's annotations all refer to. A file that a script wrote may declare another."""
+    referred = {owners.get(annotation.parent_id or "") for annotation in tier.annotations}
+    found = referred.pop() if len(referred) == 1 else None
+    return found if found and found is not tier else declared
 
 
 def _annotation(element: Element) -> Annotation:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fewtrees.corpus.formats.spreadsheet import Row
-from fewtrees.corpus.interlinear.evidence import are_codes, are_identifiers
+from fewtrees.corpus.interlinear.evidence import are_codes, are_identifiers, mostly
 from fewtrees.corpus.interlinear.labels import has_standard_label
 from fewtrees.corpus.interlinear.names import OTHER, name_words, role_by_name
 from fewtrees.corpus.interlinear.roles import FORMS, Choices, assign_line_roles
@@ -31,6 +31,7 @@ _CLDF_ROLES = {
 _JUDGEMENT = re.compile(r"(?i)judge?ment|grammatical(ity)?$|acceptab")
 # What has a meaning of its own in a table. A note on a column is no part of it.
 _TABLE_ROLES = {"no": "reference", "nr": "reference", "number": "reference", "meaning": "translation", "source": None}
+_NUMBER = re.compile(r"[\d.]+")
 _HEADER_ROWS = 30
 _LONGEST_NAME = 4
 
@@ -86,14 +87,21 @@ def make_tiers(columns: Sequence[tuple[str, str]], choices: Choices) -> list[Tie
 def assign_roles(tiers: Sequence[Tier], rows: Sequence[dict[Tier, str]], choices: Choices) -> None:
     """Test the columns' roles against their cells, and give those that no heading suggested."""
     for tier in tiers:
+        # A column called Sentence may hold only the sentence's number.
+        is_numbered = not choices.chosen_role(tier) and mostly(tier.values, _NUMBER.fullmatch)
+        if tier.role == "text" and is_numbered and not _has_references(tiers, choices):
+            tier.role = "reference"
         # In a column called Text, a few values that come again and again name the texts.
         is_rivalled = any(other is not tier and other.role in (None, *FORMS) and other.values for other in tiers)
         if tier.role == "text" and not choices.chosen_role(tier) and is_rivalled and are_codes(tier.values):
             tier.role = OTHER if any(other.role == "name" for other in tiers) else "name"
     assign_line_roles(tiers, rows, choices)
-    has_references = "reference" in (*choices.roles, *(tier.role for tier in tiers))
-    if tiers and not has_references and tiers[0].role is None and are_identifiers(tiers[0].values):
+    if tiers and not _has_references(tiers, choices) and tiers[0].role is None and are_identifiers(tiers[0].values):
         tiers[0].role = "reference"
+
+
+def _has_references(tiers: Sequence[Tier], choices: Choices) -> bool:
+    return "reference" in (*choices.roles, *(tier.role for tier in tiers))
 
 
 def _usual_role(name: str) -> str | None:

@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from pathlib import Path
 
-from fewtrees.corpus.formats.aligned import is_aligned_text, read_aligned
+from fewtrees.corpus.formats.aligned import count_glossed_lines, is_aligned_text, read_aligned
 from fewtrees.corpus.formats.cldf import Dataset
-from fewtrees.corpus.formats.example_columns import assign_roles, find_header, make_tiers
+from fewtrees.corpus.formats.example_columns import assign_roles, find_header, make_tiers, names_glossed_text
 from fewtrees.corpus.formats.spreadsheet import Row, read_sheets, split_rows
 from fewtrees.corpus.interlinear.cells import Line
 from fewtrees.corpus.interlinear.evidence import mostly
@@ -22,8 +21,12 @@ from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Tier
 from fewtrees.errors import InputError
 from fewtrees.utils.files import split_lines
 
+_JUDGED_CHARACTERS = 20_000
+_JUDGED_ROWS = 40
 # A tab, or the two characters that stand for one in many datasets.
 _TAB = re.compile(r"\t|\\t")
+# What R, a spreadsheet or a database writes into a cell that has no value.
+_NO_VALUE = frozenset(("NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "nan", "None"))
 
 # A row's line, and its cells that are not empty.
 _Cells = tuple[int, dict[Tier, str]]
@@ -71,10 +74,9 @@ def _is_annotated_sentence(phrase: Phrase) -> bool:
 
 def _read_sheet(rows: list[Row], source: str | None, choices: Choices) -> Interlinear:
     header = find_header(rows, choices)
-    # Some people give each word a cell, with its gloss in the cell beneath.
-    as_lines = "\n".join("\t".join(map(cleaned, cells)) for _, cells in rows)
-    if is_aligned_text(as_lines[:20_000]):
-        return read_aligned([as_lines], source, choices)
+    has_named_columns = header is not None and names_glossed_text(rows[header][1])
+    if not has_named_columns and (lines := _as_aligned_lines(rows)):
+        return read_aligned([lines], source, choices)
     width = max((len(cells) for _, cells in rows), default=0)
     if header is None:
         full = next((place for place, (_, cells) in enumerate(rows) if 2 * sum(map(bool, cells)) > width), 0)
@@ -90,13 +92,26 @@ def _read_sheet(rows: list[Row], source: str | None, choices: Choices) -> Interl
     return table
 
 
+def _as_aligned_lines(rows: list[Row]) -> str:
+    """Return the lines of a sheet whose glosses stand beneath their words, or "" if it is no such sheet."""
+    # Some people give each word a cell, with its gloss in the cell beneath. Others paste a whole example into a cell.
+    by_rows = "\n".join("\t".join(map(cleaned, cells)) for _, cells in rows)
+    by_cells = "\n\n".join(cell.strip() for _, cells in rows for cell in cells if "\n" in cell.strip())
+    has_examples_in_cells = 2 * count_glossed_lines(by_cells[:_JUDGED_CHARACTERS]) >= min(len(rows), _JUDGED_ROWS)
+    if by_cells and has_examples_in_cells:
+        return by_cells
+    return by_rows if is_aligned_text(by_rows[:_JUDGED_CHARACTERS]) else ""
+
+
 def _read(
     columns: list[tuple[str, str]], rows: list[Row], source: str | None, choices: Choices, languages: dict[str, str]
 ) -> Interlinear:
     tiers = make_tiers(columns, choices)
     table = _filled(tiers, rows, source)
-    assign_roles(tiers, [{tier: _as_text(cell) for tier, cell in cells.items()} for _, cells in table], choices)
     remarks: Counter[str] = Counter()
+    if count := sum(_clear_missing_values(tier, table) for tier in tiers):
+        remarks["Read as empty, since they hold only NA or the like: {:,} of the cells"] += count
+    assign_roles(tiers, [{tier: _as_text(cell) for tier, cell in cells.items()} for _, cells in table], choices)
     if _has_a_word_in_each_row(tiers):
         table = _joined_into_sentences(table, tiers)
         remarks["Each row is read as a word, and the rows with one reference as a sentence"] += 0
@@ -138,12 +153,27 @@ def _filled(tiers: list[Tier], rows: list[Row], source: str | None) -> list[_Cel
     return table
 
 
+def _clear_missing_values(tier: Tier, table: list[_Cells]) -> int:
+    """Empty and count the cells such as `NA` in a column of sentences. Among single words, one may be a word."""
+    values = [value for value in tier.values if value not in _NO_VALUE]
+    count = len(tier.values) - len(values)
+    if not count or (values and not mostly(values, lambda value: " " in value, 0.3)):
+        return 0
+    tier.values = values
+    for _, cells in table:
+        if _as_text(cells.get(tier, "")) in _NO_VALUE:
+            del cells[tier]
+    return count
+
+
 def _has_a_word_in_each_row(tiers: list[Tier]) -> bool:
-    """Tell whether runs of rows with one word each share a sentence's reference."""
+    """Tell whether runs of rows with one word each share a sentence's reference, or have it in their first row."""
     words = next((tier for role in ("word", "morph", "text") for tier in tiers if tier.role == role), None)
     references = next((tier.values for tier in tiers if tier.role == "reference"), [])
-    is_shared = 0 < len(set(references)) < 0.7 * len(references)
-    return is_shared and words is not None and mostly(words.values, lambda value: " " not in value, 0.9)
+    if words is None:
+        return False
+    is_shared = 0 < len(set(references)) < 0.7 * len(words.values)
+    return is_shared and mostly(words.values, lambda value: " " not in value, 0.9)
 
 
 def _joined_into_sentences(table: list[_Cells], tiers: list[Tier]) -> list[_Cells]:
@@ -152,9 +182,15 @@ def _joined_into_sentences(table: list[_Cells], tiers: list[Tier]) -> list[_Cell
     by_word = [
         tier for tier in tiers if tier.role in ("word", "morph", *DETAILS) or (tier.role == "text" and not has_words)
     ]
+    # An empty or merged cell continues the sentence above it. Each text may number its sentences anew.
+    keys = [reference, *(tier for tier in tiers if tier.role == "name")]
+    runs: list[list[_Cells]] = []
+    for line, cells in table:
+        if not runs or any(cells[key] != runs[-1][0][1].get(key) for key in keys if key in cells):
+            runs.append([])
+        runs[-1].append((line, cells))
     sentences = []
-    for _, run in groupby(table, lambda row: row[1].get(reference)):
-        rows = list(run)
+    for rows in runs:
         cells = {tier: cell for _, row in reversed(rows) for tier, cell in row.items()}
         cells |= {tier: "\t".join(_as_text(row.get(tier, "")) for _, row in rows) for tier in by_word}
         sentences.append((rows[0][0], cells))

@@ -160,7 +160,11 @@ def format_by_content(path: StrPath, start: str) -> str | None:
         return "cldf"
     if is_treebank_file(path) and any(line.startswith("# sent_id") for line in lines):
         return None
-    if not lines[0].startswith("\\_sh") and GLOSSED.search(start) and re.search(r"\\\\|//|\\glend|\\endgl", start):
+    if (
+        not lines[0].startswith("\\_sh")
+        and GLOSSED.search(start)
+        and re.search(r"\\\\|//|\\glend|\\endgl|\}\s*\{", start)
+    ):
         return "latex"
     # Long fields are wrapped, and a title may stand above the first marker.
     is_marked = lines[0].startswith("\\_sh") or sum(bool(_MARKER.match(line)) for line in lines) > max(

@@ -6,11 +6,19 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
+from fewtrees.corpus.interlinear.labels import has_standard_label
 from fewtrees.errors import InputError
 
 MAX_NESTING = 100
 _MOST_EXPANSIONS = 10_000
 _TOKEN = re.compile(r"\\[a-zA-Z]+\*?\s*|\\.|\s+|---?|``|''|.", re.DOTALL)
+# What TeX skips or prints as code. Only an \iffalse with no other branch or test inside it is sure to print nothing.
+_NOT_TYPESET = re.compile(
+    r"\\begin\{(comment|verbatim|lstlisting)\}.*?(?:\\end\{\1\}|\Z)|\\iffalse\b(?:(?!\\if|\\else\b).)*?\\fi\b",
+    re.DOTALL,
+)
+# Stands before a label that was set as a subscript, until the cell shows what it is attached to.
+_SUBSCRIPT = "\0"
 _DEFINITION = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|def)\*?\s*\{?\\([a-zA-Z]+)\}?"
     r"\s*(?:\[([1-9])\]|(?:#([1-9]))*)\s*(?=\{)"
@@ -30,7 +38,8 @@ _ACCENTS = _table(
 # What the library's table lacks: the commands of linguists' packages.
 _SYMBOLS = _table(
     """ob:[ cb:] op:( cp:) db: Tilde:~ redp:~ sim:~ USSmaller:< USGreater:> dots:… ldots:… emptyset:∅ varnothing:∅
-    ast:* First:1 Second:2 Third:3 Fsg:1SG Ssg:2SG Tsg:3SG Fpl:1PL Spl:2PL Tpl:3PL"""
+    ast:* First:1 Second:2 Third:3 Fsg:1SG Ssg:2SG Tsg:3SG Fpl:1PL Spl:2PL Tpl:3PL lq:‘ rq:’ glq:‘ grq:’ glqq:„ grqq:“
+    flqq:« frqq:»"""
 )
 # Those that start with `text`, most of which are tipa's.
 _TEXT_SYMBOLS = _table(
@@ -43,11 +52,13 @@ _TEXT_SYMBOLS = _table(
 _SYMBOLS |= {f"text{name}": symbol for name, symbol in _TEXT_SYMBOLS.items()}
 _TIPA = str.maketrans('ABCDEFGHIJKLMNOPQRSTUVWXYZ@0123456789:"', "ɑβɕðɛɸɣɦɪʝʁʎɱŋɔʔʕɾʃθʊʋɯχʏʒəʉɨʌɜɥɐɒɤɵɘːˈ")
 _SUPERSCRIPTS = str.maketrans("0123456789hjwnmyɣʕʔ", "⁰¹²³⁴⁵⁶⁷⁸⁹ʰʲʷⁿᵐʸˠˤˀ")
+# An exponent that holds only these is a tone, a modifier letter or a judgement. Any other is an index.
+_SPOKEN_EXPONENT = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹ʰʲʷⁿᵐʸˠˤˀ]+|[*?#%()]+")
 _LIGATURES = {"--": "–", "---": "—", "``": "“", "''": "”", "~": " ", "$": ""}
 # Commands that print nothing of the sentence, with the number of their arguments.
-_SILENT = {"langinfo": 3} | dict.fromkeys(
+_SILENT = {"langinfo": 3, "setlength": 2, "settowidth": 2, "setcounter": 2} | dict.fromkeys(
     """label index is il ia ist ilt iai footnote footnotetext cite citep citet citealt citealp parencite textcite ref
-    REF hspace vspace phantom hphantom vphantom textsubscript sub jambox rightcomment trailingcitation todo color
+    REF hspace vspace phantom hphantom vphantom judgewidth exewidth jambox rightcomment trailingcitation todo color
     textcolor colorbox raisebox scalebox selectlanguage foreignlanguage hypertarget begin end""".split(),  # noqa: SIM905
     1,
 )
@@ -61,8 +72,9 @@ _STYLES = frozenset(
 
 
 def without_comments(text: str) -> str:
-    """Take out TeX's comments, and keep each line in its place."""
-    return re.sub(r"(\\.)|%.*", lambda found: found[1] or "%", text)
+    """Take out TeX's comments and whatever else it does not typeset, and keep each line in its place."""
+    text = re.sub(r"(\\.)|%.*", lambda found: found[1] or "%", text)
+    return _NOT_TYPESET.sub(lambda found: "%\n" * found[0].count("\n"), text)
 
 
 def group_end(text: str, start: int) -> int:
@@ -76,11 +88,15 @@ def group_end(text: str, start: int) -> int:
 
 
 class Typesetter:
-    """Prints the markup of one document, with the commands that it defines. `unknown` counts those that nobody does."""
+    """Prints the markup of one document, with the commands that it defines.
+
+    Commands that nobody defines are counted: in `taken_for_labels` if they stand in a gloss, and else in `unknown`.
+    """
 
     def __init__(self, document: str, source: str | None):
         self.source = source
         self.unknown: Counter[str] = Counter()
+        self.taken_for_labels: Counter[str] = Counter()
         self._defined: dict[str, tuple[int, str]] = {}
         for found in _DEFINITION.finditer(document):
             body = document[found.end() : found.end() + 1000]
@@ -102,23 +118,29 @@ class Typesetter:
                 cells.append(None)
             else:
                 cells[-1] = (cells[-1] or "") + piece
-        return [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in cells if cell is not None]
+        return [_finished(cell) for cell in cells if cell is not None]
 
     def _pieces(self, tokens: list[str], in_capitals: bool, depth: int) -> Iterator[str | None]:
         """Yield the text of the tokens, which are in reverse order, with None for each space between cells."""
         if depth > MAX_NESTING:
             raise InputError(f"braces are nested more than {MAX_NESTING} deep, the limit. Close some.", self.source)
+        in_math = False
         while tokens:
             token = tokens.pop()
             name = token[1:].strip().removesuffix("*") if token.startswith("\\") else None
+            if token == "$":
+                in_math = not in_math
             if token.isspace():
+                # The packages set each cell in a box of its own, and that ends a switch of font.
+                if depth == 0:
+                    in_capitals = False
                 yield None
             elif token == "{":
                 tokens.append(token)
                 yield self._argument(tokens, in_capitals, depth)
-            elif token in ("_", "^") and tokens and (tokens[-1] in ("{", "\\textsc") or "$" in tokens[-2:]):
-                # An index or a label, and no part of the word.
-                _take_argument(tokens)
+            elif token in ("_", "^") and tokens and (in_math or tokens[-1] in ("{", "\\textsc")):
+                if script := (self._subscript if token == "_" else self._exponent)(tokens, depth):
+                    yield script
             elif name in _CAPITAL_SWITCHES:
                 in_capitals = _CAPITAL_SWITCHES[name]
             elif name in self._defined:
@@ -151,6 +173,10 @@ class Typesetter:
             return self._argument(tokens, False, depth).translate(_TIPA)
         if name == "textsuperscript":
             return self._argument(tokens, False, depth).translate(_SUPERSCRIPTS)
+        if name in ("textsubscript", "sub"):
+            return self._subscript(tokens, depth) or None
+        if name == "enquote":
+            return f"‘{self._argument(tokens, in_capitals, depth)}’"
         if name in _CAPITALS:
             return self._argument(tokens, True, depth)
         if (symbol := _SYMBOLS.get(name, _library_symbol(name))) is not None:
@@ -160,9 +186,27 @@ class Typesetter:
             return self._argument(tokens, in_capitals and name not in ("textup", "textnormal"), depth)
         # The leipzig package has a command for each label, as in \Pst{}.
         if self._is_gloss:
+            if not has_standard_label(name.upper()):
+                self.taken_for_labels[f"\\{name}"] += 1
             return name.upper()
         self.unknown[f"\\{name}"] += 1
         return f"\\{name}"
+
+    def _subscript(self, tokens: list[str], depth: int) -> str:
+        """Return the label that a gloss has as a subscript, such as NOM. An index gives nothing."""
+        label = self._script(tokens, depth).upper()
+        return _SUBSCRIPT + label if self._is_gloss and has_standard_label(label) else ""
+
+    def _exponent(self, tokens: list[str], depth: int) -> str:
+        """Return the tone, modifier letter or judgement that is set as an exponent. An index gives nothing."""
+        raised = self._script(tokens, depth).translate(_SUPERSCRIPTS)
+        return raised if _SPOKEN_EXPONENT.fullmatch(raised) else ""
+
+    def _script(self, tokens: list[str], depth: int) -> str:
+        """Pop and print a subscript or an exponent, which may be a command with an argument and no outer braces."""
+        if len(tokens) > 1 and tokens[-1].startswith("\\") and tokens[-2] == "{":
+            tokens.pop()
+        return self._argument(tokens, False, depth)
 
     def _argument(self, tokens: list[str], in_capitals: bool, depth: int) -> str:
         pieces = self._pieces(_take_argument(tokens), in_capitals, depth + 1)
@@ -177,6 +221,12 @@ class Typesetter:
         if self._expansions > _MOST_EXPANSIONS:
             raise InputError(f"the command \\{name} never stops expanding. Correct its definition.", self.source)
         tokens += _tokens(f"{{{body}}}")
+
+
+def _finished(cell: str) -> str:
+    """Normalise a cell. A subscript label joins the gloss before it, but after a bracket it names a constituent."""
+    cell = re.sub(rf"(?<!\w){_SUBSCRIPT}[\w.]*", "", cell).replace(_SUBSCRIPT, ".")
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def _tokens(markup: str) -> list[str]:

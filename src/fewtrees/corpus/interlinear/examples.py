@@ -17,6 +17,7 @@ UNGRAMMATICAL = "Left out, since they are marked as ungrammatical or doubtful: {
 _JUDGEMENT = re.compile(r"\s*(?:\(\?+\)|[?#%✓]*[*∗]+[?#]*(?!\()|[#%✓]|\?\?+|\?(?=[\sA-Z]))\s*")
 _BAD_WORDS = ("ungrammatical", "unacceptable", "infelicitous", "bad")
 _QUOTED = re.compile(r"""[`‘'"“„«]+\s*(.*?)\s*['’"”“»]+([.,;]?)(\s*[(\[].*[)\]]\.?)?""")
+_ALTERNATIVES = re.compile(r"\{[^{}]*/|\w / \w")
 # The bracket of a constituent, with the label that may be written after it.
 _BRACKET = re.compile(r"\][A-Z]{1,4}\b|[\[\]]")
 
@@ -71,8 +72,10 @@ def read_examples(examples: Sequence[Example], choices: Choices, remarks: Counte
     translations.role = choices.role(translations, "translation")
 
     phrases = []
+    has_glottal_marks = _writes_question_marks_as_letters(examples)
     for example in examples:
-        if phrase := _phrase(example, layouts, remarks):
+        is_doubted = as_text(example.blocks[0][0]).startswith("?") and not has_glottal_marks
+        if not is_doubted and (phrase := _phrase(example, layouts, remarks)):
             phrase.translations = [("", _unquoted(example.translation))] if translations.role == "translation" else []
             phrases.append(phrase)
         else:
@@ -81,6 +84,12 @@ def read_examples(examples: Sequence[Example], choices: Choices, remarks: Counte
         remarks[f"The examples are in {len(languages):,} languages, and a treebank is of one"] += 0
     tiers = [tier for _, layout in sorted(layouts.items()) for tier in layout.tiers]
     return Interlinear([Text(phrases)], [*tiers, translations], remarks)
+
+
+def _writes_question_marks_as_letters(examples: Sequence[Example]) -> bool:
+    """Tell whether `?` stands before a letter anywhere but at the start of an example, where it may be a judgement."""
+    tops = (" ".join(as_text(block[0]) for block in example.blocks) for example in examples)
+    return any(re.search(r"\?[^\W\d_]", top.lstrip("?")) for top in tops)
 
 
 def _give_roles(layout: _Layout, choices: Choices) -> None:
@@ -107,8 +116,10 @@ def _phrase(example: Example, layouts: dict[int, _Layout], remarks: Counter[str]
     ]
     # A star before a later word rejects that word, or one of its alternatives.
     tops = [as_text(block[0]) for block in example.blocks]
-    if is_judged_bad(example.judgement + split_judgement(tops[0])[0]) or re.search(r"[\s/]\*\w", " ".join(tops)):
+    if is_judged_bad(example.judgement + split_judgement(tops[0])[0]) or re.search(r"[\s/{]\*\w", " ".join(tops)):
         return None
+    if _ALTERNATIVES.search(" ".join(tops)):
+        remarks["Read with all their words, though a slash offers alternatives: {:,} of the examples"] += 1
     if len(blocks) == 1 and blocks[0].keys().isdisjoint(("text", "word")) and are_alike([(example.lead, tops[0])]):
         blocks[0]["text"] = example.lead
     for lines in blocks:

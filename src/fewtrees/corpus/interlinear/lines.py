@@ -27,7 +27,7 @@ def add_lines(phrase: Phrase, lines: Mapping[str, Line], trusts_morphemes: bool 
     lines = _with_hyphens({role: line for role, line in lines.items() if as_text(line)})
     word_line, morph_line = lines.get("word") or lines.get("text", ""), lines.get("morph", "")
     # The only line of words may itself be split into morphemes.
-    if not morph_line and all(_SUFFIX.search(as_text(line)) for line in (word_line, lines.get("gloss", ""))):
+    if not morph_line and _lists_affixes(as_text(word_line), as_text(lines.get("gloss", ""))):
         word_line, morph_line = "", word_line
     details = {role: lines[role] for role in DETAILS if role in lines}
     cells, values, lost = _details(morph_line or word_line, details, bool(morph_line))
@@ -72,6 +72,14 @@ def with_morphs(
         form = " ".join(words[place].text for place in upper)
         tokens[upper.start : upper.stop] = [Token(form, flat[lower.start : lower.stop])]
     return [token for token in tokens if token.form], is_complete
+
+
+def _lists_affixes(words: str, glosses: str) -> bool:
+    """Tell whether a line of words sets its suffixes apart: as its glosses do, or too often for them to be dashes."""
+    suffixes = len(_SUFFIX.findall(words))
+    if not suffixes or not glosses:
+        return False
+    return bool(_SUFFIX.search(glosses)) or 3 * suffixes >= len(words.split())
 
 
 def _words_of_morphs(morphs: Sequence[Morph]) -> list[Token]:

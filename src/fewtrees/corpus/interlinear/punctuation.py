@@ -17,6 +17,7 @@ _SYMBOL = regex.compile(r"[%‰§°\p{Sc}]")
 _OPENING = regex.compile(r"[\p{Ps}\p{Pi}¿¡]+")
 _CLOSING = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}\p{Pf}…]+")
 _BRACKETS = {"(": ")", "[": "]", "{": "}", ")": "(", "]": "[", "}": "{"}
+_PAUSE_SIGNS = "#/|"
 # Length, a glottal stop and a click, as they are typed.
 _LETTER_LIKE = ":?!"
 _INSIDE_WORD = regex.compile(rf"(?<=[\p{{L}}\p{{M}}])[{_LETTER_LIKE}](?=[-=]?\p{{L}})|(?<!\S)[?!](?=\p{{L}})")
@@ -125,6 +126,10 @@ def _word_span(form: str, letter_marks: str) -> tuple[int, int]:
         return bool(_MARK.match(form[place])) and form[place] not in letter_marks and not is_paired
 
     start, end = 0, len(form)
+    # After a mark, as in `takalek,#`, a sign for a pause is no letter.
+    spoken = form.rstrip(_PAUSE_SIGNS)
+    if spoken and is_mark(len(spoken) - 1):
+        end = len(spoken)
     while start < end and is_mark(start):
         start += 1
     while start < end and is_mark(end - 1):
