@@ -260,6 +260,14 @@ PASTED = {
     "Suru-na  pelo  mir-ek.\nchild-PL  fish  see-PST\nn  n  v\n'The children saw a fish.'",
     "bullets": "- a. Nomi takal-ek.\ndog bark-PST\n‘The dog barked.’\n"
     "• Suru-na pelo mir-ek.\nchild-PL fish see-PST\n‘The children saw a fish.’",
+    "notes in the margin": "(1) Nomi takal-ek. (Smith 2001: 13)\ndog bark-PST\n‘The dog barked.’\n"
+    "(2) Suru-na pelo mir-ek. [Kira]\nchild-PL fish see-PST\n‘The children saw a fish.’",
+    "named lines": "Text: Nomi takal-ek.\nGloss: dog bark-PST\nTranslation: The dog barked.\n\n"
+    "Text: Suru-na pelo mir-ek.\nGloss: child-PL fish see-PST\nTranslation: The children saw a fish.",
+    "named rows of cells": "1.1\tWord\tNomi\ttakalek.\t\n\tMorphemes\tnomi\ttakal\t-ek\n"
+    "\tLex. Gloss\tdog\tbark\tPST\n\tFree The dog barked.\n\n"
+    "1.2\tWord\tSuruna\t\tpelo\tmirek.\t\n\tMorphemes\tsuru\t-na\tpelo\tmir\t-ek\n"
+    "\tLex. Gloss\tchild\tPL\tfish\tsee\tPST\n\tFree The children saw a fish.",
     "dashes": "Nomi takal–ek.\ndog bark–PST\n“The dog barked.”\n\nSuru–na pelo mir–ek.\nchild–PL fish see–PST\n"
     "“The children saw a fish.”",
 }
@@ -269,6 +277,10 @@ PASTED = {
 def test_pasted_examples(convert, layout):
     sentences = convert("a.txt", PASTED[layout])
     assert (glossed(sentences), meanings(sentences)) == (PRINTED, MEANINGS)
+
+
+def test_a_colon_in_a_translation_ends_no_name(convert):
+    assert meanings(convert("a.txt", "Word\tnomi\nGloss\tdog\nFree He said: dog.\n")) == ["He said: dog."]
 
 
 def test_prose_stays_prose_and_an_example_in_it_is_pointed_out(convert):
@@ -306,6 +318,11 @@ TABLES = {
         ["", "pelo", "fish", "n", ""],
         ["", "mir-ek.", "see-PST", "v", ""],
     ],
+    "a name before each line": [
+        [name, cell] for row in ROWS for name, cell in zip(["Text", "Gloss", "Translation"], row, strict=True)
+    ],
+    "vertical bars": [["Morphemes", "Gloss", "Translation"]]
+    + [[forms.replace(" ", "|"), glosses.replace(" ", "|"), meaning] for forms, glosses, meaning in ROWS],
     "a word in each row": [
         ["Sentence ID", "Word", "Gloss", "Translation"],
         *(
@@ -337,6 +354,29 @@ def test_a_whole_example_in_one_cell(convert):
     cells = ("\n".join(row) for row in ROWS)
     sentences = convert("a.csv", "No,Example\n" + "".join(f'{n},"{cell}"\n' for n, cell in enumerate(cells)))
     assert (glossed(sentences), meanings(sentences)) == (PRINTED, MEANINGS)
+
+
+def test_an_example_in_one_cell_beside_its_translation(convert):
+    rows = (f'"{forms}\n{glosses}",{meaning}\n' for forms, glosses, meaning in ROWS)
+    sentences = convert("a.csv", "Example,Translation\n" + "".join(rows))
+    assert (glossed(sentences), meanings(sentences)) == (PRINTED, MEANINGS)
+
+
+def test_cells_that_hold_lists_as_pandas_saves_them(convert):
+    rows = (f"{forms.split()}\t{glosses.split()}\t{meaning}\n" for forms, glosses, meaning in ROWS)
+    assert glossed(convert("a.tsv", "morphemes\tglosses\ttranslation\n" + "".join(rows))) == PRINTED
+
+
+def test_elan_pauses_and_stars_that_are_copied_onto_every_tier(convert):
+    eaf = Eaf()
+    host = eaf.timed(eaf.tier("tx"), "eh nomi", 0, 900)
+    words = eaf.parts(eaf.tier("wd", "tx", MANY), host, ["<p:>", "eh", "nomi"])
+    for word, form, gloss in zip(words, ["<p:>", "****", "nomi"], ["<p:>", "****", "dog"], strict=True):
+        [morph] = eaf.parts(eaf.tier("mb", "wd", MANY), word, [form])
+        eaf.parts(eaf.tier("gl", "mb", ONE), morph, [gloss])
+    [sentence] = convert("a.eaf", str(eaf))
+    assert glossed([sentence]) == ["eh nomi/dog"]
+    assert not misc_value(sentence.words[0].misc, "MSeg")
 
 
 def test_na_is_an_empty_cell_among_sentences_and_a_gloss_among_words(convert):

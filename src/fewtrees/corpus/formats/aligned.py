@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from fewtrees.corpus.formats.labelled import are_labelled, read_labelled
 from fewtrees.corpus.interlinear.evidence import are_tags, have_same_boundaries, spelled_words
 from fewtrees.corpus.interlinear.examples import Example, read_examples, split_judgement
 from fewtrees.corpus.interlinear.labels import has_label, has_standard_label, is_grammatical
@@ -20,13 +21,18 @@ _NUMBER = re.compile(
 _OPENING_QUOTES = ("‘", "'", "`", '"', "“", "„", "«")
 _CLOSING_QUOTE = re.compile(r"""['’"”“»](?!\w)""")
 _PADDING = re.compile(r"\S(\t|\s\s)")
+# A source or a language's name, in brackets at the end of a line.
+_MARGIN_NOTE = re.compile(r"\s[(\[][A-Z][^()\[\]]*[)\]]\s*$")
 _LONGEST_LINE = 2000
 _LONGEST_TRANSLATION = 4
 
 
 def read_aligned(chunks: Iterable[str], source: str | None, choices: Choices) -> Interlinear:
     """Read the examples, and count the lines between them, which are headings or prose."""
-    page = _Page(split_lines(chunks, source))
+    lines = list(split_lines(chunks, source))
+    if are_labelled(lines):
+        return read_labelled(lines, source, choices)
+    page = _Page(lines)
     examples: list[Example] = []
     place = unused = previous_end = 0
     while place < len(page.lines):
@@ -58,12 +64,14 @@ def count_glossed_lines(text: str) -> int:
 
 def is_aligned_text(text: str) -> bool:
     """Tell whether a text is mainly examples, or has too many of them to be read as prose."""
+    if are_labelled(text.splitlines()):
+        return True
     count = count_glossed_lines(text)
     return count >= 3 or 8 * count >= max(sum(bool(line.strip()) for line in text.splitlines()), 1)
 
 
 class _Page:
-    """The lines of a file, with their examples' numbers blanked out."""
+    """The lines of a file, without their examples' numbers and the notes in their margins."""
 
     def __init__(self, lines: Iterable[str]):
         self.lines: list[str] = []
@@ -74,6 +82,8 @@ class _Page:
             self.is_numbered.append(bool(number.strip()))
             self.lines.append(re.sub(r"\S", " ", number) + line[len(number) :])
         self.words = [spelled_words(line) if len(line) < _LONGEST_LINE else [] for line in self.lines]
+        for place in range(len(self.lines) - 1):
+            self._drop_margin_note(place)
 
     def is_surely_glossed(self, place: int) -> bool:
         """Tell whether the next line glosses this one, in a way that prose and tables never seem to."""
@@ -127,6 +137,14 @@ class _Page:
             if is_closed or not self._is_quoted(start):
                 break
         return cleaned(" ".join(self.lines[start:place])), place
+
+    def _drop_margin_note(self, place: int) -> None:
+        """Take a note off the end of a line, if the next line has a gloss for each word but the note's."""
+        if self.words[place] and (note := _MARGIN_NOTE.search(self.lines[place])):
+            line = self.lines[place][: note.start()]
+            words, glosses = spelled_words(line), self.words[place + 1]
+            if len(words) == len(glosses) and any(map(has_label, glosses)):
+                self.lines[place], self.words[place] = line, words
 
     def _is_glossed(self, place: int) -> bool:
         """Tell whether the next line glosses this one, in a file that is known to hold examples."""

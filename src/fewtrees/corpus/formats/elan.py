@@ -103,7 +103,8 @@ def _morphs(speech: Speech, host: ElanTier, annotation: Annotation) -> list[Morp
     for cell in tier.under(host, annotation):
         values = (tied(detail.text_under(tier, cell)) if detail else "" for detail in details)
         morphs += morphs_in(tied(cell.value), *values)
-    return [morph for morph in morphs if morph.form]
+    # Stars alone stand where a word has no analysis.
+    return [morph for morph in morphs if morph.form.strip("*")]
 
 
 def _add_morphs(phrase: Phrase, morphs: list[Morph]) -> None:
@@ -147,7 +148,9 @@ def _error_as_length(phrase: Phrase) -> float | None:
 
 
 def _is_glossed(token: Token) -> bool:
-    return bool(token.gloss) or any(morph.gloss for morph in token.morphs)
+    """Tell whether a token has a gloss that says something. Some corpora copy a pause onto every tier."""
+    glosses = [token.gloss, *(morph.gloss for morph in token.morphs)]
+    return any(gloss and not _PAUSE.fullmatch(gloss) for gloss in glosses)
 
 
 def _language(tier: ElanTier) -> str:

@@ -1,5 +1,6 @@
 """A table of examples, with a sentence or a word in each row: CLDF's, or any that a spreadsheet saved."""
 
+import ast
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,11 +11,11 @@ from fewtrees.corpus.formats.cldf import Dataset
 from fewtrees.corpus.formats.example_columns import assign_roles, find_header, make_tiers, names_glossed_text
 from fewtrees.corpus.formats.spreadsheet import Row, read_sheets, split_rows
 from fewtrees.corpus.interlinear.cells import Line
-from fewtrees.corpus.interlinear.evidence import mostly
+from fewtrees.corpus.interlinear.evidence import have_labels, mostly
 from fewtrees.corpus.interlinear.examples import UNGRAMMATICAL, is_judged_bad, split_judgement
 from fewtrees.corpus.interlinear.languages import language_code, language_in
 from fewtrees.corpus.interlinear.lines import DETAILS, add_lines
-from fewtrees.corpus.interlinear.names import name_words
+from fewtrees.corpus.interlinear.names import name_words, role_by_name
 from fewtrees.corpus.interlinear.roles import FORMS, Choices
 from fewtrees.corpus.interlinear.spelling import cleaned, letters
 from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Tier
@@ -22,9 +23,9 @@ from fewtrees.errors import InputError
 from fewtrees.utils.files import split_lines
 
 _JUDGED_CHARACTERS = 20_000
-_JUDGED_ROWS = 40
 # A tab, or the two characters that stand for one in many datasets.
 _TAB = re.compile(r"\t|\\t")
+_LIST = re.compile(r"""\[(?:\s*(?:'(?:[^'\\]|\\['\\u])*'|"(?:[^"\\]|\\["\\u])*")\s*(?:,|(?=\])))+\]""")
 # What R, a spreadsheet or a database writes into a cell that has no value.
 _NO_VALUE = frozenset(("NA", "N/A", "n/a", "#N/A", "NULL", "NaN", "nan", "None"))
 
@@ -74,9 +75,15 @@ def _is_annotated_sentence(phrase: Phrase) -> bool:
 
 def _read_sheet(rows: list[Row], source: str | None, choices: Choices) -> Interlinear:
     header = find_header(rows, choices)
-    has_named_columns = header is not None and names_glossed_text(rows[header][1])
-    if not has_named_columns and (lines := _as_aligned_lines(rows)):
-        return read_aligned([lines], source, choices)
+    headings = rows[header][1] if header is not None else []
+    if pasted := _pasted_examples(rows, headings):
+        examples = read_aligned([pasted], source, choices)
+        examples.remarks["Only the cells that hold a whole example are read, with any column of translations"] += 0
+        return examples
+    # Some people give each word a cell, with its gloss in the cell beneath.
+    as_lines = "\n".join("\t".join(map(cleaned, cells)) for _, cells in rows)
+    if not names_glossed_text(headings) and is_aligned_text(as_lines[:_JUDGED_CHARACTERS]):
+        return read_aligned([as_lines], source, choices)
     width = max((len(cells) for _, cells in rows), default=0)
     if header is None:
         full = next((place for place, (_, cells) in enumerate(rows) if 2 * sum(map(bool, cells)) > width), 0)
@@ -92,15 +99,16 @@ def _read_sheet(rows: list[Row], source: str | None, choices: Choices) -> Interl
     return table
 
 
-def _as_aligned_lines(rows: list[Row]) -> str:
-    """Return the lines of a sheet whose glosses stand beneath their words, or "" if it is no such sheet."""
-    # Some people give each word a cell, with its gloss in the cell beneath. Others paste a whole example into a cell.
-    by_rows = "\n".join("\t".join(map(cleaned, cells)) for _, cells in rows)
-    by_cells = "\n\n".join(cell.strip() for _, cells in rows for cell in cells if "\n" in cell.strip())
-    has_examples_in_cells = 2 * count_glossed_lines(by_cells[:_JUDGED_CHARACTERS]) >= min(len(rows), _JUDGED_ROWS)
-    if by_cells and has_examples_in_cells:
-        return by_cells
-    return by_rows if is_aligned_text(by_rows[:_JUDGED_CHARACTERS]) else ""
+def _pasted_examples(rows: list[Row], headings: list[str]) -> str:
+    """Return the lines of the examples that stand whole in one cell each, or "" unless the rows commonly have one."""
+    translated = next((place for place, name in enumerate(headings) if role_by_name(name) == "translation"), None)
+    examples = []
+    for _, cells in rows:
+        pasted = next((cell for cell in cells if "\n" in cell and count_glossed_lines(cell[:_JUDGED_CHARACTERS])), "")
+        if pasted:
+            translation = cleaned(cells[translated]) if translated is not None and translated < len(cells) else ""
+            examples.append(f"{pasted.strip()}\n{translation}")
+    return "\n\n".join(examples) if 2 * len(examples) >= len(rows) else ""
 
 
 def _read(
@@ -108,6 +116,7 @@ def _read(
 ) -> Interlinear:
     tiers = make_tiers(columns, choices)
     table = _filled(tiers, rows, source)
+    _unpack_lists(tiers, table)
     remarks: Counter[str] = Counter()
     if count := sum(_clear_missing_values(tier, table) for tier in tiers):
         remarks["Read as empty, since they hold only NA or the like: {:,} of the cells"] += count
@@ -151,6 +160,32 @@ def _filled(tiers: list[Tier], rows: list[Row], source: str | None) -> list[_Cel
             for tier, cell in row.items():
                 tier.values.append(_as_text(cell))
     return table
+
+
+def _unpack_lists(tiers: list[Tier], table: list[_Cells]) -> None:
+    """Put tabs between the items of cells that list them as Python and JSON do, or with vertical bars."""
+    # A bar may also be a click, so it is a separator only if the glosses have it too.
+    barred = [tier for tier in tiers if mostly(tier.values, lambda value: "|" in value and " " not in value, 0.5)]
+    has_bars = len(barred) > 1 and any(have_labels(tier.values) for tier in barred)
+    for tier in tiers:
+        is_list = mostly(tier.values, _listed_items)
+        if not is_list and not (has_bars and tier in barred):
+            continue
+        rows = [cells for _, cells in table if tier in cells]
+        for cells in rows:
+            items = _listed_items(cells[tier]) if is_list else cells[tier].split("|")
+            cells[tier] = "\t".join(items) if items else cells[tier]
+        tier.values = [_as_text(cells[tier]) for cells in rows]
+
+
+def _listed_items(cell: str) -> list[str]:
+    """Return the strings of a cell such as `['nomi', 'takal-ek']`, or none if it is no such list."""
+    if not _LIST.fullmatch(cell):
+        return []
+    try:
+        return [cleaned(item) for item in ast.literal_eval(cell)]
+    except (SyntaxError, ValueError):
+        return []
 
 
 def _clear_missing_values(tier: Tier, table: list[_Cells]) -> int:
