@@ -61,6 +61,19 @@ def test_the_curve_scores_what_a_draft_from_the_confirmed_tags_would():
     assert right / gold == pytest.approx(fewtrees.evaluate(trees, drafts)["LAS"].f1)
 
 
+def test_an_arc_that_breaks_a_rule_which_the_others_keep_is_doubted_the_more():
+    trees = sample()[:20]
+    next(word for word in trees[0].words if word.deprel == "det").deprel = "nummod"
+
+    def probability():
+        suspects = audit.audit_with(None, trees)
+        return next(suspect.probability for suspect in suspects if suspect.annotated.relation == "nummod")
+
+    with_rules = probability()
+    with patch.object(audit, "violations", lambda words: []):
+        assert 10 * with_rules < probability()
+
+
 def test_the_suspects_survive_a_restart(bank):
     with_cell(bank, 0, 1, "deprel", "punct")
     suspects = send(started(bank), "audit")["suspects"]

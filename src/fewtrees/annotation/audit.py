@@ -21,6 +21,7 @@ from fewtrees.model.parser import Parser
 from fewtrees.model.seen import wording
 from fewtrees.trees.votes import Votes
 from fewtrees.ud.inventory import universal
+from fewtrees.ud.rules import learn_constraints, violations
 from fewtrees.utils.arrays import Floats
 
 # The parser's part in the mixture.
@@ -29,6 +30,8 @@ _PARSER_WEIGHT = 0.6
 _ODDS = 10
 # The annotated head is weighed against this many of the parser's favourites.
 _RIVAL_HEADS = 5
+# An arc is this much less probable if it breaks one of UD's rules that the treebank otherwise keeps to.
+_RULE_BREAKING = 0.01
 _STRETCH_WORDS = 10_000
 _TINY = 1e-9
 
@@ -65,14 +68,17 @@ def audit(
         copies[wording(tree)].append(tree)
     # A short sentence may stand hundreds of times, so its copies are counted once.
     counts_of_copies = {words: Counts.of(same) for words, same in copies.items() if len(same) > 1}
+    constraints = learn_constraints(list(trees))
+    rules = constraints.rules if constraints else []
     suspects = []
     judged = 0
     for assignment in assignments:
         labels = _Labels(used_relations, assignment.parser)
         for tree, votes in _votes(assignment):
             usage = Usage(counts, counts_of_copies.get(wording(tree)) or Counts.of([tree]))
+            breakers = {violation.word for violation in violations(tree.words) if violation.rule in rules}
             for word in tree.words:
-                if suspect := _judge(tree, word, votes, usage, labels):
+                if suspect := _judge(tree, word, votes, usage, labels, word.id in breakers):
                     suspects.append(suspect)
             judged += 1
             if report:
@@ -125,7 +131,9 @@ def _votes(assignment: Assignment) -> Iterator[tuple[Sentence, Votes]]:
             yield tree, choices[index].votes
 
 
-def _judge(tree: Sentence, word: Word, votes: Votes, usage: Usage, labels: _Labels) -> Suspect | None:
+def _judge(
+    tree: Sentence, word: Word, votes: Votes, usage: Usage, labels: _Labels, breaks_rule: bool
+) -> Suspect | None:
     """Return the word's arc as a suspect, if another arc that fits the rest of the tree is far more probable."""
     if word.head is None:
         return None
@@ -139,6 +147,9 @@ def _judge(tree: Sentence, word: Word, votes: Votes, usage: Usage, labels: _Labe
     if word.deprel:
         by_usage = np.array([usage.relation_shares(pair, labels.numbers) for pair in pairs])
         arc_shares = head_shares[:, None] * labels.mixed(votes.relation_table(row)[heads], by_usage, heads)
+        if breaks_rule:
+            arc_shares[0, labels.alike[labels.numbers[word.deprel]]] *= _RULE_BREAKING
+            arc_shares /= arc_shares.sum()
         best_head, best_relation = np.unravel_index(arc_shares.argmax(), arc_shares.shape)
         proposed = Arc(heads[best_head], labels.names[best_relation])
         probability = arc_shares[0] @ labels.alike[labels.numbers[word.deprel]]
