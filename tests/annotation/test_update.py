@@ -319,13 +319,24 @@ def test_deleted_sentences_stay_out_and_new_ones_beside_them_arrive(tmp_path, pl
         assert (len(report.new), len(report.deleted)) == (new, len(places))
 
 
-def test_a_new_text_arrives_after_a_deleted_beginning_and_end(tmp_path):
+def test_what_is_new_at_the_end_arrives_after_a_deleted_beginning_and_end(tmp_path):
     source = toolbox(tmp_path / "day1.txt", *DAYS)
     bank = finished(source, tmp_path / "bank.conllu")
-    without(bank, [0, 6, 7])
-    written(source, source.read_text() + "\n" + toolbox(tmp_path / "day2.txt", FISH, name="day2").read_text())
-    report = update(bank, source)
-    assert (report.new, report.deleted) == (["day2-1"], ["day1-1", "day1-7", "day1-8"])
+    without(bank, [0, 1, 7])
+    later = toolbox(tmp_path / "day2.txt", FISH, name="day2").read_text()
+    report = update(bank, written(source, toolbox(source, *DAYS, "bel/big dom/house").read_text() + "\n" + later))
+    assert (report.new, report.deleted) == (["day1-9", "day2-1"], ["day1-1", "day1-2", "day1-8"])
+
+
+@pytest.mark.parametrize(("places", "new"), [([1, 2], ["x-1"]), ([2, 3, 4, 5, 6, 7], [])])
+def test_a_new_text_arrives_between_deleted_sentences_and_deleted_texts_stay_out(tmp_path, places, new):
+    texts = [toolbox(tmp_path / "t.txt", *DAYS[2 * n : 2 * n + 2], name=f"t{n}").read_text() for n in range(4)]
+    texts.append(toolbox(tmp_path / "t.txt", "bel/big dom/house", name="last").read_text())
+    bank = finished(written(tmp_path / "all.txt", "\n".join(texts)), tmp_path / "bank.conllu")
+    without(bank, places)
+    texts[1:1] = [toolbox(tmp_path / "t.txt", FISH, name="x").read_text()] * len(new)
+    report = update(bank, written(tmp_path / "all.txt", "\n".join(texts)))
+    assert (report.new, len(report.deleted)) == (new, len(places))
 
 
 def test_the_sentences_that_suggest_passed_over_were_not_deleted(cli, tmp_path):
@@ -342,7 +353,7 @@ def test_a_deleted_sentence_is_named_and_can_be_restored(cli, tmp_path):
     assert "Left out 3 sentences" in cli("update", bank, source).out
     assert "no sentence 'day9'" in cli("update", bank, source, "--restore", "day9").err
     said = cli("update", bank, source, "--restore", "day1-4").out
-    assert "New: day1-4" in said and "left out: day1-3, day1-5" in said
+    assert "New: day1-4" in said and "from the treebank: day1-3, day1-5." in said
     assert update(bank, source).deleted == update(bank, source, restore=["all"]).new == ["day1-3", "day1-5"]
     assert [sentence.sent_id for sentence in fewtrees.read(bank)] == [f"day1-{n}" for n in range(1, 9)]
 

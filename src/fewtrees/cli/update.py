@@ -53,12 +53,7 @@ def update(
     export = reader.files(sources, input_format, encoding, chosen)
     report = update_file(file, export, stated, dry_run=dry_run, restore=restore or ())
     lines = [f"{treebank}: {report.counts()}."]
-    kinds = {
-        "New": report.new,
-        "Changed": report.changed,
-        "Vanished, but kept": report.vanished,
-        "Deleted here, and left out": report.deleted,
-    }
+    kinds = {"New": report.new, "Changed": report.changed, "Vanished, but kept": report.vanished}
     for kind, names in kinds.items():
         if names:
             lines.append(f"{kind}: {', '.join(names[:_NAMED])}{_more(len(names))}")

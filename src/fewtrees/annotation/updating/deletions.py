@@ -60,13 +60,17 @@ def _between(
     places: list[int], firsts: set[int], lasts: set[int], unmatched: Collection[int], documents: list[str]
 ) -> set[int]:
     """Return the places in one file that lead from one of `firsts` to one of `lasts` past no matched sentence."""
+    kept_documents = {documents[place] for place in places if place not in unmatched}
     found: set[int] = set()
     run: list[int] = []
     # The second round finds a run that goes on from the file's end to its start.
     for place in places * 2:
-        if place == places[0]:
-            # New texts are usually added at the end, and are no part of a deleted ending.
-            run = [earlier for earlier in run if documents[earlier] == documents[run[0]]]
+        if run and (place == places[0] or documents[place] != documents[place - 1]):
+            # Texts grow at their ends, and so do files. No mark bounds the run there, so the rest may be new.
+            if documents[run[0]] in kept_documents:
+                run = run[:1]
+            elif place == places[0]:
+                run = [earlier for earlier in run if documents[earlier] == documents[run[0]]]
         if place not in unmatched:
             run = []
         elif run or place in firsts:

@@ -24,6 +24,7 @@ from fewtrees.utils.files import StrPath, check_exists
 from fewtrees.utils.terminal import counted
 
 _OPENINGS = ("# newdoc", "# title")
+_NAMED = 20
 
 
 @dataclass
@@ -54,8 +55,9 @@ class Updated:
         """Return what a person must be told besides the counts: what was left out or lost, and the way back."""
         notices = []
         if self.deleted:
+            named = ", ".join(self.deleted[:_NAMED]) + (", and more" if len(self.deleted) > _NAMED else "")
             notices.append(
-                f"Left out {counted(len(self.deleted), 'sentence')} that you had deleted from the treebank. "
+                f"Left out {counted(len(self.deleted), 'sentence')} that you had deleted from the treebank: {named}. "
                 "To get one back, run fewtrees update with --restore ID, or with --restore all."
             )
         if self.lost:
