@@ -226,7 +226,7 @@ def test_glossed_text_is_shown_edited_and_divided(start, tmp_path):
 
 def test_the_retrained_model_is_used_after_a_restart_and_named(start, bank):
     page = start(bank, epochs=1)
-    expect(page.locator("#training")).to_contain_text("on 30 trees new to the model")
+    expect(page.locator("#training")).to_contain_text("on 30 trees new to the model that was drafting then")
     page.click("#retrain")
     press(page, "Shift+Enter")
     assert not saved(page, bank)[0].comment("draft")

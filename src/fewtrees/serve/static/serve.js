@@ -39,12 +39,19 @@ function showParsing(isParsing) {
   byId("doing").textContent = isParsing ? `Parsing with ${model.value}…` : "";
 }
 
+/** @param {Parsed[]} sentences */
+function remarkOn(sentences) {
+  if (!sentences.length) return "There is no text to parse. Type or paste some above.";
+  const confidence = sentences.reduce((sum, sentence) => sum + sentence.confidence, 0) / sentences.length;
+  return confidence < 0.5 ? "Most of these arcs are probably wrong. Plain text needs a model that was trained on its language." : "";
+}
+
 /** Ask for the trees of the text, and return them or else a message. @returns {Promise<[Parsed[], string]>} */
 async function fetchTrees() {
   const width = Math.max(byId("form").clientWidth - CARD_PADDING, 200);
   try {
     const { sentences } = await fetchJson("parse", { text: text.value, model: model.value, drawings: true, width });
-    return [sentences, sentences.length ? "" : "There is no text to parse. Type or paste some above."];
+    return [sentences, remarkOn(sentences)];
   } catch (error) {
     return [[], /** @type {Error} */ (error).message];
   }

@@ -60,7 +60,7 @@ function advice({ learns_at_once }) {
 /** @param {Point} point */
 function basis({ trees, method }) {
   if (!trees) return "on a few held-out trees";
-  if (method === "left-out") return `on ${counted(trees, "tree")} new to the model, given your tags`;
+  if (method === "left-out") return `on ${counted(trees, "tree")} new to the model that was drafting then, given your tags`;
   return `by cross-validation on ${counted(trees, "tree")}, given ${method === "with-tags" ? "your tags" : "no tags"}`;
 }
 
