@@ -7,6 +7,7 @@ from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
+from advising import glossed
 from fastapi.testclient import TestClient
 from helpers import GRAPH, STORED, as_text, conllu, sample, written
 from reviewing import STORY, review_app, with_cell
@@ -14,7 +15,7 @@ from reviewing import STORY, review_app, with_cell
 import fewtrees
 from fewtrees.corpus import treebank_file
 from fewtrees.corpus.drafts import confirmed_by_word
-from fewtrees.corpus.sentence import FIELDS
+from fewtrees.corpus.sentence import FIELDS, misc_value
 from fewtrees.corpus.treebank import read_treebanks
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.review.editing.replaying import work_of
@@ -183,6 +184,36 @@ def test_a_bulk_change_does_what_its_preview_showed_and_its_undo_keeps_later_wor
     assert "in 1 of the 3 sentences" in send(client, "undo")["notice"]
     values = [(sentence.words[0].feats, sentence.words[1].lemma) for sentence in fewtrees.read(path)]
     assert values == [("Case=Nom", None), ("", "bark"), ("Number=Dual", None), ("", None)]
+
+
+@pytest.mark.parametrize(
+    ("query", "value", "glosses"),
+    [
+        ("gloss:house", "home", ["home-LOC", "home", "big.home=PL"]),
+        ("gloss:hou*", "home", ["home-LOC", "home", "big.home=PL"]),
+        ("gloss:loc", "INE", ["house-INE", "house", "big.house=PL"]),
+        ("gloss:house-LOC", "indoors", ["indoors", "house", "big.house=PL"]),
+        ("gloss:loc", "hut-INE", ["hut-INE", "house", "big.house=PL"]),
+    ],
+)
+def test_a_bulk_change_of_one_morphemes_gloss_keeps_the_others(tmp_path, query, value, glosses):
+    path = written(tmp_path / "bank.conllu", glossed("doma/house-LOC dom/house domi/big.house=PL", trees=1))
+    change_all(started(path), query, "Gloss", value)()
+    assert [misc_value(word.misc, "Gloss") for word in next(fewtrees.read(path)).words] == glosses
+
+
+@pytest.mark.parametrize("is_by_hand", [False, True])
+def test_drafts_have_whole_trees_after_their_clitics_are_split_off(tmp_path, is_by_hand):
+    path = tmp_path / "bank.conllu"
+    client = started(STORY, None, output=path)
+    if is_by_hand:
+        written(tmp_path / "bank.language.toml", "[clitics]\nsplit = true\n")
+        started(path, None)
+    else:
+        send(client, "state", statement={"section": "clitics", "key": "split", "value": True})
+    sentences = list(fewtrees.read(path))
+    assert any(sentence.multiwords for sentence in sentences)
+    assert all(word.head is not None for sentence in sentences for word in sentence.words)
 
 
 def test_undo_takes_back_a_statement_with_all_that_it_did_and_then_earlier_edits(tmp_path):

@@ -114,6 +114,12 @@ class Effect:
         else:
             _relabel(self._edge(owner), name, text, is_confirmed)
 
+    def edit_value(self, node: str, name: str, edited: Callable[[str], str]) -> None:
+        """Give a node's value, if it has one, the text that `edited` makes of it. `name` is its full name."""
+        word_id = self._word_id(node)
+        if old := value_of(self._words[word_id - 1], name):
+            self._values[word_id, name] = Assignment(edited(old), True)
+
     def delete_named_edge(self, name: str) -> None:
         self._edges = [edge for edge in self._edges if edge is not self._named[name]]
 

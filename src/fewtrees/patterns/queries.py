@@ -31,6 +31,7 @@ _TERM = re.compile(
     rf"(?:(?P<minus>[-!])?(?P<field>[A-Za-z][A-Za-z.]*)[:=])(?P<values>(?:{_QUOTED}|\S)*)|(?:{_QUOTED}|\S)+"
 )
 _VALUE = re.compile(rf"(?:^|\|)(?:(?P<quoted>{_QUOTED})|(?P<plain>[^|]*))")
+_GLOSS_PART = re.compile(r"[^-=.+:~<>\[\] ]+")
 _ALIASES = {"word": "form", "tag": "upos", "pos": "upos", "feats": "feat", "relation": "rel", "status": "is"}
 
 
@@ -46,7 +47,7 @@ _FIELDS = {
     "form": _Field(("form", TOKEN), ignores_accents=True),
     "lemma": _Field(("lemma",), ignores_accents=True),
     "morph": _Field(("MSeg",), re.compile(r"[-=+~<> ]").split, ignores_accents=True),
-    "gloss": _Field(("Gloss", "MGloss"), re.compile(r"[-=.+:~<>\[\] ]").split, ignores_accents=True),
+    "gloss": _Field(("Gloss", "MGloss"), _GLOSS_PART.findall, ignores_accents=True),
     "upos": _Field(("upos",)),
     "xpos": _Field(("xpos",)),
     "feat": _Field(("feats",), lambda feats: [*feats.split("|"), *re.split("[|=]", feats)[::2]]),
@@ -94,6 +95,30 @@ def parse_query(query: str, graphs: Sequence[Graph] = ()) -> Request:
     Colons, bars and brackets also stand in people's words and glosses, so a term that cannot be understood is an error
     only if none of the `graphs` holds it as text.
     """
+    return _request(_terms(query, graphs))
+
+
+def gloss_renaming(query: str, graphs: Sequence[Graph], new: str) -> Callable[[str], str] | None:
+    """Return a function that puts `new` in the place of what a short query asks for in a gloss, and keeps the rest.
+
+    Return None if the query asks for no gloss.
+    """
+    terms = [term for term in _terms(query, graphs) if term.field == "gloss" and not term.is_negative]
+    values = [value for term in terms for value in term.values if value.text != "_"]
+    whole_only = _FIELDS["gloss"]._replace(parts=None)
+    tests = [_value_test(whole_only, value) for value in values]
+
+    def renamed_whole(text: str) -> str:
+        return new if any(test(text) for test in tests) else text
+
+    def renamed(gloss: str) -> str:
+        by_parts = _GLOSS_PART.sub(lambda part: renamed_whole(part[0]), gloss)
+        return by_parts if by_parts != gloss else renamed_whole(gloss)
+
+    return renamed if tests else None
+
+
+def _terms(query: str, graphs: Sequence[Graph]) -> list[_Term]:
     terms = []
     for written in _TERM.finditer(query):
         try:
@@ -103,7 +128,7 @@ def parse_query(query: str, graphs: Sequence[Graph] = ()) -> Request:
             if _field_named(written["field"] or "") in _KNOWN or not any(map(_sentence_test(as_text), graphs)):
                 raise
             terms.append(as_text)
-    return _request(terms)
+    return terms
 
 
 def _field_named(written: str) -> str:
@@ -243,11 +268,16 @@ def _condition(term: _Term) -> Condition:
 
 
 def _field_has(field: _Field, wanted: _Value) -> Condition:
-    """Return the condition that a word has this value. In quotes, accents count and * is no wildcard."""
-    simplify = bare if field.ignores_accents and not wanted.is_quoted else folded
+    """Return the condition that a word has this value."""
     if wanted.text == "_":
         # As in CoNLL-U, this stands for no value.
         return all_of([has(column, lambda value: value in (None, "_")) for column in field.columns])
+    return has_any(field.columns, _value_test(field, wanted))
+
+
+def _value_test(field: _Field, wanted: _Value) -> Callable[[str | None], bool]:
+    """Return a test for this value of a field. In quotes, accents count and * is no wildcard."""
+    simplify = bare if field.ignores_accents and not wanted.is_quoted else folded
     fits = simplify(wanted.text).__eq__ if wanted.is_quoted else _wildcard(simplify(wanted.text))
 
     def test(value: str | None) -> bool:
@@ -256,7 +286,7 @@ def _field_has(field: _Field, wanted: _Value) -> Condition:
         whole = simplify(value)
         return bool(fits(whole) or (field.parts and any(map(fits, field.parts(whole)))))
 
-    return has_any(field.columns, test)
+    return test
 
 
 def _wildcard(text: str) -> Callable[[str], object]:

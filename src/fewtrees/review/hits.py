@@ -7,11 +7,12 @@ from fewtrees.corpus.interlinear.labels import is_grammatical
 from fewtrees.corpus.sentence import misc_value
 from fewtrees.errors import InputError
 from fewtrees.patterns.changes import Outcome, Proposal, apply_rule
+from fewtrees.patterns.commands import Command, Effect
 from fewtrees.patterns.counting import group, parse_key, values_of
 from fewtrees.patterns.graph import IN_FEATS, IN_MISC, Graph, value_of
 from fewtrees.patterns.grew import is_grew
 from fewtrees.patterns.matching import Hit, find
-from fewtrees.patterns.queries import quoted
+from fewtrees.patterns.queries import gloss_renaming, quoted
 from fewtrees.patterns.request import Request, RequestError
 from fewtrees.patterns.rules import Rule, literal, parse_commands
 from fewtrees.review.catalogue import Catalogue, fingerprint
@@ -147,7 +148,26 @@ def _outcome(revision: Revision, catalogue: Catalogue) -> tuple[Rule, Outcome]:
         rule = parse_commands(_commands(revision), request)
     except RequestError as error:
         raise InputError(error.cause) from None
+    if renaming := _renaming(revision, graphs):
+        rule = Rule(rule.name, request, [renaming])
     return rule, apply_rule(rule, hits, [graph.sentence for graph in graphs])
+
+
+def _renaming(revision: Revision, graphs: Sequence[Graph]) -> Command | None:
+    """Return the command for a revision that renames one morpheme's gloss, which must spare those of the others."""
+    query, new = revision.selection.query, typed(revision.value)
+    is_one_morpheme = new not in ("", "_") and "-" not in new and "=" not in new
+    if revision.field != "Gloss" or is_grew(query) or not is_one_morpheme:
+        return None
+    renamed = gloss_renaming(query, graphs, new)
+    if not renamed:
+        return None
+
+    def rename(effect: Effect) -> None:
+        for name in ("Gloss", "MGloss"):
+            effect.edit_value(revision.node, IN_MISC + name, renamed)
+
+    return rename
 
 
 def _commands(revision: Revision) -> str:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from fewtrees.corpus.drafts import DISPUTED
 from fewtrees.corpus.outputs import keep_copy
+from fewtrees.corpus.sentence import Sentence
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.language.applying import applied
 from fewtrees.language.file import parse_language, path_beside, read_language, with_entry
 from fewtrees.language.inventory import Census, Inventory
 from fewtrees.language.statements import Language, tag_key
 from fewtrees.review.catalogue import Card
+from fewtrees.review.editing.edits import redrafted_where_possible
 from fewtrees.review.editor import Editor
 from fewtrees.review.store.guesses import draft_key
 from fewtrees.review.store.history import Change, Restatement
@@ -115,8 +117,9 @@ class LanguageFile:
         steers_otherwise = (language.order, language.glosses) != (earlier.order, earlier.glosses)
         entries = {}
         outdated = []
-        for index, card in enumerate(editor.catalogue.cards):
-            sentence = applied(card.sentence, language, labels)
+        cards = editor.catalogue.cards
+        sentences = self._with_trees_again(cards, [applied(card.sentence, language, labels) for card in cards])
+        for index, (card, sentence) in enumerate(zip(cards, sentences, strict=True)):
             if sentence is not card.sentence:
                 [entries[index]] = editor.file.entries_for([sentence], [editor.file.entries[index]])
                 sentence = entries[index].sentence
@@ -127,6 +130,21 @@ class LanguageFile:
             editor.replace_drafts(entries)
         editor.guesses.record(dict.fromkeys(outdated, _OUTDATED))
         return _changes(before, editor.file.entries)
+
+    def _with_trees_again(self, cards: list[Card], sentences: list[Sentence]) -> list[Sentence]:
+        """Draft those of the cards' new sentences that have lost their trees, as one does whose clitic is split off."""
+        had_trees = [place for place, card in enumerate(cards) if _has_tree(card.sentence)]
+        broken = [place for place in had_trees if not _has_tree(sentences[place])]
+        if not (broken and self._editor.model):
+            return sentences
+        self._editor.learner.catch_up()
+        drafts = redrafted_where_possible([sentences[place] for place in broken], self._editor.model)
+        by_place = dict(zip(broken, drafts, strict=True))
+        return [by_place.get(place, sentence) for place, sentence in enumerate(sentences)]
+
+
+def _has_tree(sentence: Sentence) -> bool:
+    return all(word.head is not None for word in sentence.words)
 
 
 def _changes(before: list[Entry], after: list[Entry]) -> list[Change]:

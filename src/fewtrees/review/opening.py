@@ -109,7 +109,7 @@ def open_editor(
     language_file = LanguageFile(editor, memory)
     if source.language:
         notices += language_file.take(source.language)
-    language_file.refresh()
+    restated = [entry.sentence for change in language_file.refresh() for entry in change.new]
     report = Updated()
     if not source.is_same(treebank):
         # The entries that match nothing are named below, for the whole treebank.
@@ -125,9 +125,11 @@ def open_editor(
     if not chosen and "deprel" in Scheme(editor.catalogue, {}).ud_columns:
         editor.use(load_drafting_model(Path(STARTER), device))
     editor.learner.catch_up()
+    # The language file may have split off clitics before there was a model to attach them.
+    headless = [each.sent_id or "" for each in restated if any(word.head is None for word in each.words)]
     with warnings.catch_warnings(record=True) as advice:
         warnings.simplefilter("always", InputWarning)
-        editor.draft({*report.new, *report.changed}, lambda drafts: Reporter().counted(drafts, False))
+        editor.draft({*report.new, *report.changed, *headless}, lambda drafts: Reporter().counted(drafts, False))
     notes = [f"Note: {note.message}" for note in advice if note.category is InputWarning]
     return editor, notices + notes[:1]
 

@@ -9,12 +9,12 @@ from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from fewtrees.corpus.sentence import Sentence, count_words, stretches
+from fewtrees.corpus.sentence import count_words, stretches
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.errors import InputError, warnings_into
 from fewtrees.model.model import Model
 from fewtrees.review.catalogue import Card
-from fewtrees.review.editing.edits import redrafted_together
+from fewtrees.review.editing.edits import redrafted_where_possible
 from fewtrees.review.editor import Editor
 from fewtrees.review.search import prepare
 
@@ -122,7 +122,7 @@ class Redrafter:
         """Draft these sentences, and do beforehand all the work on them that saving and searching will need."""
         # The starter's advice was given when the first of them was opened.
         with warnings_into([]):
-            sentences = _redrafted_where_possible([card.sentence for _, card in stale], model)
+            sentences = redrafted_where_possible([card.sentence for _, card in stale], model)
         drafts = {}
         for (old_entry, old_card), sentence, drafter in zip(stale, sentences, drafters, strict=True):
             # The file's encoding may lack a letter of a guess.
@@ -153,13 +153,3 @@ class Redrafter:
 
 def _waited_words(model: Model) -> int:
     return _ENCODER_WAITED_WORDS if model.parser.ensemble.encoder else _WAITED_WORDS
-
-
-def _redrafted_where_possible(sentences: list[Sentence], model: Model) -> list[Sentence]:
-    """Return the sentences redrafted. One that the model refuses, as for lacking the tags that it needs, stays."""
-    try:
-        return redrafted_together(sentences, model)
-    except InputError:
-        if len(sentences) == 1:
-            return sentences
-        return [_redrafted_where_possible([sentence], model)[0] for sentence in sentences]

@@ -130,6 +130,16 @@ def redrafted_together(sentences: list[Sentence], model: Model) -> list[Sentence
     return results
 
 
+def redrafted_where_possible(sentences: list[Sentence], model: Model) -> list[Sentence]:
+    """Return the sentences redrafted. One that the model refuses, as for lacking the tags that it needs, stays."""
+    try:
+        return redrafted_together(sentences, model)
+    except InputError:
+        if len(sentences) == 1:
+            return sentences
+        return [redrafted_where_possible([sentence], model)[0] for sentence in sentences]
+
+
 def finished(sentence: Sentence, original: Sentence, model: Model | None) -> Sentence:
     """Return an opened and changed copy of `original`, parsed again and closed."""
     result = _completed(sentence, model, has_new_words=False)

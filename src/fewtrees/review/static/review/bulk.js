@@ -131,7 +131,9 @@ function valueControl({ field, node, value }, changed) {
 function previewRow({ id, text, gloss, changes, obstacle }, number, isTicked, tick) {
   const box = element("input", { type: "checkbox", value: String(number), checked: isTicked && !obstacle, disabled: Boolean(obstacle) });
   box.onchange = () => tick([number], box.checked);
-  const effects = changes.map(({ old, new: value, was_guess }) => {
+  // Gloss and MGloss often change alike.
+  const distinct = new Map(changes.map((change) => [`${change.old}\t${change.new}`, change]));
+  const effects = [...distinct.values()].map(({ old, new: value, was_guess }) => {
     const before = element("span", { className: was_guess ? "guess" : "" }, old ?? "_", old !== null && !was_guess && " ✓");
     return element("div", {}, before, " → ", element("b", {}, value ?? "_"));
   });
