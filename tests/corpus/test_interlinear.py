@@ -417,6 +417,65 @@ def test_elan_lines_of_glosses_and_rival_analyses(convert):
     assert [(word.lemma, word.upos) for word in convert("a.eaf", str(eaf))[0].words] == [(None, "NOUN"), ("rud", None)]
 
 
+def elan_words(text, *words):
+    """Return a file of one sentence. Each word is its form, and then the annotations that gloss it."""
+    eaf = Eaf()
+    host = eaf.timed(eaf.tier("tx"), text, 0, 900)
+    ids = eaf.parts(eaf.tier("wd", "tx", MANY), host, [word.split()[0] for word in words])
+    for word_id, word in zip(ids, words, strict=True):
+        eaf.parts(eaf.tier("gl", "wd", MANY), word_id, word.split()[1:])
+    return str(eaf)
+
+
+def segmented(sentence):
+    return [misc_value(word.misc, "MSeg") for word in sentence.words]
+
+
+def test_elan_words_that_are_split_as_their_glosses_give_morphemes(convert):
+    words = ["tovu-n dog -PL", "rud-ka run -PST", "ke-li 3SG -ACC", "mi POSS 1SG", "sil-ka sleep -PST"]
+    [sentence] = convert("a.eaf", elan_words("Tovun rudka ke-li mi", *words))
+    assert glossed([sentence]) == ["tovun/dog-PL rudka/run-PST ke-li/3SG-ACC mi/POSS.1SG silka/sleep-PST"]
+    assert segmented(sentence) == ["tovu-n", "rud-ka", "ke-li", "mi", "sil-ka"]
+
+
+def test_elan_zeros_and_clause_marks_are_words_only_if_the_text_has_them(cli, tmp_path):
+    content = elan_words("Tovu ø rud.", "# #", "ZERO 3SG", "tovu dog", "ø and", "# #", "rud run", "sil sleep")
+    result = cli("convert", written(tmp_path / "a.eaf", content))
+    assert "# text = tovu ø rud sil\n" in result.out and "that the text lacks: 3 of the words" in result.err
+
+
+def test_elan_labels_of_speech_events_are_no_part_of_a_word(convert):
+    content = elan_words("tovu rud", "<<fp>eh> ****", "<<fm>tovu> dog", "<<ui>> ****", "rud run")
+    assert glossed(convert("a.eaf", content)) == ["eh tovu/dog rud/run"]
+
+
+@pytest.mark.parametrize(
+    ("row", "expected", "kept"),
+    [
+        ("Tovu ruka.,tovu\t<p:>\trud-ka,dog\t<p:>\trun-PST", "Tovu/dog ruka/run-PST .", None),
+        ("Tovu ruka.,tovu\tØ\trud-ka,dog\tPFV\trun-PST", "Tovu/dog ruka/run-PST .", "dog PFV run-PST"),
+        ("tovu tovu ruka,****\ttovu\trud-ka,****\tdog\trun-PST", "tovu tovu/dog ruka/run-PST", None),
+    ],
+)
+def test_pauses_zeros_and_stars_among_the_analysed_words_leave_the_text_as_it_is(convert, row, expected, kept):
+    [sentence] = convert("a.csv", f"ID,Primary_Text,Analyzed_Word,Gloss\n1,{row}\n")
+    assert glossed([sentence]) == [expected] and sentence.comment("glosses") == kept
+    assert "****" not in segmented(sentence)
+
+
+def test_a_boundary_between_spaces_leaves_the_glosses_to_tell_the_stem(convert):
+    lines = "\\tx rudka     masil\n\\mb rud - ka  ma   - sil\n\\ge run - PST IPFV - sleep\n\\ps v   - tam tam  - v\n"
+    [sentence] = convert("a.sfm", f"\\ref 1\n{lines}")
+    assert [word.xpos for word in sentence.words] == ["v", "v"]
+
+
+def test_toolbox_ids_of_sentences_start_no_texts_and_styles_leave_translations(convert):
+    records = [f"\\ref {n}\n\\id 70{n}\n\\tx tovu rud\n\\ft A |fv{{tovu}} runs.\n" for n in range(3)]
+    sentences = convert("a.sfm", "".join(records))
+    assert [sentence.comment("newdoc id") for sentence in sentences] == ["a", None, None]
+    assert sentences[0].comment("translation") == "A tovu runs."
+
+
 def test_a_mark_after_a_space_in_a_word_is_a_token(convert):
     assert glossed(convert("a.csv", "Analyzed_Word,Gloss\n« tovu\trud !,dog\trun\n")) == ["« tovu/dog rud/run !"]
 

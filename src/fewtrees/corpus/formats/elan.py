@@ -15,15 +15,23 @@ from fewtrees.corpus.formats.elan_tiers import Annotation, ElanTier, read_tiers
 from fewtrees.corpus.formats.xml_tree import milliseconds, read_xml
 from fewtrees.corpus.interlinear.cells import Cell, Line, cells_of
 from fewtrees.corpus.interlinear.languages import language_code, language_in
-from fewtrees.corpus.interlinear.lines import DETAILS, add_lines, keep_line, with_morphs
-from fewtrees.corpus.interlinear.morphemes import Morph, known, morphs_in, pieces, take_boundaries, tied
+from fewtrees.corpus.interlinear.lines import DETAILS, add_lines, keep_line, spelled_word, with_morphs
+from fewtrees.corpus.interlinear.morphemes import (
+    BOUNDARIES,
+    Morph,
+    is_placeholder,
+    known,
+    morphs_in,
+    pieces,
+    take_boundaries,
+    tied,
+)
 from fewtrees.corpus.interlinear.names import name_words
 from fewtrees.corpus.interlinear.roles import Choices
-from fewtrees.corpus.interlinear.spelling import cleaned
+from fewtrees.corpus.interlinear.spelling import cleaned, letters
 from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Token
+from fewtrees.corpus.interlinear.transcription import is_pause, is_unspoken, without_event_label
 
-# As conversation analysts and forced aligners write them: (0.5), (.), <p:>, [pause].
-_PAUSE = re.compile(r"\((\d*[.,]\d+|\.+|-+)\)|<p:?>|[<\[({]+(pause|sil|silence)[>\])}]+", re.IGNORECASE)
 # A pause's length in milliseconds, perhaps with a code such as BI for a breath.
 _LENGTH = re.compile(r"(?:[A-Z]{1,3}[_-]?)?\(?([0-9]{2,6})\)?(?:_\S+)?")
 _NEIGHBOURS = 8
@@ -60,7 +68,12 @@ def _phrase(speech: Speech, annotation: Annotation, has_company: bool, remarks: 
     phrase.translations = [(_language(tier), tier.text_under(unit, annotation)) for tier in speech.translations]
     if speech.word:
         words = speech.word.under(unit, annotation)
-        phrase.tokens = [token for word in words if (token := _token(speech, speech.word, word, remarks)).form]
+        tokens = [token for word in words if (token := _token(speech, speech.word, word, remarks)).form]
+        phrase.tokens = [token for token in tokens if not is_unspoken(token.form, phrase.text)]
+        if unspoken := len(tokens) - len(phrase.tokens):
+            remarks["Left out, since they are zeros or clause marks that the text lacks: {:,} of the words"] += unspoken
+        if speech.has_segmented_words:
+            _split_into_morphs(phrase)
 
     if any(values.get(role) for role in ("morph", *DETAILS)) or not (phrase.tokens or speech.morph):
         lines: dict[str, Line] = {role: tier.line_under(unit, annotation) for role, tier in speech.lines.items()}
@@ -83,7 +96,7 @@ def _token(speech: Speech, tier: ElanTier, word: Annotation, remarks: Counter[st
         if len(values) > 1 and role != "gloss":
             remarks[f"The {role} is left unknown, since it has rivals, in {{:,}} of the words"] += 1
         else:
-            details[role] = tied(detail.text_under(tier, word)) if len(values) > 1 else min(values, default="")
+            details[role] = _value(detail, tier, word) if len(values) > 1 else min(values, default="")
     morphs = _morphs(speech, tier, word)
     take_boundaries(morphs, word.value)
     glosses = pieces(details["gloss"])
@@ -91,7 +104,7 @@ def _token(speech: Speech, tier: ElanTier, word: Annotation, remarks: Counter[st
     if len(glosses) == len(morphs) and not any(morph.gloss for morph in morphs):
         for morph, gloss in zip(morphs, glosses, strict=True):
             morph.gloss = gloss
-    form = word.value or "".join(morph.form for morph in morphs)
+    form = without_event_label(word.value) or word.value or "".join(morph.form for morph in morphs)
     return Token(form, morphs, details["gloss"], details["pos"], details["lemma"], word.times if word.slots else None)
 
 
@@ -101,10 +114,27 @@ def _morphs(speech: Speech, host: ElanTier, annotation: Annotation) -> list[Morp
     details = [speech.of_morph.get(role) for role in DETAILS]
     morphs = []
     for cell in tier.under(host, annotation):
-        values = (tied(detail.text_under(tier, cell)) if detail else "" for detail in details)
-        morphs += morphs_in(tied(cell.value), *values)
-    # Stars alone stand where a word has no analysis.
-    return [morph for morph in morphs if morph.form.strip("*")]
+        values = (_value(detail, tier, cell) if detail else "" for detail in details)
+        morphs += morphs_in(tied(without_event_label(cell.value)), *values)
+    return [morph for morph in morphs if not is_placeholder(morph)]
+
+
+def _value(detail: ElanTier, host: ElanTier, annotation: Annotation) -> str:
+    """Join the annotations under a word or morpheme by their boundaries, or else with dots, as in `POSS.1SG`."""
+    value = ""
+    for part in (tied(child.value) for child in detail.under(host, annotation) if child.value):
+        is_joined = not value or value[-1] in BOUNDARIES or part[0] in BOUNDARIES
+        value += part if is_joined else f".{part}"
+    return value
+
+
+def _split_into_morphs(phrase: Phrase) -> None:
+    """Take the words' hyphens for the boundaries of their morphemes. They stay in a word if the text has them too."""
+    for token in phrase.tokens:
+        if letters(token.form) and not is_pause(token.form):
+            token.morphs = morphs_in(token.form, token.gloss)
+            if token.form.casefold() not in phrase.text.casefold():
+                token.form = spelled_word(token.morphs)
 
 
 def _add_morphs(phrase: Phrase, morphs: list[Morph]) -> None:
@@ -129,7 +159,7 @@ def _without_pauses(phrases: list[Phrase], remarks: Counter[str]) -> list[Phrase
     kept = []
     for phrase in phrases:
         is_length = errors.get(id(phrase), 1) < (0.5 if is_habit else 0.005)
-        spoken = [token for token in phrase.tokens if _is_glossed(token) or not _PAUSE.fullmatch(token.form)]
+        spoken = [token for token in phrase.tokens if _is_glossed(token) or not is_pause(token.form)]
         pauses = len(phrase.tokens) if is_length else len(phrase.tokens) - len(spoken)
         if pauses:
             remarks["Left out, since they are pauses: {:,} of the words"] += pauses
@@ -150,7 +180,7 @@ def _error_as_length(phrase: Phrase) -> float | None:
 def _is_glossed(token: Token) -> bool:
     """Tell whether a token has a gloss that says something. Some corpora copy a pause onto every tier."""
     glosses = [token.gloss, *(morph.gloss for morph in token.morphs)]
-    return any(gloss and not _PAUSE.fullmatch(gloss) for gloss in glosses)
+    return any(gloss and not is_pause(gloss) for gloss in glosses)
 
 
 def _language(tier: ElanTier) -> str:

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 
 from fewtrees.corpus.formats.elan_links import are_different_people, has_times_of, lies_within, link_tiers
 from fewtrees.corpus.formats.elan_tiers import ElanTier
-from fewtrees.corpus.interlinear.evidence import SAMPLE, are_identifiers, are_in_gloss_language, have_labels, mostly
+from fewtrees.corpus.interlinear.evidence import (
+    SAMPLE,
+    are_identifiers,
+    are_in_gloss_language,
+    have_labels,
+    have_same_boundaries,
+    mostly,
+)
 from fewtrees.corpus.interlinear.lines import DETAILS
 from fewtrees.corpus.interlinear.names import OTHER, name_words, role_by_name
 from fewtrees.corpus.interlinear.roles import (
@@ -31,6 +38,8 @@ class Speech:
     of_word: dict[str, ElanTier] = field(default_factory=dict)
     of_morph: dict[str, ElanTier] = field(default_factory=dict)
     translations: list[ElanTier] = field(default_factory=list)
+    # No tier holds morphemes, but the words are split as their glosses are, as in `takal-ek`.
+    has_segmented_words: bool = False
 
     @property
     def spoken(self) -> ElanTier | None:
@@ -149,6 +158,8 @@ def _speech(top: ElanTier, choices: Choices) -> Speech | None:
         speech.of_morph = _details(speech.morph, of_morph, meanings, choices)
     if word:
         speech.of_word = _details(word, of_word, meanings, choices)
+        if not speech.morph and "gloss" in speech.of_word and "morph" not in choices.roles:
+            speech.has_segmented_words = have_same_boundaries(_pairs(speech.of_word["gloss"], word))
     if "gloss" in speech.of_word or "gloss" in speech.of_morph:
         speech.lines = {role: tier for role, tier in speech.lines.items() if role not in ("word", "morph", *DETAILS)}
     return speech if speech.spoken else None

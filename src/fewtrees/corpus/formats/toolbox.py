@@ -95,8 +95,8 @@ def _give_roles(tiers: list[Tier], fields: list[_Field], choices: Choices) -> No
     frequent = [tier for tier in tiers if len(tier.values) > max(most / 4, 1)]
     for tier in frequent:
         # What stands among the lines of every sentence, and differs each time, names no text.
-        follows_words = any(other.role in _ALIGNED for other in tiers[: tiers.index(tier)])
-        if tier.role == "title" and follows_words and len(set(tier.values)) > len(tier.values) / 2:
+        is_inside_record = any(other.role in ("reference", *_ALIGNED) for other in tiers[: tiers.index(tier)])
+        if tier.role == "title" and is_inside_record and len(set(tier.values)) > len(tier.values) / 2:
             tier.role = OTHER
     for role in ("title", "begin", "end"):
         # Of rivals, the fullest stays. Where a text has both, its ID wins over its title.

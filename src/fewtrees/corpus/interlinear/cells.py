@@ -37,6 +37,8 @@ class Cell(NamedTuple):
 
     text: str
     before: str | None = None
+    # The boundary at its end stood between spaces, so the line does not say which side is the affix.
+    has_lone_boundary: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,9 @@ def cells_of(line: Line, are_morphemes: bool = False) -> list[Cell]:
     cells = []
     for found in (_MORPHEME if are_morphemes else _WORD).finditer(line):
         if text := cleaned(found[0]):
-            text = text.replace(" ", "") if text[-1] in BOUNDARIES else text
-            cells.append(Cell(text, line[: found.start()] if has_columns else None))
+            has_lone_boundary = " " in text and text[-1] in BOUNDARIES
+            text = text.replace(" ", "") if has_lone_boundary else text
+            cells.append(Cell(text, line[: found.start()] if has_columns else None, has_lone_boundary))
     return cells
 
 

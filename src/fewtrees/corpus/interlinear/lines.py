@@ -2,13 +2,27 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from fewtrees.corpus.interlinear.alignment import Match
 from fewtrees.corpus.interlinear.cells import Cell, Line, as_text, cells_of
+from fewtrees.corpus.interlinear.labels import is_grammatical
 from fewtrees.corpus.interlinear.matching import match_values, match_words
-from fewtrees.corpus.interlinear.morphemes import Morph, bare, edges, grouped, known, morphs_in, pieces, spread, tied
+from fewtrees.corpus.interlinear.morphemes import (
+    Morph,
+    bare,
+    edges,
+    grouped,
+    is_placeholder,
+    known,
+    morphs_in,
+    pieces,
+    spread,
+    tied,
+)
 from fewtrees.corpus.interlinear.spelling import cleaned, letters
 from fewtrees.corpus.interlinear.texts import Phrase, Token
+from fewtrees.corpus.interlinear.transcription import is_pause, is_unspoken
 
 # The roles of the lines that say something of each word or morpheme.
 DETAILS = ("gloss", "pos", "lemma")
@@ -34,8 +48,10 @@ def add_lines(phrase: Phrase, lines: Mapping[str, Line], trusts_morphemes: bool 
     rows = zip((cell.text for cell in cells), *values, strict=True)
     if morph_line:
         morphs = [morphs_in(*row) if row[0] else [] for row in rows]
+        _settle_lone_boundaries(cells, morphs)
+        loses_gloss = trusts_morphemes and _clear_unspoken(morphs, as_text(word_line))
         tokens, is_complete = with_morphs(cells_of(word_line), cells, morphs, trusts_morphemes)
-        if not is_complete:
+        if loses_gloss or not is_complete:
             lost = [role for role in _LINE_COMMENTS if role in lines]
     else:
         tokens = [
@@ -70,8 +86,36 @@ def with_morphs(
     tokens = [Token(word.text) for word in words]
     for upper, lower in reversed(matches):
         form = " ".join(words[place].text for place in upper)
-        tokens[upper.start : upper.stop] = [Token(form, flat[lower.start : lower.stop])]
+        analysis = flat[lower.start : lower.stop]
+        is_unanalysed = all(is_placeholder(morph) and not morph.gloss for morph in analysis)
+        tokens[upper.start : upper.stop] = [Token(form, [] if is_unanalysed else analysis)]
     return [token for token in tokens if token.form], is_complete
+
+
+def spelled_word(morphs: Sequence[Morph]) -> str:
+    """Spell a word by its morphemes."""
+    return "".join(map(_spelled, morphs)) or "∅"
+
+
+def _settle_lone_boundaries(cells: Sequence[Cell], morphs: Sequence[Sequence[Morph]]) -> None:
+    """Let the first part of `takal - ek` be the stem, if only the second is glossed with a grammatical label."""
+    for cell, (left, right) in zip(cells, pairwise(morphs), strict=False):
+        if cell.has_lone_boundary and left and right and is_grammatical(right[0].gloss):
+            left[-1].may_be_stem = not left[-1].before and not is_grammatical(left[-1].gloss)
+
+
+def _clear_unspoken(morphs: list[list[Morph]], text: str) -> bool:
+    """Empty the cells that are only a pause or a zero which the text lacks, and tell whether any had a gloss."""
+    words = grouped([morph for in_cell in morphs for morph in in_cell])
+    free = {id(word[0]) for word in words if len(word) == 1}
+    loses_gloss = False
+    for in_cell in morphs:
+        if text and in_cell and id(in_cell[0]) in free:
+            form = in_cell[0].form
+            if is_unspoken(form, text) or (is_pause(form) and form not in text):
+                loses_gloss |= in_cell[0].gloss not in ("", form)
+                in_cell.clear()
+    return loses_gloss
 
 
 def _lists_affixes(words: str, glosses: str) -> bool:
@@ -84,7 +128,7 @@ def _lists_affixes(words: str, glosses: str) -> bool:
 
 def _words_of_morphs(morphs: Sequence[Morph]) -> list[Token]:
     """Spell each word by its morphemes, for want of a transcription."""
-    return [Token("".join(map(_spelled, group)) or "∅", group) for group in grouped(morphs)]
+    return [Token(spelled_word(group), group) for group in grouped(morphs)]
 
 
 def _spelled(morph: Morph) -> str:

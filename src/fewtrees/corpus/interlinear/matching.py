@@ -5,7 +5,17 @@ from itertools import pairwise
 
 from fewtrees.corpus.interlinear.alignment import UNMATCHED, WITHIN_COLUMN, Match, sure_matches
 from fewtrees.corpus.interlinear.cells import Cell, Columns, find_columns
-from fewtrees.corpus.interlinear.morphemes import Morph, are_bound, bare, edges, grouped, is_morpheme, known, pieces
+from fewtrees.corpus.interlinear.morphemes import (
+    Morph,
+    are_bound,
+    bare,
+    edges,
+    grouped,
+    is_morpheme,
+    is_placeholder,
+    known,
+    pieces,
+)
 from fewtrees.corpus.interlinear.spelling import are_alike, letters, shared_letters
 
 # A boundary that one line has and the other lacks.
@@ -57,16 +67,20 @@ def _in_order(words: Sequence[str], morphs: Sequence[Morph]) -> list[Match]:
     """Match each word with the next group of morphemes, if their numbers agree and none seems to have slipped."""
     groups, start = [], 0
     for group in grouped(morphs):
-        if spelling := "".join(letters(morph.form) for morph in group):
+        spelling = "".join(letters(morph.form) for morph in group)
+        if spelling or all(map(is_placeholder, group)):
             groups.append((range(start, start + len(group)), spelling))
         start += len(group)
     places = [place for place, word in enumerate(words) if letters(word)]
+    if len(places) != len(groups):
+        # The stars of a failed analysis may also stand under punctuation.
+        groups = [(run, spelling) for run, spelling in groups if spelling]
     if len(places) != len(groups):
         return []
     slipped = 0
     for number, place in enumerate(places):
         word, analysis = letters(words[place]), groups[number][1]
-        is_unlike = word != analysis and not are_alike([(word, analysis)])
+        is_unlike = analysis not in ("", word) and not are_alike([(word, analysis)])
         if is_unlike and any(are_alike([(word, near)]) for _, near in groups[max(number - 2, 0) : number + 3]):
             slipped += len(word)
     if slipped >= _SLIPPED_LETTERS:

@@ -93,6 +93,11 @@ def is_morpheme(morph: Morph) -> bool:
     return bool(letters(morph.form) or (morph.form and (morph.before or morph.after)))
 
 
+def is_placeholder(morph: Morph) -> bool:
+    """Tell whether a morpheme is only the stars that stand where a word has no analysis."""
+    return not morph.form.strip("*")
+
+
 def are_bound(first: Morph, second: Morph) -> bool:
     return bool(first.after or second.before)
 

@@ -17,6 +17,7 @@ from fewtrees.corpus.interlinear.spelling import cleaned
 from fewtrees.corpus.interlinear.summary import Summary
 from fewtrees.corpus.interlinear.tags import TagTable
 from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Token
+from fewtrees.corpus.interlinear.transcription import without_styles
 from fewtrees.corpus.sentence import Sentence, Word
 
 _LONGEST_NAME = 40
@@ -210,7 +211,7 @@ def _translations(phrase: Phrase) -> dict[str, str]:
         while key in comments:
             key = f"{base}_{sum(other.startswith(base) for other in comments) + 1}"
         if translation:
-            comments[key] = translation
+            comments[key] = without_styles(translation)
     return comments
 
 
