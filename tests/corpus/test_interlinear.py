@@ -454,6 +454,7 @@ def test_elan_labels_of_speech_events_are_no_part_of_a_word(convert):
     [
         ("Tovu ruka.,tovu\t<p:>\trud-ka,dog\t<p:>\trun-PST", "Tovu/dog ruka/run-PST .", None),
         ("Tovu ruka.,tovu\tØ\trud-ka,dog\tPFV\trun-PST", "Tovu/dog ruka/run-PST .", "dog PFV run-PST"),
+        ("### tovu ruka,tovu\trud-ka,dog\trun-PST", "### tovu/dog ruka/run-PST", None),
         ("tovu tovu ruka,****\ttovu\trud-ka,****\tdog\trun-PST", "tovu tovu/dog ruka/run-PST", None),
     ],
 )
@@ -467,6 +468,12 @@ def test_a_boundary_between_spaces_leaves_the_glosses_to_tell_the_stem(convert):
     lines = "\\tx rudka     masil\n\\mb rud - ka  ma   - sil\n\\ge run - PST IPFV - sleep\n\\ps v   - tam tam  - v\n"
     [sentence] = convert("a.sfm", f"\\ref 1\n{lines}")
     assert [word.xpos for word in sentence.words] == ["v", "v"]
+
+
+def test_a_boundary_in_a_listed_cell_of_its_own_is_no_word(convert):
+    row = "1,tovu rudak,tovu\trud\t-\tka,dog\trun\t-\tPST,n\tv\t-\ttam"
+    [sentence] = convert("a.csv", f"ID,Primary_Text,Analyzed_Word,Gloss,Part_of_Speech\n{row}\n")
+    assert glossed([sentence]) == ["tovu/dog rudak/run-PST"] and sentence.words[1].xpos == "v"
 
 
 def test_toolbox_ids_of_sentences_start_no_texts_and_styles_leave_translations(convert):

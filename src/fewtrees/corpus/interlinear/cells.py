@@ -85,12 +85,12 @@ def cells_of(line: Line, are_morphemes: bool = False) -> list[Cell]:
     """Split a line into cells. One with tabs has no columns, since nobody knows how wide its tabs were."""
     if not isinstance(line, str):
         # Leipzig's rule 2A allows a space before a hyphen, inside one cell.
-        return [Cell(tied(cleaned(text))) for text in line]
+        return [Cell(tied(text), None, _ends_in_lone_boundary(text)) for text in map(cleaned, line)]
     has_columns = "\t" not in line and len(line) < _LONGEST_ALIGNED_LINE
     cells = []
     for found in (_MORPHEME if are_morphemes else _WORD).finditer(line):
         if text := cleaned(found[0]):
-            has_lone_boundary = " " in text and text[-1] in BOUNDARIES
+            has_lone_boundary = _ends_in_lone_boundary(text)
             text = text.replace(" ", "") if has_lone_boundary else text
             cells.append(Cell(text, line[: found.start()] if has_columns else None, has_lone_boundary))
     return cells
@@ -121,6 +121,10 @@ def find_columns(upper: Sequence[Cell], lower: Sequence[Cell]) -> Columns | None
     if 2 * flush < max(min(len(upper), len(lower)) - 1, 1):
         return None
     return Columns(tops, bottoms, [start + width(cell.text) for start, cell in zip(bottoms, lower, strict=True)], width)
+
+
+def _ends_in_lone_boundary(text: str) -> bool:
+    return text[-2:-1] == " " and text[-1] in BOUNDARIES
 
 
 def _seen_width(character: str) -> int:

@@ -14,7 +14,8 @@ from fewtrees.corpus.interlinear.texts import Interlinear, Phrase, Text, Tier, T
 UNGRAMMATICAL = "Left out, since they are marked as ungrammatical or doubtful: {:,} of the examples"
 
 # A question mark before a small letter may be a glottal stop, and `*(ga)` says that `ga` must stand.
-_JUDGEMENT = re.compile(r"\s*(?:\(\?+\)|[?#%✓]*[*∗]+[?#]*(?!\()|[#%✓]|\?\?+|\?(?=[\sA-Z]))\s*")
+# Three stars or hashes stand for speech that was not understood.
+_JUDGEMENT = re.compile(r"\s*(?!###|\*\*\*)(?:\(\?+\)|[?#%✓]*[*∗]+[?#]*(?!\()|[#%✓]|\?\?+|\?(?=[\sA-Z]))\s*")
 _BAD_WORDS = ("ungrammatical", "unacceptable", "infelicitous", "bad")
 _QUOTED = re.compile(r"""[`‘'"“„«]+\s*(.*?)\s*['’"”“»]+([.,;]?)(\s*[(\[].*[)\]]\.?)?""")
 _ALTERNATIVES = re.compile(r"\{[^{}]*/|\w / \w")

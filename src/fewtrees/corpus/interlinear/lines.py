@@ -39,6 +39,7 @@ def add_lines(phrase: Phrase, lines: Mapping[str, Line], trusts_morphemes: bool 
     Where the text and the morphemes disagree, the words are the text's, unless `trusts_morphemes`.
     """
     lines = _with_hyphens({role: line for role, line in lines.items() if as_text(line)})
+    lines = _with_boundaries_attached(lines)
     word_line, morph_line = lines.get("word") or lines.get("text", ""), lines.get("morph", "")
     # The only line of words may itself be split into morphemes.
     if not morph_line and _lists_affixes(as_text(word_line), as_text(lines.get("gloss", ""))):
@@ -155,6 +156,23 @@ def _with_hyphens(lines: dict[str, Line]) -> dict[str, Line]:
         role: _DASH.sub("-", line) if isinstance(line, str) else [_DASH.sub("-", cell) for cell in line]
         for role, line in lines.items()
     }
+
+
+def _with_boundaries_attached(lines: dict[str, Line]) -> dict[str, Line]:
+    """Add to the cell before it each boundary that the lists of morphemes and glosses both give a cell of its own."""
+    forms, glosses = lines.get("morph", ""), lines.get("gloss", "")
+    if isinstance(forms, str) or isinstance(glosses, str) or len(forms) != len(glosses):
+        return lines
+    places = [place for place in range(1, len(forms) - 1) if forms[place] == glosses[place] in ("-", "=")]
+    attached = dict(lines)
+    for role in ("morph", *DETAILS):
+        line = lines.get(role, "")
+        if not isinstance(line, str) and len(line) == len(forms):
+            cells = list(line)
+            for place in reversed(places):
+                cells[place - 1 : place + 1] = [f"{cells[place - 1]} {forms[place]}"]
+            attached[role] = cells
+    return attached
 
 
 def _details(line: Line, details: dict[str, Line], are_morphs: bool) -> tuple[list[Cell], list[list[str]], list[str]]:
