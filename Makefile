@@ -34,7 +34,7 @@ results: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/corrections.py --advice --name advice
 	$(BIN)/python benchmarks/corrections.py plot
 
-# About an hour, and a quarter of that once the models are trained.
+# About two hours, and a quarter of that once the models are trained.
 bench: $(DEV_INSTALLED)
 	$(BIN)/python benchmarks/speed.py
 

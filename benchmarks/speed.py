@@ -149,7 +149,7 @@ def parsing(builds):
         if (build.runs / system.model).exists()
     }
     starts = quickest({key: partial(key[0].parse, texts[1][0], system) for key, system in present.items()}, 3)
-    wholes = quickest({key: partial(key[0].parse, texts[s.words][0], s) for key, s in present.items()}, 2)
+    wholes = quickest({key: partial(key[0].parse, texts[s.words][0], s) for key, s in present.items()}, 5)
     results = {build: {} for build in builds}
     for (build, name), system in present.items():
         start, whole = starts[build, name], wholes[build, name]

@@ -120,12 +120,12 @@ class Recovery:
     def _note_advice(self, before: list[Card], after: list[Card]) -> None:
         earlier = {card.name: card.sentence for card in before if card.advice_key}
         earlier |= self._advised | self._editor.newly_advised
-        present = {card.name: card.sentence for card in after}
-        self._advised = {
-            name: sentence
-            for name, sentence in earlier.items()
-            if name not in present or _lacks_advice_of(present[name], sentence)
-        }
+        self._advised = {}
+        for name, sentence in earlier.items():
+            # Of several sentences with one name, some may never have had advice.
+            places = self._editor.catalogue.copies.get(name, [])
+            if all(_lacks_advice_of(after[place].sentence, sentence) for place in places):
+                self._advised[name] = sentence
 
     def _with_lost_advice(self, sentence: Sentence) -> Sentence:
         """Return a copy of the sentence with the advice that it has lost, or the sentence itself if there is none."""
