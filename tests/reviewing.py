@@ -116,20 +116,24 @@ def wait_for(page, condition):
 
 def hold_next_edit(page):
     """Keep the next edit from the server, until the function that this returns is called."""
-    held = []
-
-    def hold(route):
-        if held or route.request.post_data_json["name"] != "edit":
-            route.fallback()
-        else:
-            held.append(route)
+    # This is done in the page, so that it is sure to be in place before the next key is pressed.
+    page.evaluate("""() => {
+        const plainFetch = window.fetch;
+        window.releaseEdit = null;
+        window.fetch = async (url, options) => {
+            if (options?.body && JSON.parse(options.body).name === "edit") {
+                window.fetch = plainFetch;
+                await new Promise((resolve) => (window.releaseEdit = resolve));
+            }
+            return plainFetch(url, options);
+        };
+    }""")
 
     def release():
-        # A key's press returns before the browser has sent its command.
-        wait_for(page, lambda: held)
-        held[0].continue_()
+        # A key's press returns before the page has sent its command.
+        page.wait_for_function("() => Boolean(window.releaseEdit)", polling=10)
+        page.evaluate("() => window.releaseEdit()")
 
-    page.route("**/command", hold)
     return release
 
 

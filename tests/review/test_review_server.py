@@ -9,7 +9,7 @@ from unittest.mock import patch
 import pytest
 from advising import glossed
 from fastapi.testclient import TestClient
-from helpers import GRAPH, STORED, as_text, conllu, sample, written
+from helpers import GRAPH, STORED, analyses, as_text, conllu, sample, written
 from reviewing import STORY, review_app, with_cell
 
 import fewtrees
@@ -365,10 +365,10 @@ def test_starting_again_from_a_text_keeps_the_work_and_adds_only_what_is_new(tmp
     story, bank = written(tmp_path / "story.txt", "We saw the man. He ran home."), tmp_path / "story.conllu"
     client = started(story)
     send_edit(client, {"action": "join-sentence", "sentence": 0})
-    joined = bank.read_text()
+    joined = work_in(bank), analyses(fewtrees.read(bank))
     view = send(started(written(story, "We saw the man. He ran home. It rained.")))
     assert [summary["text"] for summary in view["summaries"]] == ["We saw the man. He ran home.", "It rained."]
-    assert bank.read_text().startswith(joined) and "has 1 new" in view["notice"]
+    assert (work_in(bank)[:1], analyses(fewtrees.read(bank))[:1]) == joined and "has 1 new" in view["notice"]
     assert send(started(written(tmp_path / "other.txt", "It rained."), output=bank))["count"] == 3
 
 
