@@ -16,7 +16,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from fewtrees.corpus.sentence import Sentence, misc_value, misc_without
+from fewtrees.corpus.sentence import Sentence, misc_value, misc_without, with_item
 
 ADVICE = "Advice"
 # In a draft, the arc that the model would have chosen without the advice. It passes as the confidences do.
@@ -160,10 +160,7 @@ def _arcs_in(sentence: Sentence, name: str) -> list[Advice | None]:
 
 def _set_arcs(sentence: Sentence, arcs: Sequence[Advice | None]) -> None:
     for word, advice in zip(sentence.words, arcs, strict=True):
-        place = next((i for i, item in enumerate(word.misc) if item.startswith(_PREFIX)), len(word.misc))
-        word.misc = misc_without(word.misc, ADVICE)
-        if advice:
-            word.misc.insert(place, f"{_PREFIX}{advice}")
+        word.misc = with_item(word.misc, ADVICE, str(advice) if advice else None)
 
 
 def _record(sentence: Sentence, adviser: str, examples: int, has_seen_tree: bool) -> None:

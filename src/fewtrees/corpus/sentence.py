@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 from fewtrees.errors import InputError, locate
+from fewtrees.utils.runs import runs_of
 
 TAG_COLUMNS = ("lemma", "upos", "xpos", "feats")
 # "arc" is HEAD and DEPREL together.
@@ -24,6 +25,15 @@ def misc_value(misc: list[str], name: str) -> str | None:
 def misc_without(misc: list[str], *names: str) -> list[str]:
     """Return MISC without the items that have these names."""
     return [item for item in misc if item.partition("=")[0] not in names]
+
+
+def with_item(misc: list[str], name: str, value: str | None) -> list[str]:
+    """Return MISC with this item replaced where it stands, or added, or for None removed."""
+    place = next((i for i, item in enumerate(misc) if item.startswith(f"{name}=")), len(misc))
+    misc = misc_without(misc, name)
+    if value:
+        misc.insert(place, f"{name}={value}")
+    return misc
 
 
 @dataclass(slots=True)
@@ -164,17 +174,8 @@ def count_words(sentences: list[Sentence]) -> int:
 
 
 def stretches(sentences: Iterable[Sentence], size: int) -> Iterator[list[Sentence]]:
-    """Yield successive runs of sentences, each ending with the one that reaches `size` words."""
-    stretch: list[Sentence] = []
-    words = 0
-    for sentence in sentences:
-        stretch.append(sentence)
-        words += len(sentence.words)
-        if words >= size:
-            yield stretch
-            stretch, words = [], 0
-    if stretch:
-        yield stretch
+    """Return successive runs of sentences, each ending with the one that reaches `size` words."""
+    return runs_of(sentences, size, lambda sentence: len(sentence.words))
 
 
 def delexicalised(sentence: Sentence) -> Sentence:
@@ -202,6 +203,10 @@ def words_of(token: Token, sentence: Sentence) -> list[Word]:
 
 def has_arcs(sentence: Sentence) -> bool:
     return any(word.head is not None for word in sentence.words)
+
+
+def has_all_heads(sentence: Sentence) -> bool:
+    return all(word.head is not None for word in sentence.words)
 
 
 def root_relation(sentences: list[Sentence]) -> str | None:

@@ -22,7 +22,7 @@ import msgspec
 from fewtrees.corpus.advice import ADVICE_COMMENTS
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.drafts import confirmed_by_word
-from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_value, misc_without
+from fewtrees.corpus.sentence import TAG_COLUMNS, Sentence, Word, misc_value
 from fewtrees.corpus.translations import keyed_comments
 
 BASE, CLASH, SOURCE_ID = "source_base", "source_clash", "source_id"
@@ -107,15 +107,6 @@ def slot_values(word: Word, fields: Collection[str]) -> dict[str, str]:
         elif slot in fields:
             values[slot] = getattr(word, slot)
     return {slot: value for slot, value in values.items() if value}
-
-
-def with_item(misc: list[str], name: str, value: str | None) -> list[str]:
-    """Return MISC with this item replaced where it stands, or added, or for None removed."""
-    place = next((i for i, item in enumerate(misc) if item.startswith(f"{name}=")), len(misc))
-    misc = misc_without(misc, name)
-    if value:
-        misc.insert(place, f"{name}={value}")
-    return misc
 
 
 def row_of(values: dict[str, str]) -> Row:

@@ -14,7 +14,7 @@ from typing import IO
 import numpy as np
 
 from fewtrees.corpus.drafts import drafted_fields, forget_unchecked
-from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, copied, is_bare, stretches
+from fewtrees.corpus.sentence import MAX_WORDS, Sentence, Word, copied, has_all_heads, is_bare, stretches
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.errors import warn
 from fewtrees.features.counts.corpus import NO_TAG, SAMPLE_WORDS, Corpus, CorpusSample
@@ -142,7 +142,7 @@ def calibrated(parser: Parser, examples: Sequence[Sentence], among: Sequence[Sen
     `among` names the trees to fit to, if not all. Partial ones are not used, as their arcs were chosen for being hard.
     """
     chosen = examples if among is None else among
-    whole = [sentence for sentence in chosen if all(word.head is not None for word in sentence.words)]
+    whole = list(filter(has_all_heads, chosen))
     if not (whole and parser.is_starter and parser.usual_calibrator):
         return parser
     trees = CorpusSample(whole, _CALIBRATION_WORDS).sentences()

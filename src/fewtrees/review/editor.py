@@ -7,7 +7,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from fewtrees.corpus.drafts import DISPUTED, kept_by_word
-from fewtrees.corpus.sentence import MAX_WORDS, Sentence, has_arcs
+from fewtrees.corpus.sentence import MAX_WORDS, Sentence, has_all_heads, has_arcs
 from fewtrees.corpus.treebank_file import Entry, TreebankFile
 from fewtrees.errors import InputError
 from fewtrees.model.model import Model, load
@@ -211,8 +211,7 @@ class Editor:
             self.guesses.record({card.draft_key: self.learner.drafter(card) for card in cards})
 
     def _is_from_outside(self, card: Card) -> bool:
-        is_whole = all(word.head is not None for word in card.sentence.words)
-        return is_whole and not self.guesses.drafter_of(card.draft_key)
+        return has_all_heads(card.sentence) and not self.guesses.drafter_of(card.draft_key)
 
     def _follow(self) -> None:
         new_cards = self.catalogue.follow(self.file.entries)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fewtrees.corpus.drafts import DISPUTED
 from fewtrees.corpus.outputs import keep_copy
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, has_all_heads
 from fewtrees.corpus.treebank_file import Entry
 from fewtrees.language.applying import applied
 from fewtrees.language.file import parse_language, path_beside, read_language, with_entry
@@ -133,18 +133,14 @@ class LanguageFile:
 
     def _with_trees_again(self, cards: list[Card], sentences: list[Sentence]) -> list[Sentence]:
         """Draft those of the cards' new sentences that have lost their trees, as one does whose clitic is split off."""
-        had_trees = [place for place, card in enumerate(cards) if _has_tree(card.sentence)]
-        broken = [place for place in had_trees if not _has_tree(sentences[place])]
+        had_trees = [place for place, card in enumerate(cards) if has_all_heads(card.sentence)]
+        broken = [place for place in had_trees if not has_all_heads(sentences[place])]
         if not (broken and self._editor.model):
             return sentences
         self._editor.learner.catch_up()
         drafts = redrafted_where_possible([sentences[place] for place in broken], self._editor.model)
         by_place = dict(zip(broken, drafts, strict=True))
         return [by_place.get(place, sentence) for place, sentence in enumerate(sentences)]
-
-
-def _has_tree(sentence: Sentence) -> bool:
-    return all(word.head is not None for word in sentence.words)
 
 
 def _changes(before: list[Entry], after: list[Entry]) -> list[Change]:

@@ -11,7 +11,7 @@ from fewtrees.annotation.suspects import read_suspects
 from fewtrees.annotation.updating.update import Updated, update_file
 from fewtrees.corpus.formats.registry import format_of
 from fewtrees.corpus.interlinear.roles import Choices
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, has_all_heads
 from fewtrees.corpus.treebank_file import TreebankFile
 from fewtrees.errors import InputError, InputWarning
 from fewtrees.language.statements import Language
@@ -126,7 +126,7 @@ def open_editor(
         editor.use(load_drafting_model(Path(STARTER), device))
     editor.learner.catch_up()
     # The language file may have split off clitics before there was a model to attach them.
-    headless = [each.sent_id or "" for each in restated if any(word.head is None for word in each.words)]
+    headless = [each.sent_id or "" for each in restated if not has_all_heads(each)]
     with warnings.catch_warnings(record=True) as advice:
         warnings.simplefilter("always", InputWarning)
         editor.draft({*report.new, *report.changed, *headless}, lambda drafts: Reporter().counted(drafts, False))

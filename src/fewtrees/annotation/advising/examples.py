@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from fewtrees.annotation.advising.showing import wording
 from fewtrees.corpus.drafts import confirmed_by_word
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, has_all_heads
 from fewtrees.corpus.validity import tree_fault
 from fewtrees.language.glosses import parts_of
 
@@ -71,7 +71,7 @@ class Examples:
 
 def has_confirmed_tree(sentence: Sentence) -> bool:
     """Tell whether a person has confirmed every word's head and relation, whatever else is still to be done."""
-    if any(word.head is None for word in sentence.words):
+    if not has_all_heads(sentence):
         return False
     return all({"head", "deprel"} <= fields for fields in confirmed_by_word(sentence))
 

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 
 from fewtrees.corpus.drafts import CHECKED, KEPT, set_mark
 from fewtrees.corpus.open_drafts import checked, kept
-from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Sentence, Word, misc_value
-from fewtrees.corpus.source_base import with_item
+from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Sentence, Word, misc_value, with_item
 from fewtrees.language import clitics
 from fewtrees.language.glosses import gloss_by_morpheme
 from fewtrees.language.statements import Language

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fewtrees.annotation.updating.clitics import Division, split_token
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.open_drafts import checked, kept
-from fewtrees.corpus.sentence import Sentence, Word, misc_value
-from fewtrees.corpus.source_base import Row, row_of, slot_values, with_item
+from fewtrees.corpus.sentence import Sentence, Word, misc_value, with_item
+from fewtrees.corpus.source_base import Row, row_of, slot_values
 
 
 @dataclass(eq=False)

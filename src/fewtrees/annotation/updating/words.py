@@ -11,8 +11,8 @@ from fewtrees.corpus.advice import ADVICE
 from fewtrees.corpus.digests import digest
 from fewtrees.corpus.drafts import ARC, CONFIDENCE_ITEMS, filled_fields, without_marks
 from fewtrees.corpus.open_drafts import checked, confirm, kept, release
-from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Word, misc_value, misc_without
-from fewtrees.corpus.source_base import SLOTS, Clash, Row, with_item
+from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Word, misc_value, misc_without, with_item
+from fewtrees.corpus.source_base import SLOTS, Clash, Row
 from fewtrees.corpus.spacing import SPACING_ITEMS, nfc
 from fewtrees.language.statements import Language
 

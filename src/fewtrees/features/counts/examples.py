@@ -8,7 +8,7 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-from fewtrees.corpus.sentence import Sentence, stretches
+from fewtrees.corpus.sentence import Sentence, has_all_heads, stretches
 from fewtrees.features.counts.keys import KEYS, word_keys, word_origins
 from fewtrees.features.counts.tally import Hashes, LeftOut, Lookup, Tally, combined
 from fewtrees.features.glosses import gloss_of
@@ -141,7 +141,7 @@ def _events(sentences: Sequence[Sentence]) -> tuple[Hashes, Ints, Ints]:
 def _cells(sentence: Sentence) -> list[set[int]]:
     """Return the cells that each word counts towards. Labels that are not UD's have none."""
     words = sentence.words
-    is_complete = all(word.head is not None for word in words)
+    is_complete = has_all_heads(sentence)
     cells_by_word: list[set[int]] = [{_COMPLETE} if is_complete else set() for _ in words]
     for word, cells in zip(words, cells_by_word, strict=True):
         if word.upos in TAG_NUMBERS:

@@ -15,7 +15,7 @@ import numpy as np
 from msgspec.structs import astuple
 
 from fewtrees.corpus.advice import Advice, advice_of, examples_shown, has_advice
-from fewtrees.corpus.sentence import Sentence
+from fewtrees.corpus.sentence import Sentence, has_all_heads
 from fewtrees.features.counts.corpus import CorpusSample
 from fewtrees.model.advice.trust import PARTS, Adviser, Agreement, Part, Trust
 from fewtrees.model.decoding.confidence import BetaCalibration, Calibrator, curve_inputs
@@ -218,7 +218,7 @@ def compared(trust: Trust, drafts: Sequence[Sentence], votes_on: VotesOn, labell
     """Return the trust after holding a sample of each new adviser's advice on these drafts against the model."""
     by_adviser = defaultdict(list)
     for draft in drafts:
-        if has_advice(draft) and not trust.has_learned(draft) and any(word.head is None for word in draft.words):
+        if has_advice(draft) and not trust.has_learned(draft) and not has_all_heads(draft):
             by_adviser[Adviser.of(draft)].append(draft)
     agreements = dict(trust.agreements)
     for adviser, sentences in by_adviser.items():

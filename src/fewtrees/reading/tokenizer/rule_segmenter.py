@@ -10,6 +10,7 @@ from fewtrees.reading.tokenizer.conventions import Conventions
 from fewtrees.reading.tokenizer.pretokens import PreToken, read_pretokens
 from fewtrees.reading.tokenizer.rules import REACH, Ruling
 from fewtrees.reading.tokenizer.splits import SplitRule
+from fewtrees.utils.runs import runs_of
 
 _WINDOW = 2000
 
@@ -93,14 +94,4 @@ class RuleSegmenter:
 
 def _batches(windows: Iterable[_Window]) -> Iterator[list[_Window]]:
     """Group windows so that each group has at least a full window's pre-tokens."""
-    batch = []
-    size = 0
-    for window in windows:
-        batch.append(window)
-        size += len(window.pretokens)
-        if size >= _WINDOW:
-            yield batch
-            batch = []
-            size = 0
-    if batch:
-        yield batch
+    return runs_of(windows, _WINDOW, lambda window: len(window.pretokens))

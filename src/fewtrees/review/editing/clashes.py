@@ -8,8 +8,8 @@ from fewtrees.annotation.updating.clitics import Division, rewritten, split_toke
 from fewtrees.annotation.updating.placed_words import placed_words
 from fewtrees.corpus.advice import follow_advice
 from fewtrees.corpus.open_drafts import confirm, renumbered
-from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Sentence, Word
-from fewtrees.corpus.source_base import SLOTS, Clash, clashes_of, set_clashes, with_item
+from fewtrees.corpus.sentence import TAG_COLUMNS, MultiwordToken, Sentence, Word, with_item
+from fewtrees.corpus.source_base import SLOTS, Clash, clashes_of, set_clashes
 from fewtrees.errors import InputError
 from fewtrees.language.statements import Language
 from fewtrees.review.editing.reshaping import multiword_of

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from fewtrees.corpus.advice import ADVICE, ADVICE_COMMENTS
 from fewtrees.corpus.drafts import ARC, CONFIDENCE_ITEMS, without_marks
 from fewtrees.corpus.open_drafts import checked, confirm, release
-from fewtrees.corpus.sentence import Sentence, Word, misc_value, misc_without
+from fewtrees.corpus.sentence import Sentence, Word, misc_value, misc_without, with_item
 from fewtrees.corpus.spacing import nfc
 from fewtrees.errors import InputError
 
@@ -94,10 +94,7 @@ def set_gloss(word: Word, name: str, text: str) -> None:
         raise InputError(f"'{value}' holds a |, which parts the items of MISC. Write / or . in its place.")
     is_shared = name != "MSeg" and misc_value(word.misc, "Gloss") == misc_value(word.misc, "MGloss") is not None
     for item in ("Gloss", "MGloss") if is_shared else (name,):
-        place = next((i for i, old in enumerate(word.misc) if old.startswith(f"{item}=")), len(word.misc))
-        word.misc = misc_without(word.misc, item)
-        if value not in ("", "_"):
-            word.misc.insert(place, f"{item}={value}")
+        word.misc = with_item(word.misc, item, None if value == "_" else value)
 
 
 def comments_of(sentence: Sentence) -> list[str]:
